@@ -1,0 +1,124 @@
+//! Operations on the folders that are watched, and on the state of the whole.
+
+use serde::Serialize;
+use specta::Type;
+use utoipa::ToSchema;
+
+use super::Yardlight;
+use crate::{
+    Error, Result,
+    model::{Agent, Folder, Project, count},
+    sources,
+};
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    pub demo: bool,
+    /// False until the first look through the folders has ended.
+    pub ready: bool,
+    /// Set while many sessions are being read.
+    pub progress: Option<Progress>,
+    pub folder_count: u32,
+    pub session_count: u32,
+    pub problem_count: u32,
+    pub projects: Vec<Project>,
+    pub agents: Vec<Agent>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Type, ToSchema)]
+pub struct Progress {
+    pub done: u32,
+    pub total: u32,
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Folders {
+    pub version: String,
+    pub database: String,
+    pub folders: Vec<Folder>,
+    /// Where editors are looked for.
+    pub searched: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Opened {
+    pub session_ids: Vec<String>,
+    /// One for each path that held no session.
+    pub errors: Vec<Error>,
+}
+
+/// How many sessions a sync read again, left alone and found gone.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Type, ToSchema)]
+pub struct SyncReport {
+    pub read: u32,
+    pub unchanged: u32,
+    pub removed: u32,
+}
+
+impl Yardlight {
+    pub fn status(&self) -> Result<Status> {
+        let library = self.library()?;
+        let (ready, progress) = {
+            let state = library.state.lock();
+            (state.scanned, state.progress)
+        };
+        Ok(Status {
+            demo: self.is_demo(),
+            ready,
+            progress,
+            folder_count: count(library.roots()?.iter().filter(|root| root.path.exists()).count()),
+            session_count: library.store.session_count()?,
+            problem_count: count(library.problems()?.len()),
+            projects: library.store.projects()?,
+            agents: library.store.agents()?,
+        })
+    }
+
+    pub fn folders(&self) -> Result<Folders> {
+        let library = self.library()?;
+        Ok(Folders {
+            version: env!("CARGO_PKG_VERSION").into(),
+            database: library.store.path().display().to_string(),
+            folders: library.folders()?,
+            searched: sources::searched_places(&library.env),
+        })
+    }
+
+    /// Opens and remembers task folders, files inside them, or folders of many.
+    /// One path that is not recognised does not stop the others.
+    pub fn open_paths(&self, paths: Vec<String>) -> Result<Opened> {
+        let library = self.library()?;
+        let mut opened = Opened::default();
+        for path in paths {
+            match library.open_path(&self.env.expand_home(&path)) {
+                Ok(ids) => opened.session_ids.extend(ids),
+                Err(error) => opened.errors.push(error),
+            }
+        }
+        let mut seen = std::collections::HashSet::new();
+        opened.session_ids.retain(|id| seen.insert(id.clone()));
+        Ok(opened)
+    }
+
+    /// Forgets an added folder and its sessions. Its files are not touched.
+    pub fn remove_folder(&self, path: String) -> Result<()> {
+        self.library()?.remove_folder(path.as_ref())
+    }
+
+    /// Reads everything that has changed.
+    pub fn sync(&self) -> Result<SyncReport> {
+        self.sync_with_progress(&|_| {})
+    }
+
+    pub fn sync_with_progress(&self, on_progress: &dyn Fn(Progress)) -> Result<SyncReport> {
+        self.library()?.scan(on_progress)
+    }
+
+    /// Returns once the folders have been looked through at least once.
+    pub fn catch_up(&self) -> Result<()> {
+        self.library()?.catch_up()
+    }
+}

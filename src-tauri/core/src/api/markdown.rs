@@ -1,0 +1,117 @@
+//! Writes an export as Markdown.
+
+use super::export::Document;
+use crate::{
+    model::*,
+    text::{counted, without_controls},
+};
+
+pub fn render(document: &Document) -> String {
+    let session = document.session;
+    let mut parts = vec![format!("# {}", escaped(&session.title))];
+    parts.push(facts([
+        Some(session.agent.label().into()),
+        session.project.as_deref().map(escaped),
+        session.model.as_deref().map(escaped),
+        session.started_at.map(|time| time.to_string()),
+        Some(counted(session.subtask_count, "subtask")),
+        session.cost_usd.map(|cost| cost.to_string()),
+    ]));
+    parts.extend(
+        session
+            .problems
+            .iter()
+            .map(|problem| format!("**Problem:** {}: {}", escaped(&problem.path), escaped(&problem.message))),
+    );
+    if session.removed {
+        parts.push("The session's files are gone, so only its prompts and results remain.".into());
+    }
+    for subtask in &document.subtasks {
+        parts.push(format!("## {}. {}", subtask.subtask_index, subtask.kind.label()));
+        parts.push(facts([
+            subtask.timestamp.map(|time| time.to_string()),
+            subtask
+                .message_range_start
+                .zip(subtask.message_range_end)
+                .map(|(start, end)| format!("messages {start}–{end}")),
+            Some(counted(subtask.tool_call_count, "tool call")),
+            subtask.cost_usd.map(|cost| cost.to_string()),
+            subtask.approximate.then(|| "approximate".into()),
+        ]));
+        parts.push(quoted(&subtask.prompt));
+        let own: Vec<_> = document
+            .messages
+            .iter()
+            .filter(|message| message.subtask_index == subtask.subtask_index)
+            .collect();
+        parts.extend(own.iter().flat_map(|message| &message.blocks).flat_map(block));
+        if own.is_empty() {
+            parts.extend(subtask.result.as_deref().map(prose));
+        }
+    }
+    parts.retain(|part| !part.is_empty());
+    without_controls(&(parts.join("\n\n") + "\n"))
+}
+
+fn block(block: &Block) -> Vec<String> {
+    match block {
+        Block::Prompt { .. } | Block::Context { .. } => Vec::new(),
+        Block::Text { text } => vec![prose(text)],
+        Block::Thinking { text } => vec!["*Thinking:*".into(), quoted(text)],
+        Block::Image { .. } => vec!["*(image)*".into()],
+        Block::Error { text } => vec!["**Error:**".into(), fenced("", text)],
+        Block::Tool { call } => {
+            let failed = if call.failed { " (failed)" } else { "" };
+            let mut parts = vec![
+                format!("**{}**{failed} {}", escaped(&call.name), escaped(&call.summary))
+                    .trim_end()
+                    .to_owned(),
+            ];
+            let unseen = call
+                .input
+                .iter()
+                .filter(|field| field.value != call.summary && field.name != "task_progress");
+            parts.push(fenced(
+                "",
+                &unseen.map(|field| format!("{}: {}\n", field.name, field.value)).collect::<String>(),
+            ));
+            parts.extend(call.edits.iter().map(|edit| fenced("diff", &edit.diff)));
+            // The reply to something said is the next prompt, which has a heading of its own.
+            parts.push(
+                call.speech
+                    .as_deref()
+                    .map_or_else(|| fenced("", call.result.as_deref().unwrap_or_default()), prose),
+            );
+            parts
+        }
+    }
+}
+
+fn facts<const N: usize>(facts: [Option<String>; N]) -> String {
+    facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+/// An interrupted reply can leave a code block open, which would swallow the rest of the document.
+fn prose(text: &str) -> String {
+    let fences = text.lines().filter(|line| line.trim_start().starts_with("```")).count();
+    format!("{}{}", text.trim(), if fences % 2 == 1 { "\n```" } else { "" })
+}
+
+fn quoted(text: &str) -> String {
+    text.trim().lines().map(|line| format!("> {line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+}
+
+/// The fence is longer than any run of backticks inside it.
+fn fenced(language: &str, text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    if text.trim().is_empty() {
+        String::new()
+    } else {
+        format!("{fence}{language}\n{}\n{fence}", text.trim_end())
+    }
+}
+
+fn escaped(text: &str) -> String {
+    text.chars().flat_map(|c| r"\`*[]<>".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}

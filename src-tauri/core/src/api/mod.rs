@@ -1,0 +1,136 @@
+//! Every operation, declared once. The desktop's commands, HTTP and the command line only adapt them.
+//!
+//! Operations block on files and SQLite, so async callers use [`Yardlight::in_background`].
+
+mod export;
+mod folders;
+mod markdown;
+mod operations;
+mod sessions;
+
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use serde::Serialize;
+use specta::Type;
+use tempfile::TempDir;
+use tokio::sync::broadcast;
+use utoipa::ToSchema;
+
+pub use export::*;
+pub use folders::*;
+pub use sessions::*;
+
+use crate::{Env, Error, ErrorCode, Result, demo, library::Library, watch::Watch};
+
+/// A notice that something should be fetched again. It carries no data of its own.
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Change {
+    /// The sessions that changed. With none, only lists and the status did.
+    pub session_ids: Vec<String>,
+    /// Anything may have changed, as after missed notices or a switch to the demo.
+    pub everything: bool,
+}
+
+impl Change {
+    pub const EVERYTHING: Self = Self { session_ids: Vec::new(), everything: true };
+}
+
+pub struct Changes(broadcast::Receiver<Change>);
+
+impl Changes {
+    /// `None` once the app is gone. A listener that fell behind is told that everything changed.
+    pub async fn next(&mut self) -> Option<Change> {
+        match self.0.recv().await {
+            Ok(change) => Some(change),
+            Err(broadcast::error::RecvError::Lagged(_)) => Some(Change::EVERYTHING),
+            Err(broadcast::error::RecvError::Closed) => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    /// Show the invented home in place of the person's.
+    pub demo: bool,
+    /// Follow the files in the background.
+    pub watch: bool,
+}
+
+pub struct Yardlight {
+    env: Env,
+    watch: bool,
+    changes: broadcast::Sender<Change>,
+    home: RwLock<Option<Home>>,
+}
+
+/// The person's home or the demo's, once opened.
+struct Home {
+    _watch: Option<Watch>,
+    library: Arc<Library>,
+    demo_folder: Option<TempDir>,
+}
+
+impl Yardlight {
+    /// The person's database is opened by the first operation that needs it. One that cannot
+    /// be opened is then an error on screen, not a window that never appears.
+    pub fn new(env: Env, options: Options) -> Result<Self> {
+        let app =
+            Self { env, watch: options.watch, changes: broadcast::channel(256).0, home: RwLock::default() };
+        if options.demo {
+            app.set_demo(true)?;
+        }
+        Ok(app)
+    }
+
+    /// Runs an operation off the async threads. A bug in it fails that one call, not the app.
+    pub async fn in_background<T: Send + 'static>(
+        self: Arc<Self>,
+        operation: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let finished = tokio::task::spawn_blocking(move || operation(&self)).await;
+        finished.map_err(|cause| {
+            Error::new(ErrorCode::Internal, format!("Yardlight hit a fault of its own: {cause}."))
+        })?
+    }
+
+    pub fn changes(&self) -> Changes {
+        Changes(self.changes.subscribe())
+    }
+
+    /// Switches between the demo and the person's own sessions.
+    pub fn set_demo(&self, on: bool) -> Result<()> {
+        *self.home.write() = if on { Some(self.open_home(true)?) } else { None };
+        let _ = self.changes.send(Change::EVERYTHING);
+        Ok(())
+    }
+
+    /// Stops watching and deletes the demo's folder, for a process that exits without unwinding.
+    pub fn close(&self) {
+        self.home.write().take();
+    }
+
+    fn open_home(&self, demo: bool) -> Result<Home> {
+        let (demo_folder, env) = match demo {
+            true => demo::unpack(self.env.clock).map(|(folder, env)| (Some(folder), env))?,
+            false => (None, self.env.clone()),
+        };
+        let library = Arc::new(Library::open(env, self.changes.clone())?);
+        let watch = self.watch.then(|| Watch::start(library.clone())).transpose()?;
+        Ok(Home { _watch: watch, library, demo_folder })
+    }
+
+    fn library(&self) -> Result<Arc<Library>> {
+        if let Some(home) = &*self.home.read() {
+            return Ok(home.library.clone());
+        }
+        let mut slot = self.home.write();
+        let home = slot.take().map_or_else(|| self.open_home(false), Ok)?;
+        Ok(slot.insert(home).library.clone())
+    }
+
+    fn is_demo(&self) -> bool {
+        self.home.read().as_ref().is_some_and(|home| home.demo_folder.is_some())
+    }
+}

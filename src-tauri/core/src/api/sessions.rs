@@ -1,0 +1,211 @@
+//! Operations that read sessions.
+
+use std::{path::Path, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use utoipa::{IntoParams, ToSchema};
+
+use super::Yardlight;
+use crate::{
+    Error, ErrorCode, Result, library,
+    model::*,
+    sources::{self, Session},
+};
+
+const DEFAULT_MESSAGE_LIMIT: u32 = 100;
+
+#[derive(Debug, Clone, Default, Deserialize, Type, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct SessionQuery {
+    /// Words that must all be in the prompts, project, model, agent or id.
+    pub text: Option<String>,
+    pub agent: Option<Agent>,
+    /// A project's path or name.
+    pub project: Option<String>,
+    #[param(inline)]
+    pub sort: Option<SessionSort>,
+    pub reverse: Option<bool>,
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
+}
+
+/// Titles sort from A; the rest put the latest or largest first.
+#[derive(Debug, Clone, Copy, Default, Deserialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum SessionSort {
+    #[default]
+    Updated,
+    Started,
+    Title,
+    Messages,
+    Subtasks,
+    Cost,
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionPage {
+    pub sessions: Vec<SessionSummary>,
+    /// How many match, whatever the limit.
+    pub total_count: u32,
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+pub struct SessionDetail {
+    #[serde(flatten)]
+    pub summary: SessionSummary,
+    #[serde(flatten)]
+    pub outline: Outline,
+    pub parent: Option<SessionSummary>,
+    pub children: Vec<SessionSummary>,
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SubtasksResponse {
+    pub task_id: String,
+    pub total_subtasks: u32,
+    /// Whether there is more than the initial task.
+    pub has_subtasks: bool,
+    pub subtasks: Vec<SubtaskEntry>,
+    /// At least one subtask is approximate.
+    pub approximate: bool,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, Type, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct MessageQuery {
+    /// Keep only these blocks, and the messages that have any.
+    #[param(inline)]
+    pub only: Option<BlockFilter>,
+    /// Keep only the calls to this tool.
+    pub tool: Option<String>,
+    /// Keep only this subtask's messages.
+    pub subtask: Option<u32>,
+    /// 100 unless given.
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum BlockFilter {
+    Tools,
+    Thinking,
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct MessagePage {
+    pub messages: Vec<Message>,
+    /// How many match, whatever the limit.
+    pub total_count: u32,
+    /// The position of each subtask's prompt.
+    pub subtask_positions: Vec<u32>,
+}
+
+/// A stored session, or a path that is read as it is and not remembered.
+#[derive(Debug, Clone, Copy)]
+pub enum Target<'a> {
+    Id(&'a str),
+    Path(&'a Path),
+}
+
+impl MessageQuery {
+    fn keeps(&self, block: &Block) -> bool {
+        match block {
+            Block::Tool { call } => {
+                self.only != Some(BlockFilter::Thinking)
+                    && self.tool.as_ref().is_none_or(|name| *name == call.name)
+            }
+            Block::Thinking { .. } => self.only != Some(BlockFilter::Tools) && self.tool.is_none(),
+            _ => self.only.is_none() && self.tool.is_none(),
+        }
+    }
+}
+
+impl Yardlight {
+    pub fn sessions(&self, query: SessionQuery) -> Result<SessionPage> {
+        self.library()?.store.list(&query)
+    }
+
+    pub fn session(&self, id: String) -> Result<SessionDetail> {
+        let library = self.library()?;
+        let store = &library.store;
+        library.refresh_session(&id)?;
+        if store.stamp(&id)?.is_none() {
+            library.scan(&|_| {})?;
+        }
+        let Some((summary, outline)) = store.summary(&id)?.zip(store.outline(&id)?) else {
+            return Err(Error::new(
+                ErrorCode::NotFound,
+                format!("No session has the id {id:?}. `yardlight sessions` lists them."),
+            ));
+        };
+        let parent = summary.parent_id.as_deref().map(|id| store.summary(id)).transpose()?.flatten();
+        Ok(SessionDetail { parent, children: store.children(&id)?, summary, outline })
+    }
+
+    pub fn subtasks(&self, target: Target) -> Result<SubtasksResponse> {
+        let (summary, outline) = match target {
+            Target::Id(id) => self.session(id.to_owned()).map(|detail| (detail.summary, detail.outline))?,
+            Target::Path(path) => read_path(path).map(|session| (session.summary, session.outline))?,
+        };
+        Ok(SubtasksResponse {
+            task_id: summary.id,
+            total_subtasks: summary.subtask_count,
+            has_subtasks: summary.subtask_count > 1,
+            subtasks: outline.subtasks,
+            approximate: summary.approximate,
+            problems: summary.problems,
+        })
+    }
+
+    /// A session whose files are gone has no messages.
+    pub fn messages(&self, id: String, query: MessageQuery) -> Result<MessagePage> {
+        let session = self.open_session(&id)?;
+        let all = session.as_ref().map_or(&[][..], |session| &session.messages);
+        let matching = all.iter().filter(|message| {
+            query.subtask.is_none_or(|index| index == message.subtask_index)
+                && message.blocks.iter().any(|block| query.keeps(block))
+        });
+        let page = matching
+            .clone()
+            .skip(query.offset.unwrap_or(0) as usize)
+            .take(query.limit.unwrap_or(DEFAULT_MESSAGE_LIMIT) as usize);
+        let kept =
+            |message: &Message| message.blocks.iter().filter(|block| query.keeps(block)).cloned().collect();
+        Ok(MessagePage {
+            messages: page.map(|message| Message { blocks: kept(message), ..*message }).collect(),
+            total_count: count(matching.count()),
+            subtask_positions: all
+                .iter()
+                .filter(|message| message.role == Role::User)
+                .map(|message| message.position)
+                .collect(),
+        })
+    }
+
+    pub(super) fn open_session(&self, id: &str) -> Result<Option<Arc<Session>>> {
+        let library = self.library()?;
+        if library.store.stamp(id)?.is_none() {
+            self.session(id.to_owned())?;
+        }
+        library.open_session(id)
+    }
+}
+
+pub(super) fn read_path(path: &Path) -> Result<Session> {
+    let (_, mut locations) = library::recognise(path)?;
+    if locations.iter().any(|location| location.folder != locations[0].folder) {
+        let advice = "Name one of them, or add them all with `yardlight sync PATH`";
+        let message = format!("{} holds {} sessions. {advice}.", path.display(), locations.len());
+        return Err(Error::new(ErrorCode::InvalidArgument, message));
+    }
+    locations.truncate(1);
+    Ok(sources::read(&locations[0].id, &locations))
+}

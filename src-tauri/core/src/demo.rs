@@ -1,0 +1,55 @@
+//! An invented home, unpacked into a temporary folder with a database of its own.
+
+use std::{fs, io, path::Path, sync::LazyLock};
+
+use include_dir::{Dir, DirEntry, include_dir};
+use regex::{Captures, Regex};
+use tempfile::TempDir;
+
+use crate::{Env, Error, Platform, Result, model::Timestamp};
+
+static HOME: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../fixtures/demo");
+/// The moment at which the fixtures stand: 2026-03-12T15:00:00Z. It becomes now.
+const FIXTURE_NOW_MILLIS: i64 = 1_773_327_600_000;
+
+/// The folder, which is deleted when dropped, and an environment that sees nothing else.
+pub fn unpack(clock: fn() -> Timestamp) -> Result<(TempDir, Env)> {
+    let folder = TempDir::with_prefix("yardlight-demo-")
+        .map_err(|cause| Error::io("write to", &std::env::temp_dir(), &cause))?;
+    write(&HOME, folder.path(), clock().millis() - FIXTURE_NOW_MILLIS)
+        .map_err(|cause| Error::io("write to", folder.path(), &cause))?;
+    // The fixtures are laid out as on Linux, whatever this system is.
+    let mut env = Env::new(Platform::Linux, [("HOME", folder.path())]);
+    env.clock = clock;
+    Ok((folder, env))
+}
+
+fn write(dir: &Dir, home: &Path, shift_millis: i64) -> io::Result<()> {
+    fs::create_dir_all(home.join(dir.path()))?;
+    dir.entries().iter().try_for_each(|entry| match entry {
+        DirEntry::Dir(dir) => write(dir, home, shift_millis),
+        DirEntry::File(file) => fs::write(
+            home.join(file.path()),
+            shifted(&String::from_utf8_lossy(file.contents()), shift_millis),
+        ),
+    })
+}
+
+fn shifted(json: &str, by_millis: i64) -> String {
+    static TIMES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"("(?:ts|[a-z_]+_date|[a-z_]+_at)": *)(?:([0-9]{13})|"([^"]+)")"#)
+            .expect("valid pattern")
+    });
+    let shift = |time: &Captures| match (time.get(2), time.get(3)) {
+        (Some(millis), _) => Some((millis.as_str().parse::<i64>().ok()? + by_millis).to_string()),
+        (_, iso) => Some(format!(
+            "\"{}\"",
+            Timestamp::from_millis(Timestamp::parse(iso?.as_str())?.millis() + by_millis)?
+        )),
+    };
+    TIMES
+        .replace_all(json, |time: &Captures| {
+            shift(time).map_or(time[0].to_owned(), |value| format!("{}{value}", &time[1]))
+        })
+        .into_owned()
+}

@@ -1,0 +1,80 @@
+//! One home's sessions: keeps the store in step with the files, and says when it has changed.
+
+mod folders;
+mod refresh;
+
+use std::{collections::VecDeque, path::PathBuf, sync::Arc};
+
+use parking_lot::Mutex;
+use tokio::sync::broadcast;
+
+pub use folders::recognise;
+
+use crate::{
+    Env, Result,
+    api::{Change, Progress},
+    model::Problem,
+    sources::Session,
+    store::Store,
+};
+
+pub struct Library {
+    pub env: Env,
+    pub store: Store,
+    changes: broadcast::Sender<Change>,
+    /// The store's revision when a change was last announced.
+    announced: Mutex<i64>,
+    /// Held for the length of a scan.
+    scanning: Mutex<()>,
+    pub state: Mutex<State>,
+    /// The sessions whose messages were last asked for, latest first, with their stamps.
+    open_sessions: Mutex<VecDeque<(String, Arc<Session>)>>,
+}
+
+/// What this process has learned, and has no reason to store.
+#[derive(Default)]
+pub struct State {
+    /// At least one scan has ended.
+    pub scanned: bool,
+    pub progress: Option<Progress>,
+    pub unreadable_folders: Vec<Problem>,
+    pub watch_problems: Vec<Problem>,
+    /// The folders that the last scan saw in the roots, each with the time of its last change.
+    pub session_folders: Vec<(PathBuf, i64)>,
+}
+
+impl Library {
+    pub fn open(env: Env, changes: broadcast::Sender<Change>) -> Result<Self> {
+        let store = Store::open(&env.data_dir()?)?;
+        Ok(Self {
+            announced: Mutex::new(store.revision()?),
+            env,
+            store,
+            changes,
+            scanning: Mutex::default(),
+            state: Mutex::default(),
+            open_sessions: Mutex::default(),
+        })
+    }
+
+    /// Tells the listeners what any process has written since they were last told.
+    pub fn announce(&self) -> Result<()> {
+        let mut announced = self.announced.lock();
+        let revision = self.store.revision()?;
+        if revision != *announced {
+            self.send(self.store.changed_since(*announced)?);
+            *announced = revision;
+        }
+        Ok(())
+    }
+
+    /// For a change to the folders or the progress, which no session shows.
+    pub fn announce_status(&self) {
+        self.send(Vec::new());
+    }
+
+    fn send(&self, session_ids: Vec<String>) {
+        // Having no listener is no fault.
+        let _ = self.changes.send(Change { session_ids, everything: false });
+    }
+}

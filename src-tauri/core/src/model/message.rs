@@ -1,0 +1,118 @@
+use serde::Serialize;
+use specta::Type;
+use utoipa::ToSchema;
+
+use super::Timestamp;
+
+/// One row of a conversation. A tool's result is folded into its call, so the
+/// API messages that hold nothing but results have no row.
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Message {
+    /// The row's number in the session, from 0.
+    pub position: u32,
+    /// Its number in the API history, which message ranges use. Null if it comes from the UI log.
+    pub index: Option<u32>,
+    pub subtask_index: u32,
+    pub role: Role,
+    pub timestamp: Option<Timestamp>,
+    pub blocks: Vec<Block>,
+}
+
+impl Message {
+    /// `position` and `subtask_index` are filled in when the session is put together.
+    pub(crate) fn new(
+        role: Role,
+        index: Option<usize>,
+        timestamp: Option<Timestamp>,
+        blocks: Vec<Block>,
+    ) -> Self {
+        Self { position: 0, index: index.map(super::count), subtask_index: 0, role, timestamp, blocks }
+    }
+
+    pub fn tool_calls(&self) -> impl Iterator<Item = &ToolCall> {
+        self.blocks.iter().filter_map(|block| match block {
+            Block::Tool { call } => Some(call),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Role {
+    User,
+    Assistant,
+    /// The agent's own machinery, neither the person nor the model.
+    System,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Block {
+    /// What the person typed.
+    Prompt {
+        text: String,
+    },
+    /// The model's prose, in Markdown.
+    Text {
+        text: String,
+    },
+    Thinking {
+        text: String,
+    },
+    /// Always a `data:` URL of a raster image, never a remote address.
+    Image {
+        url: String,
+    },
+    Tool {
+        call: ToolCall,
+    },
+    /// Text that the agent added for the model's benefit.
+    Context {
+        label: String,
+        text: String,
+    },
+    Error {
+        text: String,
+    },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolCall {
+    pub name: String,
+    /// What it was aimed at, on one line: a path, a command or a query.
+    pub summary: String,
+    /// What the call says to the person, in Markdown: a result, a question or a plan.
+    pub speech: Option<String>,
+    /// The arguments that `speech` and `edits` do not already show.
+    pub input: Vec<Field>,
+    pub edits: Vec<Edit>,
+    pub files_read: Vec<String>,
+    pub result: Option<String>,
+    /// `data:` URLs of the images in the result.
+    pub images: Vec<String>,
+    /// It reported an error, or the person refused it.
+    pub failed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
+pub struct Edit {
+    pub path: String,
+    /// Lines that start with `+`, `-`, a space or `@@`.
+    pub diff: String,
+}
+
+/// A name with its value.
+#[derive(Debug, Clone, PartialEq, Serialize, serde::Deserialize, Type, ToSchema)]
+pub struct Field {
+    pub name: String,
+    pub value: String,
+}
+
+impl Field {
+    pub(crate) fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { name: name.into(), value: value.into() }
+    }
+}

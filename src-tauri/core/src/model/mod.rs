@@ -1,0 +1,20 @@
+//! The few things that every agent's files become. These types are also the wire format.
+
+mod folder;
+mod message;
+mod session;
+mod subtask;
+mod time;
+mod usage;
+
+pub use folder::*;
+pub use message::*;
+pub use session::*;
+pub use subtask::*;
+pub use time::*;
+pub use usage::*;
+
+/// A length as the `u32` that the wire format uses, since TypeScript has no 64-bit integer.
+pub(crate) fn count(length: usize) -> u32 {
+    u32::try_from(length).unwrap_or(u32::MAX)
+}

@@ -1,0 +1,159 @@
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use utoipa::ToSchema;
+
+use super::{Field, Problem, SubtaskEntry, Timestamp, Tokens, ToolCount, Usd};
+
+/// The program that ran a session.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Agent {
+    #[default]
+    Cline,
+    Roo,
+    Kilo,
+}
+
+impl Agent {
+    pub const ALL: [Self; 3] = [Self::Cline, Self::Roo, Self::Kilo];
+
+    /// The name in JSON, in the database and in flags.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Cline => "cline",
+            Self::Roo => "roo",
+            Self::Kilo => "kilo",
+        }
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Cline => "Cline",
+            Self::Roo => "Roo Code",
+            Self::Kilo => "Kilo Code",
+        }
+    }
+}
+
+/// One conversation with an agent, as a list shows it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionSummary {
+    pub id: String,
+    pub title: String,
+    pub agent: Agent,
+    /// The working directory.
+    pub project: Option<String>,
+    pub model: Option<String>,
+    /// Where its files are.
+    pub path: String,
+    pub started_at: Option<Timestamp>,
+    pub updated_at: Option<Timestamp>,
+    pub active_seconds: u32,
+    pub message_count: u32,
+    pub subtask_count: u32,
+    pub tool_call_count: u32,
+    pub thinking_count: u32,
+    pub file_count: u32,
+    pub cost_usd: Option<Usd>,
+    /// Its own cost and that of all its child sessions.
+    pub total_cost_usd: Option<Usd>,
+    pub tokens: Tokens,
+    pub parent_id: Option<String>,
+    pub child_count: u32,
+    /// At least one subtask is approximate.
+    pub approximate: bool,
+    /// Its files are gone. Everything but the messages is kept.
+    pub removed: bool,
+    pub problems: Vec<Problem>,
+}
+
+/// What is known of a session beyond its summary, short of the messages.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Outline {
+    pub subtasks: Vec<SubtaskEntry>,
+    /// Most used first.
+    pub tools: Vec<ToolCount>,
+    pub files: Vec<FileUse>,
+    pub environment: Environment,
+    pub checklist: Checklist,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FileUse {
+    /// Relative to the project, where it lies inside it.
+    pub path: String,
+    pub reads: u32,
+    pub edits: u32,
+    pub lines_added: u32,
+    pub lines_removed: u32,
+    /// The person changed it by hand during the session.
+    pub edited_by_user: bool,
+    pub subtask_indexes: Vec<u32>,
+    /// The row of its last edit, else of its first read.
+    pub position: Option<u32>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Environment {
+    /// Editor, system, versions and the like, as far as the files give them.
+    pub facts: Vec<Field>,
+    /// Each change of model or mode, in order.
+    pub models: Vec<ModelUse>,
+    /// What the agent last told the model about the editor: open tabs, terminals and mode.
+    pub editor_context: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+pub struct ModelUse {
+    pub model: String,
+    pub provider: Option<String>,
+    pub mode: Option<String>,
+    pub since: Option<Timestamp>,
+}
+
+/// Cline's focus chain, or Roo's todo list.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+pub struct Checklist {
+    pub items: Vec<ChecklistItem>,
+    pub history: Vec<ChecklistStep>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+pub struct ChecklistItem {
+    pub text: String,
+    pub status: ItemStatus,
+    pub depth: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ItemStatus {
+    Pending,
+    InProgress,
+    Completed,
+}
+
+/// One change to a checklist.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ChecklistStep {
+    pub timestamp: Option<Timestamp>,
+    pub subtask_index: u32,
+    pub done: u32,
+    pub total: u32,
+    pub added: Vec<String>,
+    pub completed: Vec<String>,
+}
+
+/// A working directory, with how many sessions ran in it.
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Project {
+    pub path: String,
+    pub name: String,
+    pub session_count: u32,
+}

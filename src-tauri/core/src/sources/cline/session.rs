@@ -1,0 +1,206 @@
+//! Reads Cline's newer session folders: a manifest, a transcript, and one more for each subagent.
+
+use std::{path::Path, sync::LazyLock};
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::{
+    history::{self, Entry, Part},
+    rows::{self, Rows},
+    surroundings, task,
+};
+use crate::{
+    model::*,
+    sources::{
+        Format, Location,
+        draft::{Draft, Turn},
+        json::{self, Members},
+    },
+};
+
+const TRANSCRIPT_ENDING: &str = ".messages.json";
+/// Ends the copy of an old task's history in a session that resumed it.
+const LEGACY_WARNING: &str = "Warning: this is a legacy conversation";
+const MACHINE_OPENINGS: [&str; 4] =
+    ["[TASK RESUMPTION]", "<hook_context", "The user approved switching to act mode.", LEGACY_WARNING];
+#[rustfmt::skip]
+const MACHINE_KINDS: [&str; 9] = [
+    "auto_compaction", "manual_compaction", "compaction_budget_emergency", "compaction", "compaction_summary",
+    "completion_reminder", "loop_detection_notice", "mistake_stop_notice", "recovery_notice",
+];
+
+pub fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
+    let stems: Vec<_> = names.iter().filter_map(|name| name.strip_suffix(TRANSCRIPT_ENDING)).collect();
+    // The files keep the id when the folder is renamed, and only the lead has a manifest.
+    let with_manifest = stems.iter().find(|stem| names.contains(&format!("{stem}.json")));
+    let Some(&lead) = with_manifest.or(stems.iter().find(|stem| folder.ends_with(stem))) else {
+        return Vec::new();
+    };
+    let location = |stem: &&str| Location {
+        format: Format::ClineSession,
+        id: if *stem == lead { lead.to_owned() } else { format!("{lead}__{stem}") },
+        folder: folder.to_owned(),
+        files: vec![folder.join(format!("{stem}{TRANSCRIPT_ENDING}")), folder.join(format!("{lead}.json"))],
+    };
+    let mut locations: Vec<_> = stems.iter().map(location).collect();
+    locations.sort_by_key(|location| location.id != lead);
+    locations
+}
+
+/// `task` is the same session as a task folder, if it began as one.
+pub fn read(location: &Location, task: Option<Draft>) -> Draft {
+    let [transcript_file, manifest_file] = location.files.as_slice() else { return Draft::default() };
+    let mut draft = task.unwrap_or_default();
+    let transcript = json::read_items(transcript_file, Some("messages"), &mut draft.problems);
+    let manifest = json::read_value(manifest_file, &mut draft.problems);
+    draft.damaged |= !transcript.complete;
+
+    let mut entries: Vec<_> = transcript.values.into_iter().map(Entry::parse).collect();
+    let lead = manifest_file.file_stem().unwrap_or_default().to_string_lossy();
+    draft.parent_id = Some(lead.into_owned()).filter(|lead| *lead != location.id);
+    draft.path = location.folder.clone();
+    describe(&mut draft, &manifest, &entries);
+
+    let mut own = entries.split_off(copied_len(&entries, &draft.turns));
+    if draft.turns.is_empty() {
+        draft.history_len = entries.len();
+        draft.turns = task::turns_without_log(&mut entries);
+    }
+    add_turns(&mut draft, &mut own);
+    if let Some(first) = draft.turns.first_mut() {
+        first.timestamp = first.timestamp.or(manifest.time("started_at"));
+    }
+    draft
+}
+
+/// How many entries are a copy of the task that this session resumed.
+fn copied_len(entries: &[Entry], task_turns: &[Turn]) -> usize {
+    let warning = entries
+        .iter()
+        .position(|entry| entry.texts().any(|text| unwrapped(text).starts_with(LEGACY_WARNING)));
+    warning.map(|at| at + 1).unwrap_or_else(|| match task_turns.last() {
+        Some(last) => {
+            let ended = last.activity.last().copied().or(last.timestamp);
+            entries.iter().take_while(|entry| entry.timestamp <= ended).count()
+        }
+        None => 0,
+    })
+}
+
+fn describe(draft: &mut Draft, manifest: &Value, entries: &[Entry]) {
+    let metadata = &manifest["metadata"];
+    if draft.parent_id.is_none() {
+        // Cline's default title is the prompt cut short, and the whole prompt reads better.
+        let opening = entries.iter().find_map(prompt_text).unwrap_or_default();
+        draft.title = metadata
+            .text("title")
+            .map(unwrapped)
+            .filter(|title| !opening.starts_with(title.trim_end_matches(['.', '…'])));
+    }
+    draft.project = manifest.string("workspace_root").or(manifest.string("cwd")).or(draft.project.take());
+    draft.environment.facts.extend(surroundings::known_facts([
+        ("Started from", manifest.string("source")),
+        ("Status", manifest.string("status")),
+        ("Branch", metadata["git"].string("branch")),
+        ("Team", manifest.string("team_name")),
+        ("Forked from", metadata["fork"].string("forkedFromSessionId")),
+    ]));
+    let mut models: Vec<_> = entries.iter().filter_map(|entry| entry.model.clone()).collect();
+    if models.is_empty() {
+        models.extend(history::model_use(manifest, manifest.time("started_at")));
+    }
+    draft.environment.models = surroundings::changes(draft.environment.models.drain(..).chain(models));
+}
+
+fn add_turns(draft: &mut Draft, entries: &mut [Entry]) {
+    let mut prompts = Vec::new();
+    for (index, entry) in entries.iter_mut().enumerate() {
+        if let Some(prompt) = prompt_text(entry) {
+            let in_plan_mode = entry.texts().any(|text| text.starts_with(r#"<user_input mode="plan""#));
+            let with_results = has_results(entry);
+            entry.parts.retain(|part| !matches!(part, Part::Text(_)));
+            prompts.push((index, prompt, in_plan_mode, with_results));
+        }
+    }
+    let after_results: Vec<_> = entries.iter().map(has_results).collect();
+    let starts: Vec<_> = prompts.iter().map(|(index, ..)| *index).collect();
+    let offset = draft.history_len;
+    draft.history_len += entries.len();
+    let mut rows = Rows::new(entries, &starts, offset);
+
+    // What comes before the first prompt carries on a resumed task, or else opens the first turn.
+    let lead_in = 0..starts.first().copied().unwrap_or(entries.len());
+    let mut early_rows = rows.take(lead_in.clone());
+    let mut early_entries = &entries[lead_in];
+    if starts.is_empty() && draft.turns.is_empty() && !entries.is_empty() {
+        draft.turns.push(Turn { range: Some(0..0), ..Turn::default() });
+    }
+    if let Some(turn) = draft.turns.last_mut().filter(|_| !early_entries.is_empty()) {
+        turn.messages.append(&mut early_rows);
+        turn.range = turn.range.take().map(|range| range.start..offset + early_entries.len());
+        take_in(turn, std::mem::take(&mut early_entries));
+    }
+
+    let ends = starts.iter().copied().skip(1).chain([entries.len()]);
+    for ((start, prompt, in_plan_mode, with_results), end) in prompts.into_iter().zip(ends) {
+        let mid_action = with_results || after_results[..start].last() == Some(&true);
+        let mut turn = Turn {
+            kind: draft.turns.last().map_or(SubtaskKind::Initial, |before| match before.outcome {
+                Outcome::Completed => SubtaskKind::FollowUp,
+                Outcome::Asked => SubtaskKind::Answer,
+                Outcome::Planned => SubtaskKind::PlanReply,
+                _ if mid_action => SubtaskKind::Steer,
+                _ => SubtaskKind::Resume,
+            }),
+            timestamp: entries[start].timestamp,
+            range: Some(offset + start..offset + end),
+            usage: std::mem::take(&mut early_entries).iter().filter_map(|entry| entry.usage).collect(),
+            prompt,
+            ..Turn::default()
+        };
+        rows.fill(&mut turn, start..end);
+        turn.messages.splice(..0, early_rows.drain(..));
+        take_in(&mut turn, &entries[start..end]);
+        if in_plan_mode && turn.outcome == Outcome::Completed {
+            turn.outcome = Outcome::Planned;
+        }
+        draft.turns.push(turn);
+    }
+}
+
+/// Adds the times and usage of entries whose rows the turn already has.
+fn take_in(turn: &mut Turn, entries: &[Entry]) {
+    turn.activity.extend(entries.iter().filter_map(|entry| entry.timestamp));
+    turn.usage.extend(entries.iter().filter_map(|entry| entry.usage));
+    (turn.outcome, turn.result) = rows::ending(&turn.messages, true);
+}
+
+fn has_results(entry: &Entry) -> bool {
+    entry.parts.iter().any(|part| matches!(part, Part::Result { .. }))
+}
+
+/// What the person typed, unless the message is the agent's own doing.
+fn prompt_text(entry: &Entry) -> Option<String> {
+    let metadata = &entry.metadata;
+    let by_machine = !entry.from_user
+        || metadata.text("kind").is_some_and(|kind| MACHINE_KINDS.contains(&kind))
+        || metadata.number("userRunSpan") == Some(0.0)
+        || matches!(metadata.text("displayRole"), Some("system" | "status" | "error"));
+    if by_machine {
+        return None;
+    }
+    let text = unwrapped(&entry.texts().collect::<Vec<_>>().join("\n"));
+    let has_attachment = entry.parts.iter().any(|part| matches!(part, Part::Image(_) | Part::File { .. }));
+    let is_prompt =
+        (has_attachment || !text.is_empty()) && !MACHINE_OPENINGS.iter().any(|words| text.starts_with(words));
+    is_prompt.then_some(text)
+}
+
+fn unwrapped(text: &str) -> String {
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?s)<mode_notice[^>]*>.*?</mode_notice>|</?user_(?:input|command)(?: [^>]*)?>")
+            .expect("valid pattern")
+    });
+    MARKUP.replace_all(text, "").trim().to_owned()
+}

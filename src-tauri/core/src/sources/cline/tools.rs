@@ -1,0 +1,114 @@
+//! What the agents' tools are called, and what their arguments and results mean.
+
+use serde_json::Value;
+
+use super::{edits, xml};
+use crate::{
+    model::{Field, Outcome, ToolCall},
+    sources::json::{self, Members},
+    text::one_line,
+};
+
+/// The tools that can be called as tags. A native call may have any name.
+#[rustfmt::skip]
+const TAG_NAMES: &[&str] = &[
+    "access_mcp_resource", "act_mode_respond", "apply_diff", "apply_patch", "ask_followup_question",
+    "attempt_completion", "browser_action", "codebase_search", "condense", "custom_tool",
+    "delete_file", "edit", "edit_file", "execute_command", "fetch_instructions", "focus_chain",
+    "generate_explanation", "generate_image", "insert_content", "list_code_definition_names",
+    "list_files", "load_mcp_documentation", "new_rule", "new_task", "plan_mode_respond",
+    "plan_mode_response", "read_command_output", "read_file", "replace_in_file", "report_bug",
+    "run_slash_command", "search_and_replace", "search_files", "search_replace", "skill",
+    "summarize_task", "switch_mode", "update_todo_list", "use_mcp_tool", "use_skill",
+    "use_subagents", "web_fetch", "web_search", "write_to_file",
+];
+
+/// The arguments that best say what a call was aimed at, best first.
+#[rustfmt::skip]
+const SUMMARY_KEYS: &[&str] = &[
+    "command", "commands", "regex", "query", "queries", "tool_name", "url", "uri", "path",
+    "mode_slug", "message", "task", "action", "skill", "skill_name", "context", "requests",
+];
+
+const FAILURE_OPENINGS: &[&str] = &[
+    "The tool execution failed",
+    "The user denied",
+    "Skipping tool [",
+    "Tool [",
+    "Task was interrupted",
+    "Unable to apply diff",
+    "<error_details>",
+    r#"{"status":"error""#,
+    r#"{"status":"denied""#,
+];
+
+pub fn is_known(name: &str) -> bool {
+    TAG_NAMES.contains(&name)
+}
+
+/// How a subtask ends when this tool has the last word.
+pub fn outcome(name: &str) -> Option<Outcome> {
+    match name {
+        "attempt_completion" | "submit_and_exit" => Some(Outcome::Completed),
+        "ask_followup_question" | "ask_question" => Some(Outcome::Asked),
+        "plan_mode_respond" | "plan_mode_response" => Some(Outcome::Planned),
+        _ => None,
+    }
+}
+
+pub fn call(name: &str, input: Value) -> ToolCall {
+    // Some providers hand over the arguments as a string of JSON.
+    let mut input = match input {
+        Value::Object(_) => input,
+        other => Some(json::nested(other.as_str().unwrap_or_default()))
+            .filter(Value::is_object)
+            .unwrap_or_else(|| serde_json::json!({ "input": other })),
+    };
+    let speaks = outcome(name).is_some() || name == "act_mode_respond";
+    let speech = (["result", "question", "response", "summary"].into_iter().filter(|_| speaks))
+        .map(|key| input.take_string(key))
+        .find(|speech| !speech.is_empty());
+    let edits = edits::take(name, &mut input);
+    let files_read = if matches!(name, "read_file" | "read_files") { paths(&input) } else { Vec::new() };
+
+    let files: Vec<_> = edits.iter().map(|edit| &edit.path).chain(&files_read).map(String::as_str).collect();
+    let summary = if files.is_empty() { aim(&input) } else { files.join(", ") };
+    let members = input.as_object_mut().map(std::mem::take).unwrap_or_default();
+    let fields = members.into_iter().map(|(name, value)| Field::new(name, json::readable(value)));
+    ToolCall {
+        name: name.to_owned(),
+        summary: one_line(&summary, 200),
+        input: fields.filter(|field| !field.value.is_empty()).collect(),
+        speech,
+        edits,
+        files_read,
+        ..ToolCall::default()
+    }
+}
+
+fn aim(input: &Value) -> String {
+    let texts = |key| strings(&input[key], "command").join("; ");
+    SUMMARY_KEYS.iter().map(texts).find(|text| !text.is_empty()).unwrap_or_default()
+}
+
+/// A string, or the strings of a list whose items are strings or objects that have one at `key`.
+fn strings(value: &Value, key: &str) -> Vec<String> {
+    match value {
+        Value::String(text) => vec![text.clone()],
+        Value::Array(items) => {
+            items.iter().filter_map(|item| item.as_str().or(item.text(key))).map(String::from).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn paths(input: &Value) -> Vec<String> {
+    let nested = xml::elements(input.text("args").unwrap_or_default(), "path").into_iter().map(String::from);
+    let direct =
+        ["path", "files", "paths", "file_paths"].into_iter().flat_map(|key| strings(&input[key], "path"));
+    direct.chain(nested).filter(|path| !path.is_empty()).collect()
+}
+
+pub fn reports_failure(result: &str) -> bool {
+    FAILURE_OPENINGS.iter().any(|opening| result.trim_start().starts_with(opening))
+}

@@ -1,0 +1,143 @@
+//! Finds and reads agents' files. A source knows its format, and nothing of SQLite or the UI.
+
+mod assemble;
+mod cline;
+mod diff;
+mod draft;
+mod json;
+mod walk;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::UNIX_EPOCH,
+};
+
+pub use draft::Spawn;
+pub use walk::Listing;
+
+use crate::{
+    Env,
+    model::{Message, Outline, SessionSummary},
+};
+
+/// Part of every stamp. Raise it when a reader's results change, so that sessions are read again.
+const READER_VERSION: u32 = 1;
+
+/// Completes "Expected …" when a path holds nothing that a source reads.
+pub const EXPECTED: &str = "a Cline, Roo Code or Kilo Code task folder (with ui_messages.json or \
+    api_conversation_history.json), a Cline session folder (with <id>.messages.json), \
+    a file inside one, or a folder of them";
+
+/// A folder where an agent keeps its sessions. It need not exist yet.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Root {
+    pub path: PathBuf,
+    pub label: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Format {
+    /// The task folders of Cline, Roo Code and Kilo Code.
+    ClineTask,
+    /// One transcript in a Cline session folder.
+    ClineSession,
+}
+
+/// One place on disk that holds a session. A session that was copied or migrated has several.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Location {
+    pub format: Format,
+    /// The source's own id.
+    pub id: String,
+    pub folder: PathBuf,
+    /// Every file that reading it may open, the most telling first.
+    pub files: Vec<PathBuf>,
+}
+
+/// The sizes and modification times of a location's files, which decide whether it changed.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Stamp {
+    pub text: String,
+    pub modified_millis: i64,
+}
+
+impl Stamp {
+    pub fn joined(stamps: impl IntoIterator<Item = Self>) -> Self {
+        stamps.into_iter().fold(Self::default(), |all, next| Self {
+            text: all.text + &next.text,
+            modified_millis: all.modified_millis.max(next.modified_millis),
+        })
+    }
+}
+
+impl Location {
+    pub fn stamp(&self) -> Stamp {
+        let mut stamp =
+            Stamp { text: format!("{} v{READER_VERSION}", self.folder.display()), modified_millis: 0 };
+        for file in &self.files {
+            let Ok(metadata) = fs::metadata(file) else {
+                stamp.text += " -";
+                continue;
+            };
+            let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+            let modified = modified.unwrap_or_default();
+            // With the permissions, a file that has become readable is read again.
+            stamp.text += &format!(" {}@{}/{}", metadata.len(), modified.as_nanos(), mode(&metadata));
+            let millis = i64::try_from(modified.as_millis()).unwrap_or_default();
+            stamp.modified_millis = stamp.modified_millis.max(millis);
+        }
+        stamp
+    }
+}
+
+#[cfg(unix)]
+fn mode(metadata: &fs::Metadata) -> u32 {
+    std::os::unix::fs::MetadataExt::mode(metadata)
+}
+
+#[cfg(not(unix))]
+fn mode(metadata: &fs::Metadata) -> u32 {
+    metadata.permissions().readonly().into()
+}
+
+/// A session as read from its files.
+#[derive(Debug)]
+pub struct Session {
+    pub summary: SessionSummary,
+    pub outline: Outline,
+    pub messages: Vec<Message>,
+    pub spawns: Vec<Spawn>,
+    /// Matches the `prompt_key` of the spawn that started it, if one did.
+    pub prompt_key: String,
+    /// A file that holds the conversation was missing, cut or broken.
+    pub damaged: bool,
+}
+
+/// Every folder where a source expects sessions on this machine.
+pub fn roots(env: &Env) -> Vec<Root> {
+    cline::roots(env)
+}
+
+/// The places that were searched for roots, in words for a person who sees no sessions.
+pub fn searched_places(env: &Env) -> Vec<String> {
+    cline::searched_places(env)
+}
+
+/// The sessions that lie directly in `folder`, given the names of its entries.
+fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
+    cline::locate(folder, names)
+}
+
+/// Whether a session is read from this file.
+pub fn is_agents_file(file: &Path) -> bool {
+    let Ok(file) = dunce::canonicalize(file).or_else(|_| std::path::absolute(file)) else { return false };
+    let listing = file.parent().map(Listing::of_folder).unwrap_or_default();
+    listing.locations.iter().any(|location| location.files.contains(&file))
+}
+
+/// Reads a session from its locations, at most one of each format. This never fails:
+/// what cannot be read becomes a problem in the summary.
+pub fn read(id: &str, locations: &[Location]) -> Session {
+    assemble::session(id, cline::read(locations))
+}

@@ -1,0 +1,117 @@
+//! The folders that the person added, and which session each place on disk belongs to.
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::{Connection, OptionalExtension};
+
+use super::{Store, rows};
+use crate::{Result, model::Timestamp, sources::Location};
+
+/// A place where a session was seen.
+pub struct Sighting {
+    pub folder: PathBuf,
+    pub source_id: String,
+    pub session_id: String,
+}
+
+impl Store {
+    pub fn added_folders(&self) -> Result<Vec<PathBuf>> {
+        self.read(|db| {
+            rows(db, "SELECT path FROM folders ORDER BY added_at, path", [], |row| {
+                row.get::<_, String>(0).map(PathBuf::from)
+            })
+        })
+    }
+
+    pub fn add_folder(&self, path: &Path, now: Timestamp) -> Result<()> {
+        self.write(|db, _| {
+            db.execute(
+                "INSERT OR IGNORE INTO folders VALUES (?, ?)",
+                (path.to_string_lossy(), now.to_string()),
+            )
+            .map(drop)
+        })
+    }
+
+    /// Forgets an added folder and these places in it, with the sessions that were seen nowhere else.
+    pub fn remove_folder(&self, path: &Path, places: &[Sighting]) -> Result<()> {
+        self.write(|db, _| {
+            db.execute("DELETE FROM folders WHERE path = ?", [path.to_string_lossy()])?;
+            for place in places {
+                db.execute("DELETE FROM locations WHERE folder = ?", [place.folder.to_string_lossy()])?;
+                db.execute(
+                    "DELETE FROM sessions WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM locations WHERE session_id = ?1)",
+                    [&place.session_id],
+                )?;
+            }
+            Ok(())
+        })
+    }
+
+    pub fn all_sightings(&self) -> Result<Vec<Sighting>> {
+        self.sightings("", [])
+    }
+
+    pub fn sightings_of(&self, session_id: &str) -> Result<Vec<Sighting>> {
+        self.sightings("WHERE session_id = ?", [session_id])
+    }
+
+    pub fn sightings_in(&self, folder: &Path) -> Result<Vec<Sighting>> {
+        self.sightings("WHERE folder = ?", [folder.to_string_lossy()])
+    }
+
+    fn sightings(&self, filter: &str, params: impl rusqlite::Params) -> Result<Vec<Sighting>> {
+        let sql = format!("SELECT folder, source_id, session_id FROM locations {filter} ORDER BY rowid");
+        self.read(|db| {
+            rows(db, &sql, params, |row| {
+                Ok(Sighting {
+                    folder: row.get::<_, String>(0)?.into(),
+                    source_id: row.get(1)?,
+                    session_id: row.get(2)?,
+                })
+            })
+        })
+    }
+
+    /// The session of each location. One seen for the first time is given its session here.
+    pub fn register(&self, locations: &[Location]) -> Result<Vec<String>> {
+        let known: Option<Vec<_>> =
+            self.read(|db| locations.iter().map(|location| session_of(db, location)).collect())?;
+        if let Some(ids) = known {
+            return Ok(ids);
+        }
+        self.write(|db, _| {
+            locations
+                .iter()
+                .map(|location| session_of(db, location)?.map_or_else(|| insert(db, location), Ok))
+                .collect()
+        })
+    }
+}
+
+fn session_of(db: &Connection, location: &Location) -> rusqlite::Result<Option<String>> {
+    db.prepare_cached("SELECT session_id FROM locations WHERE folder = ? AND source_id = ?")?
+        .query_row((location.folder.to_string_lossy(), &location.id), |row| row.get(0))
+        .optional()
+}
+
+/// Two folders with an agent's id are copies of one session. Two that a person named "task" are
+/// not, so the second becomes "task~2".
+fn insert(db: &Connection, location: &Location) -> rusqlite::Result<String> {
+    let is_generated = location.id.bytes().filter(u8::is_ascii_hexdigit).count() >= 13
+        && location.id.bytes().filter(u8::is_ascii_digit).count() >= 8;
+    let mut is_taken = db.prepare_cached("SELECT 1 FROM locations WHERE session_id = ?")?;
+    let mut id = location.id.clone();
+    for number in 2.. {
+        if is_generated || !is_taken.exists([&id])? {
+            break;
+        }
+        id = format!("{}~{number}", location.id);
+    }
+    db.prepare_cached("INSERT INTO locations VALUES (?, ?, ?)")?.execute((
+        location.folder.to_string_lossy(),
+        &location.id,
+        &id,
+    ))?;
+    Ok(id)
+}

@@ -1,0 +1,84 @@
+//! Queries over all sessions.
+
+use rusqlite::params_from_iter;
+
+use super::{
+    Store, from_json, rows,
+    sessions::{TOTAL_COST, select_summaries, summary},
+};
+use crate::{
+    Result,
+    api::{SessionPage, SessionQuery, SessionSort},
+    model::{Agent, Problem, Project},
+    text::last_segment,
+};
+
+const MAX_FILTER_WORDS: usize = 32;
+
+impl Store {
+    pub fn list(&self, query: &SessionQuery) -> Result<SessionPage> {
+        let text = query.text.as_deref().unwrap_or_default().to_lowercase();
+        let mut filters: Vec<_> = text
+            .split_whitespace()
+            .take(MAX_FILTER_WORDS)
+            .map(|word| ("instr(filter_text, ?)", word))
+            .collect();
+        filters.extend(query.agent.map(|agent| ("agent = ?", agent.id())));
+        // A project's name will do for its path.
+        let by_project = "? IN (project, substr(project, length(rtrim(project, replace(replace(project, '/', ''), '\\', ''))) + 1))";
+        filters.extend(query.project.as_deref().map(|project| (by_project, project)));
+        let (conditions, values): (Vec<_>, Vec<_>) = filters.into_iter().unzip();
+        let filter =
+            if conditions.is_empty() { String::new() } else { format!("WHERE {}", conditions.join(" AND ")) };
+
+        let (key, descending) = match query.sort.unwrap_or_default() {
+            SessionSort::Updated => ("updated_at", true),
+            SessionSort::Started => ("started_at", true),
+            SessionSort::Title => ("title COLLATE NOCASE", false),
+            SessionSort::Messages => ("message_count", true),
+            SessionSort::Subtasks => ("subtask_count", true),
+            SessionSort::Cost => (TOTAL_COST, true),
+        };
+        let direction = if descending == query.reverse.unwrap_or_default() { "ASC" } else { "DESC" };
+        let (limit, offset) = (query.limit.map_or(-1, i64::from), query.offset.unwrap_or_default());
+        let page =
+            format!("{filter} ORDER BY {key} {direction} NULLS LAST, id LIMIT {limit} OFFSET {offset}");
+
+        self.read(|db| {
+            Ok(SessionPage {
+                sessions: rows(db, &select_summaries(&page), params_from_iter(&values), summary)?,
+                total_count: db.query_row(
+                    &format!("SELECT count(*) FROM sessions {filter}"),
+                    params_from_iter(&values),
+                    |row| row.get(0),
+                )?,
+            })
+        })
+    }
+
+    pub fn session_count(&self) -> Result<u32> {
+        self.read(|db| db.query_row("SELECT count(*) FROM sessions", [], |row| row.get(0)))
+    }
+
+    /// Most recently active first.
+    pub fn projects(&self) -> Result<Vec<Project>> {
+        let sql = "SELECT project, count(*) FROM sessions WHERE project IS NOT NULL GROUP BY project ORDER BY max(updated_at) DESC";
+        self.read(|db| {
+            rows(db, sql, [], |row| {
+                let path: String = row.get(0)?;
+                Ok(Project { name: last_segment(&path).to_owned(), path, session_count: row.get(1)? })
+            })
+        })
+    }
+
+    pub fn agents(&self) -> Result<Vec<Agent>> {
+        let ids = self
+            .read(|db| rows(db, "SELECT DISTINCT agent FROM sessions", [], |row| row.get::<_, String>(0)))?;
+        Ok(Agent::ALL.into_iter().filter(|agent| ids.iter().any(|id| id == agent.id())).collect())
+    }
+
+    pub fn problems(&self) -> Result<Vec<Problem>> {
+        let sql = "SELECT summary -> 'problems' FROM sessions WHERE problem_count > 0 ORDER BY id";
+        Ok(self.read(|db| rows(db, sql, [], |row| from_json::<Vec<Problem>>(row, 0)))?.concat())
+    }
+}

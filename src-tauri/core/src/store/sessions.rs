@@ -1,0 +1,141 @@
+//! Writes and reads one session at a time, and links children to their parents.
+
+use rusqlite::{Connection, OptionalExtension, Row};
+
+use super::{Store, from_json, rows, to_json};
+use crate::{
+    Result,
+    model::{Outline, Problem, SessionSummary, Usd},
+    sources::Session,
+    text::one_line,
+};
+
+/// The cost of the session `s` and all below it. `UNION` ends the walk should parents form a loop.
+pub(super) const TOTAL_COST: &str = "
+    CASE WHEN EXISTS (SELECT 1 FROM sessions child WHERE child.parent_id = s.id) THEN (
+      WITH RECURSIVE family (id) AS (
+        SELECT s.id UNION SELECT child.id FROM sessions child JOIN family ON child.parent_id = family.id)
+      SELECT sum(cost_usd) FROM sessions JOIN family USING (id))
+    ELSE s.cost_usd END";
+
+pub enum Update<'a> {
+    /// The session as it now stands.
+    Read { session: &'a Session, stamp: &'a str },
+    /// Its files cannot be read as well as before, so what is stored stays.
+    Kept { id: &'a str, stamp: &'a str, problems: Vec<Problem> },
+    /// Its files are gone.
+    Removed { id: &'a str },
+}
+
+impl Store {
+    /// `None` for a session that was never read; empty for one whose files are gone.
+    pub fn stamp(&self, id: &str) -> Result<Option<String>> {
+        self.read(|db| {
+            db.prepare_cached("SELECT stamp FROM sessions WHERE id = ?")?
+                .query_row([id], |row| row.get(0))
+                .optional()
+        })
+    }
+
+    pub fn summary(&self, id: &str) -> Result<Option<SessionSummary>> {
+        self.read(|db| Ok(rows(db, &select_summaries("WHERE id = ?"), [id], summary)?.pop()))
+    }
+
+    pub fn children(&self, id: &str) -> Result<Vec<SessionSummary>> {
+        self.read(|db| {
+            rows(db, &select_summaries("WHERE parent_id = ? ORDER BY started_at, id"), [id], summary)
+        })
+    }
+
+    pub fn outline(&self, id: &str) -> Result<Option<Outline>> {
+        self.read(|db| {
+            Ok(rows(db, "SELECT outline FROM outlines WHERE session_id = ?", [id], |row| from_json(row, 0))?
+                .pop())
+        })
+    }
+
+    pub fn changed_since(&self, revision: i64) -> Result<Vec<String>> {
+        self.read(|db| rows(db, "SELECT id FROM sessions WHERE revision > ?", [revision], |row| row.get(0)))
+    }
+
+    pub fn apply(&self, updates: &[Update]) -> Result<()> {
+        self.write(|db, revision| {
+            let mark = |id: &str, stamp: &str, problems: &[Problem]| {
+                db.execute(
+                    "UPDATE sessions SET revision = ?, stamp = ?2,
+                       summary = json_set(summary, '$.problems', json(?), '$.removed', json(iif(?2 = '', 'true', 'false')))
+                     WHERE id = ?",
+                    (revision, stamp, to_json(&problems)?, id),
+                )
+            };
+            for update in updates {
+                match update {
+                    Update::Read { session, stamp } => save(db, session, stamp, revision)?,
+                    Update::Kept { id, stamp, problems } => drop(mark(id, stamp, problems)?),
+                    Update::Removed { id } => drop(mark(id, "", &[])?),
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+fn save(db: &Connection, session: &Session, stamp: &str, revision: i64) -> rusqlite::Result<()> {
+    let Session { summary, outline, .. } = session;
+    let id = &summary.id;
+    // Its folder may have been removed from the list while it was being read.
+    if !db.prepare_cached("SELECT 1 FROM locations WHERE session_id = ?")?.exists([id])? {
+        return Ok(());
+    }
+    let prompts = outline.subtasks.iter().map(|subtask| one_line(&subtask.prompt, 500));
+    let labels = [id.clone(), summary.title.clone(), summary.agent.label().into()].into_iter();
+    let filter_text: Vec<_> =
+        labels.chain(summary.project.clone()).chain(summary.model.clone()).chain(prompts).collect();
+    db.prepare_cached(
+        "INSERT INTO sessions (id, revision, stamp, parent_id, prompt_key, filter_text, summary)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+         ON CONFLICT DO UPDATE SET revision = ?2, stamp = ?3, parent_id = ?4, prompt_key = ?5, filter_text = ?6, summary = ?7",
+    )?
+    .execute((id, revision, stamp, &summary.parent_id, &session.prompt_key, filter_text.join("\n").to_lowercase(), to_json(summary)?))?;
+    db.prepare_cached("INSERT OR REPLACE INTO outlines VALUES (?, ?)")?.execute((id, to_json(outline)?))?;
+
+    db.prepare_cached("DELETE FROM spawns WHERE session_id = ?")?.execute([id])?;
+    for spawn in &session.spawns {
+        db.prepare_cached("INSERT INTO spawns VALUES (?, ?, ?)")?.execute((
+            id,
+            &spawn.prompt_key,
+            spawn.at.to_string(),
+        ))?;
+    }
+    // A child that names no parent belongs to whoever last asked for its prompt before it began.
+    // Either may be read first, so this covers the session as a child and as a parent.
+    db.prepare_cached(
+        "WITH found AS (
+           SELECT id, (SELECT session_id FROM spawns
+                       WHERE prompt_key = s.prompt_key AND at <= s.started_at AND session_id != s.id
+                       ORDER BY at DESC LIMIT 1) AS parent_id
+           FROM sessions s
+           WHERE (id = ?1 OR prompt_key IN (SELECT prompt_key FROM spawns WHERE session_id = ?1))
+             AND summary ->> 'parentId' IS NULL)
+         UPDATE sessions SET parent_id = found.parent_id, revision = ?2
+         FROM found WHERE sessions.id = found.id AND sessions.parent_id IS NOT found.parent_id",
+    )?
+    .execute((id, revision))
+    .map(drop)
+}
+
+pub(super) fn select_summaries(rest: &str) -> String {
+    format!(
+        "SELECT summary, parent_id, (SELECT count(*) FROM sessions child WHERE child.parent_id = s.id), {TOTAL_COST}
+         FROM sessions s {rest}"
+    )
+}
+
+pub(super) fn summary(row: &Row) -> rusqlite::Result<SessionSummary> {
+    Ok(SessionSummary {
+        parent_id: row.get(1)?,
+        child_count: row.get(2)?,
+        total_cost_usd: Usd::total([row.get::<_, Option<f64>>(3)?.map(Usd)]),
+        ..from_json(row, 0)?
+    })
+}
