@@ -236,5 +236,6 @@ fn is_setback(fresh: &Session, known: &SessionSummary) -> bool {
     let has_news = now.updated_at > known.updated_at
         || now.subtask_count > known.subtask_count
         || (now.message_count > known.message_count && now.subtask_count == known.subtask_count);
-    fresh.damaged && !has_news
+    let extent = |it: &SessionSummary| (it.subtask_count, it.message_count, it.updated_at, it.approximate);
+    fresh.damaged && !has_news && extent(now) != extent(known)
 }

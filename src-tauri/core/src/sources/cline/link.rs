@@ -24,12 +24,10 @@ pub fn link(turns: &[&[Record]], entries: &[Entry], wrappers: &[Wrapper]) -> Vec
     let first_free = first_wrapper.map_or(0, |_| 1);
 
     // Last to first, so that a "continue" that was cut from the history cannot claim a later one.
-    let mut requests_before: usize = turns.iter().map(|turn| requests(turn)).sum();
+
     let (mut free_end, mut latest) = (wrappers.len(), entries.len());
     for (number, turn) in turns.iter().enumerate().skip(1).rev() {
-        requests_before -= requests(turn);
-        let Some(index) = expected_index(turn, entries, requests_before).filter(|index| *index <= latest)
-        else {
+        let Some(index) = expected_index(turn, entries).filter(|index| *index <= latest) else {
             continue;
         };
         let prompt = &turn[0].text;
@@ -64,24 +62,17 @@ pub fn link(turns: &[&[Record]], entries: &[Entry], wrappers: &[Wrapper]) -> Vec
     links
 }
 
-fn requests(turn: &[Record]) -> usize {
-    turn.iter().filter(|record| record.is_request()).count()
-}
-
-fn expected_index(turn: &[Record], entries: &[Entry], requests_before: usize) -> Option<usize> {
+/// `None` for the oldest logs, which have neither indexes nor times. Counting their requests goes
+/// wrong at the first resume, so their prompts are matched in order, by text alone.
+fn expected_index(turn: &[Record], entries: &[Entry]) -> Option<usize> {
     let prompt = &turn[0];
     if prompt.history_len.is_some() {
         // A request is logged just before its message is added, so it knows that message's place.
         // The prompt's own index can be one short of it, two short, or equal.
         return turn.iter().find(|record| record.is_request())?.history_len;
     }
-    if entries[0].timestamp.is_some() {
-        let since = prompt.timestamp?;
-        return entries
-            .iter()
-            .position(|entry| entry.from_user && !entry.is_summary && entry.timestamp >= Some(since));
-    }
-    Some(2 * requests_before)
+    let since = prompt.timestamp?;
+    entries.iter().position(|entry| entry.from_user && !entry.is_summary && entry.timestamp >= Some(since))
 }
 
 fn is_older(index: usize, entries: &[Entry], prompt: &Record) -> bool {

@@ -63,6 +63,7 @@ pub fn read(location: &Location, task: Option<Draft>) -> Draft {
     describe(&mut draft, &manifest, &entries);
 
     let mut own = entries.split_off(copied_len(&entries, &draft.turns));
+    entries.pop_if(|last| is_legacy_warning(last));
     if draft.turns.is_empty() {
         draft.history_len = entries.len();
         draft.turns = task::turns_without_log(&mut entries);
@@ -74,11 +75,13 @@ pub fn read(location: &Location, task: Option<Draft>) -> Draft {
     draft
 }
 
+fn is_legacy_warning(entry: &Entry) -> bool {
+    entry.texts().any(|text| text.contains(LEGACY_WARNING) && unwrapped(text).starts_with(LEGACY_WARNING))
+}
+
 /// How many entries are a copy of the task that this session resumed.
 fn copied_len(entries: &[Entry], task_turns: &[Turn]) -> usize {
-    let warning = entries
-        .iter()
-        .position(|entry| entry.texts().any(|text| unwrapped(text).starts_with(LEGACY_WARNING)));
+    let warning = entries.iter().position(is_legacy_warning);
     warning.map(|at| at + 1).unwrap_or_else(|| match task_turns.last() {
         Some(last) => {
             let ended = last.activity.last().copied().or(last.timestamp);

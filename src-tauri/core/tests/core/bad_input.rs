@@ -1,0 +1,164 @@
+//! Whatever can be saved is shown, with a problem that names the file.
+
+use std::fs;
+
+use serde_json::json;
+use yardlight_core::{ErrorCode, api::*};
+
+use crate::support::*;
+
+#[test]
+fn the_way_a_file_was_saved_changes_nothing() {
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
+    };
+    let savings: [&dyn Fn(&str) -> Vec<u8>; 4] = [
+        &|text| format!("\u{feff}{text}").into(),
+        &|text| text.replace('\n', "\r\n").into(),
+        &|text| utf16(text, u16::to_le_bytes),
+        &|text| utf16(text, u16::to_be_bytes),
+    ];
+    for name in ["native-tools", "1767348000000_demo1"] {
+        for save in savings {
+            let home = Home::new();
+            let folder = home.add(name);
+            for file in fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()) {
+                fs::write(&file, save(&fs::read_to_string(&file).unwrap())).unwrap();
+            }
+            let reply = read(&folder);
+            assert_eq!((reply.subtasks, reply.problems), (read(&fixture(name)).subtasks, vec![]));
+        }
+    }
+}
+
+#[test]
+fn half_an_emoji_is_replaced_at_both_levels_of_json() {
+    let home = Home::new();
+    let folder = home.task_folder("task");
+    Task::started("Cut HALF here, whole PAIR, literal \\ud83d")
+        .ask("followup", r#"{"question":"Nested \ude00?"}"#)
+        .save(&folder);
+    edit(&folder.join(LOG), |log| log.replace("HALF", r"\ud83d").replace("PAIR", r"\ud83d\ude00"));
+    let reply = read(&folder);
+    assert_eq!(reply.subtasks[0].prompt, "Cut \u{fffd} here, whole 😀, literal \\ud83d");
+    assert_eq!((reply.subtasks[0].result.as_deref(), reply.problems.len()), (Some("Nested \u{fffd}?"), 0));
+}
+
+#[test]
+fn a_cut_log_gives_its_own_prompts_and_the_history_gives_the_rest() {
+    let home = Home::new();
+    let folder = home.add("two-prompts");
+    edit(&folder.join(LOG), |log| log[..log.find("JavaScript").unwrap()].into());
+    let reply = read(&folder);
+    assert_eq!(outline(&reply.subtasks), outline(&read(&fixture("two-prompts")).subtasks));
+    assert_eq!(reply.subtasks.iter().map(|subtask| subtask.approximate).collect::<Vec<_>>(), [false, true]);
+    assert_eq!(reply.problems[0].path, text(&folder.join(LOG)));
+    assert_eq!(
+        reply.problems[0].message,
+        "Is cut short, or still being written. Read 6 whole items before the damage."
+    );
+}
+
+#[test]
+fn a_cut_transcript_gives_the_messages_before_the_cut() {
+    let home = Home::new();
+    let file = home.add("1767348000000_demo1").join("1767348000000_demo1.messages.json");
+    edit(&file, |text| text[..text.find("Only the unit").unwrap()].into());
+    let reply = read(&file);
+    assert_eq!((reply.total_subtasks, &reply.problems[0].path), (2, &text(&file)));
+}
+
+#[test]
+fn unknown_kinds_and_wrong_types_are_stepped_over() {
+    let home = Home::new();
+    let folder = home.add("two-prompts");
+    edit_items(&folder.join(LOG), |log| {
+        let odd = [
+            json!({ "ts": "soon", "type": "say", "say": "from_the_future", "text": { "a": 1 }, "images": 3 }),
+            json!({ "ts": 1e30, "type": "shout", "conversationHistoryIndex": 1e30 }),
+            json!({ "type": "say", "say": "api_req_started", "text": "not json" }),
+            json!(null),
+        ];
+        log.splice(2..2, odd);
+    });
+    edit_items(&folder.join(HISTORY), |history| {
+        history[1]["content"].as_array_mut().unwrap().extend([json!({ "type": "hologram" }), json!(7)]);
+        history[2] = json!("lost");
+    });
+    let reply = read(&folder);
+    assert_eq!(outline(&reply.subtasks), outline(&read(&fixture("two-prompts")).subtasks));
+    assert_eq!(
+        reply.problems.iter().map(|problem| problem.message.as_str()).collect::<Vec<_>>(),
+        ["Left out 1 item that cannot be read."; 2]
+    );
+}
+
+#[test]
+fn a_broken_side_file_costs_only_itself() {
+    let home = Home::new();
+    let folder = home.add("two-prompts");
+    fs::write(folder.join("task_metadata.json"), "{oops").unwrap();
+    let reply = read(&folder);
+    assert_eq!(
+        (reply.total_subtasks, &reply.problems[0].path),
+        (2, &text(&folder.join("task_metadata.json")))
+    );
+}
+
+#[test]
+fn a_half_written_file_keeps_the_last_good_state_until_it_is_whole() {
+    let home = Home::new();
+    let folder = home.add("two-prompts");
+    let app = home.app();
+    let subtasks = || app.subtasks(Target::Id("two-prompts")).unwrap();
+    let rows = || app.messages("two-prompts".into(), MessageQuery::default()).unwrap().total_count;
+    let (good, good_rows) = (subtasks(), rows());
+
+    for name in [LOG, HISTORY] {
+        edit(&folder.join(name), |text| text[..200].into());
+        let kept = subtasks();
+        assert_eq!((&kept.subtasks, rows()), (&good.subtasks, good_rows));
+        assert!(kept.problems.iter().any(|problem| problem.path == text(&folder.join(name))));
+    }
+    Task::started("Restored to the start").save(&folder);
+    assert_eq!((subtasks().total_subtasks, subtasks().problems, rows()), (1, vec![], 1));
+}
+
+#[test]
+fn a_folder_with_nothing_readable_is_listed_with_its_problems() {
+    let home = Home::new();
+    home.add("two-prompts");
+    let folder = home.task_folder("ruined");
+    fs::create_dir_all(folder.join(HISTORY)).unwrap();
+    fs::write(folder.join(LOG), "").unwrap();
+    let app = home.app();
+    assert_eq!(synced_ids(&app), ["ruined", "two-prompts"]);
+    let problems = app.folders().unwrap().folders.remove(0).problems;
+    let messages: Vec<_> = problems.iter().map(|problem| problem.message.as_str()).collect();
+    assert_eq!(messages, ["Is empty.", "Cannot be read: it is not a regular file."]);
+}
+
+#[cfg(unix)]
+#[test]
+fn link_loops_end_and_hide_nothing() {
+    use std::os::unix::fs::symlink;
+    let home = Home::new();
+    home.add("two-prompts");
+    symlink(home.task_folder("itself"), home.task_folder("itself")).unwrap();
+    symlink(&home.path, home.task_folder("up")).unwrap();
+    let app = home.app();
+    assert_eq!(synced_ids(&app), ["two-prompts"]);
+    assert_eq!(app.folders().unwrap().folders[0].problems[0].path, text(&home.task_folder("itself")));
+    assert_eq!(app.open_paths(vec![text(&home.path)]).unwrap().session_ids, ["two-prompts"]);
+}
+
+#[test]
+fn a_newer_database_is_refused_and_left_alone() {
+    let home = Home::new();
+    let database = home.app().folders().unwrap().database;
+    rusqlite::Connection::open(&database).unwrap().pragma_update(None, "user_version", 9999).unwrap();
+    let before = fs::read(&database).unwrap();
+    let error = home.app().sync().unwrap_err();
+    assert_eq!((error.code, error.message.contains(&database)), (ErrorCode::DatabaseTooNew, true));
+    assert_eq!(fs::read(&database).unwrap(), before);
+}

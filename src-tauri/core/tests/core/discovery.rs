@@ -1,0 +1,93 @@
+//! Finding sessions with no set-up, on each system.
+
+use std::fs;
+
+use yardlight_core::{Env, Platform, Yardlight, api::*, model::Agent};
+
+use crate::support::*;
+
+const CLINE: &str = "User/globalStorage/saoudrizwan.claude-dev/tasks";
+const ROO: &str = "User/globalStorage/rooveterinaryinc.roo-cline/tasks";
+const KILO: &str = "User/globalStorage/kilocode.kilo-code/tasks";
+
+fn agent_found(platform: Platform, variable: Option<&str>, store: &str) -> Option<Agent> {
+    let home = Home::new();
+    home.copy("two-prompts", &format!("{store}/task"));
+    let home_variable = if platform == Platform::Windows { "USERPROFILE" } else { "HOME" };
+    let variables =
+        [(home_variable, home.path.clone())].into_iter().chain(variable.map(|name| (name, home.at("moved"))));
+    let app = Yardlight::new(Env::new(platform, variables), Options::default()).unwrap();
+    app.sync().unwrap();
+    app.sessions(SessionQuery::default()).unwrap().sessions.first().map(|session| session.agent)
+}
+
+#[test]
+fn every_store_is_found_and_named_after_its_agent() {
+    use {Agent::*, Platform::*};
+    for (platform, variable, store, agent) in [
+        (Linux, None, format!(".config/Code - Insiders/{CLINE}"), Cline),
+        (Linux, None, format!(".config/An Editor Of Tomorrow/{KILO}"), Kilo),
+        (Linux, Some("XDG_CONFIG_HOME"), format!("moved/Cursor/{ROO}"), Roo),
+        (Linux, None, format!(".var/app/com.vscodium.codium/config/VSCodium/{CLINE}"), Cline),
+        (Linux, None, format!(".vscode-server/data/{ROO}"), Roo),
+        (Linux, None, format!(".vscode-server-insiders/data/{CLINE}"), Cline),
+        (Linux, None, format!(".vscode-remote/data/{CLINE}"), Cline),
+        (Linux, None, format!(".local/share/code-server/{KILO}"), Kilo),
+        (Linux, Some("VSCODE_PORTABLE"), format!("moved/user-data/{CLINE}"), Cline),
+        (Linux, Some("VSCODE_APPDATA"), format!("moved/Code/{CLINE}"), Cline),
+        (Linux, Some("CLINE_DIR"), "moved/data/tasks".into(), Cline),
+        (Linux, Some("CLINE_DATA_DIR"), "moved/sessions".into(), Cline),
+        (Linux, Some("CLINE_SESSION_DATA_DIR"), "moved".into(), Cline),
+        (Linux, None, ".vscode-mock/global-storage/tasks".into(), Roo),
+        (Linux, None, ".kilocode/cli/global/tasks".into(), Kilo),
+        (MacOs, None, format!("Library/Application Support/Windsurf/{ROO}"), Roo),
+        (MacOs, None, format!(".cursor-server/data/{CLINE}"), Cline),
+        (Windows, Some("APPDATA"), format!("moved/Code/{KILO}"), Kilo),
+        (Windows, None, format!("AppData/Roaming/Trae/{CLINE}"), Cline),
+        (Windows, None, ".cline/data/tasks".into(), Cline),
+    ] {
+        assert_eq!(agent_found(platform, variable, &store), Some(agent), "{store}");
+    }
+    assert_eq!(agent_found(Linux, None, ".cline/tasks"), None);
+}
+
+#[test]
+fn a_store_that_an_editor_setting_moved_is_found() {
+    let home = Home::new();
+    fs::create_dir_all(home.at(&format!(".config/Code/{ROO}"))).unwrap();
+    let settings = "{\n  // Kept with the code\n  \"roo-cline.customStoragePath\": \"~/repo\",\n}";
+    fs::write(home.at(".config/Code/User/settings.json"), settings).unwrap();
+    home.copy("roo-condensed", "repo/tasks/moved");
+    let app = home.app();
+    assert_eq!(synced_ids(&app), ["moved"]);
+    let summary = app.session("moved".into()).unwrap().summary;
+    assert_eq!((summary.agent, summary.model.as_deref()), (Agent::Roo, Some("gpt-5.2")));
+}
+
+#[test]
+fn folders_are_listed_whatever_the_index_says() {
+    let home = Home::new();
+    home.add("two-prompts");
+    fs::write(home.task_folder("_index.json"), r#"{"entries":[{"id":"ghost"}]}"#).unwrap();
+    fs::write(home.task_folder("two-prompts").join("ui_messages.json.tmp.1.x.json"), "[").unwrap();
+    fs::create_dir(home.task_folder("not-begun")).unwrap();
+    let app = home.app();
+    assert_eq!(synced_ids(&app), ["two-prompts"]);
+    assert_eq!(app.status().unwrap().problem_count, 0);
+}
+
+#[test]
+fn the_demo_has_every_agent_and_never_touches_the_real_home() {
+    let home = Home::new();
+    let app = Yardlight::new(home.env(), Options { demo: true, watch: false }).unwrap();
+    app.sync().unwrap();
+    let status = app.status().unwrap();
+    assert_eq!((status.demo, status.problem_count, status.agents), (true, 0, Agent::ALL.to_vec()));
+    let latest = app.sessions(SessionQuery::default()).unwrap().sessions.remove(0).updated_at.unwrap();
+    assert!((0..600_000).contains(&((home.env().clock)().millis() - latest.millis())));
+    assert_eq!(fs::read_dir(&home.path).unwrap().count(), 0);
+
+    let database = app.folders().unwrap().database;
+    app.set_demo(false).unwrap();
+    assert_eq!((synced_ids(&app).len(), fs::exists(database).unwrap()), (0, false));
+}

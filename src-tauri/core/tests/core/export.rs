@@ -1,0 +1,87 @@
+use std::fs;
+
+use serde_json::Value;
+use yardlight_core::{ErrorCode, api::*};
+
+use crate::support::*;
+
+fn export(
+    folder: &std::path::Path,
+    format: ExportFormat,
+    subtask: Option<u32>,
+) -> yardlight_core::Result<Export> {
+    Home::new().app().export(Target::Path(folder), ExportOptions { format, subtask })
+}
+
+#[test]
+fn one_subtask_as_markdown() {
+    let export = export(&fixture("two-prompts"), ExportFormat::Markdown, Some(1)).unwrap();
+    assert_eq!(export.file_name, "write-a-python-script-that-converts-subtask-1.md");
+    let expected = "\
+# Write a Python script that converts Celsius to Fahrenheit
+
+Cline · /home/dev/code/toolbox · 2026-01-01T10:00:03.000Z · 2 subtasks · $0.05
+
+## 1. Follow-up
+
+2026-01-01T10:10:21.000Z · messages 4–7 · 2 tool calls · $0.03
+
+> Now do the same in JavaScript
+
+**write_to_file** convert.js
+
+```diff
++export const toFahrenheit = (celsius) => (celsius * 9) / 5 + 32;
+```
+
+```
+Saved.
+```
+
+**attempt_completion**
+
+Added convert.js.
+";
+    assert_eq!(export.content, expected);
+}
+
+#[test]
+fn a_session_or_a_subtask_as_json() {
+    let counts = |subtask| {
+        let json: Value = serde_json::from_str(
+            &export(&fixture("two-prompts"), ExportFormat::Json, subtask).unwrap().content,
+        )
+        .unwrap();
+        assert_eq!(json["session"]["id"], "two-prompts");
+        ["subtasks", "messages"].map(|key| json[key].as_array().unwrap().len())
+    };
+    assert_eq!((counts(None), counts(Some(0))), ([2, 6], [1, 3]));
+    assert_eq!(
+        export(&fixture("two-prompts"), ExportFormat::Json, Some(2)).unwrap_err().code,
+        ErrorCode::NotFound
+    );
+}
+
+#[test]
+fn output_cannot_break_out_of_its_fence() {
+    let home = Home::new();
+    let mut task = Task::started("Show the readme");
+    task.reply("<read_file><path>a.md</path></read_file>")
+        .send("[read_file for 'a.md'] Result:\n```\n\x1b[31m# Heading")
+        .save(&home.at("task"));
+    assert!(
+        export(&home.at("task"), ExportFormat::Markdown, None)
+            .unwrap()
+            .content
+            .contains("````\n```\n[31m# Heading\n````")
+    );
+}
+
+#[test]
+fn an_export_never_replaces_an_agents_file() {
+    let home = Home::new();
+    let folder = home.add("two-prompts");
+    let export = export(&folder, ExportFormat::Json, None).unwrap();
+    assert_eq!(export.save(&folder.join(LOG)).unwrap_err().code, ErrorCode::InvalidArgument);
+    assert_eq!(fs::read(folder.join(LOG)).unwrap(), fs::read(fixture("two-prompts").join(LOG)).unwrap());
+}

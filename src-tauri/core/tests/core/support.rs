@@ -1,0 +1,174 @@
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use yardlight_core::{Env, Platform, Yardlight, api::*, model::*};
+
+pub const LOG: &str = "ui_messages.json";
+pub const HISTORY: &str = "api_conversation_history.json";
+pub const CLINE_TASKS: &str = ".config/Code/User/globalStorage/saoudrizwan.claude-dev/tasks";
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/cline").join(name)
+}
+
+/// A scratch home, laid out as on Linux.
+pub struct Home {
+    pub path: PathBuf,
+    _folder: TempDir,
+}
+
+impl Home {
+    pub fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        Self { path: dunce::canonicalize(folder.path()).unwrap(), _folder: folder }
+    }
+
+    pub fn env(&self) -> Env {
+        Env::new(Platform::Linux, [("HOME", &self.path)])
+    }
+
+    pub fn app(&self) -> Yardlight {
+        Yardlight::new(self.env(), Options::default()).unwrap()
+    }
+
+    pub fn at(&self, path: &str) -> PathBuf {
+        path.split('/').fold(self.path.clone(), |folder, part| folder.join(part))
+    }
+
+    pub fn task_folder(&self, id: &str) -> PathBuf {
+        self.at(CLINE_TASKS).join(id)
+    }
+
+    /// Copies a fixture to a path in the home.
+    pub fn copy(&self, name: &str, to: &str) -> PathBuf {
+        copy_folder(&fixture(name), &self.at(to));
+        self.at(to)
+    }
+
+    /// Copies a fixture to where Cline keeps its tasks.
+    pub fn add(&self, name: &str) -> PathBuf {
+        self.copy(name, &format!("{CLINE_TASKS}/{name}"))
+    }
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &to.join(entry.file_name()));
+        } else {
+            fs::write(to.join(entry.file_name()), fs::read(entry.path()).unwrap()).unwrap();
+        }
+    }
+}
+
+pub fn edit(file: &Path, change: impl FnOnce(String) -> String) {
+    fs::write(file, change(fs::read_to_string(file).unwrap())).unwrap();
+}
+
+pub fn edit_items(file: &Path, change: impl FnOnce(&mut Vec<Value>)) {
+    let mut items = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
+    change(&mut items);
+    fs::write(file, Value::from(items).to_string()).unwrap();
+}
+
+pub fn read(folder: &Path) -> SubtasksResponse {
+    Home::new().app().subtasks(Target::Path(folder)).unwrap()
+}
+
+/// Each subtask as "kind start-end, N calls: prompt", with `?` for a null.
+pub fn outline(subtasks: &[SubtaskEntry]) -> Vec<String> {
+    let shown = |index: Option<u32>| index.map_or("?".into(), |index| index.to_string());
+    let line = |s: &SubtaskEntry| {
+        let (start, end) = (shown(s.message_range_start), shown(s.message_range_end));
+        format!("{:?} {start}-{end}, {} calls: {}", s.kind, s.tool_call_count, s.prompt)
+    };
+    subtasks.iter().map(line).collect()
+}
+
+pub fn ids(app: &Yardlight, query: SessionQuery) -> Vec<String> {
+    app.sessions(query).unwrap().sessions.into_iter().map(|session| session.id).collect()
+}
+
+/// Syncs, and returns every id in alphabetical order.
+pub fn synced_ids(app: &Yardlight) -> Vec<String> {
+    app.sync().unwrap();
+    let mut ids = ids(app, SessionQuery::default());
+    ids.sort();
+    ids
+}
+
+pub fn text(path: &Path) -> String {
+    path.display().to_string()
+}
+
+/// Builds a task's two files in the order in which Cline writes them.
+#[derive(Default)]
+pub struct Task {
+    pub log: Vec<Value>,
+    pub history: Vec<Value>,
+}
+
+impl Task {
+    pub fn started(prompt: &str) -> Self {
+        let mut task = Self::default();
+        task.say("task", prompt).send(&format!("<task>\n{prompt}\n</task>"));
+        task
+    }
+
+    fn record(&mut self, sort: &str, kind: &str, text: &str) -> &mut Self {
+        let (time, index) = (1_767_261_600_000 + self.log.len() * 1000, self.history.len() as i64 - 1);
+        self.log.push(
+            json!({ "ts": time, "type": sort, sort: kind, "text": text, "conversationHistoryIndex": index }),
+        );
+        self
+    }
+
+    pub fn say(&mut self, kind: &str, text: &str) -> &mut Self {
+        self.record("say", kind, text)
+    }
+
+    pub fn ask(&mut self, kind: &str, text: &str) -> &mut Self {
+        self.record("ask", kind, text)
+    }
+
+    pub fn send(&mut self, text: &str) -> &mut Self {
+        self.say(
+            "api_req_started",
+            &json!({ "request": text, "tokensIn": 100, "tokensOut": 20, "cost": 0.01 }).to_string(),
+        );
+        self.history.push(json!({ "role": "user", "content": [{ "type": "text", "text": text }] }));
+        self
+    }
+
+    pub fn reply(&mut self, text: &str) -> &mut Self {
+        self.history.push(json!({ "role": "assistant", "content": text }));
+        self
+    }
+
+    pub fn complete(&mut self) -> &mut Self {
+        self.say("completion_result", "Done.")
+            .reply("<attempt_completion><result>Done.</result></attempt_completion>");
+        self.ask("completion_result", "")
+    }
+
+    pub fn follow_up(&mut self, prompt: &str) -> &mut Self {
+        self.say("user_feedback", prompt).send(&format!("<feedback>\n{prompt}\n</feedback>"))
+    }
+
+    pub fn save(&self, folder: &Path) {
+        fs::create_dir_all(folder).unwrap();
+        fs::write(folder.join(HISTORY), json!(self.history).to_string()).unwrap();
+        fs::write(folder.join(LOG), json!(self.log).to_string()).unwrap();
+    }
+
+    pub fn read(&self) -> SubtasksResponse {
+        let home = Home::new();
+        self.save(&home.at("task"));
+        read(&home.at("task"))
+    }
+}
