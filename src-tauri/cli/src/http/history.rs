@@ -1,0 +1,85 @@
+//! The `/history` routes.
+
+use axum::{
+    extract::{
+        Path, Query, State,
+        rejection::{PathRejection, QueryRejection},
+    },
+    http::header,
+    response::IntoResponse,
+};
+use utoipa_axum::{router::OpenApiRouter, routes};
+use yardlight_core::api::*;
+
+use super::{
+    App,
+    reply::{Refusal, Reply, run},
+};
+use crate::output::Failure;
+
+type Id = Result<Path<String>, PathRejection>;
+type Params<T> = Result<Query<T>, QueryRejection>;
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(list_sessions))
+        .routes(routes!(get_session))
+        .routes(routes!(get_subtasks))
+        .routes(routes!(get_messages))
+        .routes(routes!(export_session))
+}
+
+/// List sessions
+#[utoipa::path(get, path = "/history/tasks", tag = "history", params(SessionQuery), responses(
+    (status = OK, description = "The matching sessions", body = SessionPage),
+    (status = "4XX", description = "A bad query or token", body = Failure),
+))]
+async fn list_sessions(State(app): State<App>, query: Params<SessionQuery>) -> Reply<SessionPage> {
+    let Query(query) = query?;
+    run(app, |app| app.catch_up().and_then(|()| app.sessions(query))).await
+}
+
+/// Get a session with its subtasks, tools, files, environment and checklist
+#[utoipa::path(get, path = "/history/tasks/{id}", tag = "history", params(("id" = String, Path)), responses(
+    (status = OK, description = "The session", body = SessionDetail),
+    (status = "4XX", description = "No such session, or a bad token", body = Failure),
+))]
+async fn get_session(State(app): State<App>, id: Id) -> Reply<SessionDetail> {
+    let Path(id) = id?;
+    run(app, |app| app.catch_up().and_then(|()| app.session(id))).await
+}
+
+/// Get a session's subtasks
+#[utoipa::path(get, path = "/history/tasks/{id}/subtasks", tag = "history", params(("id" = String, Path)), responses(
+    (status = OK, description = "Its subtasks, in order", body = SubtasksResponse),
+    (status = "4XX", description = "No such session, or a bad token", body = Failure),
+))]
+async fn get_subtasks(State(app): State<App>, id: Id) -> Reply<SubtasksResponse> {
+    let Path(id) = id?;
+    run(app, move |app| app.subtasks(Target::Id(&id))).await
+}
+
+/// Get a page of a session's messages
+#[utoipa::path(get, path = "/history/tasks/{id}/messages", tag = "history", params(("id" = String, Path), MessageQuery), responses(
+    (status = OK, description = "The matching messages", body = MessagePage),
+    (status = "4XX", description = "No such session, or a bad query or token", body = Failure),
+))]
+async fn get_messages(State(app): State<App>, id: Id, query: Params<MessageQuery>) -> Reply<MessagePage> {
+    let (Path(id), Query(query)) = (id?, query?);
+    run(app, |app| app.messages(id, query)).await
+}
+
+/// Export a session or one subtask
+#[utoipa::path(get, path = "/history/tasks/{id}/export", tag = "history", params(("id" = String, Path), ExportOptions), responses(
+    (status = OK, description = "The document", content((String = "text/markdown"), (Object = "application/json"))),
+    (status = "4XX", description = "No such session or subtask, or a bad query or token", body = Failure),
+))]
+async fn export_session(
+    State(app): State<App>,
+    id: Id,
+    options: Params<ExportOptions>,
+) -> Result<impl IntoResponse, Refusal> {
+    let (Path(id), Query(options)) = (id?, options?);
+    let export = app.in_background(move |app| app.export_session(id, options)).await?;
+    Ok(([(header::CONTENT_TYPE, export.media_type)], export.content))
+}

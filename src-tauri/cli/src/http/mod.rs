@@ -1,0 +1,128 @@
+//! `yardlight serve`: the UI and the API, for this machine alone.
+
+mod calls;
+mod guard;
+mod history;
+mod reply;
+
+use std::{
+    net::{Ipv4Addr, TcpListener},
+    sync::Arc,
+};
+
+use axum::{
+    Json, Router,
+    http::{Method, Uri, header},
+    middleware,
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use utoipa::{
+    OpenApi,
+    openapi::security::{Http, HttpAuthScheme, SecurityScheme},
+};
+use utoipa_axum::router::OpenApiRouter;
+use yardlight_core::{Error, ErrorCode, Result, Yardlight};
+
+use self::{guard::Token, reply::Refusal};
+use crate::{
+    args, commands,
+    output::{Output, note},
+};
+
+const USUAL_PORT: u16 = 4817;
+
+type App = Arc<Yardlight>;
+
+#[derive(OpenApi)]
+#[openapi(info(title = "Yardlight", description = "Your coding agents' sessions, prompt by prompt."), security(("token" = [])))]
+struct Description;
+
+pub fn serve(app: Yardlight, args: args::Serve, output: Output) -> Result<()> {
+    let token = Token::from_env()?;
+    let listener = listen(args.port)?;
+    // Opening the database here makes a fault in it stop the server, and starts the watcher.
+    let opened = commands::open(&app, args.paths)?;
+    let port = listener.local_addr().map_err(failed)?.port();
+    let screen = match opened.as_slice() {
+        [id] => format!(
+            "#/session/{}",
+            percent_encoding::utf8_percent_encode(id, percent_encoding::NON_ALPHANUMERIC)
+        ),
+        _ => String::new(),
+    };
+    let url = format!("http://127.0.0.1:{port}/{}{screen}", token.url_query());
+
+    let app = Arc::new(app);
+    let router = router(app.clone(), token);
+    let runtime = tokio::runtime::Runtime::new().map_err(failed)?;
+    let served = runtime.block_on(async {
+        let stop = stop_signal().map_err(failed)?;
+        output.print(&format!("{url}\n"), false)?;
+        note("Open that address in a browser. Ctrl+C stops the server.");
+        listener.set_nonblocking(true).map_err(failed)?;
+        let server = axum::serve(tokio::net::TcpListener::from_std(listener).map_err(failed)?, router);
+        // Event streams never end, so there is no waiting for connections to close.
+        tokio::select! {
+            served = server => served.map_err(failed),
+            () = stop => Ok(()),
+        }
+    });
+    app.close();
+    runtime.shutdown_background();
+    served
+}
+
+fn failed(cause: std::io::Error) -> Error {
+    Error::new(ErrorCode::Io, format!("The server cannot run: {cause}."))
+}
+
+fn listen(port: Option<u16>) -> Result<TcpListener> {
+    let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+    let Some(port) = port else { return bind(USUAL_PORT).or_else(|_| bind(0)).map_err(failed) };
+    bind(port).map_err(|cause| {
+        let error = Error::io("listen on", format!("127.0.0.1:{port}").as_ref(), &cause);
+        Error::new(ErrorCode::Io, format!("{error} Choose another port, or `--port 0` for a free one."))
+    })
+}
+
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    let (mut interrupt, mut terminate) = {
+        use tokio::signal::unix::{SignalKind, signal};
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+    };
+    #[cfg(windows)]
+    let (mut interrupt, mut terminate) =
+        (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+fn router(app: App, token: Token) -> Router {
+    let data =
+        OpenApiRouter::with_openapi(Description::openapi()).merge(history::routes()).merge(calls::routes());
+    let (data, mut description) = data.split_for_parts();
+    let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    description.components.get_or_insert_default().add_security_scheme("token", scheme);
+
+    data.route_layer(middleware::from_fn_with_state(Arc::new(token), guard::require_token))
+        .route("/openapi.json", get(Json(description)))
+        .fallback(ui)
+        .layer(middleware::from_fn(guard::require_local))
+        .with_state(app)
+}
+
+async fn ui(method: Method, uri: Uri) -> Response {
+    match yardlight_assets::get(uri.path()).filter(|_| matches!(method, Method::GET | Method::HEAD)) {
+        Some(asset) => ([(header::CONTENT_TYPE, asset.media_type)], asset.bytes).into_response(),
+        None => {
+            let message = format!("There is no route {method} {}. /openapi.json lists them.", uri.path());
+            Refusal(Error::new(ErrorCode::NotFound, message)).into_response()
+        }
+    }
+}

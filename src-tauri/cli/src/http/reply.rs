@@ -1,0 +1,57 @@
+//! Runs an operation for a handler, and gives every failure the same shape.
+
+use axum::{
+    Json,
+    extract::rejection::{JsonRejection, PathRejection, QueryRejection},
+    http::{StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use yardlight_core::{Error, ErrorCode, Yardlight};
+
+use super::App;
+use crate::output::Failure;
+
+pub type Reply<T> = Result<Json<T>, Refusal>;
+
+pub struct Refusal(pub Error);
+
+pub async fn run<T: Send + 'static>(
+    app: App,
+    operation: impl FnOnce(&Yardlight) -> Result<T, Error> + Send + 'static,
+) -> Reply<T> {
+    Ok(Json(app.in_background(operation).await?))
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let status = match self.0.code {
+            ErrorCode::InvalidArgument | ErrorCode::NotRecognised => StatusCode::BAD_REQUEST,
+            ErrorCode::Unauthorized => StatusCode::UNAUTHORIZED,
+            ErrorCode::Forbidden => StatusCode::FORBIDDEN,
+            ErrorCode::NotFound => StatusCode::NOT_FOUND,
+            ErrorCode::Io | ErrorCode::Database | ErrorCode::DatabaseTooNew | ErrorCode::Internal => {
+                StatusCode::INTERNAL_SERVER_ERROR
+            }
+        };
+        let challenge =
+            (status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        (status, challenge, Json(Failure::from(self.0))).into_response()
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+macro_rules! bad_requests {
+    ($($rejection:ty),*) => {$(
+        impl From<$rejection> for Refusal {
+            fn from(rejection: $rejection) -> Self {
+                Self(Error::new(ErrorCode::InvalidArgument, rejection.body_text()))
+            }
+        }
+    )*};
+}
+bad_requests!(JsonRejection, PathRejection, QueryRejection);

@@ -1,0 +1,114 @@
+//! Everything that is printed goes through here, so that agent text never drives the terminal.
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use chrono::Local;
+use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Table, presets};
+use serde::Serialize;
+use utoipa::ToSchema;
+use yardlight_core::{
+    Error, ErrorCode, Result,
+    model::{Problem, Timestamp},
+    text::without_controls,
+};
+
+/// What a failed command prints with `--json`, and what a failed request is answered with.
+#[derive(Serialize, ToSchema)]
+pub struct Failure {
+    /// Always false.
+    success: bool,
+    #[schema(inline)]
+    error: Error,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { success: false, error }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    /// Prints `value` as JSON, or as `describe` puts it.
+    pub fn show<T: Serialize>(self, value: &T, describe: impl FnOnce(&T) -> String) -> Result<()> {
+        let text = match self.json {
+            true => serde_json::to_string_pretty(value)
+                .map_err(|cause| Error::new(ErrorCode::Internal, cause.to_string()))?,
+            false => describe(value),
+        };
+        self.print(&format!("{}\n", text.trim_end()), self.json)
+    }
+
+    pub fn print(self, text: &str, is_json: bool) -> Result<()> {
+        let safe = if is_json { escape_controls(text) } else { without_controls(text) };
+        match io::stdout().write_all(safe.as_bytes()).and_then(|()| io::stdout().flush()) {
+            // A reader such as `head` may leave early.
+            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Error::io("write to", "standard output".as_ref(), &cause))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn failure(self, error: &Error) -> ExitCode {
+        if !self.json || self.show(&Failure::from(error.clone()), |_| String::new()).is_err() {
+            note(&format!("error: {error}"));
+        }
+        ExitCode::FAILURE
+    }
+}
+
+/// Says something on standard error.
+pub fn note(text: &str) {
+    let _ = writeln!(io::stderr(), "{}", without_controls(text));
+}
+
+/// JSON escapes the controls below the space, but not those above the tilde.
+fn escape_controls(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c {
+            '\u{7f}'..='\u{9f}' => escaped += &format!("\\u{:04x}", c as u32),
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+/// The last column wraps to the terminal's width. A heading that starts with `>` is aligned right.
+pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+    table.set_header(headings.map(|heading| heading.trim_start_matches('>')));
+    table.add_rows(rows.into_iter().map(|row| row.map(|cell| without_controls(&cell))));
+    for (number, (column, heading)) in table.column_iter_mut().zip(headings).enumerate() {
+        column.set_padding((0, 2));
+        if heading.starts_with('>') {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+        column.set_constraint(match number + 1 < N {
+            true => ColumnConstraint::ContentWidth,
+            false => ColumnConstraint::LowerBoundary(comfy_table::Width::Fixed(30)),
+        });
+    }
+    table.trim_fmt()
+}
+
+pub fn or_dash(value: Option<impl ToString>) -> String {
+    value.map_or("-".into(), |value| value.to_string())
+}
+
+pub fn local_time(time: Option<Timestamp>) -> String {
+    or_dash(time.map(|time| time.utc().with_timezone(&Local).format("%Y-%m-%d %H:%M")))
+}
+
+pub fn problems<'a>(problems: impl IntoIterator<Item = &'a Problem>) -> String {
+    problems.into_iter().map(|problem| format!("\nProblem: {}: {}", problem.path, problem.message)).collect()
+}

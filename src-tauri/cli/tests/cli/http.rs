@@ -1,0 +1,176 @@
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    net::TcpStream,
+    process::{Child, Stdio},
+    time::Duration,
+};
+
+use serde_json::{Value, json};
+use ureq::{Body, http::Response};
+
+use crate::Home;
+
+struct Server {
+    child: Child,
+    url: String,
+    origin: String,
+    bearer: String,
+}
+
+impl Server {
+    fn start(home: &Home, token: Option<&str>) -> Self {
+        let mut command = home.command(&["serve", "--port", "0"]);
+        command
+            .envs(token.map(|token| ("YARDLIGHT_TOKEN", token)))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut child = command.spawn().unwrap();
+        let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let (origin, query) = url.rsplit_once('/').unwrap();
+        let bearer = format!("Bearer {}", token.unwrap_or(query.trim_start_matches("?token=")));
+        Self { child, origin: origin.into(), bearer, url }
+    }
+
+    fn send(&self, path: &str, headers: &[(&str, &str)]) -> Response<Body> {
+        let request = ureq::get(format!("{}{path}", self.origin)).config();
+        let request = request
+            .proxy(None)
+            .http_status_as_error(false)
+            .timeout_global(Some(Duration::from_secs(20)))
+            .build();
+        headers.iter().fold(request, |request, (name, value)| request.header(*name, *value)).call().unwrap()
+    }
+
+    fn get(&self, path: &str) -> (u16, Value) {
+        let mut response = self.send(path, &[("Authorization", &self.bearer)]);
+        let body = response.body_mut().read_to_string().unwrap();
+        (response.status().as_u16(), serde_json::from_str(&body).unwrap_or(body.into()))
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.child.kill().unwrap();
+        self.child.wait().unwrap();
+    }
+}
+
+#[test]
+fn the_history_routes_answer_from_the_first_request() {
+    let home = Home::with(&["two-prompts", "roo-condensed"]);
+    let server = Server::start(&home, None);
+    let (status, list) = server.get("/history/tasks?agent=roo&sort=cost");
+    assert_eq!(
+        (status, &list["totalCount"], &list["sessions"][0]["id"]),
+        (200, &json!(1), &json!("roo-condensed"))
+    );
+    assert_eq!(server.get("/history/tasks/two-prompts").1["files"][0]["path"], "convert.js");
+    assert_eq!(server.get("/history/tasks/two-prompts/subtasks").1["subtasks"][1]["messageRangeStart"], 4);
+    assert_eq!(server.get("/history/tasks/two-prompts/messages?only=tools&limit=1").1["totalCount"], 4);
+    assert!(
+        server
+            .get("/history/tasks/two-prompts/export?subtask=1")
+            .1
+            .as_str()
+            .unwrap()
+            .contains("## 1. Follow-up")
+    );
+}
+
+#[test]
+fn failures_have_one_shape_and_an_id_is_never_a_path() {
+    let home = Home::with(&["two-prompts"]);
+    let server = Server::start(&home, None);
+    let as_path = home.task("two-prompts").display().to_string().replace('/', "%2F").replace('\\', "%5C");
+    for (path, status, code) in [
+        ("/history/tasks/nobody/subtasks", 404, "NOT_FOUND"),
+        (&format!("/history/tasks/{as_path}/subtasks"), 404, "NOT_FOUND"),
+        ("/history/tasks/..%2Ftasks%2Ftwo-prompts", 404, "NOT_FOUND"),
+        ("/history/tasks/%FF", 400, "INVALID_ARGUMENT"),
+        ("/history/tasks?limit=-1", 400, "INVALID_ARGUMENT"),
+        ("/no/such/route", 404, "NOT_FOUND"),
+    ] {
+        let (got, reply) = server.get(path);
+        assert_eq!(
+            (got, &reply["success"], &reply["error"]["code"]),
+            (status, &json!(false), &json!(code)),
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn every_described_route_needs_the_token_and_every_schema_is_there() {
+    let home = Home::with(&["two-prompts"]);
+    let server = Server::start(&home, None);
+    let text = server.send("/openapi.json", &[]).body_mut().read_to_string().unwrap();
+    let description: Value = serde_json::from_str(&text).unwrap();
+    let paths = description["paths"].as_object().unwrap();
+    assert!(paths.contains_key("/history/tasks/{id}/subtasks"));
+    for path in paths.keys().map(|path| path.replace("{id}", "two-prompts").replace("{operation}", "status"))
+    {
+        for headers in [&[][..], &[("Authorization", "Bearer wrong")], &[("Authorization", "Bearer ")]] {
+            assert_eq!(server.send(&path, headers).status(), 401, "{path}");
+        }
+    }
+    for name in text.split("#/components/schemas/").skip(1).map(|rest| rest.split('"').next().unwrap()) {
+        assert!(description["components"]["schemas"][name].is_object(), "{name}");
+    }
+}
+
+#[test]
+fn a_chosen_token_is_used_and_not_printed() {
+    let home = Home::with(&[]);
+    let server = Server::start(&home, Some("open-sesame"));
+    assert_eq!((server.get("/history/tasks").0, server.url.contains("sesame")), (200, false));
+}
+
+#[test]
+fn a_foreign_host_or_origin_is_refused_even_with_the_token() {
+    let home = Home::with(&[]);
+    let server = Server::start(&home, None);
+    for (name, value, status) in [
+        ("Host", "rebound.invalid", 403),
+        ("Host", "localhost.rebound.invalid:80", 403),
+        ("Origin", "http://page.invalid", 403),
+        ("Origin", "http://127.0.0.1:1", 403),
+        ("Origin", "null", 403),
+        ("Origin", &server.origin, 200),
+        // As through a port that SSH forwards.
+        ("Host", "localhost:9000", 200),
+    ] {
+        for path in ["/", "/history/tasks"] {
+            assert_eq!(
+                server.send(path, &[("Authorization", &server.bearer), (name, value)]).status(),
+                status,
+                "{name}: {value}"
+            );
+        }
+    }
+    let page = server.send("/", &[]);
+    assert!(page.headers()["content-security-policy"].to_str().unwrap().starts_with("default-src 'none'"));
+}
+
+#[test]
+fn it_listens_on_loopback_and_says_when_the_port_is_taken() {
+    let home = Home::with(&[]);
+    let server = Server::start(&home, None);
+    let port = server.origin.strip_prefix("http://127.0.0.1:").unwrap();
+    TcpStream::connect(format!("127.0.0.1:{port}")).unwrap();
+    let second = home.command(&["serve", "--port", port]).output().unwrap();
+    assert_eq!(second.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&second.stderr).contains(&format!("Cannot listen on 127.0.0.1:{port}")));
+}
+
+#[test]
+fn a_change_to_a_file_is_streamed() {
+    let home = Home::with(&["two-prompts"]);
+    let server = Server::start(&home, None);
+    server.get("/history/tasks");
+    let stream = server.send("/ui/changes", &[("Authorization", &server.bearer)]).into_body().into_reader();
+    let mut lines = BufReader::new(stream).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), r#"data: {"sessionIds":[],"everything":true}"#);
+    fs::rename(home.task("two-prompts"), home.task("renamed")).unwrap();
+    assert!(lines.any(|line| line.contains("renamed")));
+}
