@@ -1,0 +1,41 @@
+//! One typed command for each of the core's operations.
+
+use std::sync::Arc;
+
+use tauri::{State, Wry};
+use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events};
+use yardlight_core::{Error, Yardlight};
+
+use crate::{Changed, native};
+
+pub type Core<'a> = State<'a, Arc<Yardlight>>;
+
+macro_rules! commands {
+    ($($name:ident($($argument:ident: $kind:ty),*) -> $answer:ty;)*) => {
+        $(
+            #[tauri::command]
+            #[specta::specta]
+            async fn $name(core: Core<'_>, $($argument: $kind),*) -> Result<$answer, Error> {
+                Arc::clone(&core).in_background(move |core| core.$name($($argument),*)).await
+            }
+        )*
+
+        /// The commands and events of the window, from which the UI's bindings are generated.
+        pub fn interface() -> Builder<Wry> {
+            Builder::new()
+                .commands(collect_commands![
+                    $($name,)*
+                    native::take_launch_paths,
+                    native::pick_folders,
+                    native::save_export,
+                    native::open_link
+                ])
+                .events(collect_events![Changed])
+                .typ::<Error>()
+                .error_handling(ErrorHandlingMode::Throw)
+                .disable_serde_phases()
+        }
+    };
+}
+
+yardlight_core::with_operations!(commands);

@@ -1,0 +1,79 @@
+//! The commands that only a desktop has. They run here so that the webview needs no permission
+//! for files, dialogs or the shell.
+
+use std::{
+    mem,
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
+
+use tauri::{State, Url, Window, Wry};
+use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
+use yardlight_core::{Error, ErrorCode, api::ExportOptions};
+
+use crate::commands::Core;
+
+pub struct LaunchPaths(Mutex<Vec<String>>);
+
+impl LaunchPaths {
+    pub fn new(paths: Vec<PathBuf>) -> Self {
+        Self(Mutex::new(paths.iter().map(|path| path.display().to_string()).collect()))
+    }
+}
+
+/// The paths given on the command line. A reload of the window gets none.
+#[tauri::command]
+#[specta::specta]
+pub fn take_launch_paths(paths: State<LaunchPaths>) -> Vec<String> {
+    paths.0.lock().map(|mut paths| mem::take(&mut *paths)).unwrap_or_default()
+}
+
+fn file_dialog(window: &Window, title: &str) -> FileDialogBuilder<Wry> {
+    let dialog = window.dialog().file().set_parent(window).set_title(title);
+    // Left to itself, GTK opens on "Recent", where it refuses a typed path.
+    match std::env::home_dir().filter(|_| cfg!(target_os = "linux")) {
+        Some(home) => dialog.set_directory(home),
+        None => dialog,
+    }
+}
+
+/// Empty if the person cancels.
+#[tauri::command]
+#[specta::specta]
+pub async fn pick_folders(window: Window, core: Core<'_>) -> Result<Vec<String>, Error> {
+    let dialog = file_dialog(&window, "Open a task folder, or a folder of them");
+    let picked = Arc::clone(&core).in_background(|_| Ok(dialog.blocking_pick_folders())).await?;
+    Ok(picked.into_iter().flatten().map(|path| path.to_string()).collect())
+}
+
+/// Asks where to save. Returns the file, or null if the person cancels.
+#[tauri::command]
+#[specta::specta]
+pub async fn save_export(
+    window: Window,
+    core: Core<'_>,
+    id: String,
+    options: ExportOptions,
+) -> Result<Option<String>, Error> {
+    let dialog = file_dialog(&window, "Export");
+    let save = move |core: &yardlight_core::Yardlight| {
+        let export = core.export_session(id, options)?;
+        let chosen = dialog
+            .set_file_name(&export.file_name)
+            .blocking_save_file()
+            .and_then(|file| file.into_path().ok());
+        chosen.map(|file| export.save(&file).map(|()| file.display().to_string())).transpose()
+    };
+    Arc::clone(&core).in_background(save).await
+}
+
+/// Opens a link from an agent's text in the browser. Other schemes could start programs.
+#[tauri::command]
+#[specta::specta]
+pub async fn open_link(url: String) -> Result<(), Error> {
+    let link = Url::parse(&url).ok().filter(|link| matches!(link.scheme(), "http" | "https"));
+    let link =
+        link.ok_or_else(|| Error::new(ErrorCode::InvalidArgument, format!("{url} is not a web address.")))?;
+    tauri_plugin_opener::open_url(link, None::<&str>)
+        .map_err(|cause| Error::new(ErrorCode::Io, format!("Cannot open {url} in a browser: {cause}.")))
+}

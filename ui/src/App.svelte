@@ -1,0 +1,88 @@
+<script lang="ts">
+  import { commands } from "./api/bindings";
+  import { followChanges } from "./api/changes.svelte";
+  import { adoptToken, isDesktop } from "./api/transport";
+  import Pending from "./components/Pending.svelte";
+  import { handleKey, useKeys } from "./lib/keys.svelte";
+  import { Live } from "./lib/live.svelte";
+  import { route } from "./lib/route.svelte";
+  import { theme } from "./lib/theme.svelte";
+  import SessionScreen from "./session/SessionScreen.svelte";
+  import SessionsScreen, { focusFilter } from "./sessions/SessionsScreen.svelte";
+  import SettingsScreen from "./settings/SettingsScreen.svelte";
+  import { chooseFolder, dialogs, openPaths, openWebLink } from "./shell/actions.svelte";
+  import DropTarget from "./shell/DropTarget.svelte";
+  import KeysDialog from "./shell/KeysDialog.svelte";
+  import PathDialog from "./shell/PathDialog.svelte";
+  import Sidebar from "./shell/Sidebar.svelte";
+  import StatusBar from "./shell/StatusBar.svelte";
+  import Toasts from "./shell/Toasts.svelte";
+  import { attempt } from "./shell/toasts.svelte";
+  import TokenForm from "./shell/TokenForm.svelte";
+
+  adoptToken();
+  const status = new Live(commands.status);
+  attempt(followChanges);
+  if (isDesktop) attempt(async () => openPaths(await commands.takeLaunchPaths()));
+
+  const [screen, id] = $derived(route.path);
+
+  $effect.pre(() => {
+    document.documentElement.dataset.theme = theme.current;
+  });
+
+  useKeys({
+    "?": () => (dialogs.keys = true),
+    "/": focusFilter,
+    "mod+k": focusFilter,
+    "mod+o": chooseFolder,
+    "alt+ArrowLeft": () => history.back(),
+    "alt+ArrowRight": () => history.forward(),
+  });
+
+  /** A browser acts on the mouse's back and forward buttons itself; a webview does not. */
+  function followMouseButtons(event: MouseEvent): void {
+    if (!isDesktop || (event.button !== 3 && event.button !== 4)) return;
+    event.preventDefault();
+    history.go(event.button === 3 ? -1 : 1);
+  }
+</script>
+
+<svelte:window onkeydown={handleKey} onclick={openWebLink} onmouseup={followMouseButtons} />
+
+{#if status.error?.code === "UNAUTHORIZED"}
+  <TokenForm />
+{:else}
+  <div class="app">
+    <Sidebar status={status.value} />
+    <main>
+      {#if !status.value}
+        <Pending error={status.error} retry={status.reload} />
+      {:else if screen === "session" && id}
+        {#key id}<SessionScreen {id} />{/key}
+      {:else if screen === "settings"}
+        <SettingsScreen status={status.value} />
+      {:else}
+        <SessionsScreen status={status.value} />
+      {/if}
+    </main>
+    <StatusBar status={status.value} />
+  </div>
+  <DropTarget />
+  <PathDialog />
+  <KeysDialog />
+  <Toasts />
+{/if}
+
+<style>
+  .app {
+    display: grid;
+    grid-template: minmax(0, 1fr) auto / 196px minmax(0, 1fr);
+    height: 100%;
+  }
+
+  main {
+    display: flex;
+    flex-direction: column;
+  }
+</style>

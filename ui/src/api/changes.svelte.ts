@@ -1,0 +1,55 @@
+/** The core's notices that something changed, from either transport. */
+import { createParser } from "eventsource-parser";
+
+import { type Change, events } from "./bindings";
+import { authorization, isDesktop } from "./transport";
+
+const RECONNECT_MS = 1500;
+
+type Listener = (change: Change) => void;
+
+let listeners: Listener[] = [];
+
+export const connection = $state({ lost: false });
+
+/** Listens for as long as the calling component lives. */
+export function onChange(listener: Listener): void {
+  $effect(() => {
+    listeners = [...listeners, listener];
+    return () => (listeners = listeners.filter((other) => other !== listener));
+  });
+}
+
+export function touches(change: Change, sessionId: string): boolean {
+  return change.everything || change.sessionIds.includes(sessionId);
+}
+
+function tell(change: Change): void {
+  for (const listener of listeners) listener(change);
+}
+
+export async function followChanges(): Promise<void> {
+  if (isDesktop) {
+    await events.changed.listen((event) => tell(event.payload));
+    // Whatever changed before we listened.
+    tell({ sessionIds: [], everything: true });
+    return;
+  }
+  for (;;) {
+    await readStream().catch(() => undefined);
+    connection.lost = true;
+    await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+  }
+}
+
+/** `EventSource` cannot send the token. */
+async function readStream(): Promise<void> {
+  const response = await fetch("/ui/changes", { headers: authorization() });
+  // A restarted server has a new token. Fetching anything again brings up the form for it.
+  if (response.status === 401) tell({ sessionIds: [], everything: false });
+  if (!response.ok || !response.body) return;
+  connection.lost = false;
+  const parser = createParser({ onEvent: (event) => tell(JSON.parse(event.data) as Change) });
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) parser.feed(chunk.value);
+}

@@ -1,0 +1,104 @@
+import type { Agent, Outcome, SubtaskEntry, SubtaskKind } from "../api/bindings";
+
+export const AGENT_NAMES: Record<Agent, string> = { cline: "Cline", roo: "Roo Code", kilo: "Kilo Code" };
+
+export const KIND_NAMES: Record<SubtaskKind, string> = {
+  initial: "Initial task",
+  followUp: "Follow-up",
+  resume: "Resume",
+  answer: "Answer",
+  planReply: "Plan reply",
+  steer: "Steer",
+};
+
+export const OUTCOME_NAMES: Record<Outcome, string> = {
+  completed: "Done",
+  asked: "Asked",
+  planned: "Planned",
+  failed: "Failed",
+  interrupted: "Interrupted",
+  open: "Latest",
+};
+
+const DAY_MS = 86_400_000;
+// A system with no locale reports "C" or "c", which `Intl` refuses.
+const locale = /^[a-z]{2,3}(-[a-z0-9]+)*$/i.test(navigator.language) ? undefined : "en";
+const wholeNumbers = new Intl.NumberFormat(locale);
+const shortNumbers = new Intl.NumberFormat(locale, { notation: "compact", maximumFractionDigits: 1 });
+const clockTimes = new Intl.DateTimeFormat(locale, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+const days = new Intl.DateTimeFormat(locale, { day: "numeric", month: "short" });
+const dates = new Intl.DateTimeFormat(locale, { dateStyle: "medium" });
+const fullTimes = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "medium" });
+
+export function number(count: number): string {
+  return wholeNumbers.format(count);
+}
+
+export function shortNumber(count: number): string {
+  return shortNumbers.format(count);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function cost(usd: number): string {
+  return usd > 0 && usd < 0.005 ? "<$0.01" : `$${usd.toFixed(2)}`;
+}
+
+export function duration(seconds: number): string {
+  if (seconds < 59.5) return `${Math.round(seconds)}s`;
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 60) return `${minutes}m`;
+  if (minutes < 600 && minutes % 60 > 0) return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+  return minutes < 48 * 60 ? `${Math.round(minutes / 60)}h` : `${Math.round(minutes / 1440)}d`;
+}
+
+export function clockTime(iso: string): string {
+  return clockTimes.format(new Date(iso));
+}
+
+export function fullTime(iso: string | null): string {
+  return iso === null ? "unknown" : fullTimes.format(new Date(iso));
+}
+
+function day(iso: string, now: number): string {
+  const [date, today] = [new Date(iso), new Date(now)];
+  const midnight = (moment: Date): number => new Date(moment).setHours(0, 0, 0, 0);
+  const daysAgo = Math.round((midnight(today) - midnight(date)) / DAY_MS);
+  return (
+    ["today", "yesterday"][daysAgo] ??
+    (date.getFullYear() === today.getFullYear() ? days : dates).format(date)
+  );
+}
+
+export function dayAndTime(iso: string, now: number): string {
+  return `${day(iso, now)} ${clockTime(iso)}`;
+}
+
+/** The time alone if it is on the same day as `before`. */
+export function timeAfter(iso: string, before: string | null | undefined, now: number): string {
+  return before && day(before, now) === day(iso, now) ? clockTime(iso) : dayAndTime(iso, now);
+}
+
+export function ago(iso: string, now: number): string {
+  const minutes = Math.floor((now - Date.parse(iso)) / 60_000);
+  if (Math.abs(minutes) <= 1) return "just now";
+  if (minutes > 0 && minutes < 60) return `${minutes}m ago`;
+  return minutes > 0 && minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h ago` : day(iso, now);
+}
+
+export function lastSegment(path: string): string {
+  return path.split(/[/\\]/).findLast(Boolean) ?? path;
+}
+
+export function messageRange({ messageRangeStart: start, messageRangeEnd: end }: SubtaskEntry): string {
+  if (start === null) return "not in the API history";
+  if (end === null) return "no messages";
+  return start === end ? `message ${start}` : `messages ${start}–${end}`;
+}
+
+/** Joins the parts that are known with dots. */
+export function dotted(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join(" · ");
+}

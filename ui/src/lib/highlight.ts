@@ -1,0 +1,23 @@
+import hljs from "highlight.js/lib/common";
+import dockerfile from "highlight.js/lib/languages/dockerfile";
+import powershell from "highlight.js/lib/languages/powershell";
+
+hljs.registerLanguage("dockerfile", dockerfile);
+hljs.registerLanguage("powershell", powershell);
+hljs.registerAliases(["svelte", "vue", "astro"], { languageName: "xml" });
+hljs.registerAliases(["tf", "hcl", "env"], { languageName: "ini" });
+hljs.registerAliases(["mdx"], { languageName: "markdown" });
+
+/** Highlighting more would stall a scroll. */
+const MAX_CHARS = 30_000;
+
+/** The code as HTML, escaped, and highlighted if the language is known. */
+export function highlight(code: string, language: string): string {
+  const isKnown = code.length <= MAX_CHARS && hljs.getLanguage(language) !== undefined;
+  return hljs.highlight(code, { language: isKnown ? language : "plaintext", ignoreIllegals: true }).value;
+}
+
+/** highlight.js knows languages by their file endings too. */
+export function languageOf(path: string): string {
+  return path.split(/[./\\]/).at(-1) ?? "";
+}

@@ -1,0 +1,28 @@
+/** Keyboard shortcuts. Each component names its own, and the one mounted last wins a key. */
+
+/** Keys as in `KeyboardEvent.key`, after `mod+` for Ctrl or Cmd, or `alt+`. */
+type Bindings = Record<string, () => void>;
+
+let stack: Bindings[] = [];
+
+export const isMac: boolean = navigator.userAgent.includes("Mac");
+
+export function useKeys(bindings: Bindings): void {
+  // Added at once and not in the effect, which runs for a child before its parent.
+  stack = [bindings, ...stack];
+  $effect(() => () => (stack = stack.filter((other) => other !== bindings)));
+}
+
+export function handleKey(event: KeyboardEvent): void {
+  // Many layouts need Alt or AltGr to type a bracket, so Alt only counts with a named key.
+  const withAlt = event.altKey && event.key.length > 1;
+  const withMod = (event.ctrlKey || event.metaKey) && !event.altKey;
+  const isTyping = event.target instanceof HTMLElement && event.target.matches("input, select, textarea");
+  if (event.defaultPrevented || (isTyping && !withMod) || document.querySelector("dialog[open]")) return;
+
+  const name = `${withMod ? "mod+" : withAlt ? "alt+" : ""}${event.key}`;
+  const action = stack.find((bindings) => name in bindings)?.[name];
+  if (!action) return;
+  event.preventDefault();
+  action();
+}

@@ -1,0 +1,71 @@
+/** Where the person is. It lives in the address's hash, so that back and forward work. */
+
+type Params = Record<string, string | number | boolean | null | undefined>;
+
+class Route {
+  #hash = $state(location.hash);
+  readonly #parts = $derived(this.#hash.replace(/^#\/?/, "").split("?"));
+  readonly path: string[] = $derived((this.#parts[0] ?? "").split("/").map(decode));
+  readonly params: Record<string, string | undefined> = $derived(parseQuery(this.#parts[1] ?? ""));
+  /** The list as it was last filtered, to go back to. */
+  lastList = $state(sessionsHref());
+
+  constructor() {
+    addEventListener("hashchange", () => this.#read());
+  }
+
+  #read(): void {
+    if (/^#\/sessions(\?|$)/.test(this.#hash) || this.#hash === "")
+      this.lastList = this.#hash || sessionsHref();
+    this.#hash = location.hash;
+  }
+
+  number(name: string): number | undefined {
+    const text = this.params[name];
+    return text !== undefined && /^\d{1,9}$/.test(text) ? Number(text) : undefined;
+  }
+
+  go(href: string): void {
+    location.hash = href;
+    this.#read();
+  }
+
+  /** For a step too small to go back to, such as a letter typed in a filter. */
+  replace(href: string): void {
+    history.replaceState(null, "", href);
+    this.#read();
+  }
+}
+
+function decode(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
+}
+
+function parseQuery(query: string): Record<string, string> {
+  return Object.fromEntries(new URLSearchParams(query));
+}
+
+function href(path: string[], params: Params): string {
+  const given = Object.entries(params).filter(([, value]) => value === 0 || Boolean(value));
+  const query = given.map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`).join("&");
+  return `#/${path.map(encodeURIComponent).join("/")}${query && `?${query}`}`;
+}
+
+export function sessionsHref(params: Params = {}): string {
+  return href(["sessions"], params);
+}
+
+export const TABS = ["messages", "subtasks", "tools", "thinking", "files", "environment", "focus"] as const;
+export type Tab = (typeof TABS)[number];
+
+export function sessionHref(id: string, tab: Tab = "subtasks", params: Params = {}): string {
+  return href(["session", id, tab], params);
+}
+
+export const SETTINGS_HREF = "#/settings";
+
+export const route = new Route();

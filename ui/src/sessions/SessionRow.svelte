@@ -1,0 +1,90 @@
+<script lang="ts">
+  import CornerDownRight from "@lucide/svelte/icons/corner-down-right";
+
+  import type { SessionSummary } from "../api/bindings";
+  import { clock } from "../lib/clock.svelte";
+  import { AGENT_NAMES, ago, cost, counted, dotted, fullTime, lastSegment, number } from "../lib/format";
+  import { sessionHref } from "../lib/route.svelte";
+  import SessionFlags from "./SessionFlags.svelte";
+
+  let { session }: { session: SessionSummary } = $props();
+
+  const hasChildren = $derived(session.childCount > 0);
+</script>
+
+<a class="session row" href={sessionHref(session.id)} data-row data-session={session.id}>
+  <div class="grow">
+    <div class="row">
+      {#if session.parentId !== null}
+        <span class="row muted" title="A child session"><CornerDownRight size={14} /></span>
+      {/if}
+      <span class="title clip">{session.title}</span>
+      {#if session.subtaskCount > 1}
+        <span class="badge chip" title={counted(session.subtaskCount, "subtask")}>
+          ×{session.subtaskCount}
+        </span>
+      {/if}
+      <SessionFlags {session} />
+    </div>
+    <div class="muted clip">
+      {dotted(
+        session.project && lastSegment(session.project),
+        AGENT_NAMES[session.agent],
+        session.model,
+        hasChildren && counted(session.childCount, "child session"),
+      )}
+    </div>
+  </div>
+  <span class="figure messages mono muted">
+    {number(session.messageCount)}
+    {session.messageCount === 1 ? "msg" : "msgs"}
+  </span>
+  <span class="figure cost mono" title={hasChildren ? "With its child sessions" : undefined}>
+    {session.totalCostUsd === null ? "–" : cost(session.totalCostUsd)}
+  </span>
+  <span class="figure time mono muted" title={fullTime(session.updatedAt)}>
+    {session.updatedAt === null ? "–" : ago(session.updatedAt, clock.now)}
+  </span>
+</a>
+
+<style>
+  .session {
+    height: 100%;
+    padding: 0 var(--gutter);
+    border-bottom: 1px solid var(--line);
+  }
+
+  .session:hover {
+    background: var(--panel);
+  }
+
+  .title {
+    font-size: 13.5px;
+    font-weight: 550;
+  }
+
+  .badge {
+    padding-block: 0;
+    border-color: transparent;
+    background: color-mix(in srgb, var(--blue) 13%, transparent);
+    color: var(--blue);
+  }
+
+  .figure {
+    flex: none;
+    text-align: right;
+    white-space: nowrap;
+  }
+
+  .messages {
+    width: 80px;
+  }
+
+  .cost {
+    width: 62px;
+  }
+
+  .time {
+    width: 100px;
+  }
+</style>

@@ -1,0 +1,126 @@
+<script lang="ts" module>
+  import { tick } from "svelte";
+
+  import { route, sessionsHref } from "../lib/route.svelte";
+
+  const FILTER_ID = "session-filter";
+
+  /** Goes to the list from any screen, and puts the cursor in its filter. */
+  export function focusFilter(): void {
+    const filter = (): HTMLInputElement | null => document.querySelector(`#${FILTER_ID}`);
+    if (!filter()) route.go(route.lastList);
+    void tick().then(() => {
+      filter()?.focus();
+      filter()?.select();
+    });
+  }
+</script>
+
+<script lang="ts">
+  import ArrowDownWideNarrow from "@lucide/svelte/icons/arrow-down-wide-narrow";
+  import ArrowUpNarrowWide from "@lucide/svelte/icons/arrow-up-narrow-wide";
+
+  import type { SessionQuery, SessionSort, Status } from "../api/bindings";
+  import Pending from "../components/Pending.svelte";
+  import Select from "../components/Select.svelte";
+  import { AGENT_NAMES, lastSegment } from "../lib/format";
+  import FirstRun from "./FirstRun.svelte";
+  import SessionList from "./SessionList.svelte";
+
+  let { status }: { status: Status } = $props();
+
+  const SORTS: [SessionSort, string][] = [
+    ["updated", "Last active"],
+    ["started", "Started"],
+    ["cost", "Cost"],
+    ["messages", "Messages"],
+    ["subtasks", "Subtasks"],
+    ["title", "Title"],
+  ];
+
+  const query: SessionQuery = $derived({
+    text: route.params.text,
+    project: route.params.project,
+    agent: status.agents.find((agent) => agent === route.params.agent),
+    sort: SORTS.find(([sort]) => sort === route.params.sort)?.[0],
+    reverse: route.params.reverse !== undefined,
+  });
+  const agents: [string, string][] = $derived(status.agents.map((agent) => [agent, AGENT_NAMES[agent]]));
+
+  let list: SessionList | undefined = $state();
+
+  function change(changes: Record<string, string | boolean>): void {
+    route.replace(sessionsHref({ ...query, ...changes }));
+  }
+
+  function leaveFilter(event: KeyboardEvent & { currentTarget: HTMLInputElement }): void {
+    if (event.key === "Enter" || event.key === "ArrowDown") list?.focusFirst();
+    else if (event.key !== "Escape") return;
+    else if (query.text) change({ text: "" });
+    else event.currentTarget.blur();
+    event.preventDefault();
+  }
+</script>
+
+{#if status.sessionCount > 0}
+  <header class="row">
+    <h1 class="grow clip" title={query.project}>{query.project ? lastSegment(query.project) : "Sessions"}</h1>
+    <input
+      id={FILTER_ID}
+      class="field"
+      aria-label="Filter sessions"
+      placeholder="Filter by prompt, project or model"
+      autocomplete="off"
+      spellcheck="false"
+      value={query.text ?? ""}
+      oninput={(event) => change({ text: event.currentTarget.value })}
+      onkeydown={leaveFilter}
+    />
+    <Select
+      label="Agent"
+      value={query.agent ?? ""}
+      options={[["", "All agents"], ...agents]}
+      onchange={(agent) => change({ agent })}
+    />
+    <Select
+      label="Sort by"
+      value={query.sort ?? "updated"}
+      options={SORTS}
+      onchange={(sort) => change({ sort })}
+    />
+    <button
+      class="button"
+      aria-label="Reverse the order"
+      title="Reverse the order"
+      aria-pressed={query.reverse}
+      onclick={() => change({ reverse: !query.reverse })}
+    >
+      {#if query.reverse}<ArrowUpNarrowWide size={15} />{:else}<ArrowDownWideNarrow size={15} />{/if}
+    </button>
+  </header>
+  {#key sessionsHref(query)}<SessionList bind:this={list} {query} />{/key}
+{:else if status.ready}
+  <FirstRun />
+{:else}
+  <Pending />
+{/if}
+
+<style>
+  header {
+    padding: 18px var(--gutter) 14px;
+    border-bottom: 1px solid var(--line);
+  }
+
+  h1 {
+    min-width: 90px;
+  }
+
+  input {
+    flex: 0 1 260px;
+    min-width: 0;
+  }
+
+  .button {
+    padding: 0 8px;
+  }
+</style>

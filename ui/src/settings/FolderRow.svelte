@@ -1,0 +1,55 @@
+<script lang="ts">
+  import { commands, type Folder } from "../api/bindings";
+  import Dialog from "../components/Dialog.svelte";
+  import Problems from "../components/Problems.svelte";
+  import { counted, dotted } from "../lib/format";
+  import { attempt } from "../shell/toasts.svelte";
+
+  let { folder }: { folder: Folder } = $props();
+
+  let confirming = $state(false);
+  const sessions = $derived(counted(folder.sessionCount, "session"));
+
+  function remove(): void {
+    confirming = false;
+    attempt(() => commands.removeFolder(folder.path));
+  }
+</script>
+
+<li>
+  <div class="row">
+    <div class="grow">
+      <p class="label">{folder.label}</p>
+      <p class="path muted">{folder.path}</p>
+    </div>
+    <span class="mono muted">
+      {dotted((folder.exists || folder.sessionCount > 0) && sessions, !folder.exists && "not there")}
+    </span>
+    {#if folder.added}<button class="button small" onclick={() => (confirming = true)}>Remove</button>{/if}
+  </div>
+  <Problems problems={folder.problems} folder={folder.path} />
+  <Dialog title="Remove this folder?" bind:open={confirming}>
+    <p class="path">{folder.path}</p>
+    <p class="muted">Yardlight stops watching it and forgets its {sessions}. The files are not touched.</p>
+    <div class="row">
+      <button class="button" onclick={() => (confirming = false)}>Keep</button>
+      <button class="button primary" onclick={remove}>Remove folder</button>
+    </div>
+  </Dialog>
+</li>
+
+<style>
+  li {
+    display: grid;
+    gap: 8px;
+    padding: 10px 14px;
+  }
+
+  .row {
+    gap: 14px;
+  }
+
+  .label {
+    font-weight: 550;
+  }
+</style>

@@ -1,0 +1,77 @@
+<script lang="ts">
+  import { commands, type Status } from "../api/bindings";
+  import Pending from "../components/Pending.svelte";
+  import { counted } from "../lib/format";
+  import { useKeys } from "../lib/keys.svelte";
+  import { Live } from "../lib/live.svelte";
+  import { route } from "../lib/route.svelte";
+  import { theme, THEMES } from "../lib/theme.svelte";
+  import { chooseFolder, setDemo } from "../shell/actions.svelte";
+  import { attempt, toasts } from "../shell/toasts.svelte";
+  import FolderRow from "./FolderRow.svelte";
+
+  let { status }: { status: Status } = $props();
+
+  const places = new Live(commands.folders);
+
+  function scan(): void {
+    attempt(async () => {
+      const { read, unchanged } = await commands.sync();
+      toasts.notice(`Checked ${counted(read + unchanged, "session")}; ${read || "none"} had changed.`);
+    });
+  }
+
+  useKeys({ Escape: () => route.go(route.lastList) });
+</script>
+
+{#if places.value}
+  <div class="page">
+    <section><h1>Settings</h1></section>
+    <section>
+      <div class="row">
+        <h2 class="heading grow">Folders</h2>
+        <button class="button" onclick={scan}>Check now</button>
+        <button class="button" onclick={chooseFolder}>Add folder…</button>
+      </div>
+      <ul class="card rows" aria-label="Folders">
+        {#each places.value.folders as folder (folder.path)}<FolderRow {folder} />{/each}
+      </ul>
+      <p class="muted">Yardlight only reads these. It finds editors as they appear in:</p>
+      <div class="muted">
+        {#each places.value.searched as path (path)}<p class="path">{path}</p>{/each}
+      </div>
+    </section>
+    <section>
+      <h2 class="heading">Theme</h2>
+      <div class="row">
+        {#each THEMES as choice (choice)}
+          <button
+            class="theme button"
+            aria-pressed={theme.choice === choice}
+            onclick={() => theme.choose(choice)}
+          >
+            {choice}
+          </button>
+        {/each}
+      </div>
+    </section>
+    <section>
+      <h2 class="heading">About</h2>
+      <p>Yardlight {places.value.version} needs no account and no network. Its data is in one file:</p>
+      <p class="path muted">{places.value.database}</p>
+      <div>
+        <button class="button" onclick={() => setDemo(!status.demo)}>
+          {status.demo ? "Show my own sessions" : "Show the demo"}
+        </button>
+      </div>
+    </section>
+  </div>
+{:else}
+  <Pending error={places.error} retry={places.reload} />
+{/if}
+
+<style>
+  .theme {
+    text-transform: capitalize;
+  }
+</style>

@@ -1,0 +1,39 @@
+<script lang="ts">
+  import Dialog from "../components/Dialog.svelte";
+  import { isMac } from "../lib/keys.svelte";
+  import { dialogs } from "./actions.svelte";
+
+  const mod = isMac ? "⌘" : "Ctrl";
+  const KEYS: [string[], string][] = [
+    [[`${mod} K`, "/"], "Find a session"],
+    [["j", "k"], "Next and previous row"],
+    [["Enter"], "Open it"],
+    [["n", "p"], "Next and previous subtask"],
+    [["1–7"], "A session's tabs"],
+    [["f"], "Follow new messages as they come"],
+    [["e"], "Export"],
+    [["Esc"], "Back to the subtasks, then to the list"],
+    [["Alt ←", "Alt →"], "Back and forward"],
+    [[`${mod} O`], "Open a folder"],
+    [["?"], "This list"],
+  ];
+</script>
+
+<Dialog title="Keys" bind:open={dialogs.keys}>
+  <dl>
+    {#each KEYS as [keys, action] (action)}
+      <dt class="row">
+        {#each keys as key (key)}<kbd>{key}</kbd>{/each}
+      </dt>
+      <dd>{action}</dd>
+    {/each}
+  </dl>
+</Dialog>
+
+<style>
+  dl {
+    display: grid;
+    grid-template-columns: auto 1fr;
+    gap: 8px 24px;
+  }
+</style>

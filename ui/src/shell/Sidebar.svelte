@@ -1,0 +1,112 @@
+<script lang="ts">
+  import FolderOpen from "@lucide/svelte/icons/folder-open";
+  import Settings from "@lucide/svelte/icons/settings";
+  import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
+
+  import type { Status } from "../api/bindings";
+  import { counted, number } from "../lib/format";
+  import { isMac } from "../lib/keys.svelte";
+  import { route, sessionsHref, SETTINGS_HREF } from "../lib/route.svelte";
+  import { focusFilter } from "../sessions/SessionsScreen.svelte";
+  import { chooseFolder } from "./actions.svelte";
+
+  let { status }: { status: Status | undefined } = $props();
+
+  const inSettings = $derived(route.path[0] === "settings");
+  const page = (isCurrent: boolean): "page" | undefined => (isCurrent ? "page" : undefined);
+</script>
+
+<nav aria-label="Main">
+  <div class="brand row"><img src="/icon.svg" alt="" width="22" height="22" /> Yardlight</div>
+  <button class="search row muted" onclick={focusFilter}>
+    <span class="grow">Find</span><span class="mono">{isMac ? "⌘" : "Ctrl"} K</span>
+  </button>
+  <a class="item" href={sessionsHref()} aria-current={page(!inSettings && !route.params.project)}>
+    <span class="grow">Sessions</span><span class="mono">{status ? number(status.sessionCount) : ""}</span>
+  </a>
+
+  {#if status?.projects.length}<h2 class="heading">Projects</h2>{/if}
+  <div class="projects">
+    {#each status?.projects ?? [] as { path, name, sessionCount } (path)}
+      <a
+        class="item"
+        href={sessionsHref({ project: path })}
+        title={path}
+        aria-current={page(route.params.project === path)}
+      >
+        <span class="grow clip">{name}</span><span class="mono">{number(sessionCount)}</span>
+      </a>
+    {/each}
+  </div>
+
+  <button class="item" onclick={chooseFolder}><FolderOpen size={15} /> Open folder…</button>
+  <a class="item" href={SETTINGS_HREF} aria-current={page(inSettings)}>
+    <Settings size={15} /><span class="grow">Settings</span>
+    {#if status?.problemCount}
+      <span class="problems row mono bad" title={counted(status.problemCount, "problem")}>
+        <TriangleAlert size={13} />{status.problemCount}
+      </span>
+    {/if}
+  </a>
+</nav>
+
+<style>
+  nav {
+    display: flex;
+    flex-direction: column;
+    gap: 2px;
+    padding: 12px 10px 8px;
+    border-right: 1px solid var(--line);
+    background: var(--panel);
+  }
+
+  .brand {
+    padding: 2px 6px 10px;
+    font-size: 14px;
+    font-weight: 650;
+  }
+
+  .item,
+  .search {
+    flex: none;
+    height: 30px;
+    padding: 0 8px;
+    border-radius: 6px;
+  }
+
+  .search {
+    margin-bottom: 6px;
+    border: 1px solid var(--line);
+  }
+
+  .item {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    color: var(--muted);
+  }
+
+  .item:hover,
+  .search:hover,
+  .item[aria-current] {
+    color: var(--text);
+  }
+
+  .item[aria-current] {
+    background: var(--hover);
+    font-weight: 550;
+  }
+
+  .heading {
+    padding: 18px 8px 4px;
+  }
+
+  .projects {
+    flex: 1;
+    overflow-y: auto;
+  }
+
+  .problems {
+    gap: 4px;
+  }
+</style>

@@ -1,0 +1,63 @@
+<script lang="ts">
+  import type { Status } from "../api/bindings";
+  import { connection } from "../api/changes.svelte";
+  import { isDesktop } from "../api/transport";
+  import { counted, number } from "../lib/format";
+  import { dialogs, setDemo } from "./actions.svelte";
+
+  let { status }: { status: Status | undefined } = $props();
+</script>
+
+<footer class="row muted">
+  {#if connection.lost}
+    <span class="bad" role="status">✕ Not connected · trying again</span>
+  {:else if status?.progress}
+    <progress aria-label="Reading sessions" value={status.progress.done} max={status.progress.total}
+    ></progress>
+    <span>Reading {number(status.progress.done)} of {counted(status.progress.total, "session")}</span>
+  {:else if status}
+    <span class="dot"></span>
+    <span>
+      Live · {status.folderCount > 0
+        ? `watching ${counted(status.folderCount, "folder")}`
+        : "looking for sessions"}
+    </span>
+  {/if}
+  {#if status?.demo}
+    <span class="demo">Demo: invented sessions, and nothing is saved.</span>
+    <button class="link" onclick={() => setDemo(false)}>Leave the demo</button>
+  {/if}
+  <button class="hint grow clip" onclick={() => (dialogs.keys = true)}>
+    {isDesktop ? "Drop a task folder anywhere · " : ""}? for keys
+  </button>
+</footer>
+
+<style>
+  footer {
+    grid-column: 1 / -1;
+    height: 27px;
+    padding: 0 18px;
+    border-top: 1px solid var(--line);
+    background: var(--panel);
+    font-size: 11.5px;
+    white-space: nowrap;
+  }
+
+  .dot {
+    flex: none;
+    width: 8px;
+    height: 8px;
+    border-radius: 50%;
+    background: var(--green);
+  }
+
+  .demo {
+    margin-left: 14px;
+    color: var(--text);
+  }
+
+  .hint {
+    max-width: max-content;
+    margin-left: auto;
+  }
+</style>

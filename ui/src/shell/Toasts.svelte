@@ -1,0 +1,44 @@
+<script lang="ts">
+  import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
+  import X from "@lucide/svelte/icons/x";
+
+  import { toasts } from "./toasts.svelte";
+</script>
+
+<div class="toasts">
+  {#each toasts.all as toast (toast)}
+    <div class="toast card" role={toast.isError ? "alert" : "status"}>
+      {#if toast.isError}<span class="icon bad"><TriangleAlert size={15} /></span>{/if}
+      <p class="grow">{toast.text}</p>
+      <button class="icon muted" aria-label="Dismiss" onclick={() => toasts.dismiss(toast)}>
+        <X size={15} />
+      </button>
+    </div>
+  {/each}
+</div>
+
+<style>
+  .toasts {
+    position: fixed;
+    z-index: 5;
+    right: 18px;
+    bottom: 42px;
+    display: grid;
+    gap: 8px;
+    max-width: 460px;
+  }
+
+  .toast {
+    display: flex;
+    align-items: start;
+    gap: 10px;
+    padding: 10px 12px;
+    box-shadow: var(--shadow);
+    overflow-wrap: anywhere;
+  }
+
+  .icon {
+    display: flex;
+    padding-top: 2px;
+  }
+</style>

@@ -1,0 +1,61 @@
+/** What the person can ask for from any screen. The desktop and a browser each do it their way. */
+import { commands, type ExportOptions } from "../api/bindings";
+import { isDesktop } from "../api/transport";
+import { counted } from "../lib/format";
+import { route, sessionHref, sessionsHref } from "../lib/route.svelte";
+import { attempt, toasts } from "./toasts.svelte";
+
+export const dialogs = $state({ path: false, keys: false });
+
+/** Opens what was recognised, and returns why the rest was not. */
+export async function tryPaths(paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const { sessionIds, errors } = await commands.openPaths(paths);
+  const [first, ...others] = sessionIds;
+  if (first !== undefined) {
+    toasts.all = [];
+    route.go(others.length > 0 ? sessionsHref() : sessionHref(first));
+    if (others.length > 0) toasts.notice(`Opened ${counted(sessionIds.length, "session")}.`);
+  }
+  return errors.map((error) => error.message);
+}
+
+export async function openPaths(paths: string[]): Promise<void> {
+  for (const message of await tryPaths(paths)) toasts.error(message);
+}
+
+/** A browser's picker never reveals a path, so there the person types one. */
+export function chooseFolder(): void {
+  if (isDesktop) attempt(async () => openPaths(await commands.pickFolders()));
+  else dialogs.path = true;
+}
+
+export function setDemo(on: boolean): void {
+  attempt(async () => {
+    route.go(sessionsHref());
+    await commands.setDemo(on);
+  });
+}
+
+export function saveExport(id: string, options: ExportOptions): void {
+  attempt(async () => {
+    if (isDesktop) {
+      const file = await commands.saveExport(id, options);
+      if (file !== null) toasts.notice(`Saved ${file}`);
+      return;
+    }
+    const { content, fileName, mediaType } = await commands.exportSession(id, options);
+    const href = URL.createObjectURL(new Blob([content], { type: mediaType }));
+    Object.assign(document.createElement("a"), { href, download: fileName }).click();
+    URL.revokeObjectURL(href);
+  });
+}
+
+/** Web links open in the person's browser, never in place of the app. */
+export function openWebLink(event: MouseEvent): void {
+  const link = event.target instanceof Element ? event.target.closest("a[href^='http' i]") : null;
+  if (!(link instanceof HTMLAnchorElement)) return;
+  event.preventDefault();
+  if (isDesktop) attempt(() => commands.openLink(link.href));
+  else open(link.href, "_blank", "noopener,noreferrer");
+}

@@ -1,0 +1,39 @@
+import { asApiError } from "../api/transport";
+
+interface Toast {
+  text: string;
+  isError: boolean;
+}
+
+const NOTICE_MS = 5000;
+const MOST = 3;
+
+class Toasts {
+  all: Toast[] = $state.raw([]);
+
+  notice(text: string): void {
+    const toast = this.#add({ text, isError: false });
+    setTimeout(() => this.dismiss(toast), NOTICE_MS);
+  }
+
+  /** An error stays until it is dismissed: it may take a while to read. */
+  error(text: string): void {
+    this.#add({ text, isError: true });
+  }
+
+  dismiss(toast: Toast): void {
+    this.all = this.all.filter((other) => other !== toast);
+  }
+
+  #add(toast: Toast): Toast {
+    this.all = [...this.all.filter((other) => other.text !== toast.text), toast].slice(-MOST);
+    return toast;
+  }
+}
+
+export const toasts = new Toasts();
+
+/** Runs something that the person asked for, and tells them if it fails. */
+export function attempt(action: () => Promise<unknown>): void {
+  action().catch((thrown: unknown) => toasts.error(asApiError(thrown).message));
+}
