@@ -1,0 +1,183 @@
+import { type ChildProcess, execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as pause } from "node:timers/promises";
+
+import { expect } from "@playwright/test";
+import { Builder, By, type WebDriver } from "selenium-webdriver";
+
+import { type Home, program, stop } from "./home";
+import { test as base } from "./served";
+
+/** A display, a message bus and a window manager of the test's own, with the real app on them. */
+export class Desktop {
+  driver?: WebDriver;
+  env: Record<string, string>;
+  #children: ChildProcess[] = [];
+  #driverUrl = "";
+
+  constructor(home: Home) {
+    const runtime = join(home.path, "run");
+    mkdirSync(runtime, { mode: 0o700 });
+    this.env = {
+      ...home.env,
+      XDG_RUNTIME_DIR: runtime,
+      NO_AT_BRIDGE: "1",
+      GTK_USE_PORTAL: "0",
+      GIO_USE_VFS: "local",
+    };
+  }
+
+  #spawn(command: string, args: string[], env = {}) {
+    const child = spawn(command, args, { env: { ...this.env, ...env }, stdio: ["ignore", "pipe", "ignore"] });
+    this.#children.push(child);
+    return child;
+  }
+
+  async #firstLine(command: string, args: string[]) {
+    for await (const line of createInterface(this.#spawn(command, args).stdout)) return line;
+    throw new Error(`${command} printed nothing`);
+  }
+
+  async start() {
+    this.env.DISPLAY = `:${await this.#firstLine("Xvfb", ["-displayfd", "1", "-screen", "0", "1700x1000x24", "-nolisten", "tcp"])}`;
+    this.env.DBUS_SESSION_BUS_ADDRESS = await this.#firstLine("dbus-daemon", [
+      "--session",
+      "--print-address",
+    ]);
+    await this.#firstLine("openbox", ["--startup", "echo ready"]);
+
+    const probe = createServer().listen(0, "127.0.0.1");
+    await once(probe, "listening");
+    const { port } = probe.address() as AddressInfo;
+    await once(probe.close(), "close");
+    this.#spawn("WebKitWebDriver", ["--host=127.0.0.1", `--port=${port}`], {
+      TAURI_WEBVIEW_AUTOMATION: "true",
+    });
+    this.#driverUrl = `http://127.0.0.1:${port}`;
+    await expect(() => fetch(`${this.#driverUrl}/status`)).toPass();
+  }
+
+  async launch(...args: string[]) {
+    await this.quit();
+    const options = {
+      browserName: "wry",
+      "webkitgtk:browserOptions": { binary: program("yardlight-desktop"), args },
+    };
+    this.driver = await new Builder().usingServer(this.#driverUrl).withCapabilities(options).build();
+    this.xdotool(
+      "search",
+      "--sync",
+      "--onlyvisible",
+      "--name",
+      "^Yardlight$",
+      "windowmove",
+      "--sync",
+      "0",
+      "0",
+    );
+    await expect.poll(() => this.texts("nav")).not.toEqual([]);
+  }
+
+  async quit() {
+    await this.driver?.quit();
+    this.driver = undefined;
+  }
+
+  async close() {
+    await this.quit().catch(() => undefined);
+    for (const child of this.#children.reverse()) await stop(child);
+  }
+
+  get page() {
+    if (!this.driver) throw new Error("The app is not running");
+    return this.driver;
+  }
+
+  xdotool(...args: string[]) {
+    return execFileSync("xdotool", args, { env: this.env, timeout: 20_000 }).toString().trim();
+  }
+
+  /** The text of each matching element that is in view. */
+  texts(selector: string): Promise<string[]> {
+    const inView = (selector: string) =>
+      [...document.querySelectorAll<HTMLElement>(selector)]
+        .filter((element) => {
+          const { top, bottom } = element.getBoundingClientRect();
+          const frame = (element.closest("[role=list]") ?? document.body).getBoundingClientRect();
+          return bottom > frame.top + 1 && top < frame.bottom;
+        })
+        .map((element) => element.innerText.replace(/\s+/g, " ").trim());
+    return this.page.executeScript(inView, selector);
+  }
+
+  async click(text: string) {
+    const target = By.xpath(`(//a | //button)[contains(normalize-space(), "${text}")]`);
+    await expect(() => this.page.findElement(target).click()).toPass({ timeout: 10_000 });
+  }
+
+  /** Drags a path from another program's window over the app, and lets go after `whileOver`. */
+  async drop(path: string, whileOver?: () => Promise<void>) {
+    const source = this.#spawn("/usr/bin/python3", [join(import.meta.dirname, "drag_source.py"), path]);
+    const window = this.xdotool("search", "--sync", "--onlyvisible", "--name", "^drag-source$");
+    this.xdotool(
+      "windowactivate",
+      "--sync",
+      window,
+      "mousemove",
+      "--window",
+      window,
+      "60",
+      "40",
+      "mousedown",
+      "1",
+    );
+    // GTK starts a drag, and finds its target, only over several moves.
+    for (let x = 1490; x > 600; x -= 70) {
+      await pause(40);
+      this.xdotool("mousemove", `${x}`, `${80 + (1490 - x) / 2}`);
+    }
+    await expect.poll(() => this.texts("[data-drop-target]")).toHaveLength(1);
+    await whileOver?.();
+    this.xdotool("mouseup", "1");
+    await expect.poll(() => this.texts("[data-drop-target]")).toHaveLength(0);
+    await stop(source);
+  }
+
+  /** Types a path into the system's file dialog, and confirms it. */
+  async answerDialog(title: string, path: string) {
+    const dialog = this.xdotool("search", "--sync", "--onlyvisible", "--name", title);
+    this.xdotool("windowactivate", "--sync", dialog, "key", "ctrl+l", "ctrl+a", "type", path);
+    // The dialog ignores Enter until it has looked the path up.
+    const isOpen = () =>
+      spawnSync("xdotool", ["search", "--onlyvisible", "--name", title], { env: this.env }).status === 0;
+    await expect(() => {
+      if (isOpen()) this.xdotool("key", "Return", "sleep", "0.5");
+      expect(isOpen()).toBe(false);
+    }).toPass({ timeout: 10_000 });
+  }
+
+  async screenshot(file: string) {
+    await this.page.executeAsyncScript(
+      "document.fonts.ready.then(() => requestAnimationFrame(() => requestAnimationFrame(arguments[0])))",
+    );
+    writeFileSync(file, await this.page.takeScreenshot(), "base64");
+  }
+}
+
+export const test = base.extend<{ desktop: Desktop }>({
+  desktop: async ({ home }, use) => {
+    const desktop = new Desktop(home);
+    try {
+      await desktop.start();
+      await use(desktop);
+    } finally {
+      await desktop.close();
+    }
+  },
+});
+
+export { expect };
