@@ -47,11 +47,11 @@ async function scroll([frames, pixels]: number[]) {
   return { times, gaps };
 }
 
-function report(where: string, messages: number, { times, gaps }: Awaited<ReturnType<typeof scroll>>) {
+function report(what: string, { times, gaps }: Awaited<ReturnType<typeof scroll>>) {
   const sorted = times.toSorted((a, b) => a - b);
   const at = (share: number) => sorted[Math.floor((sorted.length - 1) * share)].toFixed(0);
   console.log(
-    `${where}, ${messages} messages: median frame ${at(0.5)} ms, 95% ${at(0.95)} ms, slowest ${at(1)} ms, ${gaps} of ${FRAMES} with a gap`,
+    `${what}: median frame ${at(0.5)} ms, 95% ${at(0.95)} ms, slowest ${at(1)} ms, ${gaps} of ${FRAMES} with a gap`,
   );
 }
 
@@ -61,7 +61,27 @@ test("the window", async ({ desktop, home }) => {
   await desktop.click("Part 3");
   await expect.poll(() => desktop.texts("[aria-label=Messages] article")).not.toEqual([]);
   await desktop.page.manage().setTimeouts({ script: 200_000 });
-  report("Window", task.history.length, await desktop.page.executeScript(scroll, [FRAMES, PIXELS_PER_FRAME]));
+  report(
+    `Window, ${task.history.length} messages`,
+    await desktop.page.executeScript(scroll, [FRAMES, PIXELS_PER_FRAME]),
+  );
+});
+
+// Without a GPU, most of a frame is the webview painting. This is how much.
+test("the window with plain text", async ({ desktop }) => {
+  await desktop.launch();
+  await expect.poll(() => desktop.texts("h2")).toContain("No sessions yet");
+  await desktop.page.executeScript(() => {
+    const text = Object.assign(document.createElement("pre"), { ariaLabel: "Messages", className: "page" });
+    text.textContent = "const total = rows.filter((row) => row.paid).length; "
+      .repeat(2)
+      .concat("\n")
+      .repeat(3000);
+    document.querySelector("main")?.append(text);
+    document.querySelector(".notice")?.remove();
+  });
+  await desktop.page.manage().setTimeouts({ script: 200_000 });
+  report("Window, plain text", await desktop.page.executeScript(scroll, [FRAMES, PIXELS_PER_FRAME]));
 });
 
 test("Chromium", async ({ page, home, serve }) => {
@@ -69,5 +89,8 @@ test("Chromium", async ({ page, home, serve }) => {
   await serve([task.folder]);
   await page.getByRole("link", { name: "Part 3" }).click();
   await page.getByRole("heading", { name: "#3 Follow-up" }).waitFor();
-  report("Chromium", task.history.length, await page.evaluate(scroll, [FRAMES, PIXELS_PER_FRAME]));
+  report(
+    `Chromium, ${task.history.length} messages`,
+    await page.evaluate(scroll, [FRAMES, PIXELS_PER_FRAME]),
+  );
 });

@@ -51,7 +51,7 @@ fn task(prompts: usize, lines_per_file: usize) -> Task {
 }
 
 fn main() {
-    for (name, prompts, lines_per_file) in [("few large messages", 20, 600), ("many small messages", 255, 24)]
+    for (name, prompts, lines_per_file) in [("few large messages", 20, 600), ("many small messages", 255, 44)]
     {
         let home = Home::new();
         let (app, folder) = (home.app(), home.at("task"));

@@ -180,10 +180,12 @@ pub trait Members {
         self.number(key).map_or(0, |number| number as u64)
     }
 
-    /// Milliseconds since 1970, or ISO 8601.
+    /// Milliseconds since 1970 (or seconds, if too few to be those), or ISO 8601.
     fn time(&self, key: &str) -> Option<Timestamp> {
         match self.number(key) {
-            Some(millis) => Timestamp::from_millis(millis as i64),
+            Some(number) => {
+                Timestamp::from_millis(if number < 1e11 { number * 1e3 } else { number }.round() as i64)
+            }
             None => Timestamp::parse(self.text(key)?),
         }
     }

@@ -12,7 +12,8 @@ fn the_way_a_file_was_saved_changes_nothing() {
     let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
     };
-    let savings: [&dyn Fn(&str) -> Vec<u8>; 4] = [
+    type Saving<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let savings: [Saving; 4] = [
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| utf16(text, u16::to_le_bytes),
@@ -91,6 +92,15 @@ fn unknown_kinds_and_wrong_types_are_stepped_over() {
         reply.problems.iter().map(|problem| problem.message.as_str()).collect::<Vec<_>>(),
         ["Left out 1 item that cannot be read."; 2]
     );
+}
+
+#[test]
+fn times_in_seconds_or_as_text_are_understood() {
+    for time in [json!(1_767_261_603), json!("1767261603000"), json!("2026-01-01T11:00:03+01:00")] {
+        let mut task = Task::started("Start");
+        task.log[0]["ts"] = time;
+        assert_eq!(task.read().subtasks[0].timestamp.unwrap().to_string(), "2026-01-01T10:00:03.000Z");
+    }
 }
 
 #[test]
