@@ -162,3 +162,13 @@ test("the theme follows the system until one is chosen", async ({ page, serve })
   await expect(page.getByRole("heading", { name: "Settings" })).toBeVisible();
   await expect(page.locator("html")).toHaveCSS("color-scheme", "light");
 });
+
+test("a folder opened during the demo ends it, and is remembered", async ({ page, home, serve }) => {
+  await serve(["--demo"]);
+  await page.getByRole("navigation").getByRole("button", { name: "Open folder…" }).click();
+  await page.getByLabel("Path").fill(home.copy("two-prompts", home.path));
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("heading", { level: 1 })).toContainText("Celsius");
+  await expect(page.getByRole("link", { name: "Sessions 1", exact: true })).toBeVisible();
+  await expect(page.getByRole("button", { name: "Leave the demo" })).toBeHidden();
+});

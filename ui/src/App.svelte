@@ -23,7 +23,7 @@
   adoptToken();
   const status = new Live(commands.status);
   attempt(followChanges);
-  if (isDesktop) attempt(async () => openPaths(await commands.takeLaunchPaths()));
+  if (isDesktop) attempt(async () => openPaths(await commands.takeLaunchPaths(), true));
 
   const [screen, id] = $derived(route.path);
 

@@ -25,6 +25,8 @@ export class Pager<T> {
   constructor(
     readonly fetch: (offset: number, limit: number) => Promise<Page<T>>,
     readonly pageSize: number,
+    /** Called while the old rows are still held. */
+    readonly beforeChange?: () => void,
   ) {
     this.#load();
   }
@@ -84,6 +86,7 @@ export class Pager<T> {
       const isNear = (page: number): boolean => wanted.some((near) => Math.abs(near - page) <= 2);
       const kept = Object.entries(this.#pages).filter(([page]) => isNear(Number(page)));
       const added = missing.map((page, at) => [page, fetched[at]?.items ?? []] as const);
+      this.beforeChange?.();
       this.#pages = Object.fromEntries([...kept, ...added]);
       this.#fresh = this.#fresh.filter((page) => page in this.#pages);
       this.total = fetched.at(-1)?.total;

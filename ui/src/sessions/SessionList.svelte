@@ -14,23 +14,28 @@
 
   const ROW_HEIGHT = 58;
 
-  const sessions = new Pager(async (offset, limit) => {
-    const page = await commands.sessions({ ...query, offset, limit });
-    return { items: page.sessions, total: page.totalCount };
-  }, 100);
+  const sessions = new Pager(
+    async (offset, limit) => {
+      const page = await commands.sessions({ ...query, offset, limit });
+      return { items: page.sessions, total: page.totalCount };
+    },
+    100,
+    notePlace,
+  );
 
   let list: VirtualList | undefined = $state();
   /** The sessions that were at the top of the screen and under the focus when a change came. */
   let anchor: { id: string; index: number } | undefined;
   let focusedId: string | undefined;
 
-  onChange(() => {
+  onChange(() => sessions.reload());
+
+  function notePlace(): void {
     const index = list?.visible()[0] ?? 0;
     const id = sessions.at(index)?.id;
     anchor = index > 0 && id !== undefined ? { id, index } : undefined;
     focusedId = document.activeElement?.closest<HTMLElement>("[data-session]")?.dataset.session;
-    sessions.reload();
-  });
+  }
 
   // A session that comes in above must not push the rows that are being read, or take the focus.
   $effect(() => {

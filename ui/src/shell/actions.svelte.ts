@@ -8,9 +8,14 @@ import { attempt, toasts } from "./toasts.svelte";
 export const dialogs = $state({ path: false, keys: false });
 
 /** Opens what was recognised, and returns why the rest was not. */
-export async function tryPaths(paths: string[]): Promise<string[]> {
+export async function tryPaths(paths: string[], stayInDemo = false): Promise<string[]> {
   if (paths.length === 0) return [];
   const { sessionIds, errors } = await commands.openPaths(paths);
+  // The demo forgets everything, and a person's own folder should be remembered.
+  if (errors.length < paths.length && !stayInDemo && (await commands.status()).demo) {
+    await commands.setDemo(false);
+    return tryPaths(paths);
+  }
   const [first, ...others] = sessionIds;
   if (first !== undefined) {
     toasts.all = [];
@@ -20,8 +25,8 @@ export async function tryPaths(paths: string[]): Promise<string[]> {
   return errors.map((error) => error.message);
 }
 
-export async function openPaths(paths: string[]): Promise<void> {
-  for (const message of await tryPaths(paths)) toasts.error(message);
+export async function openPaths(paths: string[], stayInDemo = false): Promise<void> {
+  for (const message of await tryPaths(paths, stayInDemo)) toasts.error(message);
 }
 
 /** A browser's picker never reveals a path, so there the person types one. */

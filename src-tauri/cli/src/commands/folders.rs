@@ -35,11 +35,11 @@ pub fn sync(app: &Yardlight, paths: Vec<String>, output: Output) -> Result<()> {
             format!("Opened {}.\n", counted(opened.len() as u64, "session"))
         };
         let (read, unchanged, removed) = (report.read, report.unchanged, report.removed);
-        format!(
-            "{added}{}: {read} read, {unchanged} unchanged, {removed} newly gone.{}",
-            counted(total, "session"),
-            output::problems(&problems)
-        )
+        let changes = match opened.is_empty() {
+            true => format!(": {read} read, {unchanged} unchanged, {removed} newly gone"),
+            false => " in all".into(),
+        };
+        format!("{added}{}{changes}.{}", counted(total, "session"), output::problems(&problems))
     })
 }
 

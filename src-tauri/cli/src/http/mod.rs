@@ -12,7 +12,7 @@ use std::{
 
 use axum::{
     Json, Router,
-    http::{Method, Uri, header},
+    http::{Method, StatusCode, Uri, header},
     middleware,
     response::{IntoResponse, Response},
     routing::get,
@@ -110,19 +110,24 @@ fn router(app: App, token: Token) -> Router {
     let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("token", scheme);
 
-    data.route_layer(middleware::from_fn_with_state(Arc::new(token), guard::require_token))
-        .route("/openapi.json", get(Json(description)))
-        .fallback(ui)
-        .layer(middleware::from_fn(guard::require_local))
-        .with_state(app)
+    data.method_not_allowed_fallback(async |method, uri| {
+        (StatusCode::METHOD_NOT_ALLOWED, no_route(&method, &uri))
+    })
+    .route_layer(middleware::from_fn_with_state(Arc::new(token), guard::require_token))
+    .route("/openapi.json", get(Json(description)))
+    .fallback(ui)
+    .layer(middleware::from_fn(guard::require_local))
+    .with_state(app)
 }
 
 async fn ui(method: Method, uri: Uri) -> Response {
     match yardlight_assets::get(uri.path()).filter(|_| matches!(method, Method::GET | Method::HEAD)) {
         Some(asset) => ([(header::CONTENT_TYPE, asset.media_type)], asset.bytes).into_response(),
-        None => {
-            let message = format!("There is no route {method} {}. /openapi.json lists them.", uri.path());
-            Refusal(Error::new(ErrorCode::NotFound, message)).into_response()
-        }
+        None => no_route(&method, &uri).into_response(),
     }
+}
+
+fn no_route(method: &Method, uri: &Uri) -> Refusal {
+    let message = format!("There is no route {method} {}. /openapi.json lists them.", uri.path());
+    Refusal(Error::new(ErrorCode::NotFound, message))
 }

@@ -221,10 +221,9 @@ impl Library {
             return Ok(Update::Read { session, stamp });
         }
         let mut problems = session.summary.problems.clone();
-        problems.push(Problem::new(
-            Path::new(&session.summary.path),
-            "The subtasks are shown as they were before the damage.",
-        ));
+        if let Some(problem) = problems.first_mut() {
+            problem.message += " The subtasks are shown as they were before the damage.";
+        }
         Ok(Update::Kept { id, stamp, problems })
     }
 }
@@ -233,7 +232,7 @@ impl Library {
 /// Whole files that are shorter are believed: restoring a checkpoint does that.
 fn is_setback(fresh: &Session, known: &SessionSummary) -> bool {
     let now = &fresh.summary;
-    let has_news = now.updated_at > known.updated_at
+    let has_news = (now.updated_at > known.updated_at && !now.approximate)
         || now.subtask_count > known.subtask_count
         || (now.message_count > known.message_count && now.subtask_count == known.subtask_count);
     let extent = |it: &SessionSummary| (it.subtask_count, it.message_count, it.updated_at, it.approximate);

@@ -18,7 +18,7 @@ pub use walk::Listing;
 
 use crate::{
     Env,
-    model::{Message, Outline, SessionSummary},
+    model::{Message, Outline, SessionSummary, Timestamp},
 };
 
 /// Part of every stamp. Raise it when a reader's results change, so that sessions are read again.
@@ -139,5 +139,11 @@ pub fn is_agents_file(file: &Path) -> bool {
 /// Reads a session from its locations, at most one of each format. This never fails:
 /// what cannot be read becomes a problem in the summary.
 pub fn read(id: &str, locations: &[Location]) -> Session {
-    assemble::session(id, cline::read(locations))
+    let mut session = assemble::session(id, cline::read(locations));
+    // With no log, the files' own time is the only sign of when it was last active.
+    if session.summary.updated_at <= session.summary.started_at && session.summary.approximate {
+        let written = Stamp::joined(locations.iter().map(Location::stamp)).modified_millis;
+        session.summary.updated_at = Timestamp::from_millis(written);
+    }
+    session
 }

@@ -96,14 +96,18 @@ fn session_of(db: &Connection, location: &Location) -> rusqlite::Result<Option<S
 }
 
 /// Two folders with an agent's id are copies of one session. Two that a person named "task" are
-/// not, so the second becomes "task~2".
+/// not, so the second becomes "task~2", unless the first is gone, as when it was moved.
 fn insert(db: &Connection, location: &Location) -> rusqlite::Result<String> {
     let is_generated = location.id.bytes().filter(u8::is_ascii_hexdigit).count() >= 13
         && location.id.bytes().filter(u8::is_ascii_digit).count() >= 8;
-    let mut is_taken = db.prepare_cached("SELECT 1 FROM locations WHERE session_id = ?")?;
+    let is_taken = |id: &str| -> rusqlite::Result<bool> {
+        let places: Vec<String> =
+            rows(db, "SELECT folder FROM locations WHERE session_id = ?", [id], |row| row.get(0))?;
+        Ok(places.iter().any(|place| Path::new(place).exists()))
+    };
     let mut id = location.id.clone();
     for number in 2.. {
-        if is_generated || !is_taken.exists([&id])? {
+        if is_generated || !is_taken(&id)? {
             break;
         }
         id = format!("{}~{number}", location.id);

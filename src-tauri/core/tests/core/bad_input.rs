@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-use yardlight_core::{ErrorCode, api::*};
+use yardlight_core::{ErrorCode, api::*, model::*};
 
 use crate::support::*;
 
@@ -52,7 +52,7 @@ fn a_cut_log_gives_its_own_prompts_and_the_history_gives_the_rest() {
     edit(&folder.join(LOG), |log| log[..log.find("JavaScript").unwrap()].into());
     let reply = read(&folder);
     assert_eq!(outline(&reply.subtasks), outline(&read(&fixture("two-prompts")).subtasks));
-    assert_eq!(reply.subtasks.iter().map(|subtask| subtask.approximate).collect::<Vec<_>>(), [false, true]);
+    assert_eq!(reply.subtasks.iter().map(|subtask| subtask.approximate).collect::<Vec<_>>(), [true, true]);
     assert_eq!(reply.problems[0].path, text(&folder.join(LOG)));
     assert_eq!(
         reply.problems[0].message,
@@ -171,4 +171,24 @@ fn a_newer_database_is_refused_and_left_alone() {
     let error = home.app().sync().unwrap_err();
     assert_eq!((error.code, error.message.contains(&database)), (ErrorCode::DatabaseTooNew, true));
     assert_eq!(fs::read(&database).unwrap(), before);
+}
+
+#[test]
+fn the_subtask_in_which_a_log_is_cut_is_approximate_and_ends_as_the_history_says() {
+    let mut task = Task::started("Start");
+    task.complete().follow_up("More").log.truncate(2);
+    let home = Home::new();
+    task.save(&home.at("task"));
+    edit(&home.at("task").join(LOG), |log| log.trim_end_matches(']').into());
+    let subtasks = read(&home.at("task")).subtasks;
+    assert_eq!((subtasks[0].approximate, subtasks[0].outcome), (true, Outcome::Completed));
+    assert_eq!(subtasks[1].kind, SubtaskKind::FollowUp);
+}
+
+#[test]
+fn a_task_with_no_log_is_dated_by_its_files() {
+    let home = Home::new();
+    Task::started("Start").complete().save(&home.task_folder("bare"));
+    fs::write(home.task_folder("bare").join(LOG), "").unwrap();
+    assert!(home.app().session("bare".into()).unwrap().summary.updated_at.is_some());
 }

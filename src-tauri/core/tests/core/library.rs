@@ -232,3 +232,14 @@ fn the_data_is_private_to_its_owner() {
         .map(|path| fs::metadata(path).unwrap().permissions().mode() & 0o777);
     assert_eq!(modes.collect::<Vec<_>>(), [0o600, 0o700]);
 }
+
+#[test]
+fn a_folder_that_is_moved_keeps_its_id() {
+    let home = Home::new();
+    let app = home.app();
+    app.open_paths(vec![text(&home.copy("two-prompts", "here/task"))]).unwrap();
+    fs::rename(home.at("here"), home.at("there")).unwrap();
+    app.open_paths(vec![text(&home.at("there/task"))]).unwrap();
+    assert_eq!(synced_ids(&app), ["task"]);
+    assert!(!app.session("task".into()).unwrap().summary.removed);
+}

@@ -226,3 +226,23 @@ fn a_title_is_the_prompt_without_its_markup() {
         assert_eq!(home.app().session("task".into()).unwrap().summary.title, title);
     }
 }
+
+#[test]
+fn a_fence_around_a_call_is_left_out_of_the_prose() {
+    let home = Home::new();
+    let reply = "First.\n```xml\n<read_file><path>a.ts</path></read_file>\n```\n**Then** this.";
+    Task::started("Start").reply(reply).save(&home.task_folder("fenced"));
+    let blocks = &home.app().messages("fenced".into(), MessageQuery::default()).unwrap().messages[1].blocks;
+    let prose = |text: &str| Block::Text { text: text.into() };
+    assert_eq!((&blocks[0], &blocks[2]), (&prose("First."), &prose("**Then** this.")));
+}
+
+#[test]
+fn a_summary_is_shown_in_the_subtask_during_which_it_was_written() {
+    let home = Home::new();
+    home.add("roo-condensed");
+    let rows = home.app().messages("roo-condensed".into(), MessageQuery::default()).unwrap().messages;
+    let is_summary =
+        |block: &Block| matches!(block, Block::Context { label, .. } if label.starts_with("Summary"));
+    assert_eq!(rows.iter().find(|row| row.blocks.iter().any(is_summary)).unwrap().subtask_index, 1);
+}

@@ -7,16 +7,23 @@
 
   /** What a labelled gap and the least bar beside it take up. */
   const LABELLED_GAP_PIXELS = 110;
+  const MARKED_BAR_PIXELS = 30;
 
   let width = $state(0);
   const parts = $derived(segments(subtasks));
   const hasRoom = $derived(parts.filter((part) => part.gapSeconds).length * LABELLED_GAP_PIXELS < width);
+  const isCrowded = $derived(parts.length * MARKED_BAR_PIXELS > width);
 </script>
 
-<div class="strip mono" role="group" aria-label="Timeline" bind:clientWidth={width}>
+<div
+  class={["strip mono", { crowded: isCrowded }]}
+  role="group"
+  aria-label="Timeline"
+  bind:clientWidth={width}
+>
   {#each parts as { subtask, weight, gapSeconds } (subtask.subtaskIndex)}
     {const time = $derived(subtask.activeSeconds > 0 && duration(subtask.activeSeconds))}
-    {#if gapSeconds}
+    {#if gapSeconds && !isCrowded}
       <span class="gap muted" title="{duration(gapSeconds)} idle">
         {hasRoom ? `⋯ ${duration(gapSeconds)}` : "⋮"}
       </span>
@@ -48,6 +55,17 @@
     overflow-x: auto;
     font-size: 11.5px;
     white-space: nowrap;
+  }
+
+  .crowded {
+    gap: 0;
+    overflow: hidden;
+  }
+
+  .crowded button {
+    min-width: 0;
+    border-radius: 0;
+    box-shadow: inset -1px 0 var(--bg);
   }
 
   .gap {

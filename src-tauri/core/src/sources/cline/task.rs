@@ -154,7 +154,13 @@ fn turns(records: &[Record], log_is_whole: bool, entries: &mut [Entry], agent: A
             (Some(records), Some(range)) => {
                 let next_is_lost = logged.get(number + 1).filter(|_| links[number + 1].is_none());
                 let until = next_is_lost.and_then(|next| next[0].timestamp);
-                fill_logged(&mut turns[number], records, range, until, entries, &mut rows);
+                let turn = &mut turns[number];
+                fill_logged(turn, records, range, until, entries, &mut rows);
+                // A cut log ends somewhere in its last turn, whose cost and times are only a part.
+                turn.approximate = !log_is_whole && number + 1 == logged.len();
+                if turn.approximate && turn.outcome == Outcome::Open {
+                    (turn.outcome, turn.result) = rows::ending(&turn.messages, false);
+                }
             }
             (None, range) => {
                 let wrapper = link.and_then(|link| wrappers.get(link.wrapper?));
@@ -169,7 +175,21 @@ fn turns(records: &[Record], log_is_whole: bool, entries: &mut [Entry], agent: A
         }
         turns[number].range = range;
     }
+    move_late_rows(&mut turns);
     turns
+}
+
+/// Roo puts its summary right after the first prompt, though it wrote it during a later one.
+fn move_late_rows(turns: &mut [Turn]) {
+    let Some((first, later)) = turns.split_first_mut() else { return };
+    let lost_count = later.iter().take_while(|turn| turn.range.is_none()).count();
+    let lost = &mut later[..lost_count];
+    let Some(since) = lost.first().and_then(|turn| turn.timestamp) else { return };
+    for row in first.messages.extract_if(.., |row| row.timestamp >= Some(since)) {
+        let owner = lost.iter().rposition(|turn| turn.timestamp <= row.timestamp).unwrap_or(0);
+        let rows = &mut lost[owner].messages;
+        rows.insert(rows.partition_point(|other| other.timestamp <= row.timestamp), row);
+    }
 }
 
 /// The prompts that a missing or cut log does not reach.

@@ -34,12 +34,22 @@ pub fn pieces(text: &str) -> Vec<Piece<'_>> {
         } else {
             continue;
         };
-        pieces.extend([Piece::Prose(&text[prose_start..tag_start]), piece]);
+        let (prose, rest) = without_fence(&text[prose_start..tag_start], rest);
+        pieces.extend([Piece::Prose(prose), piece]);
         at = text.len() - rest.len();
         prose_start = at;
     }
     pieces.push(Piece::Prose(&text[prose_start..]));
     pieces
+}
+
+/// Some models put a call in a code fence, whose halves would spoil the prose on either side.
+fn without_fence<'a>(before: &'a str, after: &'a str) -> (&'a str, &'a str) {
+    let is_open = before.matches("```").count() % 2 == 1;
+    match before.trim_end().rsplit_once("```").filter(|(_, language)| is_open && !language.contains('\n')) {
+        Some((prose, _)) => (prose, after.trim_start().strip_prefix("```").unwrap_or(after)),
+        None => (before, after),
+    }
 }
 
 /// The text of each `<name>…</name>` in a parameter that holds more tags.
