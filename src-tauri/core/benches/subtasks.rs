@@ -9,20 +9,20 @@ mod support;
 use std::{fs, time::Instant};
 
 use serde_json::json;
-use support::{HISTORY, Home, LOG, Task};
+use support::{ClineTask, HISTORY, Home, LOG};
 use yardlight_core::api::Target;
 
 const RUNS: usize = 30;
 
 /// A prompt every ten requests. Each request reads, edits, or runs a command with output.
-fn task(prompts: usize, lines_per_file: usize) -> Task {
+fn task(prompts: usize, lines_per_file: usize) -> ClineTask {
     let source: String = (0..lines_per_file)
         .map(|line| format!("  const total{line} = format(\"prix é\", rows[{line}]); // <b>\n"))
         .collect();
     let (old, new) =
         (&source[..source.len() / 8].rsplit_once('\n').map_or("", |(head, _)| head), "  const total = 0;");
     let diff = format!("------- SEARCH\n{old}\n=======\n{new}\n{old}\n+++++++ REPLACE");
-    let mut task = Task::started("Tidy the report module");
+    let mut task = ClineTask::started("Tidy the report module");
     for prompt in 0..prompts {
         for _ in 0..3 {
             task.say("text", "Reading it first.")

@@ -13,14 +13,15 @@ static HOME: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../fixtures/demo");
 const FIXTURE_NOW_MILLIS: i64 = 1_773_327_600_000;
 
 /// The folder, which is deleted when dropped, and an environment that sees nothing else.
-pub fn unpack(clock: fn() -> Timestamp) -> Result<(TempDir, Env)> {
+pub fn unpack(real: &Env) -> Result<(TempDir, Env)> {
+    let clock = real.clock;
     let folder = TempDir::with_prefix("yardlight-demo-")
         .map_err(|cause| Error::io("write to", &std::env::temp_dir(), &cause))?;
     write(&HOME, folder.path(), clock().millis() - FIXTURE_NOW_MILLIS)
         .map_err(|cause| Error::io("write to", folder.path(), &cause))?;
     // The fixtures are laid out as on Linux, whatever this system is.
     let mut env = Env::new(Platform::Linux, [("HOME", folder.path())]);
-    env.clock = clock;
+    (env.clock, env.program) = (clock, real.program.clone());
     Ok((folder, env))
 }
 
@@ -37,7 +38,7 @@ fn write(dir: &Dir, home: &Path, shift_millis: i64) -> io::Result<()> {
 
 fn shifted(json: &str, by_millis: i64) -> String {
     static TIMES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"("(?:ts|[a-z_]+_date|[a-z_]+_at)": *)(?:([0-9]{13})|"([^"]+)")"#)
+        Regex::new(r#"("(?:ts|timestamp|[a-z_]+(?:_date|_at|At))": *)(?:([0-9]{13})|"([^"]+)")"#)
             .expect("valid pattern")
     });
     let shift = |time: &Captures| match (time.get(2), time.get(3)) {

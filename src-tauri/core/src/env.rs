@@ -24,6 +24,8 @@ impl Platform {
 pub struct Env {
     pub platform: Platform,
     pub clock: fn() -> Timestamp,
+    /// The `yardlight` command, for hooks to run.
+    pub program: Option<PathBuf>,
     vars: HashMap<OsString, OsString>,
 }
 
@@ -34,6 +36,16 @@ impl Env {
         if let (None, Some(home)) = (env.home(), std::env::home_dir()) {
             env.vars.insert("HOME".into(), home.into());
         }
+        let beside = std::env::current_exe()
+            .ok()
+            .and_then(|own| Some(dunce::canonicalize(own).ok()?.parent()?.to_owned()));
+        let on_path =
+            env.path("PATH").map(|path| std::env::split_paths(&path).collect::<Vec<_>>()).unwrap_or_default();
+        let mut programs = beside
+            .into_iter()
+            .chain(on_path)
+            .map(|dir| dir.join(format!("yardlight{}", std::env::consts::EXE_SUFFIX)));
+        env.program = programs.find(|program| program.is_absolute() && program.is_file());
         env
     }
 
@@ -42,12 +54,16 @@ impl Env {
         vars: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Self {
         let vars = vars.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-        Self { platform, clock: Timestamp::now, vars }
+        Self { platform, clock: Timestamp::now, program: None, vars }
     }
 
     /// A variable that holds a path. An empty one counts as unset.
     pub(crate) fn path(&self, name: &str) -> Option<PathBuf> {
         self.vars.get(&OsString::from(name)).filter(|value| !value.is_empty()).map(PathBuf::from)
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.vars.get(&OsString::from(name))?.to_str().map(str::trim).filter(|value| !value.is_empty())
     }
 
     pub(crate) fn home(&self) -> Option<PathBuf> {

@@ -23,6 +23,8 @@ pub enum ErrorCode {
     NotFound,
     /// A path exists, but holds nothing that Yardlight reads.
     NotRecognised,
+    /// Something changed between being shown and being acted on.
+    Conflict,
     Io,
     Database,
     /// The database was written by a later version, and is left untouched.

@@ -3,16 +3,21 @@
 //! Data flows one way: `watch` → `sources` → [`model`] → `store` → [`api`].
 
 pub mod api;
+mod claude_settings;
 mod demo;
 mod env;
 mod error;
+mod files;
 mod library;
 pub mod model;
 mod sources;
+mod spool;
 mod store;
+mod tasks;
 pub mod text;
 mod watch;
 
 pub use api::Yardlight;
 pub use env::{Env, Platform};
 pub use error::{Error, ErrorCode, Result};
+pub use spool::spool_hook_event;

@@ -18,7 +18,12 @@ use notify::{
     event::ModifyKind,
 };
 
-use crate::{Error, ErrorCode, Platform, Result, library::Library, model::Problem};
+use crate::{
+    Error, ErrorCode, Platform, Result, files,
+    library::{Library, holds},
+    model::Problem,
+    sources::claude_paths,
+};
 
 /// One save touches several files; waiting this long lets them arrive together.
 const GATHER: Duration = Duration::from_millis(20);
@@ -46,6 +51,7 @@ impl Watch {
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
         let notifier = RecommendedWatcher::new(move |event| drop(events.send(Signal::Event(event))), config);
         let worker = Worker {
+            spool: library.spool()?.folder().to_owned(),
             library,
             notifier,
             roots: Vec::new(),
@@ -72,7 +78,8 @@ struct Worker {
     /// Each root, with the time at which an entry last came or went in it.
     roots: Vec<(PathBuf, Option<SystemTime>)>,
     watched: HashSet<PathBuf>,
-    /// The folders in the roots, and when each last changed.
+    spool: PathBuf,
+    /// The sessions, lists and other folders in the roots, and when each last changed.
     changed_at: HashMap<PathBuf, i64>,
 }
 
@@ -84,17 +91,15 @@ impl Worker {
             if first.is_some() {
                 thread::sleep(GATHER);
             }
-            let mut folders = BTreeSet::new();
+            let mut places = BTreeSet::new();
             for signal in first.into_iter().chain(signals.try_iter()) {
                 match signal {
                     Signal::Stop => return,
-                    Signal::Event(Ok(event)) if !event.need_rescan() => {
-                        folders.extend(self.folders_of(&event))
-                    }
+                    Signal::Event(Ok(event)) if !event.need_rescan() => places.extend(self.places_of(&event)),
                     Signal::Event(_) => next_scan = Instant::now(),
                 }
             }
-            report(self.take_hints(folders));
+            report(self.take_hints(places));
 
             if Instant::now() >= next_poll {
                 if report(self.poll()) == Some(true) || Instant::now() >= next_scan {
@@ -106,48 +111,74 @@ impl Worker {
         }
     }
 
-    /// The session folders that an event may have touched.
-    fn folders_of(&mut self, event: &Event) -> Vec<PathBuf> {
-        let mut folders = Vec::new();
+    /// The sessions and lists that an event may have touched.
+    fn places_of(&mut self, event: &Event) -> Vec<PathBuf> {
+        let mut places = Vec::new();
         for path in &event.paths {
             // A watch ends with its folder, and one made again under that name needs a new one.
             if matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))) {
                 self.watched.remove(path);
             }
+            if path.starts_with(&self.spool) {
+                places.push(self.spool.clone());
+                continue;
+            }
+            let transcript = claude_paths::place_of(path);
             for (root, _) in &self.roots {
-                let Ok(inside) = path.strip_prefix(root) else { continue };
-                let child = inside.iter().next().map(|name| root.join(name));
-                // A root that is one session has files in it; any other has session folders.
-                let is_session = |child: &PathBuf| {
-                    self.changed_at.contains_key(child) || (child.is_dir() && !self.is_session(root))
+                if let Some(place) = &transcript {
+                    places.extend(holds(root, place).then(|| place.clone()));
+                    continue;
+                }
+                // Deeper down lie only checkpoints and tool output.
+                let Some(inside) = path.strip_prefix(root).ok().filter(|inside| inside.iter().count() <= 2)
+                else {
+                    continue;
                 };
-                folders.push(child.filter(is_session).unwrap_or(root.clone()));
+                let child = inside.iter().next().map(|name| root.join(name));
+                // A root that is one session or list has files in it; any other has folders.
+                let is_place = |child: &PathBuf| {
+                    self.changed_at.contains_key(child) || (child.is_dir() && !self.is_place(root))
+                };
+                places.push(child.filter(is_place).unwrap_or(root.clone()));
             }
         }
-        folders
+        places
     }
 
-    fn is_session(&self, folder: &Path) -> bool {
-        self.library.store.sightings_in(folder).is_ok_and(|sightings| !sightings.is_empty())
+    fn is_place(&self, folder: &Path) -> bool {
+        let store = &self.library.store;
+        store.sightings_at(folder).is_ok_and(|seen| !seen.is_empty())
+            || store.list_id_at(folder).is_ok_and(|id| id.is_some())
     }
 
-    fn take_hints(&mut self, folders: BTreeSet<PathBuf>) -> Result<()> {
-        let now = (self.library.env.clock)().millis();
-        for folder in &folders {
-            // Watched before it is read, so that no write falls between the two.
-            let _ = self.watch(folder);
-            self.changed_at.insert(folder.clone(), now);
+    fn take_hints(&mut self, mut places: BTreeSet<PathBuf>) -> Result<()> {
+        let has_events = places.remove(&self.spool);
+        // Watched before they are read, so that no write falls between the two.
+        for folder in places.iter().flat_map(|place| folders_to_watch(place)) {
+            let _ = self.watch(&folder);
         }
-        self.library.refresh_folders(&folders).map(drop)
+        let refreshed = self.library.refresh_places(&places, true)?;
+        let now = (self.library.env.clock)().millis();
+        for place in places {
+            // A folder of transcripts is not polled; those of them that are active are.
+            let has_others =
+                refreshed.times.iter().any(|(other, _)| *other != place && other.starts_with(&place));
+            self.changed_at.insert(place, if has_others { 0 } else { now });
+        }
+        for (place, at) in refreshed.times {
+            folders_to_watch(&place).iter().for_each(|folder| drop(self.watch(folder)));
+            self.changed_at.entry(place).or_insert(at);
+        }
+        if has_events { self.library.take_spool() } else { Ok(()) }
     }
 
     /// Looks at the active sessions and the roots. Returns whether a scan is called for.
     fn poll(&mut self) -> Result<bool> {
         let since = (self.library.env.clock)().millis() - ACTIVE_MILLIS;
         let active =
-            self.latest_folders().take_while(|folder| self.changed_at[*folder] >= since).take(MAX_POLLED);
-        self.library.refresh_folders(active)?;
-        self.library.announce()?;
+            self.latest_places().take_while(|place| self.changed_at[*place] >= since).take(MAX_POLLED);
+        self.library.refresh_places(active, true)?;
+        self.library.take_spool()?;
 
         let modified = |path: &Path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
         let roots: Vec<_> =
@@ -160,10 +191,12 @@ impl Worker {
         let touched =
             roots.iter().filter(|root| !self.roots.contains(root)).flat_map(|(path, _)| fs::read_dir(path));
         let unheard = new_roots
-            || touched
-                .flatten()
-                .flatten()
-                .any(|entry| !self.changed_at.contains_key(&entry.path()) && entry.path().is_dir());
+            || touched.flatten().flatten().any(|entry| {
+                let path = entry.path();
+                !self.changed_at.contains_key(&path)
+                    && path.is_dir()
+                    && claude_paths::place_of(&path).is_none()
+            });
         self.roots = roots;
         if new_roots {
             self.library.announce_status();
@@ -172,23 +205,39 @@ impl Worker {
     }
 
     fn scan(&mut self) -> Result<()> {
-        let roots: Vec<_> = self.roots.iter().map(|(path, _)| path.clone()).collect();
+        let _ = files::create_private_dir(&self.spool);
+        let roots: Vec<_> = self
+            .roots
+            .iter()
+            .flat_map(|(root, _)| folders_to_watch(root))
+            .chain([self.spool.clone()])
+            .collect();
         let mut problems: Vec<_> = roots.iter().filter_map(|root| self.watch(root).err()).collect();
         self.library.scan(&|_| {})?;
 
-        let seen = self.library.state.lock().session_folders.clone();
-        let known = |folder: &PathBuf| self.changed_at.get(folder).copied().unwrap_or_default();
+        let seen = self.library.state.lock().places.clone();
+        let known = |place: &PathBuf| self.changed_at.get(place).copied().unwrap_or_default();
         self.changed_at =
-            seen.into_iter().map(|(folder, at)| (folder.clone(), at.max(known(&folder)))).collect();
-        let wanted: Vec<_> = self.latest_folders().take(MAX_WATCHED).cloned().collect();
-        let kept: HashSet<_> = wanted.iter().chain(&roots).collect();
+            seen.into_iter().map(|(place, at)| (place.clone(), at.max(known(&place)))).collect();
+        let mut kept: HashSet<_> = roots.into_iter().collect();
+        let mut fresh = Vec::new();
+        for place in self.latest_places() {
+            let folders = folders_to_watch(place)
+                .into_iter()
+                .filter(|folder| kept.len() < MAX_WATCHED && folder.is_dir());
+            for folder in folders.collect::<Vec<_>>() {
+                fresh.extend(
+                    (kept.insert(folder.clone()) && self.needs_watch(&folder))
+                        .then(|| (folder, place.clone())),
+                );
+            }
+        }
         for folder in self.watched.extract_if(|folder| !kept.contains(folder)) {
             let _ = self.notifier.as_mut().map(|notifier| notifier.unwatch(&folder));
         }
-        let fresh: Vec<_> = wanted.into_iter().filter(|folder| self.needs_watch(folder)).collect();
-        problems.extend(fresh.iter().find_map(|folder| self.watch(folder).err()));
+        problems.extend(fresh.iter().find_map(|(folder, _)| self.watch(folder).err()));
         // What was written between the scan and the watch sent no event.
-        self.library.refresh_folders(fresh.iter().take(MAX_POLLED))?;
+        self.library.refresh_places(fresh.iter().map(|(_, place)| place).take(MAX_POLLED), true)?;
 
         if mem::replace(&mut self.library.state.lock().watch_problems, problems.clone()) != problems {
             self.library.announce_status();
@@ -196,28 +245,27 @@ impl Worker {
         Ok(())
     }
 
-    fn latest_folders(&self) -> impl Iterator<Item = &PathBuf> {
-        let mut folders: Vec<_> = self.changed_at.iter().collect();
-        folders.sort_unstable_by_key(|(_, at)| Reverse(**at));
-        folders.into_iter().map(|(folder, _)| folder)
+    fn latest_places(&self) -> impl Iterator<Item = &PathBuf> {
+        let mut places: Vec<_> = self.changed_at.iter().collect();
+        places.sort_unstable_by_key(|(_, at)| Reverse(**at));
+        places.into_iter().map(|(place, _)| place)
     }
 
     /// macOS and Windows watch a whole root at the price of one watch. On Linux that would also
     /// take one for each folder of the git repositories that Roo keeps inside its tasks.
     fn needs_watch(&self, folder: &Path) -> bool {
-        let is_root = self.roots.iter().any(|(root, _)| root == folder);
-        !self.watched.contains(folder) && (is_root || Platform::CURRENT == Platform::Linux)
+        let is_covered = Platform::CURRENT != Platform::Linux
+            && self.roots.iter().any(|(root, _)| folder != root && folder.starts_with(root));
+        !self.watched.contains(folder) && !is_covered
     }
 
     fn watch(&mut self, folder: &Path) -> Result<(), Problem> {
         if !self.needs_watch(folder) || fs::read_dir(folder).is_err() {
             return Ok(());
         }
-        let mode = if Platform::CURRENT == Platform::Linux {
-            RecursiveMode::NonRecursive
-        } else {
-            RecursiveMode::Recursive
-        };
+        let is_whole =
+            Platform::CURRENT != Platform::Linux && self.roots.iter().any(|(root, _)| root == folder);
+        let mode = if is_whole { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
         let outcome = match &mut self.notifier {
             Ok(notifier) => {
                 notifier.watch(folder, mode).map_err(|error| error.set_paths(Vec::new()).to_string())
@@ -233,6 +281,10 @@ impl Worker {
         self.watched.insert(folder.to_owned());
         Ok(())
     }
+}
+
+fn folders_to_watch(place: &Path) -> Vec<PathBuf> {
+    claude_paths::folders_to_watch(place).unwrap_or_else(|| vec![place.to_owned()])
 }
 
 /// The watcher outlives a failure: the next poll or scan tries again.

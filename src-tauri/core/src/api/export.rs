@@ -1,6 +1,6 @@
 //! A session, or one subtask, as a document.
 
-use std::{fs, path::Path};
+use std::{fs, path::Path, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -73,7 +73,7 @@ impl Yardlight {
                     options,
                 )
             }
-            Target::Path(path) => read_path(path)
+            Target::Path(path) => read_path(path, true)
                 .and_then(|session| render(&session.summary, &session.outline, &session.messages, options)),
         }
     }
@@ -82,7 +82,7 @@ impl Yardlight {
 fn render(
     session: &SessionSummary,
     outline: &Outline,
-    messages: &[Message],
+    messages: &[Arc<Message>],
     options: ExportOptions,
 ) -> Result<Export> {
     if let Some(index) = options.subtask.filter(|index| *index >= session.subtask_count) {
@@ -96,7 +96,7 @@ fn render(
     let document = Document {
         session,
         subtasks: outline.subtasks.iter().filter(|subtask| wanted(subtask.subtask_index)).collect(),
-        messages: messages.iter().filter(|message| wanted(message.subtask_index)).collect(),
+        messages: messages.iter().map(Arc::as_ref).filter(|message| wanted(message.subtask_index)).collect(),
     };
     let (ending, media_type, content) = match options.format {
         ExportFormat::Markdown => ("md", "text/markdown; charset=utf-8", markdown::render(&document)),

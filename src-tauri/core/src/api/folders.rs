@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use super::Yardlight;
 use crate::{
     Error, Result,
-    model::{Agent, Folder, Project, count},
+    model::{Agent, Folder, Problem, Project, count},
     sources,
 };
 
@@ -21,6 +21,8 @@ pub struct Status {
     pub progress: Option<Progress>,
     pub folder_count: u32,
     pub session_count: u32,
+    /// Task lists that have a task.
+    pub list_count: u32,
     pub problem_count: u32,
     pub projects: Vec<Project>,
     pub agents: Vec<Agent>,
@@ -40,22 +42,29 @@ pub struct Folders {
     pub folders: Vec<Folder>,
     /// Where editors are looked for.
     pub searched: Vec<String>,
+    /// Those that belong to none of the folders.
+    pub problems: Vec<Problem>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Opened {
     pub session_ids: Vec<String>,
-    /// One for each path that held no session.
+    pub list_ids: Vec<String>,
+    /// One for each path that held nothing that is read.
     pub errors: Vec<Error>,
 }
 
 /// How many sessions a sync read again, left alone and found gone.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct SyncReport {
     pub read: u32,
     pub unchanged: u32,
     pub removed: u32,
+    /// How much of Claude Code's transcripts was read.
+    #[specta(type = specta_typescript::Number)]
+    pub transcript_bytes: u64,
 }
 
 impl Yardlight {
@@ -71,6 +80,7 @@ impl Yardlight {
             progress,
             folder_count: count(library.roots()?.iter().filter(|root| root.path.exists()).count()),
             session_count: library.store.session_count()?,
+            list_count: library.store.list_count()?,
             problem_count: count(library.problems()?.len()),
             projects: library.store.projects()?,
             agents: library.store.agents()?,
@@ -79,27 +89,34 @@ impl Yardlight {
 
     pub fn folders(&self) -> Result<Folders> {
         let library = self.library()?;
+        let (folders, problems) = library.folders()?;
         Ok(Folders {
             version: env!("CARGO_PKG_VERSION").into(),
             database: library.store.path().display().to_string(),
-            folders: library.folders()?,
+            folders,
+            problems,
             searched: sources::searched_places(&library.env),
         })
     }
 
-    /// Opens and remembers task folders, files inside them, or folders of many.
+    /// Opens and remembers task folders, transcripts, files inside them, or folders of many.
     /// One path that is not recognised does not stop the others.
     pub fn open_paths(&self, paths: Vec<String>) -> Result<Opened> {
         let library = self.library()?;
         let mut opened = Opened::default();
         for path in paths {
             match library.open_path(&self.env.expand_home(&path)) {
-                Ok(ids) => opened.session_ids.extend(ids),
+                Ok(found) => {
+                    opened.session_ids.extend(found.session_ids);
+                    opened.list_ids.extend(found.list_ids);
+                }
                 Err(error) => opened.errors.push(error),
             }
         }
-        let mut seen = std::collections::HashSet::new();
-        opened.session_ids.retain(|id| seen.insert(id.clone()));
+        for ids in [&mut opened.session_ids, &mut opened.list_ids] {
+            let mut seen = std::collections::HashSet::new();
+            ids.retain(|id| seen.insert(id.clone()));
+        }
         Ok(opened)
     }
 

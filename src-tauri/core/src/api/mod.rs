@@ -4,9 +4,13 @@
 
 mod export;
 mod folders;
+mod follow;
+mod hooks;
 mod markdown;
 mod operations;
 mod sessions;
+mod tasks;
+mod upkeep;
 
 use std::sync::Arc;
 
@@ -19,22 +23,27 @@ use utoipa::ToSchema;
 
 pub use export::*;
 pub use folders::*;
+pub use follow::*;
+pub use hooks::*;
 pub use sessions::*;
+pub use tasks::*;
+pub use upkeep::*;
 
-use crate::{Env, Error, ErrorCode, Result, demo, library::Library, watch::Watch};
+use crate::{Env, Error, ErrorCode, Result, demo, library::Library, model::Timestamp, watch::Watch};
 
 /// A notice that something should be fetched again. It carries no data of its own.
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Change {
-    /// The sessions that changed. With none, only lists and the status did.
+    /// The sessions that changed. With none of these or of the lists, only the status did.
     pub session_ids: Vec<String>,
+    pub list_ids: Vec<String>,
     /// Anything may have changed, as after missed notices or a switch to the demo.
     pub everything: bool,
 }
 
 impl Change {
-    pub const EVERYTHING: Self = Self { session_ids: Vec::new(), everything: true };
+    pub const EVERYTHING: Self = Self { session_ids: Vec::new(), list_ids: Vec::new(), everything: true };
 }
 
 pub struct Changes(broadcast::Receiver<Change>);
@@ -113,7 +122,7 @@ impl Yardlight {
 
     fn open_home(&self, demo: bool) -> Result<Home> {
         let (demo_folder, env) = match demo {
-            true => demo::unpack(self.env.clock).map(|(folder, env)| (Some(folder), env))?,
+            true => demo::unpack(&self.env).map(|(folder, env)| (Some(folder), env))?,
             false => (None, self.env.clone()),
         };
         let library = Arc::new(Library::open(env, self.changes.clone())?);
@@ -128,6 +137,10 @@ impl Yardlight {
         let mut slot = self.home.write();
         let home = slot.take().map_or_else(|| self.open_home(false), Ok)?;
         Ok(slot.insert(home).library.clone())
+    }
+
+    fn now(&self) -> Timestamp {
+        (self.env.clock)()
     }
 
     fn is_demo(&self) -> bool {

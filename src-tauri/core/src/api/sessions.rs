@@ -1,6 +1,6 @@
 //! Operations that read sessions.
 
-use std::{path::Path, sync::Arc};
+use std::{collections::BTreeSet, path::Path, slice, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -10,7 +10,7 @@ use super::Yardlight;
 use crate::{
     Error, ErrorCode, Result, library,
     model::*,
-    sources::{self, Session},
+    sources::{self, Bookmark, Session},
 };
 
 const DEFAULT_MESSAGE_LIMIT: u32 = 100;
@@ -60,6 +60,8 @@ pub struct SessionDetail {
     pub outline: Outline,
     pub parent: Option<SessionSummary>,
     pub children: Vec<SessionSummary>,
+    /// The task lists that it worked on.
+    pub lists: Vec<TaskList>,
 }
 
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]
@@ -147,13 +149,15 @@ impl Yardlight {
             ));
         };
         let parent = summary.parent_id.as_deref().map(|id| store.summary(id)).transpose()?.flatten();
-        Ok(SessionDetail { parent, children: store.children(&id)?, summary, outline })
+        let mut lists = self.lists_by_id(&store.list_ids(None, Some(&id))?)?;
+        lists.retain(|list| list.task_count > 0);
+        Ok(SessionDetail { lists, parent, children: store.children(&id)?, summary, outline })
     }
 
     pub fn subtasks(&self, target: Target) -> Result<SubtasksResponse> {
         let (summary, outline) = match target {
             Target::Id(id) => self.session(id.to_owned()).map(|detail| (detail.summary, detail.outline))?,
-            Target::Path(path) => read_path(path).map(|session| (session.summary, session.outline))?,
+            Target::Path(path) => read_path(path, false).map(|session| (session.summary, session.outline))?,
         };
         Ok(SubtasksResponse {
             task_id: summary.id,
@@ -180,7 +184,7 @@ impl Yardlight {
         let kept =
             |message: &Message| message.blocks.iter().filter(|block| query.keeps(block)).cloned().collect();
         Ok(MessagePage {
-            messages: page.map(|message| Message { blocks: kept(message), ..*message }).collect(),
+            messages: page.map(|message| Message { blocks: kept(message), ..**message }).collect(),
             total_count: count(matching.count()),
             subtask_positions: all
                 .iter()
@@ -199,13 +203,21 @@ impl Yardlight {
     }
 }
 
-pub(super) fn read_path(path: &Path) -> Result<Session> {
-    let (_, mut locations) = library::recognise(path)?;
-    if locations.iter().any(|location| location.folder != locations[0].folder) {
-        let advice = "Name one of them, or add them all with `yardlight sync PATH`";
-        let message = format!("{} holds {} sessions. {advice}.", path.display(), locations.len());
-        return Err(Error::new(ErrorCode::InvalidArgument, message));
-    }
-    locations.truncate(1);
-    Ok(sources::read(&locations[0].id, &locations))
+pub(super) fn read_path(path: &Path, with_messages: bool) -> Result<Session> {
+    let (_, listing) = library::recognise(path)?;
+    let leads: BTreeSet<_> = listing.locations.iter().map(library::lead_place).collect();
+    let message = match (&listing.locations[..], leads.len()) {
+        ([first, ..], 1) => {
+            return Ok(sources::read(&first.id, slice::from_ref(first), Bookmark::start(with_messages)));
+        }
+        ([], _) => format!(
+            "{} holds tasks, but no session. `yardlight sync PATH` adds them to `yardlight tasks list`.",
+            path.display()
+        ),
+        (_, count) => format!(
+            "{} holds {count} sessions. Name one of them, or add them all with `yardlight sync PATH`.",
+            path.display()
+        ),
+    };
+    Err(Error::new(ErrorCode::InvalidArgument, message))
 }

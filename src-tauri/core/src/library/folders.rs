@@ -8,51 +8,99 @@ use std::{
 use super::Library;
 use crate::{
     Error, ErrorCode, Result,
+    api::Opened,
     model::{Folder, Problem, count},
-    sources::{self, Listing, Location, Root},
+    sources::{self, Listing, Location, Root, claude_paths},
 };
 
-/// A root holds the session folders directly in it, or is one itself.
-fn holds(root: &Path, folder: &Path) -> bool {
-    folder == root || folder.parent() == Some(root)
+/// A root holds the session folders, lists and folders of transcripts directly in it, or is one itself.
+pub fn holds(root: &Path, place: &Path) -> bool {
+    let lead = claude_paths::lead_transcript(place);
+    let depth = if lead.is_some() { 3 } else { 2 };
+    lead.as_deref().unwrap_or(place).ancestors().take(depth).any(|folder| folder == root)
+}
+
+/// The same for a session and its subagents.
+pub fn lead_place(location: &Location) -> PathBuf {
+    claude_paths::lead_transcript(&location.place).unwrap_or(location.place.clone())
+}
+
+/// The Claude Code homes whose parts are all among these folders.
+fn homes_among(folders: &[PathBuf]) -> Vec<PathBuf> {
+    let homes =
+        folders.iter().filter(|folder| folder.ends_with("projects")).filter_map(|folder| folder.parent());
+    homes
+        .filter(|home| claude_paths::roots(home).iter().all(|root| folders.contains(&root.path)))
+        .map(Path::to_owned)
+        .collect()
+}
+
+/// The folders that were added together with this one, itself included.
+fn added_with(folder: &Path, added: &[PathBuf]) -> Vec<Root> {
+    let mut homes = homes_among(added).into_iter().map(|home| claude_paths::roots(&home));
+    let parts = homes.find(|parts| parts.iter().any(|part| part.path == folder));
+    let labelled = |part: Root| Root { label: format!("{}, added by you", part.label), ..part };
+    parts.map_or(vec![Root { path: folder.to_owned(), label: "Added by you".into() }], |parts| {
+        parts.into_iter().map(labelled).collect()
+    })
+}
+
+/// Resolves the links in as much of a path as exists, so that it stays the same when the rest appears.
+fn real(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
+        Some((parent, name)) => real(parent).join(name),
+        None => path.to_owned(),
+    })
 }
 
 impl Library {
-    /// The sources' roots, then the added ones, by their real paths and each once.
+    /// The sources' roots, then the added and registered ones, by their real paths and each once.
     pub fn roots(&self) -> Result<Vec<Root>> {
         let mut roots = sources::roots(&self.env);
         for root in &mut roots {
-            root.path = dunce::canonicalize(&root.path).unwrap_or(root.path.clone());
+            root.path = real(&root.path);
         }
-        roots.extend(
-            self.store.added_folders()?.into_iter().map(|path| Root { path, label: "Added by you".into() }),
-        );
+        let added = self.store.added_folders()?;
+        roots.extend(added.iter().flat_map(|folder| added_with(folder, &added)));
+        let registered = self.store.custom_list_places()?.into_iter();
+        roots.extend(registered.map(|path| Root { path, label: "A registered task list".into() }));
         let mut seen = HashSet::new();
         roots.retain(|root| seen.insert(root.path.clone()));
         Ok(roots)
     }
 
+    /// The usual one first.
+    pub fn claude_homes(&self) -> Result<Vec<PathBuf>> {
+        let usual = claude_paths::home(&self.env);
+        let mut added = homes_among(&self.store.added_folders()?);
+        added.retain(|home| Some(home) != usual.as_deref().map(real).as_ref());
+        Ok(usual.into_iter().chain(added).collect())
+    }
+
     pub fn problems(&self) -> Result<Vec<Problem>> {
-        let stored = self.store.problems()?;
+        let stored = [self.store.problems()?, self.store.list_problems()?].concat();
         let state = self.state.lock();
-        let mut problems: Vec<_> =
-            state.watch_problems.iter().chain(&state.unreadable_folders).cloned().chain(stored).collect();
+        let own = state.watch_problems.iter().chain(&state.unreadable_folders).chain(&state.spool_problems);
+        let mut problems: Vec<_> = own.cloned().chain(stored).collect();
         let mut seen = HashSet::new();
         problems.retain(|problem| seen.insert((problem.path.clone(), problem.message.clone())));
         Ok(problems)
     }
 
-    pub fn folders(&self) -> Result<Vec<Folder>> {
-        let (added, sightings, mut problems) =
-            (self.store.added_folders()?, self.store.all_sightings()?, self.problems()?);
+    /// With the problems that lie in none of them.
+    pub fn folders(&self) -> Result<(Vec<Folder>, Vec<Problem>)> {
+        let (added, sightings, lists) =
+            (self.store.added_folders()?, self.store.all_sightings()?, self.store.list_places()?);
+        let mut problems = self.problems()?;
         let mut roots: Vec<_> = self.roots()?.into_iter().enumerate().collect();
         // A problem goes to the innermost folder that it lies in.
         roots.sort_by_key(|(_, root)| std::cmp::Reverse(root.path.components().count()));
         let mut folders: Vec<_> = (roots.into_iter())
             .map(|(order, Root { path, label })| {
+                let is_own = |place: &Path| holds(&path, place) && claude_paths::parent_id(place).is_none();
                 let sessions: HashSet<_> = sightings
                     .iter()
-                    .filter(|seen| holds(&path, &seen.folder))
+                    .filter(|seen| is_own(&seen.place))
                     .map(|seen| &seen.session_id)
                     .collect();
                 let folder = Folder {
@@ -61,6 +109,7 @@ impl Library {
                     added: added.contains(&path),
                     exists: path.try_exists().unwrap_or(true),
                     session_count: count(sessions.len()),
+                    list_count: count(lists.iter().filter(|place| holds(&path, place)).count()),
                     problems: problems
                         .extract_if(.., |problem| Path::new(&problem.path).starts_with(&path))
                         .collect(),
@@ -69,71 +118,109 @@ impl Library {
             })
             .collect();
         folders.sort_by_key(|(order, _)| *order);
-        Ok(folders.into_iter().map(|(_, folder)| folder).collect())
+        Ok((folders.into_iter().map(|(_, folder)| folder).collect(), problems))
     }
 
-    /// Remembers what `path` holds and reads it. Returns the ids of its sessions.
-    pub fn open_path(&self, path: &Path) -> Result<Vec<String>> {
-        let (top, locations) = recognise(path)?;
-        let folders: BTreeSet<_> = locations.into_iter().map(|location| location.folder).collect();
-        // For a folder of many, the folders that hold the tasks are kept, so that later ones show too.
-        let wanted: BTreeSet<_> = folders
-            .iter()
-            .map(|folder| folder.parent().filter(|_| *folder != top).unwrap_or(folder))
-            .collect();
-        let roots = self.roots()?;
-        for root in wanted {
-            if !roots
-                .iter()
-                .any(|known| known.path == root || (folders.contains(root) && holds(&known.path, root)))
-            {
-                self.store.add_folder(root, (self.env.clock)())?;
+    /// Remembers what `path` holds, and reads it.
+    pub fn open_path(&self, path: &Path) -> Result<Opened> {
+        let (top, listing) = recognise(path)?;
+        let leads: BTreeSet<_> = listing.locations.iter().map(lead_place).collect();
+        let mut wanted = BTreeSet::new();
+        for place in leads.iter().chain(&listing.lists) {
+            let is_claudes = place.is_file() || listing.lists.contains(place);
+            match claude_paths::home_of(place).filter(|home| is_claudes && home.starts_with(&top)) {
+                Some(home) => wanted.extend(claude_paths::roots(&home).into_iter().map(|root| root.path)),
+                // For a folder of many, the folder that holds them is kept, so that later ones show too.
+                None => {
+                    let holder = place
+                        .ancestors()
+                        .take_while(|folder| folder.starts_with(&top) && holds(folder, place))
+                        .last();
+                    wanted.insert(holder.unwrap_or(place).to_owned());
+                }
             }
         }
-        let mut ids = self.refresh_folders(&folders)?;
-        self.announce()?;
-        if let [lead, ..] = ids.as_slice()
-            && folders.len() == 1
-        {
-            // The others in one folder are its subagents.
-            ids = vec![lead.clone()];
+        if claude_paths::looks_like_home(&top) {
+            wanted.extend(claude_paths::roots(&top).into_iter().map(|root| root.path));
         }
-        Ok(ids)
+        let roots = self.roots()?;
+        for root in wanted {
+            let is_held = |place: &PathBuf| roots.iter().any(|known| holds(&known.path, place));
+            let is_in_known = |known: &Root| root.parent() == Some(&known.path);
+            let has_only_known =
+                leads.iter().chain(&listing.lists).filter(|place| holds(&root, place)).all(is_held);
+            let is_known = roots.iter().any(|known| known.path == real(&root))
+                || (has_only_known && (leads.contains(&root) || roots.iter().any(is_in_known)));
+            if !is_known {
+                self.store.add_folder(&root, (self.env.clock)())?;
+            }
+        }
+
+        let mut places: Vec<_> =
+            listing.locations.iter().map(|location| location.place.clone()).chain(listing.lists).collect();
+        places.dedup();
+        let refreshed = self.refresh_places(&places, false)?;
+        self.announce()?;
+        let mut opened = Opened { session_ids: refreshed.session_ids, ..Opened::default() };
+        opened.session_ids.retain(|id| self.store.stamp(id).is_ok_and(|stamp| stamp.is_some()));
+        if leads.len() == 1 {
+            // The others are its subagents.
+            opened.session_ids.truncate(1);
+        } else {
+            opened.session_ids.retain(|id| !id.contains("__agent-"));
+        }
+        for place in &refreshed.list_places {
+            opened.list_ids.extend(self.store.list_id_at(place)?);
+        }
+        Ok(opened)
     }
 
     pub fn remove_folder(&self, path: &Path) -> Result<()> {
-        let real_path = dunce::canonicalize(path).unwrap_or(path.to_owned());
-        let Some(path) =
-            self.store.added_folders()?.into_iter().find(|added| added == path || *added == real_path)
-        else {
+        let (added, real_path) = (self.store.added_folders()?, real(path));
+        let Some(folder) = added.iter().find(|added| *added == path || **added == real_path) else {
             let message = format!("{} is not an added folder. Only those can be removed.", path.display());
             return Err(Error::new(ErrorCode::NotFound, message));
         };
+        let paths: Vec<_> = added_with(folder, &added).into_iter().map(|root| root.path).collect();
         let mut others = self.roots()?;
-        others.retain(|root| root.path != path);
-        let mut places = self.store.all_sightings()?;
-        places.retain(|seen| {
-            holds(&path, &seen.folder) && !others.iter().any(|root| holds(&root.path, &seen.folder))
-        });
-        self.store.remove_folder(&path, &places)?;
+        others.retain(|root| !paths.contains(&root.path));
+        let goes = |place: &Path| {
+            paths.iter().any(|path| holds(path, place)) && !others.iter().any(|root| holds(&root.path, place))
+        };
+        let (mut sightings, mut lists) = (self.store.all_sightings()?, self.store.list_places()?);
+        sightings.retain(|seen| goes(&seen.place));
+        lists.retain(|place| goes(place));
+        self.store.remove_folders(&paths, &sightings, &lists, (self.env.clock)())?;
         // A session with a copy elsewhere is now read from that.
-        places.iter().try_for_each(|seen| self.refresh_session(&seen.session_id))?;
+        sightings.iter().try_for_each(|seen| self.refresh_session(&seen.session_id))?;
         self.announce()
     }
 }
 
-/// The folder that a path stands for, and the sessions in or below it. There is at least one.
-pub fn recognise(path: &Path) -> Result<(PathBuf, Vec<Location>)> {
+/// The folder or transcript that a path stands for, and what is in or below it.
+pub fn recognise(path: &Path) -> Result<(PathBuf, Listing)> {
     let real = dunce::canonicalize(path).map_err(|cause| Error::io("open", path, &cause))?;
     let (top, mut listing) = match real.parent().filter(|_| !real.is_dir()) {
-        Some(folder) => (folder.to_owned(), Listing::of_folder(folder)),
+        Some(_) if claude_paths::transcript(&real).is_some() => {
+            let mut listing = Listing::default();
+            if claude_paths::place_of(&real).is_some() || sources::is_transcript(&real) {
+                listing.add_root(&real);
+            }
+            (real.clone(), listing)
+        }
+        Some(folder) => {
+            let mut listing = Listing::of(folder);
+            // A file that only lies beside transcripts is a part of none of them.
+            listing.locations.retain(|location| location.place == folder);
+            (folder.to_owned(), listing)
+        }
         None => (real.clone(), Listing::below(&real)),
     };
     if let Some(own) = listing.locations.iter().position(|location| location.files.first() == Some(&real)) {
         listing.locations.swap(0, own);
     }
-    if !listing.locations.is_empty() {
-        return Ok((top, listing.locations));
+    if !listing.locations.is_empty() || !listing.lists.is_empty() || claude_paths::looks_like_home(&real) {
+        return Ok((top, listing));
     }
     Err(match listing.problems.iter().find(|problem| Path::new(&problem.path) == top) {
         Some(problem) => {

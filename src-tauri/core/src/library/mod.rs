@@ -1,6 +1,7 @@
-//! One home's sessions: keeps the store in step with the files, and says when it has changed.
+//! One home's sessions and lists: keeps the store in step with the files, and says when it has changed.
 
 mod folders;
+mod lists;
 mod refresh;
 
 use std::{collections::VecDeque, path::PathBuf, sync::Arc};
@@ -8,7 +9,7 @@ use std::{collections::VecDeque, path::PathBuf, sync::Arc};
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
 
-pub use folders::recognise;
+pub use folders::{holds, lead_place, recognise};
 
 use crate::{
     Env, Result,
@@ -39,8 +40,9 @@ pub struct State {
     pub progress: Option<Progress>,
     pub unreadable_folders: Vec<Problem>,
     pub watch_problems: Vec<Problem>,
-    /// The folders that the last scan saw in the roots, each with the time of its last change.
-    pub session_folders: Vec<(PathBuf, i64)>,
+    pub spool_problems: Vec<Problem>,
+    /// What the last scan saw in the roots, each with the time of its last change.
+    pub places: Vec<(PathBuf, i64)>,
 }
 
 impl Library {
@@ -62,7 +64,7 @@ impl Library {
         let mut announced = self.announced.lock();
         let revision = self.store.revision()?;
         if revision != *announced {
-            self.send(self.store.changed_since(*announced)?);
+            self.send(self.store.changed_since(*announced)?, self.store.lists_changed_since(*announced)?);
             *announced = revision;
         }
         Ok(())
@@ -70,11 +72,11 @@ impl Library {
 
     /// For a change to the folders or the progress, which no session shows.
     pub fn announce_status(&self) {
-        self.send(Vec::new());
+        self.send(Vec::new(), Vec::new());
     }
 
-    fn send(&self, session_ids: Vec<String>) {
+    fn send(&self, session_ids: Vec<String>, list_ids: Vec<String>) {
         // Having no listener is no fault.
-        let _ = self.changes.send(Change { session_ids, everything: false });
+        let _ = self.changes.send(Change { session_ids, list_ids, everything: false });
     }
 }

@@ -16,7 +16,7 @@ use crate::{
     Result,
     api::{Progress, SyncReport},
     model::{Problem, SessionSummary, count},
-    sources::{self, Listing, Location, Session, Stamp},
+    sources::{self, Bookmark, Listing, Location, Session, Stamp},
     store::Update,
 };
 
@@ -26,14 +26,23 @@ const OPEN_SESSIONS: usize = 3;
 /// Some agents write in place. A file that is broken this soon after a write is given time to be whole.
 const SETTLING: Duration = Duration::from_millis(120);
 
-/// Folder listings, so that one refresh lists no folder twice.
+/// Listings, so that one refresh looks at no place twice.
 #[derive(Default)]
 struct Disk(HashMap<PathBuf, Listing>);
 
 impl Disk {
-    fn folder(&mut self, folder: &Path) -> &Listing {
-        self.0.entry(folder.to_owned()).or_insert_with(|| Listing::of_folder(folder))
+    fn at(&mut self, place: &Path) -> &Listing {
+        self.0.entry(place.to_owned()).or_insert_with(|| Listing::of(place))
     }
+}
+
+/// What a refresh came upon.
+#[derive(Default)]
+pub struct Refreshed {
+    pub session_ids: Vec<String>,
+    pub list_places: Vec<PathBuf>,
+    /// The places of both, each with the time of its last change.
+    pub times: Vec<(PathBuf, i64)>,
 }
 
 /// Where a session stands on disk.
@@ -45,6 +54,12 @@ struct Found {
     unreadable: Vec<Problem>,
 }
 
+fn times(found: &[Found]) -> impl Iterator<Item = (PathBuf, i64)> {
+    found
+        .iter()
+        .flat_map(|found| found.locations.iter().map(|at| (at.place.clone(), found.stamp.modified_millis)))
+}
+
 impl Library {
     /// Reads everything that changed, in every root.
     pub fn scan(&self, on_progress: &dyn Fn(Progress)) -> Result<SyncReport> {
@@ -53,20 +68,23 @@ impl Library {
         for root in self.roots()? {
             all.add_root(&root.path);
         }
+        // Task files come first: they tell which list a transcript's calls went to.
+        let is_live = self.state.lock().scanned;
+        let known = self.store.list_places()?.into_iter();
+        let mut places = self.refresh_lists(&known.chain(all.lists).collect::<BTreeSet<_>>(), is_live)?;
+        self.take_spool()?;
+
         self.store.register(&all.locations)?;
         let mut disk = Disk::default();
         for location in all.locations {
-            disk.0.entry(location.folder.clone()).or_default().locations.push(location);
+            let listing = disk.0.entry(location.place.clone()).or_default();
+            // A root inside another is listed twice.
+            listing.locations.extend((!listing.locations.contains(&location)).then_some(location));
         }
         let ids = self.store.all_sightings()?.into_iter().map(|sighting| sighting.session_id).collect();
         let found = self.find(ids, &mut disk)?;
-
-        let with_sessions = found.iter().flat_map(|found| {
-            found.locations.iter().map(|at| (at.folder.clone(), found.stamp.modified_millis))
-        });
-        let session_folders =
-            with_sessions.chain(all.other_folders.into_iter().map(|folder| (folder, 0))).collect();
-        let report = self.take_in(found, &|progress| {
+        places.extend(times(&found).chain(all.other_folders.into_iter().map(|folder| (folder, 0))));
+        let report = self.take_in(found, is_live, &|progress| {
             self.state.lock().progress = Some(progress);
             on_progress(progress);
         });
@@ -75,7 +93,7 @@ impl Library {
         let status_changed =
             state.progress.take().is_some() || !state.scanned || state.unreadable_folders != all.problems;
         state.scanned = true;
-        (state.unreadable_folders, state.session_folders) = (all.problems, session_folders);
+        (state.unreadable_folders, state.places) = (all.problems, places);
         if status_changed {
             self.announce_status();
         }
@@ -87,20 +105,34 @@ impl Library {
         if self.state.lock().scanned { Ok(()) } else { self.scan(&|_| {}).map(drop) }
     }
 
-    /// Reads what changed in these folders alone. Returns the sessions that are in them.
-    pub fn refresh_folders<'a>(&self, folders: impl IntoIterator<Item = &'a PathBuf>) -> Result<Vec<String>> {
-        let mut disk = Disk::default();
-        let (mut present, mut ids) = (Vec::new(), BTreeSet::new());
-        for folder in folders {
-            present.extend(self.store.register(&disk.folder(folder).locations)?);
-            ids.extend(self.store.sightings_in(folder)?.into_iter().map(|sighting| sighting.session_id));
+    /// Reads what changed in these places alone. `is_live` says that whatever is new to us has only just come.
+    pub fn refresh_places<'a>(
+        &self,
+        places: impl IntoIterator<Item = &'a PathBuf>,
+        is_live: bool,
+    ) -> Result<Refreshed> {
+        let (mut disk, mut refreshed) = (Disk::default(), Refreshed::default());
+        let (mut ids, mut lists) = (BTreeSet::new(), BTreeSet::new());
+        for place in places {
+            let listing = disk.at(place);
+            refreshed.session_ids.extend(self.store.register(&listing.locations)?);
+            lists.extend(
+                listing.lists.iter().cloned().chain(self.store.list_id_at(place)?.map(|_| place.clone())),
+            );
+            ids.extend(self.store.sightings_at(place)?.into_iter().map(|sighting| sighting.session_id));
         }
-        self.take_in(self.find(ids, &mut disk)?, &|_| {})?;
-        Ok(present)
+        refreshed.times = self.refresh_lists(&lists, is_live)?;
+        refreshed.list_places.extend(lists);
+        self.announce()?;
+        ids.extend(refreshed.session_ids.iter().cloned());
+        let found = self.find(ids, &mut disk)?;
+        refreshed.times.extend(times(&found));
+        self.take_in(found, is_live, &|_| {}).map(|_| refreshed)
     }
 
     pub fn refresh_session(&self, id: &str) -> Result<()> {
-        self.take_in(self.find([id.to_owned()].into(), &mut Disk::default())?, &|_| {}).map(drop)
+        let is_live = self.state.lock().scanned;
+        self.take_in(self.find([id.to_owned()].into(), &mut Disk::default())?, is_live, &|_| {}).map(drop)
     }
 
     /// A session with its messages. `None` if its files are gone.
@@ -113,7 +145,12 @@ impl Library {
         let session = match cached {
             Some((stamp, session)) if stamp == found.stamp.text => session,
             cached => {
-                let fresh = Arc::new(sources::read(id, &found.locations));
+                let bookmark = cached.as_ref().and_then(|(_, old)| old.bookmark.clone());
+                let fresh = Arc::new(sources::read(
+                    id,
+                    &found.locations,
+                    bookmark.unwrap_or_else(|| Bookmark::start(true)),
+                ));
                 cached.map(|(_, old)| old).filter(|old| is_setback(&fresh, &old.summary)).unwrap_or(fresh)
             }
         };
@@ -131,7 +168,7 @@ impl Library {
     fn find_one(&self, id: String, disk: &mut Disk) -> Result<Found> {
         let (mut copies, mut unreadable) = (Vec::new(), Vec::new());
         for sighting in self.store.sightings_of(&id)? {
-            let listing = disk.folder(&sighting.folder);
+            let listing = disk.at(&sighting.place);
             let location = listing.locations.iter().find(|location| location.id == sighting.source_id);
             copies.extend(location.map(|location| (location.stamp(), location.clone())));
             unreadable.extend(listing.problems.iter().cloned());
@@ -146,11 +183,21 @@ impl Library {
         Ok(Found { id, locations, stamp, unreadable })
     }
 
-    fn take_in(&self, found: Vec<Found>, on_progress: &dyn Fn(Progress)) -> Result<SyncReport> {
+    fn take_in(
+        &self,
+        found: Vec<Found>,
+        is_live: bool,
+        on_progress: &dyn Fn(Progress),
+    ) -> Result<SyncReport> {
         let mut report = SyncReport::default();
         let mut changed = Vec::new();
         for found in found {
-            if self.store.stamp(&found.id)?.unwrap_or_default() != found.stamp.text {
+            let stamp = self.store.stamp(&found.id)?;
+            if stamp.is_none() && self.store.forgotten_until(&found.id)? >= Some(found.stamp.modified_millis)
+            {
+                continue;
+            }
+            if stamp.unwrap_or_default() != found.stamp.text {
                 changed.push(found);
             } else if !found.locations.is_empty() {
                 report.unchanged += 1;
@@ -177,11 +224,12 @@ impl Library {
                     None => {}
                     Some(session) => {
                         report.read += 1;
+                        report.transcript_bytes += session.bytes_read;
                         updates.push(self.update(session, stamp)?);
                     }
                 }
             }
-            self.store.apply(&updates)?;
+            self.store.apply(&updates, (self.env.clock)(), is_live)?;
             self.announce()?;
         }
         Ok(report)
@@ -189,8 +237,14 @@ impl Library {
 
     /// `None` if there is nothing to read, or it was caught in the middle of a write.
     fn read(&self, found: &Found) -> Option<Arc<Session>> {
-        let mut session =
-            sources::read(&found.id, Some(&found.locations).filter(|locations| !locations.is_empty())?);
+        let locations = Some(&found.locations).filter(|locations| !locations.is_empty())?;
+        let bookmark =
+            self.store.bookmark(&found.id).ok().flatten().unwrap_or_else(|| Bookmark::start(false));
+        let mut session = sources::read(&found.id, locations, bookmark);
+        // An open transcript has a bookmark of its own, and reads on when it is next asked for.
+        if session.bookmark.is_some() {
+            return Some(Arc::new(session));
+        }
         let age = (self.env.clock)().millis() - found.stamp.modified_millis;
         if session.damaged
             && (0..1000).contains(&age)
@@ -222,7 +276,7 @@ impl Library {
         }
         let mut problems = session.summary.problems.clone();
         if let Some(problem) = problems.first_mut() {
-            problem.message += " The subtasks are shown as they were before the damage.";
+            problem.message += " The subtasks are shown as they were before.";
         }
         Ok(Update::Kept { id, stamp, problems })
     }

@@ -33,5 +33,6 @@ pub struct Folder {
     pub added: bool,
     pub exists: bool,
     pub session_count: u32,
+    pub list_count: u32,
     pub problems: Vec<Problem>,
 }

@@ -1,16 +1,22 @@
 //! The few things that every agent's files become. These types are also the wire format.
 
+mod board;
+mod fact;
 mod folder;
 mod message;
 mod session;
 mod subtask;
+mod task;
 mod time;
 mod usage;
 
+pub use board::*;
+pub(crate) use fact::*;
 pub use folder::*;
 pub use message::*;
 pub use session::*;
 pub use subtask::*;
+pub use task::*;
 pub use time::*;
 pub use usage::*;
 

@@ -12,10 +12,11 @@ pub enum Agent {
     Cline,
     Roo,
     Kilo,
+    Claude,
 }
 
 impl Agent {
-    pub const ALL: [Self; 3] = [Self::Cline, Self::Roo, Self::Kilo];
+    pub const ALL: [Self; 4] = [Self::Cline, Self::Roo, Self::Kilo, Self::Claude];
 
     /// The name in JSON, in the database and in flags.
     pub fn id(self) -> &'static str {
@@ -23,6 +24,7 @@ impl Agent {
             Self::Cline => "cline",
             Self::Roo => "roo",
             Self::Kilo => "kilo",
+            Self::Claude => "claude",
         }
     }
 
@@ -31,6 +33,7 @@ impl Agent {
             Self::Cline => "Cline",
             Self::Roo => "Roo Code",
             Self::Kilo => "Kilo Code",
+            Self::Claude => "Claude Code",
         }
     }
 }
@@ -44,6 +47,7 @@ pub struct SessionSummary {
     pub agent: Agent,
     /// The working directory.
     pub project: Option<String>,
+    pub branch: Option<String>,
     pub model: Option<String>,
     /// Where its files are.
     pub path: String,
@@ -115,7 +119,7 @@ pub struct ModelUse {
     pub since: Option<Timestamp>,
 }
 
-/// Cline's focus chain, or Roo's todo list.
+/// Cline's focus chain, a todo list, or the tasks that a session's own calls show.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, ToSchema)]
 pub struct Checklist {
     pub items: Vec<ChecklistItem>,

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 use super::{Timestamp, Tokens, Usd};
 
 /// One prompt in a session, and the work that followed.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SubtaskEntry {
     pub subtask_index: u32,

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use chrono::{DateTime, Datelike, SecondsFormat, Utc};
+use chrono::{DateTime, Datelike, Local, SecondsFormat, Timelike, Utc};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 use utoipa::ToSchema;
@@ -18,6 +18,18 @@ impl Timestamp {
     /// `None` for a number that cannot be a time at which an agent ran.
     pub fn from_millis(millis: i64) -> Option<Self> {
         DateTime::from_timestamp_millis(millis).filter(|time| millis > 0 && time.year() <= 9999).map(Self)
+    }
+
+    pub(crate) fn from_nanos(nanos: i64) -> Self {
+        Self(DateTime::from_timestamp_nanos(nanos))
+    }
+
+    /// The local midnight before it.
+    pub fn start_of_day(self) -> Self {
+        let local = self.0.with_timezone(&Local);
+        // Where summer time begins at midnight, the day begins at one.
+        let at_hour = |hour| local.with_time(chrono::NaiveTime::MIN.with_hour(hour)?).earliest();
+        at_hour(0).or_else(|| at_hour(1)).map_or(self, |start| Self(start.to_utc()))
     }
 
     pub fn parse(text: &str) -> Option<Self> {

@@ -1,6 +1,8 @@
 //! What a source hands over. `assemble` works out the rest in the same way for every agent.
 
-use std::{ops::Range, path::PathBuf};
+use std::{ops::Range, path::PathBuf, sync::Arc};
+
+use super::{Bookmark, ledger::Ledger};
 
 use crate::{model::*, text::one_line};
 
@@ -11,8 +13,15 @@ pub struct Draft {
     /// Where the source has a better one than the first prompt.
     pub title: Option<String>,
     pub project: Option<String>,
+    pub branch: Option<String>,
     pub parent_id: Option<String>,
+    /// A source gives either its turns, or the totals and rows that it has kept as it went.
     pub turns: Vec<Turn>,
+    pub ledger: Ledger,
+    pub rows: Vec<Arc<Message>>,
+    pub bookmark: Option<Bookmark>,
+    pub bytes_read: u64,
+    pub facts: Vec<Fact>,
     /// The length of the history that the turns' ranges point into.
     pub history_len: usize,
     pub environment: Environment,

@@ -1,24 +1,35 @@
 //! Finds and reads agents' files. A source knows its format, and nothing of SQLite or the UI.
 
 mod assemble;
+mod blocks;
+mod claude;
 mod cline;
 mod diff;
 mod draft;
 mod json;
+mod ledger;
 mod walk;
 
 use std::{
     fs,
+    hash::Hasher,
     path::{Path, PathBuf},
+    sync::Arc,
     time::UNIX_EPOCH,
 };
 
+pub use claude::{
+    hook,
+    list::ListFolder,
+    paths as claude_paths,
+    transcript::{Bookmark, is_transcript},
+};
 pub use draft::Spawn;
 pub use walk::Listing;
 
 use crate::{
     Env,
-    model::{Message, Outline, SessionSummary, Timestamp},
+    model::{Fact, Message, Outline, SessionSummary, Timestamp},
 };
 
 /// Part of every stamp. Raise it when a reader's results change, so that sessions are read again.
@@ -27,7 +38,7 @@ const READER_VERSION: u32 = 1;
 /// Completes "Expected …" when a path holds nothing that a source reads.
 pub const EXPECTED: &str = "a Cline, Roo Code or Kilo Code task folder (with ui_messages.json or \
     api_conversation_history.json), a Cline session folder (with <id>.messages.json), \
-    a file inside one, or a folder of them";
+    a Claude Code transcript (.jsonl) or task list folder (with 1.json), a file inside one, or a folder of them";
 
 /// A folder where an agent keeps its sessions. It need not exist yet.
 #[derive(Debug, Clone, PartialEq)]
@@ -42,6 +53,7 @@ pub enum Format {
     ClineTask,
     /// One transcript in a Cline session folder.
     ClineSession,
+    ClaudeTranscript,
 }
 
 /// One place on disk that holds a session. A session that was copied or migrated has several.
@@ -50,7 +62,8 @@ pub struct Location {
     pub format: Format,
     /// The source's own id.
     pub id: String,
-    pub folder: PathBuf,
+    /// Its folder, or its one file where many sessions share a folder.
+    pub place: PathBuf,
     /// Every file that reading it may open, the most telling first.
     pub files: Vec<PathBuf>,
 }
@@ -63,6 +76,17 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    pub fn of_file(file: &Path) -> Self {
+        let Ok(metadata) = fs::metadata(file) else { return Self { text: " -".into(), modified_millis: 0 } };
+        let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let modified = modified.unwrap_or_default();
+        Self {
+            // With the permissions, a file that has become readable is read again.
+            text: format!(" {}@{}/{}", metadata.len(), modified.as_nanos(), mode(&metadata)),
+            modified_millis: i64::try_from(modified.as_millis()).unwrap_or_default(),
+        }
+    }
+
     pub fn joined(stamps: impl IntoIterator<Item = Self>) -> Self {
         stamps.into_iter().fold(Self::default(), |all, next| Self {
             text: all.text + &next.text,
@@ -73,21 +97,9 @@ impl Stamp {
 
 impl Location {
     pub fn stamp(&self) -> Stamp {
-        let mut stamp =
-            Stamp { text: format!("{} v{READER_VERSION}", self.folder.display()), modified_millis: 0 };
-        for file in &self.files {
-            let Ok(metadata) = fs::metadata(file) else {
-                stamp.text += " -";
-                continue;
-            };
-            let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-            let modified = modified.unwrap_or_default();
-            // With the permissions, a file that has become readable is read again.
-            stamp.text += &format!(" {}@{}/{}", metadata.len(), modified.as_nanos(), mode(&metadata));
-            let millis = i64::try_from(modified.as_millis()).unwrap_or_default();
-            stamp.modified_millis = stamp.modified_millis.max(millis);
-        }
-        stamp
+        let reader =
+            Stamp { text: format!("{} v{READER_VERSION}", self.place.display()), modified_millis: 0 };
+        Stamp::joined([reader].into_iter().chain(self.files.iter().map(|file| Stamp::of_file(file))))
     }
 }
 
@@ -106,8 +118,14 @@ fn mode(metadata: &fs::Metadata) -> u32 {
 pub struct Session {
     pub summary: SessionSummary,
     pub outline: Outline,
-    pub messages: Vec<Message>,
+    pub messages: Vec<Arc<Message>>,
     pub spawns: Vec<Spawn>,
+    /// What it says about tasks, since the bookmark that it was read from.
+    pub facts: Vec<Fact>,
+    /// Where to read on from, for a format that is only ever added to.
+    pub bookmark: Option<Bookmark>,
+    /// How much of such a file was read.
+    pub bytes_read: u64,
     /// Matches the `prompt_key` of the spawn that started it, if one did.
     pub prompt_key: String,
     /// A file that holds the conversation was missing, cut or broken.
@@ -117,6 +135,9 @@ pub struct Session {
 /// Every folder where a source expects sessions on this machine.
 pub fn roots(env: &Env) -> Vec<Root> {
     cline::roots(env)
+        .into_iter()
+        .chain(claude_paths::home(env).iter().flat_map(|home| claude_paths::roots(home)))
+        .collect()
 }
 
 /// The places that were searched for roots, in words for a person who sees no sessions.
@@ -126,19 +147,25 @@ pub fn searched_places(env: &Env) -> Vec<String> {
 
 /// The sessions that lie directly in `folder`, given the names of its entries.
 fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
-    cline::locate(folder, names)
+    Some(cline::locate(folder, names))
+        .filter(|found| !found.is_empty())
+        .unwrap_or_else(|| claude_paths::locate(folder, names))
 }
 
 /// Whether a session is read from this file.
 pub fn is_agents_file(file: &Path) -> bool {
     let Ok(file) = dunce::canonicalize(file).or_else(|_| std::path::absolute(file)) else { return false };
-    let listing = file.parent().map(Listing::of_folder).unwrap_or_default();
-    listing.locations.iter().any(|location| location.files.contains(&file))
+    let listing = file.parent().map(Listing::of).unwrap_or_default();
+    let is_task_file = !listing.lists.is_empty() && file.extension().is_some_and(|ending| ending == "json");
+    is_task_file || listing.locations.iter().any(|location| location.files.contains(&file))
 }
 
 /// Reads a session from its locations, at most one of each format. This never fails:
 /// what cannot be read becomes a problem in the summary.
-pub fn read(id: &str, locations: &[Location]) -> Session {
+pub fn read(id: &str, locations: &[Location], from: Bookmark) -> Session {
+    if let Some(location) = locations.iter().find(|location| location.format == Format::ClaudeTranscript) {
+        return assemble::session(id, claude::transcript::read(id, location, from));
+    }
     let mut session = assemble::session(id, cline::read(locations));
     // With no log, the files' own time is the only sign of when it was last active.
     if session.summary.updated_at <= session.summary.started_at && session.summary.approximate {
@@ -146,4 +173,11 @@ pub fn read(id: &str, locations: &[Location]) -> Session {
         session.summary.updated_at = Timestamp::from_millis(written);
     }
     session
+}
+
+/// The same in every run and version, so that it can be stored.
+pub fn stable_hash(bytes: &[u8]) -> u64 {
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(bytes);
+    hasher.finish()
 }

@@ -1,4 +1,4 @@
-//! Walks folders to find the sessions in them.
+//! Walks folders to find the sessions and task lists in them.
 
 use std::{
     collections::{HashSet, VecDeque},
@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Location, locate};
+use super::{Location, claude_paths, locate};
 use crate::model::Problem;
 
 /// Deep enough to get from a home folder to an editor's tasks on any system.
@@ -17,6 +17,8 @@ const NEVER_SEARCHED: [&str; 4] = [".git", "node_modules", "target", ".cache"];
 #[derive(Debug, Default)]
 pub struct Listing {
     pub locations: Vec<Location>,
+    /// The folders of task lists.
+    pub lists: Vec<PathBuf>,
     /// The folders that hold no session, though they may be about to.
     pub other_folders: Vec<PathBuf>,
     /// One for each folder that exists but cannot be listed.
@@ -24,15 +26,21 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// The sessions that lie directly in a folder.
-    pub fn of_folder(folder: &Path) -> Self {
+    /// What lies directly in a folder, or the transcript that a file is.
+    pub fn of(place: &Path) -> Self {
         let mut listing = Self::default();
-        listing.visit(folder);
+        match claude_paths::transcript(place).filter(|_| !place.is_dir()) {
+            Some(transcript) => listing.locations.extend(place.exists().then_some(transcript)),
+            None => drop(listing.visit(place)),
+        }
         listing
     }
 
-    /// Adds a root's sessions: the root itself if it is one, else the folders directly in it.
+    /// Adds what a root holds: itself if it is a session or a list, else the folders directly in it.
     pub fn add_root(&mut self, root: &Path) {
+        if let Some(transcript) = claude_paths::transcript(root).filter(|_| root.is_file()) {
+            self.locations.extend([transcript].into_iter().chain(claude_paths::subagents_of(root)));
+        }
         for folder in subfolders(self.visit(root)) {
             self.visit(&folder);
         }
@@ -57,7 +65,7 @@ impl Listing {
         listing
     }
 
-    /// Takes in one folder. Returns its entries if it holds no session itself.
+    /// Takes in one folder. Returns the entries that are still to be looked into.
     fn visit(&mut self, folder: &Path) -> Vec<fs::DirEntry> {
         let entries: Vec<_> = match fs::read_dir(folder) {
             Ok(entries) => entries.flatten().collect(),
@@ -72,12 +80,16 @@ impl Listing {
             entries.iter().filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort();
         let found = locate(folder, &names);
-        if found.is_empty() {
+        let list = claude_paths::list_of(folder, &names).filter(|_| found.is_empty());
+        // A folder of transcripts, or a team's, is not itself the place of a session or a list.
+        if found.iter().all(|location| location.place != folder) && list.as_deref() != Some(folder) {
             self.other_folders.push(folder.to_owned());
-            return entries;
         }
+        let is_taken = list.is_some() || found.iter().any(|location| location.place == folder);
         self.locations.extend(found);
-        Vec::new()
+        self.lists.extend(list);
+        let has_subagents = |entry: &fs::DirEntry| claude_paths::place_of(&entry.path()).is_some();
+        entries.into_iter().filter(|entry| !is_taken && !has_subagents(entry)).collect()
     }
 }
 

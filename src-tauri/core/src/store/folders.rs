@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OptionalExtension};
 
-use super::{Store, rows};
+use super::{Store, forget::drop_history, rows};
 use crate::{Result, model::Timestamp, sources::Location};
 
 /// A place where a session was seen.
 pub struct Sighting {
-    pub folder: PathBuf,
+    pub place: PathBuf,
     pub source_id: String,
     pub session_id: String,
 }
@@ -33,18 +33,32 @@ impl Store {
         })
     }
 
-    /// Forgets an added folder and these places in it, with the sessions that were seen nowhere else.
-    pub fn remove_folder(&self, path: &Path, places: &[Sighting]) -> Result<()> {
-        self.write(|db, _| {
-            db.execute("DELETE FROM folders WHERE path = ?", [path.to_string_lossy()])?;
-            for place in places {
-                db.execute("DELETE FROM locations WHERE folder = ?", [place.folder.to_string_lossy()])?;
+    /// Forgets added folders, with these lists and the sessions that were seen nowhere else.
+    pub fn remove_folders(
+        &self,
+        paths: &[PathBuf],
+        sightings: &[Sighting],
+        lists: &[PathBuf],
+        now: Timestamp,
+    ) -> Result<()> {
+        self.write(|db, revision| {
+            for path in paths {
+                db.execute("DELETE FROM folders WHERE path = ?", [path.to_string_lossy()])?;
+            }
+            let mut owners = Vec::new();
+            for seen in sightings {
+                db.execute("DELETE FROM locations WHERE place = ?", [seen.place.to_string_lossy()])?;
                 db.execute(
                     "DELETE FROM sessions WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM locations WHERE session_id = ?1)",
-                    [&place.session_id],
+                    [&seen.session_id],
                 )?;
+                owners.push(seen.session_id.clone());
             }
-            Ok(())
+            for place in lists {
+                let sql = "UPDATE lists SET place = NULL, folder = NULL, problems = '[]', lead_session_id = NULL WHERE place = ? RETURNING id";
+                owners.extend(rows(db, sql, [place.to_string_lossy()], |row| row.get::<_, String>(0))?);
+            }
+            drop_history(db, &owners, revision, now)
         })
     }
 
@@ -56,16 +70,16 @@ impl Store {
         self.sightings("WHERE session_id = ?", [session_id])
     }
 
-    pub fn sightings_in(&self, folder: &Path) -> Result<Vec<Sighting>> {
-        self.sightings("WHERE folder = ?", [folder.to_string_lossy()])
+    pub fn sightings_at(&self, place: &Path) -> Result<Vec<Sighting>> {
+        self.sightings("WHERE place = ?", [place.to_string_lossy()])
     }
 
     fn sightings(&self, filter: &str, params: impl rusqlite::Params) -> Result<Vec<Sighting>> {
-        let sql = format!("SELECT folder, source_id, session_id FROM locations {filter} ORDER BY rowid");
+        let sql = format!("SELECT place, source_id, session_id FROM locations {filter} ORDER BY rowid");
         self.read(|db| {
             rows(db, &sql, params, |row| {
                 Ok(Sighting {
-                    folder: row.get::<_, String>(0)?.into(),
+                    place: row.get::<_, String>(0)?.into(),
                     source_id: row.get(1)?,
                     session_id: row.get(2)?,
                 })
@@ -90,8 +104,8 @@ impl Store {
 }
 
 fn session_of(db: &Connection, location: &Location) -> rusqlite::Result<Option<String>> {
-    db.prepare_cached("SELECT session_id FROM locations WHERE folder = ? AND source_id = ?")?
-        .query_row((location.folder.to_string_lossy(), &location.id), |row| row.get(0))
+    db.prepare_cached("SELECT session_id FROM locations WHERE place = ? AND source_id = ?")?
+        .query_row((location.place.to_string_lossy(), &location.id), |row| row.get(0))
         .optional()
 }
 
@@ -102,7 +116,7 @@ fn insert(db: &Connection, location: &Location) -> rusqlite::Result<String> {
         && location.id.bytes().filter(u8::is_ascii_digit).count() >= 8;
     let is_taken = |id: &str| -> rusqlite::Result<bool> {
         let places: Vec<String> =
-            rows(db, "SELECT folder FROM locations WHERE session_id = ?", [id], |row| row.get(0))?;
+            rows(db, "SELECT place FROM locations WHERE session_id = ?", [id], |row| row.get(0))?;
         Ok(places.iter().any(|place| Path::new(place).exists()))
     };
     let mut id = location.id.clone();
@@ -113,7 +127,7 @@ fn insert(db: &Connection, location: &Location) -> rusqlite::Result<String> {
         id = format!("{}~{number}", location.id);
     }
     db.prepare_cached("INSERT INTO locations VALUES (?, ?, ?)")?.execute((
-        location.folder.to_string_lossy(),
+        location.place.to_string_lossy(),
         &location.id,
         &id,
     ))?;

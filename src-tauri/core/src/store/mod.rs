@@ -1,13 +1,18 @@
-//! The SQLite database: summaries and outlines, which outlive the files they came from.
+//! The SQLite database: summaries, outlines and the history of tasks, which outlive the files they came from.
 //!
 //! Several processes may have it open at once. Migrations are only ever added.
 
+mod facts;
+mod feed;
 mod folders;
-mod list;
+mod forget;
+mod lists;
+mod rebuild;
+mod session_list;
 mod sessions;
+mod tasks;
 
 use std::{
-    fs,
     path::{Path, PathBuf},
     thread,
     time::Duration,
@@ -18,11 +23,13 @@ use rusqlite::{Connection, Row, TransactionBehavior, types::Type};
 use rusqlite_migration::{M, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
 
+pub use lists::Look;
 pub use sessions::Update;
 
-use crate::{Error, ErrorCode, Result};
+use crate::{Error, ErrorCode, Result, files, model::Timestamp};
 
-const MIGRATIONS: &[M] = &[M::up(include_str!("migrations/001_sessions.sql"))];
+const MIGRATIONS: &[M] =
+    &[M::up(include_str!("migrations/001_sessions.sql")), M::up(include_str!("migrations/002_tasks.sql"))];
 const FILE_NAME: &str = "yardlight.db";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -33,7 +40,7 @@ pub struct Store {
 
 impl Store {
     pub fn open(data_dir: &Path) -> Result<Self> {
-        create_private_dir(data_dir).map_err(|cause| {
+        files::create_private_dir(data_dir).map_err(|cause| {
             let error = Error::io("create", data_dir, &cause);
             Error::new(
                 ErrorCode::Io,
@@ -87,6 +94,7 @@ fn connect(path: &Path) -> Result<Connection> {
     let failed = |cause| failure(path, cause);
     create_private_file(path).map_err(|cause| Error::io("open", path, &cause))?;
     let mut connection = Connection::open(path).map_err(failed)?;
+    connection.set_prepared_statement_cache_capacity(128);
     connection.busy_timeout(BUSY_TIMEOUT).map_err(failed)?;
     let version: u32 =
         connection.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(failed)?;
@@ -97,7 +105,7 @@ fn connect(path: &Path) -> Result<Connection> {
         return Err(Error::new(ErrorCode::DatabaseTooNew, message));
     }
     connection
-        .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")
+        .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST")
         .map_err(failed)?;
     Migrations::from_slice(MIGRATIONS).to_latest(&mut connection).map_err(|cause| failure(path, cause))?;
     Ok(connection)
@@ -108,23 +116,16 @@ fn failure(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorCode::Database, format!("Cannot use the database {}: {cause}. {advice}.", path.display()))
 }
 
-// The database holds prompts, so it is for its owner's eyes only.
-fn create_private_dir(path: &Path) -> std::io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
-}
-
+/// Never reopened: closing any handle to it would drop SQLite's locks in this process.
 fn create_private_file(path: &Path) -> std::io::Result<()> {
-    let mut options = fs::OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    // Never reopened: closing any handle to it would drop SQLite's locks in this process.
-    match options.write(true).create_new(true).open(path) {
+    match files::create_private_file(path) {
         Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
         _ => Ok(()),
     }
+}
+
+fn time(row: &Row, column: usize) -> rusqlite::Result<Option<Timestamp>> {
+    Ok(row.get_ref(column)?.as_str_or_null()?.and_then(Timestamp::parse))
 }
 
 fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {

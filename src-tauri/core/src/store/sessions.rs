@@ -2,11 +2,11 @@
 
 use rusqlite::{Connection, OptionalExtension, Row};
 
-use super::{Store, from_json, rows, to_json};
+use super::{Store, facts::Touched, from_json, rows, to_json};
 use crate::{
     Result,
-    model::{Outline, Problem, SessionSummary, Usd},
-    sources::Session,
+    model::{Outline, Problem, SessionSummary, Timestamp, Usd},
+    sources::{Bookmark, Session},
     text::one_line,
 };
 
@@ -38,12 +38,17 @@ impl Store {
     }
 
     pub fn summary(&self, id: &str) -> Result<Option<SessionSummary>> {
-        self.read(|db| Ok(rows(db, &select_summaries("WHERE id = ?"), [id], summary)?.pop()))
+        self.read(|db| Ok(rows(db, &select_summaries("sessions", "WHERE id = ?"), [id], summary)?.pop()))
     }
 
     pub fn children(&self, id: &str) -> Result<Vec<SessionSummary>> {
         self.read(|db| {
-            rows(db, &select_summaries("WHERE parent_id = ? ORDER BY started_at, id"), [id], summary)
+            rows(
+                db,
+                &select_summaries("sessions", "WHERE parent_id = ? ORDER BY started_at, id"),
+                [id],
+                summary,
+            )
         })
     }
 
@@ -54,11 +59,17 @@ impl Store {
         })
     }
 
+    /// One that cannot be understood is as good as none.
+    pub fn bookmark(&self, id: &str) -> Result<Option<Bookmark>> {
+        let sql = "SELECT bookmark FROM bookmarks WHERE session_id = ?";
+        self.read(|db| Ok(rows(db, sql, [id], |row| Ok(from_json(row, 0).ok()))?.pop().flatten()))
+    }
+
     pub fn changed_since(&self, revision: i64) -> Result<Vec<String>> {
         self.read(|db| rows(db, "SELECT id FROM sessions WHERE revision > ?", [revision], |row| row.get(0)))
     }
 
-    pub fn apply(&self, updates: &[Update]) -> Result<()> {
+    pub fn apply(&self, updates: &[Update], now: Timestamp, is_live: bool) -> Result<()> {
         self.write(|db, revision| {
             let mark = |id: &str, stamp: &str, problems: &[Problem]| {
                 db.execute(
@@ -68,19 +79,29 @@ impl Store {
                     (revision, stamp, to_json(&problems)?, id),
                 )
             };
+            let mut touched = Touched::default();
             for update in updates {
                 match update {
-                    Update::Read { session, stamp } => save(db, session, stamp, revision)?,
+                    Update::Read { session, stamp } => save(db, session, stamp, revision, &mut touched)?,
                     Update::Kept { id, stamp, problems } => drop(mark(id, stamp, problems)?),
-                    Update::Removed { id } => drop(mark(id, "", &[])?),
+                    Update::Removed { id } => {
+                        mark(id, "", &[])?;
+                        db.execute("DELETE FROM bookmarks WHERE session_id = ?", [id])?;
+                    }
                 }
             }
-            Ok(())
+            touched.settle(db, revision, now, is_live)
         })
     }
 }
 
-fn save(db: &Connection, session: &Session, stamp: &str, revision: i64) -> rusqlite::Result<()> {
+fn save(
+    db: &Connection,
+    session: &Session,
+    stamp: &str,
+    revision: i64,
+    touched: &mut Touched,
+) -> rusqlite::Result<()> {
     let Session { summary, outline, .. } = session;
     let id = &summary.id;
     // Its folder may have been removed from the list while it was being read.
@@ -98,6 +119,15 @@ fn save(db: &Connection, session: &Session, stamp: &str, revision: i64) -> rusql
     )?
     .execute((id, revision, stamp, &summary.parent_id, &session.prompt_key, filter_text.join("\n").to_lowercase(), to_json(summary)?))?;
     db.prepare_cached("INSERT OR REPLACE INTO outlines VALUES (?, ?)")?.execute((id, to_json(outline)?))?;
+    if let Some(bookmark) = &session.bookmark {
+        db.prepare_cached("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)")?
+            .execute((id, to_json(bookmark)?))?;
+    }
+    db.prepare_cached("DELETE FROM forgotten_sessions WHERE id = ?")?.execute([id])?;
+    touched.add_facts(db, id, &session.facts)?;
+    // A list that is named after it may have been read first.
+    let sql = "SELECT id FROM lists WHERE id = 'session-' || substr(?1, 1, 8) AND session_id IS NOT ?1 AND ?2 IS NULL";
+    touched.lists.extend(rows(db, sql, (id, &summary.parent_id), |row| row.get::<_, String>(0))?);
 
     db.prepare_cached("DELETE FROM spawns WHERE session_id = ?")?.execute([id])?;
     for spawn in &session.spawns {
@@ -124,10 +154,10 @@ fn save(db: &Connection, session: &Session, stamp: &str, revision: i64) -> rusql
     .map(drop)
 }
 
-pub(super) fn select_summaries(rest: &str) -> String {
+pub(super) fn select_summaries(table: &str, rest: &str) -> String {
     format!(
         "SELECT summary, parent_id, (SELECT count(*) FROM sessions child WHERE child.parent_id = s.id), {TOTAL_COST}
-         FROM sessions s {rest}"
+         FROM {table} s {rest}"
     )
 }
 

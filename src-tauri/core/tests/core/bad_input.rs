@@ -36,7 +36,7 @@ fn the_way_a_file_was_saved_changes_nothing() {
 fn half_an_emoji_is_replaced_at_both_levels_of_json() {
     let home = Home::new();
     let folder = home.task_folder("task");
-    Task::started("Cut HALF here, whole PAIR, literal \\ud83d")
+    ClineTask::started("Cut HALF here, whole PAIR, literal \\ud83d")
         .ask("followup", r#"{"question":"Nested \ude00?"}"#)
         .save(&folder);
     edit(&folder.join(LOG), |log| log.replace("HALF", r"\ud83d").replace("PAIR", r"\ud83d\ude00"));
@@ -97,7 +97,7 @@ fn unknown_kinds_and_wrong_types_are_stepped_over() {
 #[test]
 fn times_in_seconds_or_as_text_are_understood() {
     for time in [json!(1_767_261_603), json!("1767261603000"), json!("2026-01-01T11:00:03+01:00")] {
-        let mut task = Task::started("Start");
+        let mut task = ClineTask::started("Start");
         task.log[0]["ts"] = time;
         assert_eq!(task.read().subtasks[0].timestamp.unwrap().to_string(), "2026-01-01T10:00:03.000Z");
     }
@@ -130,7 +130,7 @@ fn a_half_written_file_keeps_the_last_good_state_until_it_is_whole() {
         assert_eq!((&kept.subtasks, rows()), (&good.subtasks, good_rows));
         assert!(kept.problems.iter().any(|problem| problem.path == text(&folder.join(name))));
     }
-    Task::started("Restored to the start").save(&folder);
+    ClineTask::started("Restored to the start").save(&folder);
     assert_eq!((subtasks().total_subtasks, subtasks().problems, rows()), (1, vec![], 1));
 }
 
@@ -175,7 +175,7 @@ fn a_newer_database_is_refused_and_left_alone() {
 
 #[test]
 fn the_subtask_in_which_a_log_is_cut_is_approximate_and_ends_as_the_history_says() {
-    let mut task = Task::started("Start");
+    let mut task = ClineTask::started("Start");
     task.complete().follow_up("More").log.truncate(2);
     let home = Home::new();
     task.save(&home.at("task"));
@@ -188,7 +188,7 @@ fn the_subtask_in_which_a_log_is_cut_is_approximate_and_ends_as_the_history_says
 #[test]
 fn a_task_with_no_log_is_dated_by_its_files() {
     let home = Home::new();
-    Task::started("Start").complete().save(&home.task_folder("bare"));
+    ClineTask::started("Start").complete().save(&home.task_folder("bare"));
     fs::write(home.task_folder("bare").join(LOG), "").unwrap();
     assert!(home.app().session("bare".into()).unwrap().summary.updated_at.is_some());
 }

@@ -65,7 +65,7 @@ fn a_session_or_a_subtask_as_json() {
 #[test]
 fn output_cannot_break_out_of_its_fence() {
     let home = Home::new();
-    let mut task = Task::started("Show the readme");
+    let mut task = ClineTask::started("Show the readme");
     task.reply("<read_file><path>a.md</path></read_file>")
         .send("[read_file for 'a.md'] Result:\n```\n\x1b[31m# Heading")
         .save(&home.at("task"));

@@ -21,10 +21,19 @@ fn only_what_changed_is_read_again_even_by_another_process() {
     let home = Home::new();
     let folder = home.add("two-prompts");
     home.add("native-tools");
-    assert_eq!(home.app().sync().unwrap(), SyncReport { read: 2, unchanged: 0, removed: 0 });
-    assert_eq!(home.app().sync().unwrap(), SyncReport { read: 0, unchanged: 2, removed: 0 });
-    Task::started("Something else").save(&folder);
-    assert_eq!(home.app().sync().unwrap(), SyncReport { read: 1, unchanged: 1, removed: 0 });
+    assert_eq!(
+        home.app().sync().unwrap(),
+        SyncReport { read: 2, unchanged: 0, removed: 0, transcript_bytes: 0 }
+    );
+    assert_eq!(
+        home.app().sync().unwrap(),
+        SyncReport { read: 0, unchanged: 2, removed: 0, transcript_bytes: 0 }
+    );
+    ClineTask::started("Something else").save(&folder);
+    assert_eq!(
+        home.app().sync().unwrap(),
+        SyncReport { read: 1, unchanged: 1, removed: 0, transcript_bytes: 0 }
+    );
 }
 
 #[test]
@@ -64,7 +73,7 @@ fn copies_of_a_task_show_once_but_namesakes_do_not() {
     home.copy("native-tools", ".cline/data/tasks/task");
     assert_eq!(synced_ids(&home.app()), ["1767261600000", "task", "task~2"]);
 
-    Task::started("The copy that was carried on").save(&home.at(".cline/data/tasks/1767261600000"));
+    ClineTask::started("The copy that was carried on").save(&home.at(".cline/data/tasks/1767261600000"));
     let older = fs::File::options().write(true).open(home.task_folder("1767261600000").join(LOG)).unwrap();
     older.set_modified(std::time::UNIX_EPOCH).unwrap();
     assert_eq!(
@@ -175,7 +184,7 @@ fn a_folder_of_many_is_searched_and_keeps_taking_in_new_ones() {
     let tasks = home.copy("roo-family", "backup/old laptop/tasks");
     let app = home.app();
     assert_eq!(app.open_paths(vec![text(&home.at("backup"))]).unwrap().session_ids.len(), 4);
-    Task::started("Later").save(&tasks.join("later"));
+    ClineTask::started("Later").save(&tasks.join("later"));
     assert_eq!((synced_ids(&app).len(), added(&app)), (5, vec![text(&tasks)]));
 }
 

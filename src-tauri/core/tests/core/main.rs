@@ -1,11 +1,17 @@
 //! The core, through its public operations, on real files and real SQLite.
 
+mod agreement;
 mod bad_input;
+mod boards;
+mod claude;
 mod discovery;
 mod export;
 mod library;
 mod messages;
 mod properties;
+mod settings;
 mod subtasks;
 mod support;
+mod transcripts;
+mod upkeep;
 mod watching;

@@ -11,7 +11,7 @@ fn messages(home: &Home, id: &str) -> Vec<Message> {
     home.app().messages(id.into(), MessageQuery::default()).unwrap().messages
 }
 
-fn rows_of(task: &Task) -> Vec<Message> {
+fn rows_of(task: &ClineTask) -> Vec<Message> {
     let home = Home::new();
     task.save(&home.task_folder("task"));
     messages(&home, "task")
@@ -22,7 +22,7 @@ fn calls(messages: &[Message]) -> Vec<&ToolCall> {
 }
 
 fn calls_in_reply(reply: &str) -> Vec<ToolCall> {
-    calls(&rows_of(Task::started("Start").reply(reply))).into_iter().cloned().collect()
+    calls(&rows_of(ClineTask::started("Start").reply(reply))).into_iter().cloned().collect()
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn what_was_cut_from_the_history_is_rebuilt_from_the_log() {
 
 #[test]
 fn a_reply_shows_while_it_is_written_and_once_when_it_is_saved() {
-    let mut task = Task::started("Start");
+    let mut task = ClineTask::started("Start");
     task.say("reasoning", "Hmm.").say("text", "Looking");
     let expected = [Block::Thinking { text: "Hmm.".into() }, Block::Text { text: "Looking".into() }];
     let streaming = rows_of(&task);
@@ -137,7 +137,7 @@ fn a_reply_shows_while_it_is_written_and_once_when_it_is_saved() {
 
 #[test]
 fn only_inline_raster_images_are_passed_on() {
-    let mut task = Task::started("Look");
+    let mut task = ClineTask::started("Look");
     task.log[0]["images"] = json!([
         "data:image/png;base64,AAAA",
         "https://example.invalid/a.png",
@@ -222,7 +222,7 @@ fn a_title_is_the_prompt_without_its_markup() {
         ("", "Task task"),
     ] {
         let home = Home::new();
-        Task::started(prompt).save(&home.task_folder("task"));
+        ClineTask::started(prompt).save(&home.task_folder("task"));
         assert_eq!(home.app().session("task".into()).unwrap().summary.title, title);
     }
 }
@@ -231,7 +231,7 @@ fn a_title_is_the_prompt_without_its_markup() {
 fn a_fence_around_a_call_is_left_out_of_the_prose() {
     let home = Home::new();
     let reply = "First.\n```xml\n<read_file><path>a.ts</path></read_file>\n```\n**Then** this.";
-    Task::started("Start").reply(reply).save(&home.task_folder("fenced"));
+    ClineTask::started("Start").reply(reply).save(&home.task_folder("fenced"));
     let blocks = &home.app().messages("fenced".into(), MessageQuery::default()).unwrap().messages[1].blocks;
     let prose = |text: &str| Block::Text { text: text.into() };
     assert_eq!((&blocks[0], &blocks[2]), (&prose("First."), &prose("**Then** this.")));

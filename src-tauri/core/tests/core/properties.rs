@@ -34,7 +34,7 @@ proptest! {
         ),
         has_indexes: bool,
     ) {
-        let mut task = Task::started("Start");
+        let mut task = ClineTask::started("Start");
         let mut starts = vec![Some(0)];
         for (arrival, prompt) in prompts {
             let wrapped = format!("<feedback>\n{prompt}\n</feedback>");
@@ -73,7 +73,7 @@ proptest! {
     #[test]
     fn no_jumble_of_tags_loses_the_prompts(texts in prop::array::uniform2(prop::collection::vec(select(&FRAGMENTS[..]), 0..24))) {
         let home = Home::new();
-        let mut task = Task::started("Start");
+        let mut task = ClineTask::started("Start");
         task.reply(&texts[0].concat()).send(&texts[1].concat()).complete().follow_up("Next").save(&home.at("task"));
         let starts: Vec<_> = read(&home.at("task")).subtasks.iter().map(|subtask| subtask.message_range_start).collect();
         prop_assert_eq!(starts, [Some(0), Some(4)]);

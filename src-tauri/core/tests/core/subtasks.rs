@@ -128,7 +128,7 @@ fn with_only_a_log_tools_are_counted_from_it() {
 
 #[test]
 fn a_single_prompt_has_no_subtasks() {
-    let reply = Task::started("Say hello").complete().read();
+    let reply = ClineTask::started("Say hello").complete().read();
     assert_eq!(
         (reply.total_subtasks, reply.has_subtasks, reply.subtasks[0].is_initial_task),
         (1, false, true)
@@ -138,7 +138,7 @@ fn a_single_prompt_has_no_subtasks() {
 
 #[test]
 fn an_empty_prompt_and_one_that_led_to_nothing_are_both_subtasks() {
-    let mut task = Task::started("Start");
+    let mut task = ClineTask::started("Start");
     let reply = task.complete().follow_up("").complete().say("user_feedback", "Never sent").read();
     assert_eq!(
         outline(&reply.subtasks)[1..],
@@ -150,7 +150,7 @@ fn an_empty_prompt_and_one_that_led_to_nothing_are_both_subtasks() {
 #[test]
 fn a_prompt_may_hold_the_tags_that_wrap_it() {
     let prompt = "Parse this:\n<feedback>\ninner\n</feedback>\nand </feedback> too";
-    let reply = Task::started("Start").complete().follow_up(prompt).complete().follow_up("Next").read();
+    let reply = ClineTask::started("Start").complete().follow_up(prompt).complete().follow_up("Next").read();
     assert_eq!(
         outline(&reply.subtasks)[1..],
         [format!("FollowUp 2-3, 1 calls: {prompt}"), "FollowUp 4-4, 0 calls: Next".into()]
@@ -159,7 +159,7 @@ fn a_prompt_may_hold_the_tags_that_wrap_it() {
 
 #[test]
 fn a_wrong_index_is_overruled_by_the_text_and_a_wrong_text_is_not_guessed_at() {
-    let mut task = Task::started("Start");
+    let mut task = ClineTask::started("Start");
     task.complete().follow_up("Second").complete().follow_up("Third").complete();
     task.log.iter_mut().for_each(|record| record["conversationHistoryIndex"] = json!(0));
     task.history[4]["content"] = json!("<feedback>\nSomething else\n</feedback>");
@@ -171,7 +171,7 @@ fn a_wrong_index_is_overruled_by_the_text_and_a_wrong_text_is_not_guessed_at() {
 
 #[test]
 fn roo_passes_a_note_on_a_refusal_as_json() {
-    let mut task = Task::started("Start");
+    let mut task = ClineTask::started("Start");
     task.reply("<execute_command><command>make</command></execute_command>").ask("command", "make");
     task.say("user_feedback", "Use \"just\"").send(r#"{"status":"denied","feedback":"Use \"just\""}"#);
     assert_eq!(outline(&task.read().subtasks)[1], "Steer 2-2, 0 calls: Use \"just\"");
@@ -179,7 +179,7 @@ fn roo_passes_a_note_on_a_refusal_as_json() {
 
 #[test]
 fn a_question_that_was_still_streaming_does_not_name_the_prompt() {
-    let mut task = Task::started("Start");
+    let mut task = ClineTask::started("Start");
     task.ask("command", "ls").ask("followup", "Whi");
     task.log.last_mut().unwrap()["partial"] = json!(true);
     assert_eq!(task.follow_up("Stop").read().subtasks[1].kind, SubtaskKind::Steer);
@@ -204,7 +204,7 @@ fn each_subtask_says_how_it_ended_and_which_edits_took() {
 
 #[test]
 fn cost_includes_restored_requests_subagents_and_condensing() {
-    let mut task = Task::started("Start");
+    let mut task = ClineTask::started("Start");
     task.say("deleted_api_reqs", r#"{"tokensOut":5,"cost":0.5}"#)
         .say("subagent_usage", r#"{"tokensOut":7,"cost":2}"#);
     task.say("api_req_started", "{}").say("api_req_finished", r#"{"tokensOut":100,"cost":10}"#);

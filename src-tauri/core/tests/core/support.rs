@@ -108,12 +108,12 @@ pub fn text(path: &Path) -> String {
 
 /// Builds a task's two files in the order in which Cline writes them.
 #[derive(Default)]
-pub struct Task {
+pub struct ClineTask {
     pub log: Vec<Value>,
     pub history: Vec<Value>,
 }
 
-impl Task {
+impl ClineTask {
     pub fn started(prompt: &str) -> Self {
         let mut task = Self::default();
         task.say("task", prompt).send(&format!("<task>\n{prompt}\n</task>"));

@@ -2,9 +2,10 @@
 
 use std::{fs, time::Duration};
 
-use yardlight_core::{Yardlight, api::*, model::SessionSummary};
+use serde_json::json;
+use yardlight_core::{Yardlight, api::*, model::*};
 
-use crate::support::*;
+use crate::{claude::*, support::*};
 
 /// Shorter than the time between scans, so that no scan can stand in for the watcher.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -38,20 +39,33 @@ impl Watched {
         };
         tokio::time::timeout(PATIENCE, wait).await.expect("no notice came");
     }
+
+    async fn sees_board(&mut self, id: &str, is_wanted: impl Fn(&Board) -> bool) {
+        let wait = async {
+            while let Some(change) = self.changes.next().await {
+                if change.list_ids.iter().any(|changed| changed == id)
+                    && is_wanted(&self.app.board(id.into()).unwrap())
+                {
+                    return;
+                }
+            }
+        };
+        tokio::time::timeout(PATIENCE, wait).await.expect("no notice came");
+    }
 }
 
 #[tokio::test]
 async fn a_task_appears_in_an_editor_installed_later_then_grows_and_goes() {
     let home = Home::new();
     let mut watched = Watched::start(&home).await;
-    let mut task = Task::started("Start");
+    let mut task = ClineTask::started("Start");
     task.save(&home.task_folder("live"));
     watched.sees("live", |session| session.subtask_count == 1).await;
 
     task.complete().follow_up("More").save(&home.task_folder("live"));
     watched.sees("live", |session| session.subtask_count == 2 && session.message_count == 3).await;
 
-    Task::started("Another").save(&home.task_folder("second"));
+    ClineTask::started("Another").save(&home.task_folder("second"));
     watched.sees("second", |session| session.title == "Another").await;
 
     fs::remove_dir_all(home.at(".config")).unwrap();
@@ -64,7 +78,7 @@ async fn a_task_appears_in_an_editor_installed_later_then_grows_and_goes() {
 async fn a_task_too_old_to_be_polled_is_heard_when_it_is_resumed() {
     let home = Home::new();
     let folder = home.task_folder("old");
-    let mut task = Task::started("Start");
+    let mut task = ClineTask::started("Start");
     task.save(&folder);
     for name in [LOG, HISTORY] {
         fs::File::options()
@@ -76,7 +90,7 @@ async fn a_task_too_old_to_be_polled_is_heard_when_it_is_resumed() {
     }
     let mut watched = Watched::start(&home).await;
     // Once the watcher has handled this, its start-up is over and only an event can tell it more.
-    Task::started("Marker").save(&home.task_folder("marker"));
+    ClineTask::started("Marker").save(&home.task_folder("marker"));
     watched.sees("marker", |_| true).await;
 
     task.complete().follow_up("Resumed").save(&folder);
@@ -87,11 +101,41 @@ async fn a_task_too_old_to_be_polled_is_heard_when_it_is_resumed() {
 async fn a_folder_that_another_process_adds_is_announced_and_watched() {
     let home = Home::new();
     let mut watched = Watched::start(&home).await;
-    let mut task = Task::started("Start");
+    let mut task = ClineTask::started("Start");
     task.save(&home.at("elsewhere"));
     home.app().open_paths(vec![text(&home.at("elsewhere"))]).unwrap();
     watched.sees("elsewhere", |_| true).await;
 
     task.complete().follow_up("More").save(&home.at("elsewhere"));
     watched.sees("elsewhere", |session| session.subtask_count == 2).await;
+}
+
+#[tokio::test]
+async fn files_transcripts_subagents_teams_and_hooks_are_all_heard_in_a_root_made_later() {
+    let home = Home::new();
+    let mut watched = Watched::start(&home).await;
+    home.write_task("plan", "1", json!({}), START);
+    watched.sees_board("plan", |board| board.tasks.len() == 1).await;
+    home.write_task("plan", "1", json!({ "status": "in_progress" }), START + 1000);
+    watched.sees_board("plan", |board| board.tasks[0].is_running()).await;
+    home.write_team("plan", json!({ "description": "Ship it" }));
+    watched.sees_board("plan", |board| board.list.title == "Ship it").await;
+
+    let mut transcript = home.transcript(SESSION);
+    transcript.user("Go");
+    watched.sees(SESSION, |session| session.subtask_count == 1).await;
+    transcript.call(&Call::create("1", "Own"));
+    watched.sees_board(SESSION, |board| board.tasks.len() == 1).await;
+    home.subagent("a1", json!({}))
+        .user("Help")
+        .call_at(&Call::status("1", "pending", "in_progress"), START + 9000);
+    watched.sees_board(SESSION, |board| board.tasks[0].is_running()).await;
+    home.hook(&Call::status("1", "in_progress", "completed"), START + 20_000);
+    watched.sees_board(SESSION, |board| board.tasks[0].status == TaskStatus::Completed).await;
+
+    fs::rename(home.at(".claude"), home.at("old")).unwrap();
+    home.write_task("plan", "2", json!({}), START + 30_000);
+    watched.sees_board("plan", |board| board.tasks.len() == 2 && board.tasks[0].removed).await;
+    home.write_task("fresh", "1", json!({}), START + 40_000);
+    watched.sees_board("fresh", |board| board.tasks.len() == 1).await;
 }

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::{
     model::{ModelUse, Timestamp, Tokens, Usd},
+    sources::blocks::image_url,
     sources::{
         draft::Usage,
         json::{self, Members},
@@ -95,7 +96,7 @@ fn part(mut block: Value) -> Option<Part> {
     Some(match block.take_string("type").as_str() {
         "text" => Part::Text(block.take_string("text")),
         "thinking" | "reasoning" => Part::Thinking(thought(&mut block)),
-        "image" => Part::Image(image(&block)?),
+        "image" => Part::Image(image_url(&block)?),
         "file" => Part::File { path: block.take_string("path"), content: block.take_string("content") },
         "tool_use" | "mcp_tool_use" => Part::Call {
             id: block.take_string("id"),
@@ -127,7 +128,7 @@ fn result(mut block: Value) -> Part {
     for mut item in items {
         match item.text("type") {
             Some("text") => texts.push(item.take_string("text")),
-            Some("image") => images.extend(image(&item)),
+            Some("image") => images.extend(image_url(&item)),
             _ if item["query"].is_string() => {
                 failed |= item["success"] == false;
                 texts.extend(item.text("query").filter(|_| several).map(|query| format!("> {query}")));
@@ -138,20 +139,6 @@ fn result(mut block: Value) -> Part {
     }
     texts.retain(|text| !text.is_empty());
     Part::Result { id: block.take_string("tool_use_id"), text: texts.join("\n"), images, failed }
-}
-
-fn image(block: &Value) -> Option<String> {
-    let source = if block["source"].is_object() { &block["source"] } else { block };
-    let data = source.text("data")?;
-    let kind = source.text("media_type").or(source.text("mediaType")).unwrap_or("image/png");
-    let url = if data.starts_with("data:") { data.to_owned() } else { format!("data:{kind};base64,{data}") };
-    is_inline_image(&url).then_some(url)
-}
-
-/// A remote image would tell its host that it was seen, and an SVG can hold more than a picture.
-pub fn is_inline_image(url: &str) -> bool {
-    let kind = url.strip_prefix("data:image/").and_then(|rest| rest.split_once(";base64,"));
-    kind.is_some_and(|(kind, _)| matches!(kind, "png" | "jpeg" | "jpg" | "gif" | "webp"))
 }
 
 fn usage(metrics: &Value) -> Option<Usage> {

@@ -47,7 +47,7 @@ impl Record {
         };
         let strings = |key| value.list(key).iter().filter_map(Value::as_str);
         let images = strings("images")
-            .filter(|url| history::is_inline_image(url))
+            .filter(|url| crate::sources::blocks::is_inline_image(url))
             .map(|url| Block::Image { url: url.into() });
         let files =
             strings("files").map(|path| Block::Context { label: "Attached file".into(), text: path.into() });

@@ -40,7 +40,7 @@ pub fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
     let location = |stem: &&str| Location {
         format: Format::ClineSession,
         id: if *stem == lead { lead.to_owned() } else { format!("{lead}__{stem}") },
-        folder: folder.to_owned(),
+        place: folder.to_owned(),
         files: vec![folder.join(format!("{stem}{TRANSCRIPT_ENDING}")), folder.join(format!("{lead}.json"))],
     };
     let mut locations: Vec<_> = stems.iter().map(location).collect();
@@ -59,7 +59,7 @@ pub fn read(location: &Location, task: Option<Draft>) -> Draft {
     let mut entries: Vec<_> = transcript.values.into_iter().map(Entry::parse).collect();
     let lead = manifest_file.file_stem().unwrap_or_default().to_string_lossy();
     draft.parent_id = Some(lead.into_owned()).filter(|lead| *lead != location.id);
-    draft.path = location.folder.clone();
+    draft.path = location.place.clone();
     describe(&mut draft, &manifest, &entries);
 
     let mut own = entries.split_off(copied_len(&entries, &draft.turns));
@@ -101,6 +101,7 @@ fn describe(draft: &mut Draft, manifest: &Value, entries: &[Entry]) {
             .map(unwrapped)
             .filter(|title| !opening.starts_with(title.trim_end_matches(['.', '…'])));
     }
+    draft.branch = metadata["git"].string("branch");
     draft.project = manifest.string("workspace_root").or(manifest.string("cwd")).or(draft.project.take());
     draft.environment.facts.extend(surroundings::known_facts([
         ("Started from", manifest.string("source")),

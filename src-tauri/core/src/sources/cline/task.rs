@@ -41,7 +41,7 @@ pub fn locate(folder: &Path, names: &[String]) -> Option<Location> {
     Some(Location {
         format: Format::ClineTask,
         id: folder.file_name()?.to_string_lossy().into_owned(),
-        folder: folder.to_owned(),
+        place: folder.to_owned(),
         files: [LOG, HISTORY]
             .into_iter()
             .chain(optional.map(String::as_str))
@@ -51,7 +51,7 @@ pub fn locate(folder: &Path, names: &[String]) -> Option<Location> {
 }
 
 pub fn read(location: &Location) -> Draft {
-    let folder = &location.folder;
+    let folder = &location.place;
     let mut problems = Vec::new();
     let (log, history) = read_both(folder, &mut problems);
     let (log_is_whole, damaged) =

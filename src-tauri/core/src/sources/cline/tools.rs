@@ -4,9 +4,11 @@ use serde_json::Value;
 
 use super::{edits, xml};
 use crate::{
-    model::{Field, Outcome, ToolCall},
-    sources::json::{self, Members},
-    text::one_line,
+    model::{Outcome, ToolCall},
+    sources::{
+        blocks::tool_call,
+        json::{self, Members},
+    },
 };
 
 /// The tools that can be called as tags. A native call may have any name.
@@ -71,19 +73,8 @@ pub fn call(name: &str, input: Value) -> ToolCall {
     let edits = edits::take(name, &mut input);
     let files_read = if matches!(name, "read_file" | "read_files") { paths(&input) } else { Vec::new() };
 
-    let files: Vec<_> = edits.iter().map(|edit| &edit.path).chain(&files_read).map(String::as_str).collect();
-    let summary = if files.is_empty() { aim(&input) } else { files.join(", ") };
-    let members = input.as_object_mut().map(std::mem::take).unwrap_or_default();
-    let fields = members.into_iter().map(|(name, value)| Field::new(name, json::readable(value)));
-    ToolCall {
-        name: name.to_owned(),
-        summary: one_line(&summary, 200),
-        input: fields.filter(|field| !field.value.is_empty()).collect(),
-        speech,
-        edits,
-        files_read,
-        ..ToolCall::default()
-    }
+    let aim = aim(&input);
+    tool_call(name, input, &aim, speech, edits, files_read)
 }
 
 fn aim(input: &Value) -> String {

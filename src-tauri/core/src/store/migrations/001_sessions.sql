@@ -7,10 +7,10 @@ CREATE TABLE folders (path TEXT PRIMARY KEY, added_at TEXT NOT NULL) STRICT;
 
 -- Every place where a session was seen. A copied or migrated session has several.
 CREATE TABLE locations (
-  folder TEXT NOT NULL,
+  place TEXT NOT NULL,
   source_id TEXT NOT NULL,
   session_id TEXT NOT NULL,
-  PRIMARY KEY (folder, source_id)
+  PRIMARY KEY (place, source_id)
 ) STRICT;
 CREATE INDEX locations_by_session ON locations (session_id);
 

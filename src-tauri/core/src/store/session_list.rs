@@ -46,9 +46,14 @@ impl Store {
 
         self.read(|db| {
             Ok(SessionPage {
-                sessions: rows(db, &select_summaries(&page), params_from_iter(&values), summary)?,
+                sessions: rows(
+                    db,
+                    &select_summaries("listed_sessions", &page),
+                    params_from_iter(&values),
+                    summary,
+                )?,
                 total_count: db.query_row(
-                    &format!("SELECT count(*) FROM sessions {filter}"),
+                    &format!("SELECT count(*) FROM listed_sessions {filter}"),
                     params_from_iter(&values),
                     |row| row.get(0),
                 )?,
@@ -57,12 +62,12 @@ impl Store {
     }
 
     pub fn session_count(&self) -> Result<u32> {
-        self.read(|db| db.query_row("SELECT count(*) FROM sessions", [], |row| row.get(0)))
+        self.read(|db| db.query_row("SELECT count(*) FROM listed_sessions", [], |row| row.get(0)))
     }
 
     /// Most recently active first.
     pub fn projects(&self) -> Result<Vec<Project>> {
-        let sql = "SELECT project, count(*) FROM sessions WHERE project IS NOT NULL GROUP BY project ORDER BY max(updated_at) DESC";
+        let sql = "SELECT project, count(*) FROM listed_sessions WHERE project IS NOT NULL GROUP BY project ORDER BY max(updated_at) DESC";
         self.read(|db| {
             rows(db, sql, [], |row| {
                 let path: String = row.get(0)?;
@@ -72,8 +77,9 @@ impl Store {
     }
 
     pub fn agents(&self) -> Result<Vec<Agent>> {
-        let ids = self
-            .read(|db| rows(db, "SELECT DISTINCT agent FROM sessions", [], |row| row.get::<_, String>(0)))?;
+        let ids = self.read(|db| {
+            rows(db, "SELECT DISTINCT agent FROM listed_sessions", [], |row| row.get::<_, String>(0))
+        })?;
         Ok(Agent::ALL.into_iter().filter(|agent| ids.iter().any(|id| id == agent.id())).collect())
     }
 

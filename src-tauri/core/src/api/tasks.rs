@@ -1,0 +1,179 @@
+//! Operations that read tasks, lists and agents.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use utoipa::{IntoParams, ToSchema};
+
+use super::Yardlight;
+use crate::{Error, ErrorCode, Result, model::*, tasks};
+
+#[derive(Debug, Clone, Default, Deserialize, Type, IntoParams)]
+#[serde(default, rename_all = "camelCase")]
+#[into_params(parameter_in = Query)]
+pub struct TaskQuery {
+    #[serde(alias = "list_id")]
+    pub list_id: Option<String>,
+    /// An agent's id or name, or a task's owner.
+    #[serde(alias = "agent_id", alias = "agentId", alias = "agent_name")]
+    pub agent: Option<String>,
+    /// Only the lists that this session worked on.
+    #[serde(alias = "session_id")]
+    pub session_id: Option<String>,
+    /// Any but `deleted` unless given.
+    pub status: Option<TaskStatus>,
+    #[serde(alias = "available_only")]
+    pub available: Option<bool>,
+    #[serde(alias = "blocked_only")]
+    pub blocked: Option<bool>,
+    /// Pending or in progress.
+    pub active: Option<bool>,
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskPage {
+    pub tasks: Vec<Task>,
+    /// Of the list, agent or session asked for, whatever the other filters.
+    pub stats: TaskStats,
+    /// How many match, whatever the limit.
+    pub total_count: u32,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize, Type, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct Paging {
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ListPage {
+    pub task_lists: Vec<TaskList>,
+    pub total_count: u32,
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentPage {
+    pub agents: Vec<AgentSummary>,
+    pub total_count: u32,
+}
+
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct Board {
+    pub list: TaskList,
+    /// Deleted ones too.
+    pub tasks: Vec<Task>,
+    pub members: Vec<Member>,
+    pub graph: TaskGraph,
+    /// Those that worked on it, subagents included.
+    pub sessions: Vec<SessionSummary>,
+}
+
+impl Yardlight {
+    pub fn tasks(&self, query: TaskQuery) -> Result<TaskPage> {
+        query.list_id.as_deref().map(|id| self.task_list(id)).transpose()?;
+        self.library()?.store.tasks(&query, self.now())
+    }
+
+    /// As [`Self::tasks`], but an agent that is not known is an error.
+    pub fn agent_tasks(&self, agent: String, query: TaskQuery) -> Result<TaskPage> {
+        if !self.library()?.store.has_agent(&agent)? {
+            return Err(Error::new(
+                ErrorCode::NotFound,
+                format!("No agent has the id {agent:?}. `yardlight tasks agents` lists them."),
+            ));
+        }
+        self.tasks(TaskQuery { agent: Some(agent), ..query })
+    }
+
+    pub fn task_stats(&self, query: TaskQuery) -> Result<TaskStats> {
+        Ok(self.tasks(TaskQuery { limit: Some(0), ..query })?.stats)
+    }
+
+    /// `id` is a task's `id`, or with a list, its `taskId`.
+    pub fn task(&self, id: &str, list_id: Option<&str>) -> Result<Task> {
+        list_id.map(|id| self.task_list(id)).transpose()?;
+        self.library()?.store.task(id, list_id, self.now())?.ok_or_else(|| {
+            let message = match list_id {
+                Some(list) => format!("The list {list} has no task {id:?}. `yardlight tasks list --list-id {list}` shows its tasks."),
+                None => format!("No task has the id {id:?}. Name its list too, or give its whole id, as in LIST:3."),
+            };
+            Error::new(ErrorCode::NotFound, message)
+        })
+    }
+
+    pub fn task_list(&self, id: &str) -> Result<TaskList> {
+        self.library()?.store.task_list(id, self.now().start_of_day())?.ok_or_else(|| {
+            Error::new(
+                ErrorCode::NotFound,
+                format!("No task list has the id {id:?}. `yardlight tasks lists` shows them."),
+            )
+        })
+    }
+
+    /// The latest first, and empty ones last.
+    pub fn task_lists(&self, agent: Option<String>, paging: Paging) -> Result<ListPage> {
+        let ids = self.library()?.store.list_ids(agent.as_deref(), None)?;
+        let page = ids
+            .iter()
+            .skip(paging.offset.unwrap_or(0) as usize)
+            .take(paging.limit.unwrap_or(u32::MAX) as usize);
+        Ok(ListPage { task_lists: self.lists_by_id(page)?, total_count: count(ids.len()) })
+    }
+
+    pub(super) fn lists_by_id<'a>(&self, ids: impl IntoIterator<Item = &'a String>) -> Result<Vec<TaskList>> {
+        let (library, today) = (self.library()?, self.now().start_of_day());
+        ids.into_iter().filter_map(|id| library.store.task_list(id, today).transpose()).collect()
+    }
+
+    pub fn agents(&self, paging: Paging) -> Result<AgentPage> {
+        self.library()?.store.agent_page(paging, self.now())
+    }
+
+    pub fn board(&self, id: String) -> Result<Board> {
+        let library = self.library()?;
+        let store = &library.store;
+        if store.task_list(&id, self.now())?.is_none() {
+            library.catch_up()?;
+        }
+        let (list, tasks) = (self.task_list(&id)?, store.tasks_of(&id, self.now())?);
+        let sessions = store.sessions_of_list(&id)?;
+        Ok(Board {
+            members: tasks::members(&store.team(&id)?, &tasks),
+            graph: tasks::graph(&id, &tasks),
+            sessions: sessions
+                .iter()
+                .filter_map(|id| store.summary(id).transpose())
+                .collect::<Result<_>>()?,
+            list,
+            tasks,
+        })
+    }
+
+    /// Of the list named, or else the latest list of the query's agent or session, or of all.
+    pub fn task_graph(&self, query: TaskQuery) -> Result<TaskGraph> {
+        let library = self.library()?;
+        let id = match query.list_id {
+            Some(id) => self.task_list(&id)?.list_id,
+            None => (library
+                .store
+                .list_ids(query.agent.as_deref(), query.session_id.as_deref())?
+                .into_iter()
+                .next())
+            .ok_or_else(|| {
+                Error::new(ErrorCode::NotFound, "No task list matches. `yardlight tasks lists` shows them.")
+            })?,
+        };
+        Ok(tasks::graph(&id, &library.store.tasks_of(&id, self.now())?))
+    }
+
+    /// Oldest first.
+    pub fn task_history(&self, list_id: String) -> Result<Vec<TaskEvent>> {
+        self.library()?.store.history(&self.task_list(&list_id)?.list_id)
+    }
+}

@@ -1,0 +1,153 @@
+//! Operations that name, sync, prune and forget.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use specta::Type;
+
+use super::{Change, Progress, TaskQuery, Yardlight};
+use crate::{Error, ErrorCode, Result, model::*, text::last_segment};
+
+/// How many of each were, or would be, taken out of the database.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Type)]
+pub struct Forgotten {
+    pub sessions: u32,
+    pub lists: u32,
+    pub tasks: u32,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Prune {
+    pub older_than: std::time::Duration,
+    pub list_id: Option<String>,
+    /// Also the sessions of that age whose files are gone.
+    pub sessions: bool,
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskSyncReport {
+    pub tasks_added: u32,
+    pub tasks_updated: u32,
+    pub tasks_removed: u32,
+}
+
+impl Yardlight {
+    /// Names a list's agent. The list need not exist yet, and `path` is for one kept elsewhere.
+    pub fn register_list(&self, list_id: Option<&str>, agent: &str, path: Option<&str>) -> Result<TaskList> {
+        let library = self.library()?;
+        let invalid = |message: String| Error::new(ErrorCode::InvalidArgument, message);
+        let place = path.map(|path| library.env.expand_home(path)).map(|path| {
+            let real = dunce::canonicalize(&path).or_else(|_| std::path::absolute(&path));
+            real.map_err(|cause| Error::io("open", &path, &cause))
+        });
+        let place = place.transpose()?;
+        let folder_name = place.as_ref().and_then(|place| place.to_str()).map(last_segment);
+        let id = list_id.or(folder_name).map(str::trim).filter(|id| !id.is_empty()).ok_or_else(|| {
+            invalid("No list was named. Give --list-id, or set CLAUDE_CODE_TASK_LIST_ID.".into())
+        })?;
+        if id.contains(['/', '\\']) || id.contains(char::is_control) || id.trim_matches('.').is_empty() {
+            return Err(invalid(format!(
+                "{id:?} cannot be a list's id, which is a folder's name. Give a folder with --path."
+            )));
+        }
+        if agent.trim().is_empty() {
+            return Err(invalid("The agent's name is blank.".into()));
+        }
+        if let Some(place) = &place {
+            if place.exists() && !place.is_dir() {
+                return Err(invalid(format!(
+                    "{} is a file. Give the folder that holds the task files.",
+                    place.display()
+                )));
+            }
+            if let Some(other) = library.store.list_id_at(place)?.filter(|other| other != id) {
+                return Err(invalid(format!(
+                    "{} is already the list {other:?}. Register it under that id.",
+                    place.display()
+                )));
+            }
+        }
+        library.store.register_list(id, agent.trim(), place.as_deref(), self.now())?;
+        library.refresh_lists(&place, false)?;
+        library.announce()?;
+        self.task_list(id)
+    }
+
+    /// Drops the name, and stops reading a folder that was given by hand. The history stays.
+    pub fn unregister_list(&self, list_id: &str) -> Result<()> {
+        if self.task_list(list_id)?.agent_name.is_none() {
+            let message = format!(
+                "The list {list_id} is not registered. `yardlight forget {list_id}` removes its history."
+            );
+            return Err(Error::new(ErrorCode::NotFound, message));
+        }
+        let library = self.library()?;
+        library.store.unregister_list(list_id, self.now())?;
+        library.announce()
+    }
+
+    /// Reads everything that changed, and counts what that did to the tasks in the query's scope.
+    pub fn sync_tasks(&self, query: &TaskQuery, on_progress: &dyn Fn(Progress)) -> Result<TaskSyncReport> {
+        let library = self.library()?;
+        let scope = TaskQuery {
+            list_id: query.list_id.clone(),
+            session_id: query.session_id.clone(),
+            ..TaskQuery::default()
+        };
+        let before: HashMap<_, _> = library
+            .store
+            .tasks(&scope, self.now())?
+            .tasks
+            .into_iter()
+            .map(|task| (task.id.clone(), task))
+            .collect();
+        library.scan(on_progress)?;
+        let (mut report, mut kept) = (TaskSyncReport::default(), 0);
+        for task in self.tasks(scope)?.tasks {
+            let Some(old) = before.get(&task.id) else {
+                report.tasks_added += 1;
+                continue;
+            };
+            kept += 1;
+            if task.removed && !old.removed {
+                report.tasks_removed += 1;
+            } else if *old != (Task { elapsed_seconds: old.elapsed_seconds, ..task }) {
+                report.tasks_updated += 1;
+            }
+        }
+        report.tasks_removed += count(before.len()) - kept;
+        Ok(report)
+    }
+
+    /// Forgets the tasks that were completed, deleted or removed long enough ago.
+    pub fn prune(&self, prune: Prune) -> Result<Forgotten> {
+        prune.list_id.as_deref().map(|id| self.task_list(id)).transpose()?;
+        let age = i64::try_from(prune.older_than.as_millis()).unwrap_or(i64::MAX);
+        let (library, now) = (self.library()?, self.now());
+        let report = library.store.prune(
+            now.millis().saturating_sub(age),
+            prune.list_id.as_deref(),
+            prune.sessions,
+            prune.dry_run,
+            now,
+        )?;
+        let _ = self.changes.send(Change::EVERYTHING);
+        Ok(report)
+    }
+
+    /// Forgets a session or a list. Its files are not touched.
+    pub fn forget(&self, id: String) -> Result<Forgotten> {
+        let report = self.library()?.store.forget(&id, self.now())?;
+        if report == Forgotten::default() {
+            let advice = "`yardlight sessions` and `yardlight tasks lists` show them";
+            return Err(Error::new(
+                ErrorCode::NotFound,
+                format!("No session or list has the id {id:?}. {advice}."),
+            ));
+        }
+        let _ = self.changes.send(Change::EVERYTHING);
+        Ok(report)
+    }
+}

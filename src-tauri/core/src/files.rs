@@ -1,0 +1,59 @@
+//! Writing files safely: our own, and the few of other programs that the person asks us to change.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+/// Our data holds prompts, so it is for its owner's eyes only.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Fails if the file exists.
+pub fn create_private_file(path: &Path) -> io::Result<fs::File> {
+    let mut options = fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create_new(true).open(path)
+}
+
+/// The file that a link leads to, even if that is not there yet.
+fn link_target(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| match (fs::read_link(path), path.parent()) {
+        (Ok(target), Some(folder)) => folder.join(target),
+        _ => path.to_owned(),
+    })
+}
+
+/// Replaces a file in one step, so that no reader and no crash ever meets half of it.
+/// Its permissions and owner stay, and a link stays a link.
+pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    let target = link_target(path);
+    let folder = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    let old = fs::metadata(&target).ok();
+    // A rename would go through, but the person has marked the file as not to be changed.
+    if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
+    }
+    let mut file = tempfile::Builder::new().prefix(".yardlight-").suffix(".tmp").tempfile_in(folder)?;
+    file.write_all(content)?;
+    if let Some(old) = old {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only root may give a file away, and for anyone else it is already theirs.
+            let _ = fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
+        }
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(&target)?;
+    // Makes the rename itself last. Windows cannot open a folder, and needs no such step.
+    let _ = fs::File::open(folder).and_then(|folder| folder.sync_all());
+    Ok(())
+}

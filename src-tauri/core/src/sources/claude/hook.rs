@@ -1,0 +1,60 @@
+//! Reads the events that Claude Code gives a hook.
+
+use serde_json::Value;
+
+pub use super::calls::TASK_TOOLS;
+use super::{calls, paths, prompts};
+use crate::{
+    model::{Claim, Fact, Origin, TaskSource, Timestamp},
+    sources::json::{self, Members},
+};
+
+/// What is known of an event besides its own text.
+pub struct Delivery {
+    pub at: Timestamp,
+    /// Tells it from every other delivery, for an event whose call has no id.
+    pub name: String,
+    /// `CLAUDE_CODE_TASK_LIST_ID`, which no event carries.
+    pub list_id: Option<String>,
+    pub agent_name: Option<String>,
+}
+
+pub fn parse(text: &str) -> serde_json::Result<Value> {
+    json::parse(text.trim_start_matches('\u{feff}'))
+}
+
+/// Only a call that has run counts. The other events come before a change that may be refused.
+pub fn facts(event: &Value, delivery: &Delivery) -> Vec<Fact> {
+    let (Some("PostToolUse"), Some(session_id)) = (event.text("hook_event_name"), event.text("session_id"))
+    else {
+        return Vec::new();
+    };
+    let response = &event["tool_response"];
+    let nested = response.as_str().and_then(|text| json::parse::<Value>(text).ok());
+    let tool = event.text("tool_name").unwrap_or_default();
+    let claims = calls::claims(
+        tool,
+        &event["tool_input"],
+        nested.as_ref().unwrap_or(response),
+        &prompts::text_of(response),
+    );
+    let call_id = event.text("tool_use_id").unwrap_or(&delivery.name);
+
+    let fact = |(number, claim): (usize, Claim)| {
+        let own_todos = event.text("agent_id").filter(|_| matches!(claim, Claim::Todos { .. }));
+        let origin = Origin {
+            session_id: Some(
+                own_todos.map_or(session_id.into(), |agent| paths::subagent_id(session_id, agent)),
+            ),
+            spot: None,
+            actor: event.string("teammate_name").or(event.string("agent_type")),
+            list_id: delivery.list_id.clone().or(event.string("team_name")),
+            agent_name: delivery.agent_name.clone(),
+        };
+        let nanos = u64::from(delivery.at.utc().timestamp_subsec_nanos() % 1_000_000);
+        let order = (delivery.at.millis(), nanos + number as u64);
+        let at = Timestamp::from_millis(delivery.at.millis());
+        Fact { key: format!("{call_id}/{number}"), source: TaskSource::Hook, order, at, origin, claim }
+    };
+    claims.into_iter().enumerate().map(fact).collect()
+}

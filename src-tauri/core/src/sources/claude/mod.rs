@@ -1,0 +1,12 @@
+//! Claude Code: its transcripts, task lists, teams and hook events.
+
+mod calls;
+mod conversation;
+pub mod hook;
+mod lines;
+pub mod list;
+pub mod paths;
+mod prompts;
+mod surroundings;
+mod tools;
+pub mod transcript;

@@ -1,0 +1,181 @@
+//! Where Claude Code keeps things, and how each is known by its name.
+//!
+//! ```text
+//! <home>/projects/<project>/<session>.jsonl
+//! <home>/projects/<project>/<session>/subagents/agent-<id>.jsonl
+//! <home>/tasks/<list>/<n>.json
+//! <home>/teams/<list>/config.json
+//! ```
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::list;
+use crate::{
+    Env,
+    sources::{Format, Location, Root},
+    tasks::is_uuid,
+};
+
+const SUBAGENTS: &str = "subagents";
+/// The only folders of a home that are read. Its login lies beside them.
+const PARTS: [(&str, &str); 3] = [("projects", "transcripts"), ("tasks", "task lists"), ("teams", "teams")];
+
+/// The folder that Claude Code uses in this environment.
+pub fn home(env: &Env) -> Option<PathBuf> {
+    let moved = env.path("CLAUDE_CONFIG_DIR").map(|path| env.expand_home(&path.to_string_lossy()));
+    moved.and_then(|path| std::path::absolute(path).ok()).or_else(|| Some(env.home()?.join(".claude")))
+}
+
+pub fn roots(home: &Path) -> Vec<Root> {
+    PARTS.map(|(part, label)| Root { path: home.join(part), label: format!("Claude Code {label}") }).into()
+}
+
+/// Whether a folder is a Claude Code home, though it may hold no session yet.
+pub fn looks_like_home(folder: &Path) -> bool {
+    let has_part = PARTS.iter().any(|(part, _)| folder.join(part).is_dir());
+    has_part && (name(folder).starts_with(".claude") || folder.join("settings.json").is_file())
+}
+
+/// The home that a transcript or a list's folder lies in.
+pub fn home_of(place: &Path) -> Option<PathBuf> {
+    let (part, wanted) = match lead_transcript(place) {
+        Some(lead) => (lead.parent()?.parent()?.to_owned(), "projects"),
+        None => (place.parent()?.to_owned(), "tasks"),
+    };
+    part.parent().filter(|_| part.ends_with(wanted)).map(Path::to_owned)
+}
+
+fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn parent_is(path: &Path, wanted: &str) -> bool {
+    path.parent().is_some_and(|parent| parent.ends_with(wanted))
+}
+
+/// The session's folder, for a subagent's transcript. Workflows nest theirs two levels deeper.
+fn session_folder(file: &Path) -> Option<&Path> {
+    file.ancestors().skip(1).take(3).find(|folder| folder.ends_with(SUBAGENTS))?.parent()
+}
+
+fn transcript_beside(session_folder: &Path) -> PathBuf {
+    session_folder.with_file_name(format!("{}.jsonl", name(session_folder)))
+}
+
+/// The transcript of the main session, for itself, its subagents or their folder.
+pub fn lead_transcript(place: &Path) -> Option<PathBuf> {
+    if place.ends_with(SUBAGENTS) {
+        return place.parent().map(transcript_beside);
+    }
+    name(place).ends_with(".jsonl").then(|| session_folder(place).map_or(place.to_owned(), transcript_beside))
+}
+
+/// The id of the session that started this transcript's subagent.
+pub fn parent_id(file: &Path) -> Option<String> {
+    session_folder(file).map(|folder| name(folder).to_owned())
+}
+
+pub fn subagent_id(session_id: &str, agent_id: &str) -> String {
+    format!("{session_id}__agent-{agent_id}")
+}
+
+/// Any `.jsonl` file as a session.
+pub fn transcript(file: &Path) -> Option<Location> {
+    let stem = name(file).strip_suffix(".jsonl").filter(|stem| !stem.is_empty())?;
+    let (id, files) = match parent_id(file) {
+        Some(parent) => (
+            subagent_id(&parent, stem.strip_prefix("agent-")?),
+            vec![file.to_owned(), file.with_file_name(format!("{stem}.meta.json"))],
+        ),
+        None => (stem.to_owned(), vec![file.to_owned()]),
+    };
+    Some(Location { format: Format::ClaudeTranscript, id, place: file.to_owned(), files })
+}
+
+/// Other programs write `.jsonl` too, so an unasked-for file counts only by its name or its place.
+fn is_expected(file: &Path) -> bool {
+    let stem = name(file).strip_suffix(".jsonl").unwrap_or_default();
+    let in_project = file.parent().is_some_and(|folder| parent_is(folder, "projects"));
+    match stem.starts_with("agent-") {
+        true => session_folder(file).is_some(),
+        false => is_uuid(stem) || (in_project && !stem.is_empty() && !stem.starts_with('.')),
+    }
+}
+
+/// The transcripts in a folder, each followed by those of its subagents.
+pub fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
+    if folder.ends_with(SUBAGENTS) {
+        return subagents(folder, 2);
+    }
+    let mut locations = Vec::new();
+    for file in names.iter().map(|name| folder.join(name)).filter(|file| is_expected(file)) {
+        locations.extend(transcript(&file));
+        if file
+            .file_stem()
+            .is_some_and(|stem| names.binary_search_by(|name| stem.cmp(name.as_ref()).reverse()).is_ok())
+        {
+            locations.extend(subagents_of(&file));
+        }
+    }
+    locations
+}
+
+pub fn subagents_of(transcript: &Path) -> Vec<Location> {
+    subagents(&transcript.with_extension("").join(SUBAGENTS), 2)
+}
+
+fn subagents(folder: &Path, depth: usize) -> Vec<Location> {
+    let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+    entries.sort_by_key(fs::DirEntry::file_name);
+    let found = entries.iter().flat_map(|entry| match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+        true if depth > 0 => subagents(&entry.path(), depth - 1),
+        true => Vec::new(),
+        false => transcript(&entry.path()).into_iter().collect(),
+    });
+    found.collect()
+}
+
+/// The list that a folder holds the tasks or the team of.
+pub fn list_of(folder: &Path, names: &[String]) -> Option<PathBuf> {
+    let has = |wanted: &str| names.iter().any(|name| name == wanted);
+    if parent_is(folder, "teams") && has("config.json") {
+        return Some(folder.parent()?.with_file_name("tasks").join(folder.file_name()?));
+    }
+    let is_numbered = |name: &&String| {
+        let stem = name.strip_suffix(".json").unwrap_or_default().trim_start_matches("task-");
+        !stem.is_empty() && stem.bytes().all(|byte| byte.is_ascii_digit())
+    };
+    let mut numbered = names.iter().filter(is_numbered).take(3);
+    let is_list = has(".highwatermark")
+        || match parent_is(folder, "tasks") {
+            true => has(".lock") || numbered.next().is_some(),
+            false => numbered.any(|name| list::is_task_file(&folder.join(name))),
+        };
+    is_list.then(|| folder.to_owned())
+}
+
+pub fn team_config(list_folder: &Path) -> Option<PathBuf> {
+    let tasks = list_folder.parent().filter(|tasks| tasks.ends_with("tasks"))?;
+    Some(tasks.with_file_name("teams").join(list_folder.file_name()?).join("config.json"))
+}
+
+/// What to look at again when a path that belongs to a transcript changes.
+pub fn place_of(path: &Path) -> Option<PathBuf> {
+    if let Some(stem) = name(path).strip_suffix(".meta.json").filter(|_| session_folder(path).is_some()) {
+        return Some(path.with_file_name(format!("{stem}.jsonl")));
+    }
+    if is_expected(path) || path.ends_with(SUBAGENTS) {
+        return Some(path.to_owned());
+    }
+    (is_uuid(name(path)) && transcript_beside(path).is_file()).then(|| path.join(SUBAGENTS))
+}
+
+/// The folders in which a change to a transcript, or a new subagent, shows.
+pub fn folders_to_watch(place: &Path) -> Option<Vec<PathBuf>> {
+    let lead = lead_transcript(place)?;
+    let own = if place.ends_with(SUBAGENTS) { place } else { place.parent()? };
+    Some(vec![lead.with_extension(""), own.to_owned()])
+}

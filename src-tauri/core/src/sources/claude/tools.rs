@@ -1,0 +1,68 @@
+//! What the arguments of Claude Code's tools mean.
+
+use serde_json::Value;
+
+use crate::{
+    model::{Edit, Outcome, ToolCall},
+    sources::{blocks::tool_call, diff, json::Members},
+};
+
+/// The arguments that best say what a call was aimed at, best first.
+#[rustfmt::skip]
+const SUMMARY_KEYS: &[&str] = &[
+    "command", "pattern", "query", "url", "subject", "skill", "description", "summary", "to", "path", "prompt",
+];
+
+/// How a subtask stands while this tool waits for the person.
+pub fn outcome(name: &str) -> Option<Outcome> {
+    match name {
+        "AskUserQuestion" => Some(Outcome::Asked),
+        "ExitPlanMode" | "exit_plan_mode" => Some(Outcome::Planned),
+        _ => None,
+    }
+}
+
+pub fn call(name: &str, mut input: Value) -> ToolCall {
+    let path = input.string("file_path").or(input.string("notebook_path")).unwrap_or_default();
+    let replacement =
+        |edit: &mut Value| diff::between(&edit.take_string("old_string"), &edit.take_string("new_string"));
+    let diff = match name {
+        "Write" => Some(diff::all_new(&input.take_string("content"))),
+        "NotebookEdit" => Some(diff::all_new(&input.take_string("new_source"))),
+        "Edit" => Some(replacement(&mut input)),
+        "MultiEdit" => {
+            let mut edits = input.take_member("edits");
+            Some(edits.as_array_mut().into_iter().flatten().map(replacement).collect::<Vec<_>>().join("@@\n"))
+        }
+        _ => None,
+    };
+    let speech = match outcome(name) {
+        Some(Outcome::Asked) => Some(questions(&input.take_member("questions"))),
+        Some(_) => Some(input.take_string("plan")),
+        None => None,
+    };
+    let aim = match name {
+        "TaskUpdate" | "TaskGet" => {
+            let parts = [
+                input.text("taskId").map(|id| format!("#{id}")),
+                input.string("status"),
+                input.string("owner"),
+            ];
+            parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+        }
+        _ => SUMMARY_KEYS.iter().find_map(|key| input.string(key)).unwrap_or_default(),
+    };
+    let edits = diff.map(|diff| Edit { path: path.clone(), diff }).into_iter().collect();
+    let files_read =
+        if matches!(name, "Read" | "NotebookRead") && !path.is_empty() { vec![path] } else { Vec::new() };
+    tool_call(name, input, &aim, speech.filter(|speech| !speech.is_empty()), edits, files_read)
+}
+
+fn questions(list: &Value) -> String {
+    let question = |question: &Value| {
+        let options = question.list("options").iter().filter_map(|option| option.text("label"));
+        let options: String = options.map(|label| format!("\n- {label}")).collect();
+        format!("{}\n{options}", question.text("question").unwrap_or_default())
+    };
+    list.as_array().into_iter().flatten().map(question).collect::<Vec<_>>().join("\n\n").trim().into()
+}

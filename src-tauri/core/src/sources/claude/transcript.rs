@@ -1,0 +1,257 @@
+//! Reads a transcript, on from a bookmark where there is one.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    io,
+    path::Path,
+};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use super::lines::is_transcript;
+use super::{
+    calls,
+    conversation::Conversation,
+    lines::{Cursor, Lines},
+    paths,
+    surroundings::Surroundings,
+};
+use crate::{
+    model::*,
+    sources::{
+        Location, READER_VERSION,
+        draft::Draft,
+        json::{self, Members},
+        stable_hash,
+    },
+};
+
+/// All that must be known of a transcript's earlier lines to read its next one.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Bookmark {
+    reader_version: u32,
+    cursor: Cursor,
+    was_replaced: bool,
+    /// Hashes of the ids of records and tool calls. An old record can be written again much later.
+    seen: HashSet<u64>,
+    surroundings: Surroundings,
+    conversation: Conversation,
+    latest_millis: i64,
+    /// The session's tasks as far as its own calls show them, for its checklist.
+    tasks: Vec<(String, ChecklistItem)>,
+    /// A hash of how each task was last listed. The same listing again is no news.
+    listed: BTreeMap<String, u64>,
+}
+
+impl Bookmark {
+    /// The start of a transcript. Its messages are kept only if they are wanted.
+    pub fn start(with_messages: bool) -> Self {
+        let conversation = Conversation::new(with_messages);
+        Self { reader_version: READER_VERSION, conversation, ..Self::default() }
+    }
+
+    fn restarted(&self) -> Self {
+        Self::start(self.conversation.rows.is_some())
+    }
+}
+
+pub fn read(id: &str, location: &Location, bookmark: Bookmark) -> Draft {
+    let path = &location.place;
+    let mut draft = Draft {
+        agent: Agent::Claude,
+        path: path.clone(),
+        parent_id: paths::parent_id(path),
+        ..Draft::default()
+    };
+    let about =
+        location.files.get(1).map(|file| json::read_value(file, &mut draft.problems)).unwrap_or_default();
+    let mut reader = Reader {
+        id,
+        lead_id: draft.parent_id.as_deref().unwrap_or(id),
+        is_subagent: draft.parent_id.is_some() || id.starts_with("agent-"),
+        actor: about.string("name").or(about.string("agentType")),
+        facts: Vec::new(),
+        mark: if bookmark.reader_version == READER_VERSION { bookmark } else { bookmark.restarted() },
+    };
+    let outcome = reader.read(path, &mut draft.bytes_read);
+    let Reader { facts, mark, .. } = reader;
+
+    let notes = [
+        mark.was_replaced.then(|| "Became shorter or was replaced. Its tasks keep their history.".into()),
+        mark.cursor.problem(),
+        matches!(outcome, Ok(true)).then(|| "The last line is cut short, or still being written.".into()),
+    ];
+    draft.problems.extend(notes.into_iter().flatten().map(|note| Problem::new(path, note)));
+    draft.problems.extend(outcome.as_ref().err().map(|cause| Problem::unreadable(path, cause)));
+    draft.damaged = mark.was_replaced || outcome.is_err();
+    draft.title = about.string("description").or_else(|| mark.surroundings.title(&mark.seen));
+    draft.branch = mark.surroundings.get("gitBranch").map(String::from);
+    draft.environment = mark.surroundings.environment();
+    draft.environment.facts.extend(about.text("agentType").map(|kind| Field::new("Subagent type", kind)));
+    draft.history_len = mark.conversation.message_count as usize;
+    draft.ledger = mark.conversation.ledger.clone();
+    draft.rows = mark.conversation.rows.clone().unwrap_or_default();
+    (draft.facts, draft.bookmark) = (facts, Some(mark));
+    draft
+}
+
+struct Reader<'a> {
+    id: &'a str,
+    lead_id: &'a str,
+    is_subagent: bool,
+    actor: Option<String>,
+    /// Those of the lines read this time.
+    facts: Vec<Fact>,
+    mark: Bookmark,
+}
+
+impl Reader<'_> {
+    /// Returns whether an unfinished line is left.
+    fn read(&mut self, path: &Path, bytes_read: &mut u64) -> io::Result<bool> {
+        let mut lines = Lines::open(path)?;
+        if !lines.continues(&self.mark.cursor)? {
+            self.mark = Bookmark { was_replaced: true, ..self.mark.restarted() };
+        }
+        let mut cursor = self.mark.cursor.clone();
+        let outcome = lines.read(&mut cursor, |record, offset| self.take(record, offset));
+        (self.mark.cursor, *bytes_read) = (cursor, lines.bytes_read);
+        outcome
+    }
+
+    fn take(&mut self, record: Value, offset: u64) {
+        let Bookmark { seen, conversation, surroundings, .. } = &mut self.mark;
+        let mut is_new = |id: &str| seen.insert(stable_hash(id.as_bytes()));
+        if record["type"] == "progress" || record.text("uuid").is_some_and(|uuid| !is_new(uuid)) {
+            return;
+        }
+        surroundings.take(&record);
+        conversation.ledger.project = conversation.ledger.project.take().or_else(|| record.string("cwd"));
+        let at = record.time("timestamp");
+        // The oldest transcripts have their subagents' records in among their own.
+        let is_own = self.is_subagent || record["isSidechain"] != true;
+        let (content, attachment) = (&record["message"]["content"], &record["attachment"]);
+        let results: Vec<_> =
+            record["message"].list("content").iter().filter(|it| it["type"] == "tool_result").collect();
+        match record.text("type").unwrap_or_default() {
+            "assistant" => conversation.take_reply(record, is_own, is_new),
+            "user" if results.is_empty() => conversation.take_input(&record, content, at, is_own),
+            "user" => {
+                let response = if results.len() == 1 { &record["toolUseResult"] } else { &Value::Null };
+                for result in results {
+                    if let Some((claims, subtask_index)) =
+                        self.mark.conversation.take_result(result, response, at)
+                    {
+                        self.note(
+                            result.text("tool_use_id").unwrap_or_default(),
+                            claims,
+                            &record,
+                            subtask_index,
+                            offset,
+                        );
+                    }
+                }
+            }
+            "attachment"
+                if attachment["type"] == "queued_command" && attachment["commandMode"] == "prompt" =>
+            {
+                conversation.take_input(
+                    attachment,
+                    &attachment["prompt"],
+                    at,
+                    is_own && record["isMeta"] != true,
+                );
+            }
+            "attachment" if attachment["type"] == "task_reminder" => {
+                let (key, subtask_index) =
+                    (format!("{}@{offset}", self.id), conversation.ledger.subtask_index());
+                self.note(
+                    record.text("uuid").unwrap_or(&key),
+                    calls::snapshot(&attachment["content"]),
+                    &record,
+                    subtask_index,
+                    offset,
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn note(&mut self, call_id: &str, claims: Vec<Claim>, record: &Value, subtask_index: u32, offset: u64) {
+        let at = record.time("timestamp");
+        // The lines are in their true order, even if the clock was put back between them.
+        self.mark.latest_millis = self.mark.latest_millis.max(at.map_or(0, Timestamp::millis));
+        for (number, claim) in claims.into_iter().enumerate() {
+            if !self.is_news(&claim) {
+                continue;
+            }
+            self.update_checklist(&claim, at);
+            // A subagent shares its parent's tasks, but has a todo list of its own.
+            let session_id = if matches!(claim, Claim::Todos { .. }) { self.id } else { self.lead_id };
+            let origin = Origin {
+                session_id: Some(session_id.into()),
+                spot: Some(SessionSpot { session_id: self.id.into(), subtask_index }),
+                actor: self.actor.clone().or(record.string("agentName")),
+                list_id: record.string("teamName"),
+                agent_name: None,
+            };
+            let (key, order) =
+                (format!("{call_id}/{number}"), (self.mark.latest_millis, offset + number as u64));
+            self.facts.push(Fact { key, source: TaskSource::Transcript, order, at, origin, claim });
+        }
+    }
+
+    fn is_news(&mut self, claim: &Claim) -> bool {
+        match claim {
+            Claim::Listed { id, fields } => {
+                let hash = stable_hash(format!("{fields:?}").as_bytes());
+                self.mark.listed.insert(id.clone(), hash) != Some(hash)
+            }
+            _ => {
+                claim.task_id().and_then(|id| self.mark.listed.remove(id));
+                true
+            }
+        }
+    }
+
+    fn update_checklist(&mut self, claim: &Claim, at: Option<Timestamp>) {
+        let item = |text: &str, status| ChecklistItem { text: text.into(), status, depth: 0 };
+        let tasks = &mut self.mark.tasks;
+        let items = match (claim, claim.task_id().zip(claim.fields())) {
+            (Claim::Todos { items }, _) => {
+                items.iter().filter_map(|todo| Some(item(&todo.text, item_status(todo.status)?))).collect()
+            }
+            (_, Some((id, fields))) => {
+                let is_new =
+                    matches!(claim, Claim::Created { .. }) || !tasks.iter().any(|(known, _)| known == id);
+                tasks.extend(
+                    fields
+                        .subject
+                        .as_ref()
+                        .filter(|_| is_new)
+                        .map(|text| (id.into(), item(text, ItemStatus::Pending))),
+                );
+                let Some(place) = tasks.iter().rposition(|(known, _)| known == id) else { return };
+                let task = &mut tasks[place].1;
+                task.text = fields.subject.clone().unwrap_or(task.text.clone());
+                match fields.status.as_deref().and_then(TaskStatus::from_id).map(item_status) {
+                    Some(Some(status)) => task.status = status,
+                    Some(None) => drop(tasks.remove(place)),
+                    None => {}
+                }
+                tasks.iter().map(|(_, task)| task.clone()).collect()
+            }
+            _ => return,
+        };
+        self.mark.conversation.ledger.note_checklist(items, at);
+    }
+}
+
+fn item_status(status: TaskStatus) -> Option<ItemStatus> {
+    match status {
+        TaskStatus::Pending => Some(ItemStatus::Pending),
+        TaskStatus::InProgress => Some(ItemStatus::InProgress),
+        TaskStatus::Completed => Some(ItemStatus::Completed),
+        TaskStatus::Deleted => None,
+    }
+}

@@ -1,0 +1,138 @@
+//! Where `yardlight hook` leaves events for whichever process next looks, one file each.
+//!
+//! The hook runs inside an agent's turn, so it opens no database and parses nothing.
+
+use std::{
+    fs,
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+};
+
+use crate::{
+    Env, files,
+    model::{Fact, Problem, Timestamp},
+    sources::hook::{self, Delivery},
+};
+
+const MAX_EVENT_BYTES: u64 = 2 * 1024 * 1024;
+const MAX_EVENTS: usize = 2000;
+const MAX_BYTES: u64 = 32 * 1024 * 1024;
+/// Left by a hook that had to drop an event.
+const OVERFLOW: &str = "overflow";
+
+pub struct Spool(PathBuf);
+
+/// An event's file is named `<nanoseconds>-<process>-<bytes>`, and starts with a line that has
+/// the list's id. With the size in the name, one listing tells how full the spool is.
+struct Entry {
+    name: String,
+    nanos: i64,
+    bytes: u64,
+}
+
+/// Some events, to be removed once their facts are stored.
+#[derive(Default)]
+pub struct Batch {
+    pub facts: Vec<Fact>,
+    pub problems: Vec<Problem>,
+    files: Vec<PathBuf>,
+}
+
+/// Reads one event to its end, and spools it.
+pub fn spool_hook_event(env: &Env, data_dir: Option<PathBuf>, mut input: impl Read) -> io::Result<()> {
+    let at = (env.clock)();
+    let mut event = Vec::new();
+    (&mut input).take(MAX_EVENT_BYTES + 1).read_to_end(&mut event)?;
+    // Claude Code reports a hook that stops reading as one that failed.
+    io::copy(&mut input, &mut io::sink())?;
+    if event.trim_ascii().is_empty() {
+        return Ok(());
+    }
+    let spool = Spool::of(&data_dir.map_or_else(|| env.data_dir(), Ok).map_err(io::Error::other)?);
+    spool.add(at, env.text("CLAUDE_CODE_TASK_LIST_ID").unwrap_or_default(), &event)
+}
+
+impl Spool {
+    pub fn of(data_dir: &Path) -> Self {
+        Self(data_dir.join("spool"))
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    /// Oldest first.
+    fn entries(&self) -> Vec<Entry> {
+        let entry = |name: String| {
+            let [nanos, _, bytes] = name.split('-').collect::<Vec<_>>()[..] else { return None };
+            Some(Entry { nanos: nanos.parse().ok()?, bytes: bytes.parse().ok()?, name })
+        };
+        let names = fs::read_dir(&self.0)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .flat_map(|file| file.file_name().into_string());
+        let mut entries: Vec<_> = names.filter_map(entry).collect();
+        entries.sort_unstable_by_key(|entry| entry.nanos);
+        entries
+    }
+
+    fn add(&self, at: Timestamp, list_id: &str, event: &[u8]) -> io::Result<()> {
+        files::create_private_dir(&self.0)?;
+        let overflow = || fs::write(self.0.join(OVERFLOW), "");
+        if event.len() as u64 > MAX_EVENT_BYTES {
+            return overflow();
+        }
+        let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
+        file.write_all(&[list_id.lines().next().unwrap_or_default().as_bytes(), b"\n", event].concat())?;
+        let nanos = at.utc().timestamp_nanos_opt().unwrap_or_default();
+        file.persist(self.0.join(format!("{nanos}-{}-{}", std::process::id(), event.len())))?;
+
+        let mut bytes = 0_u64;
+        for (newer, entry) in self.entries().iter().rev().enumerate() {
+            bytes = bytes.saturating_add(entry.bytes);
+            if (newer >= MAX_EVENTS || bytes > MAX_BYTES) && fs::remove_file(self.0.join(&entry.name)).is_ok()
+            {
+                overflow()?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn read(&self) -> Batch {
+        let mut batch = Batch::default();
+        if self.0.join(OVERFLOW).exists() {
+            let message =
+                "Some hook events were too large or too many to keep. Transcripts hold the same changes.";
+            batch.problems.push(Problem::new(&self.0, message));
+            batch.files.push(self.0.join(OVERFLOW));
+        }
+        for Entry { name, nanos, .. } in self.entries() {
+            let path = self.0.join(&name);
+            // Another process may have taken it.
+            let Ok(bytes) = fs::read(&path) else { continue };
+            let text = String::from_utf8_lossy(&bytes);
+            let (list_id, event) = text.split_once('\n').unwrap_or_default();
+            let list_id = Some(list_id.trim().to_owned()).filter(|id| !id.is_empty());
+            let delivery = Delivery { at: Timestamp::from_nanos(nanos), name, list_id, agent_name: None };
+            match hook::parse(event) {
+                Ok(event) => batch.facts.extend(hook::facts(&event, &delivery)),
+                Err(cause) => batch.problems.push(Problem::new(
+                    &self.0,
+                    format!("A hook event is not valid JSON: {cause}. It is left out."),
+                )),
+            }
+            batch.files.push(path);
+        }
+        batch
+    }
+}
+
+impl Batch {
+    /// A file that stays is only read again, which changes nothing.
+    pub fn remove_files(&self) {
+        for file in &self.files {
+            let _ = fs::remove_file(file);
+        }
+    }
+}

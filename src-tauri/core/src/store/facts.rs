@@ -1,0 +1,167 @@
+//! Takes in facts, and works out which list each call belongs to.
+
+use std::collections::BTreeSet;
+
+use rusqlite::Connection;
+use serde_json::Value;
+
+use super::{Store, from_json, rebuild::rebuild, rows, to_json};
+use crate::{
+    Result,
+    model::{Claim, Fact, TaskSource, Timestamp},
+    tasks::{self, Candidates},
+};
+
+/// A call that has not run within this time was refused.
+const ANNOUNCEMENT_MILLIS: i64 = 60 * 60 * 1000;
+
+/// What a transaction has touched, and must work out again before it ends.
+#[derive(Default)]
+pub(super) struct Touched {
+    pub sessions: BTreeSet<String>,
+    pub lists: BTreeSet<String>,
+}
+
+impl Touched {
+    /// `list_id` owns the facts that no session does.
+    pub fn add_facts(&mut self, db: &Connection, list_id: &str, facts: &[Fact]) -> rusqlite::Result<()> {
+        for fact in facts {
+            let owner = fact.origin.session_id.as_deref().unwrap_or(list_id);
+            let is_call = fact.origin.session_id.is_some() && !matches!(fact.claim, Claim::Todos { .. });
+            let anchor = fact.claim.anchor();
+            let source = match fact.source {
+                TaskSource::File => "file",
+                TaskSource::Transcript => "transcript",
+                TaskSource::Hook => "hook",
+            };
+            // Of a hook that is delivered twice, the first time is the nearer to the truth.
+            let is_new = db
+                .prepare_cached(
+                    "INSERT INTO facts VALUES (?1, ?2, ?3, iif(?4, NULL, ?1), ?4, ?5, ?6, ?7, ?8)
+                     ON CONFLICT DO UPDATE SET order_millis = ?7, fact = ?8 WHERE fact != ?8 AND source != 'hook'",
+                )?
+                .execute((owner, source, &fact.key, is_call, fact.claim.task_id(), &anchor, fact.order.0, to_json(fact)?))?;
+            if is_new == 0 {
+                continue;
+            }
+            if is_call {
+                self.sessions.insert(owner.into());
+                continue;
+            }
+            self.lists.insert(owner.into());
+            let sql =
+                "SELECT DISTINCT owner FROM facts WHERE anchor = ? AND is_call = 1 AND list_id IS NOT ?";
+            self.sessions.extend(rows(db, sql, (anchor, owner), |row| row.get::<_, String>(0))?);
+        }
+        Ok(())
+    }
+
+    /// The sessions whose calls a list's name or team may lay claim to.
+    pub fn add_leads_of(
+        &mut self,
+        db: &Connection,
+        list_id: &str,
+        lead: Option<&str>,
+    ) -> rusqlite::Result<()> {
+        self.sessions.extend([Some(list_id), lead].into_iter().flatten().map(String::from));
+        if let Some(prefix) = tasks::session_prefix(list_id) {
+            let sql = "SELECT DISTINCT owner FROM facts WHERE owner BETWEEN ?1 AND ?1 || '~' AND is_call";
+            self.sessions.extend(rows(db, sql, [prefix], |row| row.get::<_, String>(0))?);
+        }
+        Ok(())
+    }
+
+    /// Tasks are announced as created, and not as found, if `is_live`.
+    pub fn settle(
+        mut self,
+        db: &Connection,
+        revision: i64,
+        now: Timestamp,
+        is_live: bool,
+    ) -> rusqlite::Result<()> {
+        for session_id in &self.sessions {
+            self.lists.extend(relink(db, session_id)?);
+        }
+        self.lists.iter().try_for_each(|list_id| rebuild(db, list_id, revision, now, is_live))
+    }
+}
+
+/// Returns the lists that the session's calls were in, or are in now.
+fn relink(db: &Connection, session_id: &str) -> rusqlite::Result<Vec<String>> {
+    let sql = "SELECT rowid, list_id, fact FROM facts WHERE owner = ? AND is_call";
+    let mut calls: Vec<(i64, Option<String>, Fact)> =
+        rows(db, sql, [session_id], |row| Ok((row.get(0)?, row.get(1)?, from_json(row, 2)?)))?;
+    calls.sort_by_cached_key(|(.., fact)| (fact.order, fact.source, fact.key.clone()));
+    let candidates = Candidates {
+        session_id: session_id.into(),
+        teams: rows(
+            db,
+            "SELECT iif(id LIKE 'session-%', NULL, folder ->> '$.team.created_at'), id FROM lists
+             WHERE lead_session_id = ?1 OR (id = 'session-' || substr(?1, 1, 8) AND place IS NOT NULL)",
+            [session_id],
+            |row| {
+                let created_at = row.get::<_, Option<String>>(0)?.and_then(|text| Timestamp::parse(&text));
+                Ok((created_at.map_or(0, Timestamp::millis), row.get(1)?))
+            },
+        )?,
+        has_own_folder: db
+            .prepare_cached("SELECT 1 FROM lists WHERE id = ? AND place IS NOT NULL")?
+            .exists([session_id])?,
+    };
+    let (mut places, mut facts) = (Vec::new(), Vec::new());
+    for (rowid, list_id, fact) in calls {
+        let sql = "SELECT list_id, fact FROM facts WHERE anchor = ? AND is_call = 0";
+        let files = rows(db, sql, [fact.claim.anchor()], |row| Ok((row.get(0)?, from_json(row, 1)?)))?;
+        places.push((rowid, list_id));
+        facts.push((fact, files));
+    }
+    let mut lists = Vec::new();
+    for ((rowid, old), new) in places.into_iter().zip(tasks::link(&candidates, &facts)) {
+        if old.as_ref() != Some(&new) {
+            db.prepare_cached("UPDATE facts SET list_id = ? WHERE rowid = ?")?.execute((&new, rowid))?;
+            lists.extend(old);
+        }
+        lists.push(new);
+    }
+    Ok(lists)
+}
+
+pub(super) fn facts_of(db: &Connection, list_id: &str) -> rusqlite::Result<Vec<Fact>> {
+    rows(db, "SELECT fact FROM facts WHERE list_id = ?", [list_id], |row| from_json(row, 0))
+}
+
+impl Store {
+    pub fn add_hook_facts(&self, facts: &[Fact], now: Timestamp) -> Result<()> {
+        if facts.is_empty() {
+            return Ok(());
+        }
+        self.write(|db, revision| {
+            let mut touched = Touched::default();
+            touched.add_facts(db, "", facts)?;
+            touched.settle(db, revision, now, true)
+        })
+    }
+
+    pub fn announce_task(&self, session_id: &str, input: &Value, now: Timestamp) -> Result<()> {
+        self.write(|db, _| {
+            db.execute(
+                "DELETE FROM announced_tasks WHERE at_millis < ?",
+                [now.millis() - ANNOUNCEMENT_MILLIS],
+            )?;
+            db.execute(
+                "INSERT INTO announced_tasks VALUES (?, ?, ?)",
+                (session_id, now.millis(), to_json(input)?),
+            )
+            .map(drop)
+        })
+    }
+
+    /// Takes out the session's announced input with this subject, or with none given, its latest.
+    pub fn take_announced(&self, session_id: &str, subject: Option<&str>) -> Result<Option<Value>> {
+        let sql = "DELETE FROM announced_tasks WHERE rowid = (
+                     SELECT max(rowid) FROM announced_tasks
+                     WHERE session_id = ?1 AND (?2 IS NULL OR input ->> 'subject' = ?2))
+                   RETURNING input";
+        self.write(|db, _| Ok(rows(db, sql, (session_id, subject), |row| from_json(row, 0))?.pop()))
+    }
+}

@@ -1,0 +1,144 @@
+//! Takes history out of the database, when the person asks.
+
+use rusqlite::{Connection, OptionalExtension};
+
+use super::{Store, facts::Touched, feed, rows};
+use crate::{
+    Result,
+    api::Forgotten,
+    model::{Timestamp, UpdateType, count},
+};
+
+fn ids(db: &Connection, sql: &str, params: impl rusqlite::Params) -> rusqlite::Result<Vec<String>> {
+    rows(db, sql, params, |row| row.get(0))
+}
+
+/// Deletes a list's facts and tasks, and returns how many tasks there were.
+fn empty_list(db: &Connection, list_id: &str) -> rusqlite::Result<usize> {
+    db.execute("DELETE FROM forgotten_tasks WHERE list_id = ? AND task_id != ''", [list_id])?;
+    db.execute(
+        "INSERT OR REPLACE INTO forgotten_tasks SELECT list_id, '', max(order_millis) FROM facts WHERE list_id = ? GROUP BY 1",
+        [list_id],
+    )?;
+    db.execute("DELETE FROM facts WHERE list_id = ?", [list_id])?;
+    db.execute("UPDATE lists SET is_forgotten = registered_name IS NULL WHERE id = ?", [list_id])?;
+    db.execute("DELETE FROM tasks WHERE list_id = ?", [list_id])
+}
+
+/// The feed holds copies of the tasks. Its followers are told to fetch again instead.
+fn finish(db: &Connection, touched: Touched, revision: i64, now: Timestamp) -> rusqlite::Result<()> {
+    if touched.lists.is_empty() {
+        return Ok(());
+    }
+    feed::add(db, UpdateType::Synced, None, Some(now))?;
+    for list_id in &touched.lists {
+        db.execute("DELETE FROM feed WHERE list_id = ?", [list_id])?;
+    }
+    touched.settle(db, revision, now, true)
+}
+
+/// With its subagents. Returns their ids and its own.
+fn forget_session(db: &Connection, id: &str, now: Timestamp) -> rusqlite::Result<Vec<String>> {
+    let gone = ids(
+        db,
+        "DELETE FROM sessions WHERE id = ?1 OR (parent_id = ?1 AND id LIKE ?1 || '\\_\\_%' ESCAPE '\\') RETURNING id",
+        [id],
+    )?;
+    for id in &gone {
+        db.execute("INSERT OR REPLACE INTO forgotten_sessions VALUES (?, ?)", (id, now.millis()))?;
+    }
+    Ok(gone)
+}
+
+/// For a folder that is no longer read. Should it be added again, it is read afresh.
+pub(super) fn drop_history(
+    db: &Connection,
+    owners: &[String],
+    revision: i64,
+    now: Timestamp,
+) -> rusqlite::Result<()> {
+    let mut touched = Touched::default();
+    for owner in owners {
+        let sql = "DELETE FROM facts WHERE owner = ?1 AND source != 'hook' AND list_id NOT NULL
+                   AND iif(fact ->> '$.origin.session_id' IS NULL,
+                     NOT EXISTS (SELECT 1 FROM lists WHERE id = ?1 AND place NOT NULL),
+                     NOT EXISTS (SELECT 1 FROM sessions WHERE id = ?1))
+                   RETURNING list_id";
+        touched.lists.extend(ids(db, sql, [owner])?);
+        touched.lists.extend(ids(db, "SELECT id FROM lists WHERE id = ?", [owner])?);
+    }
+    touched.sessions.extend(owners.iter().cloned());
+    touched.settle(db, revision, now, true)
+}
+
+impl Store {
+    /// A session with the lists that are its alone, or a list. Whatever files it still has bring
+    /// it back only when they change.
+    pub fn forget(&self, id: &str, now: Timestamp) -> Result<Forgotten> {
+        self.write(|db, revision| {
+            let sessions = forget_session(db, id, now)?;
+            let sql = "SELECT id FROM lists l WHERE NOT is_forgotten AND (id = ?1 OR (session_id = ?1 AND title IS NULL))";
+            let mut touched = Touched::default();
+            for owner in sessions.iter().map(String::as_str).chain([id]) {
+                touched.lists.extend(ids(db, sql, [owner])?);
+            }
+            let mut tasks = 0;
+            for list_id in &touched.lists {
+                db.execute("UPDATE lists SET registered_name = NULL WHERE id = ?", [list_id])?;
+                tasks += empty_list(db, list_id)?;
+            }
+            let report = Forgotten { sessions: count(sessions.len()), lists: count(touched.lists.len()), tasks: count(tasks) };
+            finish(db, touched, revision, now).map(|()| report)
+        })
+    }
+
+    /// The time up to which a forgotten session's files are to be left unread.
+    pub fn forgotten_until(&self, session_id: &str) -> Result<Option<i64>> {
+        let sql = "SELECT until_millis FROM forgotten_sessions WHERE id = ?";
+        self.read(|db| db.prepare_cached(sql)?.query_row([session_id], |row| row.get(0)).optional())
+    }
+
+    /// Forgets the tasks that ended before a time, and if asked, the sessions of that age whose files are gone.
+    pub fn prune(
+        &self,
+        before_millis: i64,
+        list_id: Option<&str>,
+        with_sessions: bool,
+        dry_run: bool,
+        now: Timestamp,
+    ) -> Result<Forgotten> {
+        self.write(|db, revision| {
+            db.execute_batch("SAVEPOINT prune")?;
+            // Tasks that had the same id go together, since their facts cannot be told apart by it.
+            let sql = "SELECT list_id, task_id, max(changed_millis) FROM tasks WHERE ?2 IS NULL OR list_id = ?2
+                       GROUP BY 1, 2 HAVING max(changed_millis) <= ?1 AND min(removed OR status = 'completed')";
+            let old: Vec<(String, String, i64)> =
+                rows(db, sql, (before_millis, list_id), |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
+            let (mut report, mut touched) = (Forgotten::default(), Touched::default());
+            for (list_id, task_id, changed_millis) in old {
+                db.execute(
+                    "INSERT OR REPLACE INTO forgotten_tasks
+                     SELECT ?1, ?2, max(?3, coalesce(max(order_millis), 0)) FROM facts WHERE list_id = ?1 AND task_id = ?2",
+                    (&list_id, &task_id, changed_millis),
+                )?;
+                report.tasks += count(db.execute("DELETE FROM tasks WHERE list_id = ? AND task_id = ?", (&list_id, &task_id))?);
+                touched.lists.insert(list_id);
+            }
+            for list_id in &touched.lists {
+                if !db.prepare_cached("SELECT 1 FROM tasks WHERE list_id = ?")?.exists([list_id])? {
+                    empty_list(db, list_id)?;
+                    report.lists += 1;
+                }
+            }
+            let before = Timestamp::from_millis(before_millis).map(|time| time.to_string()).filter(|_| with_sessions);
+            for id in ids(db, "SELECT id FROM sessions WHERE stamp = '' AND coalesce(updated_at, '') <= ?", [before])? {
+                report.sessions += count(forget_session(db, &id, now)?.len());
+            }
+            match dry_run {
+                true => db.execute_batch("ROLLBACK TO prune")?,
+                false => finish(db, touched, revision, now)?,
+            }
+            Ok(report)
+        })
+    }
+}

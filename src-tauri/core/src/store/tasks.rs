@@ -1,0 +1,176 @@
+//! Queries over tasks and their agents.
+
+use rusqlite::{Connection, Row, ToSql};
+
+use super::{
+    Store, from_json,
+    lists::{LAST_SEEN, task_list},
+    rows, time,
+};
+use crate::{
+    Result,
+    api::{AgentPage, Paging, TaskPage, TaskQuery},
+    model::*,
+};
+
+/// The columns that [`stats`] reads.
+pub(super) const STATS: &str = "
+    count(*) FILTER (WHERE status = 'pending' AND NOT removed),
+    count(*) FILTER (WHERE status = 'in_progress' AND NOT removed),
+    count(*) FILTER (WHERE status = 'completed'),
+    count(*) FILTER (WHERE blocked),
+    count(*) FILTER (WHERE available),
+    count(*) FILTER (WHERE status = 'completed' AND completed_at >= :today)";
+const ON_A_CARD: u32 = 5;
+const AT_WORK_MILLIS: i64 = 3 * 60 * 1000;
+
+pub(super) fn stats(row: &Row) -> rusqlite::Result<TaskStats> {
+    Ok(TaskStats {
+        pending: row.get(0)?,
+        in_progress: row.get(1)?,
+        completed: row.get(2)?,
+        blocked: row.get(3)?,
+        available: row.get(4)?,
+        completed_today: row.get(5)?,
+    })
+}
+
+type Values<'a> = Vec<(&'static str, &'a dyn ToSql)>;
+
+/// The condition for the list, agent and session of a query.
+fn scope(query: &TaskQuery) -> (String, Values<'_>) {
+    // What is available has no owner, so for an agent it means whatever it could take.
+    let by_agent = match query.available {
+        Some(true) => "list_id IN (SELECT list_id FROM agents WHERE :agent IN (id, name))",
+        _ => ":agent IN (agent_id, owner)",
+    };
+    let parts = [
+        (":list", &query.list_id, "list_id = :list"),
+        (":agent", &query.agent, by_agent),
+        (
+            ":session",
+            &query.session_id,
+            "list_id IN (SELECT list_id FROM list_sessions WHERE session_id = :session)",
+        ),
+    ];
+    let given = parts.into_iter().filter(|(_, value, _)| value.is_some());
+    let (conditions, values): (Vec<_>, Values) =
+        given.map(|(name, value, sql)| (sql, (name, value as &dyn ToSql))).unzip();
+    (["1"].into_iter().chain(conditions).collect::<Vec<_>>().join(" AND "), values)
+}
+
+fn read_tasks(
+    db: &Connection,
+    rest: &str,
+    values: impl rusqlite::Params,
+    now: Timestamp,
+) -> rusqlite::Result<Vec<Task>> {
+    rows(db, &format!("SELECT task FROM tasks {rest}"), values, |row| Ok(from_json::<Task>(row, 0)?.at(now)))
+}
+
+fn scope_stats(db: &Connection, query: &TaskQuery, now: Timestamp) -> rusqlite::Result<TaskStats> {
+    let (today, (scope, mut values)) = (now.start_of_day().to_string(), scope(query));
+    values.push((":today", &today));
+    db.prepare_cached(&format!("SELECT {STATS} FROM tasks WHERE {scope}"))?
+        .query_row(values.as_slice(), stats)
+}
+
+impl Store {
+    /// Those in progress, then the pending, then the rest; in each, the latest list first.
+    pub fn tasks(&self, query: &TaskQuery, now: Timestamp) -> Result<TaskPage> {
+        let (mut filter, values) = scope(query);
+        filter += &match query.status {
+            Some(status @ (TaskStatus::Pending | TaskStatus::InProgress)) => {
+                format!(" AND status = '{}' AND NOT removed", status.id())
+            }
+            Some(status) => format!(" AND status = '{}'", status.id()),
+            None => " AND status != 'deleted'".into(),
+        };
+        let flags = [
+            (query.available, "available"),
+            (query.blocked, "blocked"),
+            (query.active, "NOT removed AND status != 'completed'"),
+        ];
+        filter.extend(
+            flags.iter().filter(|(flag, _)| *flag == Some(true)).map(|(_, sql)| format!(" AND {sql}")),
+        );
+        let (limit, offset) = (query.limit.map_or(-1, i64::from), query.offset.unwrap_or_default());
+        let page = format!(
+            "WHERE {filter}
+             ORDER BY iif(removed, 2, CASE status WHEN 'in_progress' THEN 0 WHEN 'pending' THEN 1 ELSE 2 END),
+               (SELECT updated_at FROM lists WHERE id = list_id) DESC, list_id, position
+             LIMIT {limit} OFFSET {offset}"
+        );
+        self.read(|db| {
+            Ok(TaskPage {
+                tasks: read_tasks(db, &page, values.as_slice(), now)?,
+                stats: scope_stats(db, query, now)?,
+                total_count: db.query_row(
+                    &format!("SELECT count(*) FROM tasks WHERE {filter}"),
+                    values.as_slice(),
+                    |row| row.get(0),
+                )?,
+            })
+        })
+    }
+
+    /// Deleted ones too, in the list's own order.
+    pub fn tasks_of(&self, list_id: &str, now: Timestamp) -> Result<Vec<Task>> {
+        self.read(|db| read_tasks(db, "WHERE list_id = ? ORDER BY position", [list_id], now))
+    }
+
+    /// By its `id`, or by its source's id in a list, where the latest to have had that counts.
+    pub fn task(&self, id: &str, list_id: Option<&str>, now: Timestamp) -> Result<Option<Task>> {
+        let rest =
+            "WHERE id = ?1 OR id = ?2 || ':' || ?1 OR (list_id = ?2 AND task_id = ?1) ORDER BY position";
+        self.read(|db| Ok(read_tasks(db, rest, (id, list_id), now)?.pop()))
+    }
+
+    pub fn has_agent(&self, id: &str) -> Result<bool> {
+        self.read(|db| db.prepare_cached("SELECT 1 FROM agents WHERE ? IN (id, name)")?.exists([id]))
+    }
+
+    /// The latest first. A team stays together, and those at work keep their order and do not jump about.
+    pub fn agent_page(&self, paging: Paging, now: Timestamp) -> Result<AgentPage> {
+        let (limit, offset) = (paging.limit.map_or(-1, i64::from), paging.offset.unwrap_or_default());
+        let sql = format!(
+            "SELECT a.id, a.list_id, a.kind, a.name, a.color, max(coalesce({LAST_SEEN}, '')) AS list_seen,
+               max(a.updated_at, coalesce((SELECT updated_at FROM sessions WHERE id = a.session_id), ''))
+             FROM agents a JOIN lists l ON l.id = a.list_id WHERE NOT l.is_forgotten GROUP BY a.id
+             ORDER BY min(list_seen, ?) DESC, a.list_id, a.rowid LIMIT {limit} OFFSET {offset}"
+        );
+        let lately = Timestamp::from_millis(now.millis() - AT_WORK_MILLIS).unwrap_or(now);
+        let total = "SELECT count(DISTINCT a.id) FROM agents a JOIN lists l ON l.id = a.list_id WHERE NOT l.is_forgotten";
+        self.read(|db| {
+            Ok(AgentPage {
+                agents: rows(db, &sql, [lately.to_string()], |row| agent(db, row, now))?,
+                total_count: db.query_row(total, [], |row| row.get(0))?,
+            })
+        })
+    }
+}
+
+fn agent(db: &Connection, row: &Row, now: Timestamp) -> rusqlite::Result<AgentSummary> {
+    let (id, kind, today): (String, AgentKind, _) = (row.get(0)?, from_json(row, 2)?, now.start_of_day());
+    let list =
+        task_list(db, &row.get::<_, String>(1)?, today)?.ok_or(rusqlite::Error::QueryReturnedNoRows)?;
+    let first =
+        |rest: &str| read_tasks(db, &format!("WHERE agent_id = ? AND {rest} LIMIT {ON_A_CARD}"), [&id], now);
+    let values = [(":agent", id.as_str()), (":today", &today.to_string())];
+    Ok(AgentSummary {
+        name: row.get::<_, Option<String>>(3)?.unwrap_or_else(|| list.title.clone()),
+        color: row.get(4)?,
+        last_seen: if kind == AgentKind::Member { time(row, 6)? } else { list.last_seen },
+        stats: db
+            .prepare_cached(&format!("SELECT {STATS} FROM tasks WHERE agent_id = :agent"))?
+            .query_row(&values, stats)?,
+        doing: first("status = 'in_progress' AND NOT removed ORDER BY changed_millis DESC")?,
+        pending: first("status = 'pending' AND NOT removed ORDER BY blocked, list_id, position")?,
+        completed_today: first(&format!(
+            "status = 'completed' AND completed_at >= '{today}' ORDER BY completed_at DESC"
+        ))?,
+        id,
+        kind,
+        list,
+    })
+}

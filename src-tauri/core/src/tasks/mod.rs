@@ -1,0 +1,44 @@
+//! Works out a list's tasks and history from its facts. Nothing here touches a file or SQLite.
+//!
+//! The result depends on the set of facts alone, never on the order in which they arrived. That
+//! is how task files, transcripts and hooks come to agree.
+
+mod agents;
+mod graph;
+mod history;
+mod link;
+mod replay;
+mod todos;
+mod updates;
+
+pub use agents::{assign_agents, members};
+pub use graph::graph;
+pub use history::Step;
+pub use link::{Candidates, link};
+pub use replay::{Replayed, replay};
+pub use updates::updates;
+
+/// How long after a task file is written its call may be logged, or reported by a hook.
+const LAG_MILLIS: i64 = 10_000;
+
+/// A UUID, as Claude Code names a session and its own list.
+pub fn is_uuid(name: &str) -> bool {
+    let fits = |(at, byte): (usize, u8)| match at {
+        8 | 13 | 18 | 23 => byte == b'-',
+        _ => byte.is_ascii_hexdigit(),
+    };
+    name.len() == 36 && name.bytes().enumerate().all(fits)
+}
+
+/// The start of the session id in the name of a list like `session-7c1e4b2a`.
+pub fn session_prefix(list_id: &str) -> Option<&str> {
+    list_id
+        .strip_prefix("session-")
+        .filter(|rest| rest.len() == 8 && rest.bytes().all(|b| b.is_ascii_hexdigit()))
+}
+
+/// Whether a person chose the list's name, so that any number of sessions may share it.
+pub fn is_named(list_id: &str) -> bool {
+    let name = list_id.split('~').next().unwrap_or(list_id);
+    !is_uuid(name) && session_prefix(name).is_none()
+}

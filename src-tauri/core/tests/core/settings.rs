@@ -1,0 +1,117 @@
+//! Edits to Claude Code's settings.json.
+
+use std::{fs, path::PathBuf};
+
+use serde_json::{Value, json};
+use yardlight_core::{ErrorCode, Result, Yardlight, api::*};
+
+use crate::{claude::write, support::*};
+
+const THEIRS: &str = "{\r\n\t\"model\":   \"big\",\r\n\t\"limit\": 1e3,\r\n\t\"env\": {\r\n\t\t\"SERVICE_API_KEY\": \"hush\"\r\n\t},\r\n\t\"hooks\": {\r\n\t\t\"PostToolUse\": [\r\n\t\t\t{ \"hooks\": [{ \"type\": \"command\", \"command\": \"lint \\u00e9\" }] }\r\n\t\t]\r\n\t}\r\n}";
+
+fn app(home: &Home, program: &str) -> (Yardlight, PathBuf) {
+    let mut env = home.env();
+    env.program = Some(program.into());
+    (Yardlight::new(env, Options::default()).unwrap(), home.at(".claude/settings.json"))
+}
+
+fn apply(app: &Yardlight, edit: SettingsEdit) -> Result<SettingsChange> {
+    let shown = app.edit_claude_settings(None, edit, None)?;
+    app.edit_claude_settings(None, edit, Some(shown.token))
+}
+
+#[test]
+fn installing_is_shown_first_backed_up_done_once_and_undone_to_the_byte() {
+    let home = Home::new();
+    let (app, file) = app(&home, "/opt/my tools/yardlight");
+    write(&file, THEIRS);
+    let shown = app.edit_claude_settings(None, SettingsEdit::InstallHooks, None).unwrap();
+    assert!(shown.diff.contains("/opt/my tools/yardlight") && !shown.changed);
+    assert_eq!(fs::read_to_string(&file).unwrap(), THEIRS);
+
+    let done = apply(&app, SettingsEdit::InstallHooks).unwrap();
+    assert_eq!(fs::read_to_string(done.backup.unwrap()).unwrap(), THEIRS);
+    let settings: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+    let hook = json!({ "type": "command", "command": "/opt/my tools/yardlight", "args": ["hook"], "async": true, "timeout": 5 });
+    assert_eq!(settings["hooks"]["PostToolUse"][1]["hooks"], json!([hook]));
+    assert_eq!(app.claude_setups().unwrap()[0].hooks, HookState::Installed);
+
+    let again = apply(&app, SettingsEdit::InstallHooks).unwrap();
+    assert_eq!((again.changed, again.backup, again.diff), (false, None, String::new()));
+    apply(&app, SettingsEdit::UninstallHooks).unwrap();
+    assert_eq!(fs::read_to_string(&file).unwrap(), THEIRS);
+}
+
+#[test]
+fn hooks_from_another_place_are_replaced_and_nothing_is_left_behind() {
+    let home = Home::new();
+    apply(&app(&home, "/old/yardlight").0, SettingsEdit::InstallHooks).unwrap();
+    let (app, file) = app(&home, "/new/yardlight");
+    assert_eq!(app.claude_setups().unwrap()[0].hooks, HookState::Outdated);
+    apply(&app, SettingsEdit::InstallHooks).unwrap();
+    assert!(!fs::read_to_string(&file).unwrap().contains("/old/"));
+    apply(&app, SettingsEdit::UninstallHooks).unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(&fs::read(&file).unwrap()).unwrap(), json!({}));
+}
+
+#[test]
+fn the_task_tools_are_turned_on_and_no_key_is_shown() {
+    let home = Home::new();
+    let (app, file) = app(&home, "/bin/yardlight");
+    write(&file, THEIRS);
+    let done = apply(&app, SettingsEdit::EnableTaskTools).unwrap();
+    assert!(done.diff.contains("SERVICE_API_KEY") && !done.diff.contains("hush"));
+    assert_eq!(
+        fs::read_to_string(&file).unwrap().replace("\t\t\"CLAUDE_CODE_ENABLE_TODO_TOOLS\": \"1\",\r\n", ""),
+        THEIRS
+    );
+    assert!(app.claude_setups().unwrap()[0].task_tools_enabled);
+}
+
+#[test]
+fn a_file_that_cannot_be_understood_or_has_changed_is_left_alone() {
+    let home = Home::new();
+    let (app, file) = app(&home, "/bin/yardlight");
+    for bad in [
+        "{\"a\": 1,}",
+        "// note\n{}",
+        "[]",
+        "{\"hooks\": []}",
+        "{\"hooks\": {\"Stop\": 1}}",
+        "{\"hooks\": {}, \"hooks\": {}}",
+    ] {
+        write(&file, bad);
+        assert!(apply(&app, SettingsEdit::InstallHooks).unwrap_err().message.contains(&text(&file)), "{bad}");
+        assert_eq!(
+            (fs::read_to_string(&file).unwrap(), fs::read_dir(home.at(".claude")).unwrap().count()),
+            (bad.into(), 1)
+        );
+    }
+    write(&file, "{}");
+    let shown = app.edit_claude_settings(None, SettingsEdit::InstallHooks, None).unwrap();
+    write(&file, "{\"model\": \"new\"}");
+    assert_eq!(
+        app.edit_claude_settings(None, SettingsEdit::InstallHooks, Some(shown.token)).unwrap_err().code,
+        ErrorCode::Conflict
+    );
+    assert_eq!(
+        app.edit_claude_settings(Some(text(&home.path)), SettingsEdit::InstallHooks, None).unwrap_err().code,
+        ErrorCode::NotFound
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_stays_a_link_and_permissions_stay() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let home = Home::new();
+    let (app, file) = app(&home, "/bin/yardlight");
+    let real = home.at("dotfiles/claude.json");
+    write(&real, "{}");
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+    fs::create_dir(home.at(".claude")).unwrap();
+    symlink(&real, &file).unwrap();
+    apply(&app, SettingsEdit::InstallHooks).unwrap();
+    assert!(file.is_symlink() && fs::read_to_string(&real).unwrap().contains("PostToolUse"));
+    assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o640);
+}
