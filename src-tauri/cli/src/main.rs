@@ -2,8 +2,10 @@
 
 mod args;
 mod commands;
+mod hook;
 mod http;
 mod output;
+mod stop;
 
 use std::process::ExitCode;
 
@@ -13,6 +15,10 @@ use yardlight_core::{Error, ErrorCode};
 use crate::{args::Args, output::Output};
 
 fn main() -> ExitCode {
+    if hook::is_asked_for() {
+        hook::run();
+        return ExitCode::SUCCESS;
+    }
     tracing_subscriber::fmt()
         .with_writer(std::io::stderr)
         .with_ansi(false)
@@ -22,7 +28,7 @@ fn main() -> ExitCode {
         Ok(args) => args,
         Err(usage) => return explain_usage(&usage),
     };
-    let output = Output { json: args.json };
+    let output = Output { json: args.wants_json() };
     match commands::run(args, output) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => output.failure(&error),

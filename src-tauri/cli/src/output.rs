@@ -47,14 +47,12 @@ impl Output {
     }
 
     pub fn print(self, text: &str, is_json: bool) -> Result<()> {
-        let safe = if is_json { escape_controls(text) } else { without_controls(text) };
-        match io::stdout().write_all(safe.as_bytes()).and_then(|()| io::stdout().flush()) {
-            // A reader such as `head` may leave early.
-            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-                Err(Error::io("write to", "standard output".as_ref(), &cause))
-            }
-            _ => Ok(()),
-        }
+        write(text, is_json).map(drop)
+    }
+
+    /// Returns whether anyone is still reading.
+    pub fn print_line(self, line: &str) -> Result<bool> {
+        write(&format!("{line}\n"), self.json)
     }
 
     pub fn failure(self, error: &Error) -> ExitCode {
@@ -62,6 +60,16 @@ impl Output {
             note(&format!("error: {error}"));
         }
         ExitCode::FAILURE
+    }
+}
+
+fn write(text: &str, is_json: bool) -> Result<bool> {
+    let safe = if is_json { escape_controls(text) } else { without_controls(text) };
+    match io::stdout().write_all(safe.as_bytes()).and_then(|()| io::stdout().flush()) {
+        // A reader such as `head` may leave early.
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        Err(cause) => Err(Error::io("write to", "standard output".as_ref(), &cause)),
+        Ok(()) => Ok(true),
     }
 }
 

@@ -1,7 +1,9 @@
+pub mod tasks;
+
 use std::path::PathBuf;
 
 use clap::{
-    Parser, Subcommand,
+    Parser, Subcommand, ValueEnum,
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use serde::de::DeserializeOwned;
@@ -10,7 +12,7 @@ use yardlight_core::{
     model::Agent,
 };
 
-/// Read your coding agents' sessions, prompt by prompt
+/// Follow your coding agents' sessions and tasks
 #[derive(Parser)]
 #[command(name = "yardlight", version)]
 pub struct Args {
@@ -30,15 +32,26 @@ pub enum Command {
     Sessions(Sessions),
     /// Show a session's prompts and what came of each
     Subtasks {
-        /// A session's id, or the path of a task or session folder
+        /// A session's id, or the path of a task folder, session folder or transcript
         #[arg(value_name = "ID|PATH")]
         target: String,
     },
     /// Write a session, or one subtask, as Markdown or JSON
     Export(Export),
+    /// List, count, graph and follow the agents' tasks
+    Tasks(tasks::Tasks),
+    /// Show or change Yardlight's entries in Claude Code's settings
+    Hooks(Hooks),
+    /// Spool one Claude Code event from standard input. Prints nothing, and always succeeds
+    Hook,
+    /// Take a session or a task list out of Yardlight's history
+    Forget {
+        /// A session's or a list's id
+        id: String,
+    },
     /// Read everything that changed, then exit
     Sync {
-        /// Task folders, or folders of them, to add and remember first
+        /// Task folders, transcripts, or folders of them, to add and remember first
         paths: Vec<String>,
     },
     /// Show which folders are read, and what could not be
@@ -75,7 +88,7 @@ pub struct Sessions {
 
 #[derive(clap::Args)]
 pub struct Export {
-    /// A session's id, or the path of a task or session folder
+    /// A session's id, or the path of a task folder, session folder or transcript
     #[arg(value_name = "ID|PATH")]
     pub target: String,
     /// Only this subtask, counted from 0
@@ -94,8 +107,37 @@ pub struct Serve {
     /// 0 picks a free one. Unless given: 4817, or a free one if that is taken
     #[arg(long, value_name = "N")]
     pub port: Option<u16>,
-    /// Task folders, or folders of them, to open and remember
+    /// Task folders, transcripts, or folders of them, to open and remember
     pub paths: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Hooks {
+    pub action: HooksAction,
+    /// Make the change without asking
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Another Claude Code folder that Yardlight knows, in place of the usual one
+    #[arg(long, value_name = "FOLDER")]
+    pub root: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum HooksAction {
+    /// Add the hooks. They are optional: boards work without them
+    Install,
+    /// Remove them
+    Uninstall,
+    /// Say whether they are there
+    Status,
+    /// Set CLAUDE_CODE_ENABLE_TODO_TOOLS, without which current models keep no task list
+    EnableTaskTools,
+}
+
+impl Args {
+    pub fn wants_json(&self) -> bool {
+        self.json || matches!(&self.command, Command::Tasks(args) if args.format == tasks::Format::Json)
+    }
 }
 
 /// A flag whose values are the JSON names of one of the core's enums.

@@ -1,41 +1,44 @@
 use serde_json::json;
 use yardlight_core::{
     Error, Result, Yardlight,
-    api::{Folders, SessionQuery},
-    model::Folder,
+    api::{Folders, Opened, SessionQuery},
+    model::{Folder, Problem},
     text::counted,
 };
 
 use super::catch_up;
 use crate::output::{self, Output, table};
 
-/// Adds the paths and returns their sessions. It fails if any path held none, after adding the rest.
-pub fn open(app: &Yardlight, paths: Vec<String>) -> Result<Vec<String>> {
+/// Adds the paths and returns what they hold. It fails if any path held none, after adding the rest.
+pub fn open(app: &Yardlight, paths: Vec<String>) -> Result<Opened> {
     let opened = app.open_paths(paths)?;
     let messages: Vec<_> = opened.errors.iter().map(|error| error.message.as_str()).collect();
-    opened
-        .errors
-        .first()
-        .map_or(Ok(opened.session_ids), |first| Err(Error::new(first.code, messages.join("\n"))))
+    match opened.errors.first() {
+        Some(first) => Err(Error::new(first.code, messages.join("\n"))),
+        None => Ok(opened),
+    }
 }
 
 pub fn sync(app: &Yardlight, paths: Vec<String>, output: Output) -> Result<()> {
-    let opened = open(app, paths)?;
+    let has_paths = !paths.is_empty();
+    let Opened { session_ids: opened, list_ids, .. } = open(app, paths)?;
     let report = catch_up(app)?;
-    let problems: Vec<_> = app.folders()?.folders.into_iter().flat_map(|folder| folder.problems).collect();
+    let problems = all_problems(&app.folders()?);
     let total = app.sessions(SessionQuery { limit: Some(0), ..SessionQuery::default() })?.total_count;
     let reply = json!({
         "read": report.read, "unchanged": report.unchanged, "removed": report.removed,
-        "opened": opened, "totalCount": total, "problems": problems,
+        "transcriptBytes": report.transcript_bytes, "opened": opened, "openedLists": list_ids,
+        "totalCount": total, "problems": problems,
     });
     output.show(&reply, |_| {
-        let added = if opened.is_empty() {
-            String::new()
-        } else {
-            format!("Opened {}.\n", counted(opened.len() as u64, "session"))
-        };
+        let lists = Some(list_ids.len() as u64)
+            .filter(|count| *count > 0)
+            .map(|count| format!(" and {}", counted(count, "task list")));
+        let added =
+            format!("Opened {}{}.\n", counted(opened.len() as u64, "session"), lists.unwrap_or_default());
+        let added = if has_paths { &added } else { "" };
         let (read, unchanged, removed) = (report.read, report.unchanged, report.removed);
-        let changes = match opened.is_empty() {
+        let changes = match !has_paths {
             true => format!(": {read} read, {unchanged} unchanged, {removed} newly gone"),
             false => " in all".into(),
         };
@@ -45,16 +48,25 @@ pub fn sync(app: &Yardlight, paths: Vec<String>, output: Output) -> Result<()> {
 
 pub fn doctor(app: &Yardlight, output: Output) -> Result<()> {
     catch_up(app)?;
-    output.show(&app.folders()?, |Folders { version, database, folders, searched }| {
-        let rows = table(["SOURCE", ">SESSIONS", "FOLDER"], folders.iter().map(folder_row));
-        let problems = output::problems(folders.iter().flat_map(|folder| &folder.problems));
+    output.show(&app.folders()?, |all @ Folders { version, database, folders, searched, .. }| {
+        let rows = table(["SOURCE", ">SESSIONS", ">LISTS", "FOLDER"], folders.iter().map(folder_row));
+        let problems = output::problems(&all_problems(all));
         let problems = if problems.is_empty() { "\nNo problems." } else { &problems };
         let searched: String = searched.iter().map(|place| format!("\n  {place}")).collect();
         format!("Yardlight {version}\nDatabase: {database}\n\n{rows}\n\nEditors are looked for in:{searched}\n{problems}")
     })
 }
 
-fn folder_row(folder: &Folder) -> [String; 3] {
+fn folder_row(folder: &Folder) -> [String; 4] {
     let absent = if folder.exists { "" } else { " (not there)" };
-    [folder.label.clone(), folder.session_count.to_string(), format!("{}{absent}", folder.path)]
+    [
+        folder.label.clone(),
+        folder.session_count.to_string(),
+        folder.list_count.to_string(),
+        format!("{}{absent}", folder.path),
+    ]
+}
+
+fn all_problems(all: &Folders) -> Vec<Problem> {
+    all.folders.iter().flat_map(|folder| &folder.problems).chain(&all.problems).cloned().collect()
 }

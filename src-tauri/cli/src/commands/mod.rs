@@ -1,30 +1,45 @@
 //! Each command calls one of the core's operations and prints the answer.
 
 mod folders;
+mod hooks;
 mod sessions;
+mod tasks;
+
+use std::sync::Arc;
 
 use clap::CommandFactory;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use yardlight_core::{
     Env, Result, Yardlight,
-    api::{Options, SyncReport},
+    api::{Options, Progress, SyncReport},
 };
 
 pub use folders::open;
 
 use crate::{
-    args::{Args, Command},
+    args::{
+        Args, Command,
+        tasks::{Tasks, TasksCommand},
+    },
     http,
     output::Output,
 };
 
 pub fn run(args: Args, output: Output) -> Result<()> {
-    let watch = matches!(args.command, Command::Serve(_));
-    let app = Yardlight::new(Env::from_process(), Options { demo: args.demo, watch })?;
+    let watch = matches!(
+        args.command,
+        Command::Serve(_) | Command::Tasks(Tasks { command: TasksCommand::Watch { .. }, .. })
+    );
+    let app = Arc::new(Yardlight::new(Env::from_process(), Options { demo: args.demo, watch })?);
     match args.command {
         Command::Sessions(args) => sessions::list(&app, args, output),
         Command::Subtasks { target } => sessions::subtasks(&app, &target, output),
         Command::Export(args) => sessions::export(&app, args, output),
+        Command::Tasks(args) => tasks::run(app, args, output),
+        Command::Hooks(args) => hooks::run(&app, args, output),
+        // It is run before the arguments are parsed, and is listed only for the help.
+        Command::Hook => Ok(()),
+        Command::Forget { id } => tasks::forget(&app, id, output),
         Command::Sync { paths } => folders::sync(&app, paths, output),
         Command::Doctor => folders::doctor(&app, output),
         Command::Serve(args) => http::serve(app, args, output),
@@ -36,12 +51,16 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     }
 }
 
-/// Reads what changed, with a progress bar on a terminal if there is much.
 fn catch_up(app: &Yardlight) -> Result<SyncReport> {
+    with_progress(|on_progress| app.sync_with_progress(on_progress))
+}
+
+/// Shows a progress bar on a terminal, if there is much to read.
+fn with_progress<T>(work: impl FnOnce(&dyn Fn(Progress)) -> T) -> T {
     let style = ProgressStyle::with_template("Reading sessions {bar:30} {pos}/{len}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_style(style);
-    let report = app.sync_with_progress(&|progress| {
+    let report = work(&|progress| {
         bar.set_length(progress.total.into());
         bar.set_position(progress.done.into());
     });

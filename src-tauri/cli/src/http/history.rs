@@ -1,10 +1,7 @@
 //! The `/history` routes.
 
 use axum::{
-    extract::{
-        Path, Query, State,
-        rejection::{PathRejection, QueryRejection},
-    },
+    extract::{Path, Query, State},
     http::header,
     response::IntoResponse,
 };
@@ -13,12 +10,9 @@ use yardlight_core::api::*;
 
 use super::{
     App,
-    reply::{Refusal, Reply, run},
+    reply::{Id, Params, Refusal, Reply, run},
 };
 use crate::output::Failure;
-
-type Id = Result<Path<String>, PathRejection>;
-type Params<T> = Result<Query<T>, QueryRejection>;
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()

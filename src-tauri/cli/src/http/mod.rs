@@ -3,7 +3,9 @@
 mod calls;
 mod guard;
 mod history;
+mod hooks;
 mod reply;
+mod tasks;
 
 use std::{
     net::{Ipv4Addr, TcpListener},
@@ -17,6 +19,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use utoipa::{
     OpenApi,
     openapi::security::{Http, HttpAuthScheme, SecurityScheme},
@@ -28,6 +31,7 @@ use self::{guard::Token, reply::Refusal};
 use crate::{
     args, commands,
     output::{Output, note},
+    stop,
 };
 
 const USUAL_PORT: u16 = 4817;
@@ -35,42 +39,32 @@ const USUAL_PORT: u16 = 4817;
 type App = Arc<Yardlight>;
 
 #[derive(OpenApi)]
-#[openapi(info(title = "Yardlight", description = "Your coding agents' sessions, prompt by prompt."), security(("token" = [])))]
+#[openapi(info(title = "Yardlight", description = "Your coding agents' sessions and tasks."), security(("token" = [])))]
 struct Description;
 
-pub fn serve(app: Yardlight, args: args::Serve, output: Output) -> Result<()> {
+pub fn serve(app: App, args: args::Serve, output: Output) -> Result<()> {
     let token = Token::from_env()?;
     let listener = listen(args.port)?;
     // Opening the database here makes a fault in it stop the server, and starts the watcher.
     let opened = commands::open(&app, args.paths)?;
     let port = listener.local_addr().map_err(failed)?.port();
-    let screen = match opened.as_slice() {
-        [id] => format!(
-            "#/session/{}",
-            percent_encoding::utf8_percent_encode(id, percent_encoding::NON_ALPHANUMERIC)
-        ),
+    let link = |screen, id| format!("#/{screen}/{}", utf8_percent_encode(id, NON_ALPHANUMERIC));
+    let screen = match (&opened.session_ids[..], &opened.list_ids[..]) {
+        ([id], _) => link("session", id),
+        ([], [id]) => link("board", id),
         _ => String::new(),
     };
     let url = format!("http://127.0.0.1:{port}/{}{screen}", token.url_query());
 
-    let app = Arc::new(app);
     let router = router(app.clone(), token);
-    let runtime = tokio::runtime::Runtime::new().map_err(failed)?;
-    let served = runtime.block_on(async {
-        let stop = stop_signal().map_err(failed)?;
+    stop::run_until_stopped(app, async {
         output.print(&format!("{url}\n"), false)?;
         note("Open that address in a browser. Ctrl+C stops the server.");
         listener.set_nonblocking(true).map_err(failed)?;
-        let server = axum::serve(tokio::net::TcpListener::from_std(listener).map_err(failed)?, router);
-        // Event streams never end, so there is no waiting for connections to close.
-        tokio::select! {
-            served = server => served.map_err(failed),
-            () = stop => Ok(()),
-        }
-    });
-    app.close();
-    runtime.shutdown_background();
-    served
+        axum::serve(tokio::net::TcpListener::from_std(listener).map_err(failed)?, router)
+            .await
+            .map_err(failed)
+    })
 }
 
 fn failed(cause: std::io::Error) -> Error {
@@ -86,26 +80,12 @@ fn listen(port: Option<u16>) -> Result<TcpListener> {
     })
 }
 
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    #[cfg(unix)]
-    let (mut interrupt, mut terminate) = {
-        use tokio::signal::unix::{SignalKind, signal};
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
-    };
-    #[cfg(windows)]
-    let (mut interrupt, mut terminate) =
-        (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
 fn router(app: App, token: Token) -> Router {
-    let data =
-        OpenApiRouter::with_openapi(Description::openapi()).merge(history::routes()).merge(calls::routes());
+    let data = OpenApiRouter::with_openapi(Description::openapi())
+        .merge(history::routes())
+        .merge(tasks::routes())
+        .merge(hooks::routes())
+        .merge(calls::routes());
     let (data, mut description) = data.split_for_parts();
     let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("token", scheme);

@@ -2,7 +2,10 @@
 
 use axum::{
     Json,
-    extract::rejection::{JsonRejection, PathRejection, QueryRejection},
+    extract::{
+        Path, Query,
+        rejection::{JsonRejection, PathRejection, QueryRejection},
+    },
     http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
@@ -11,6 +14,8 @@ use yardlight_core::{Error, ErrorCode, Yardlight};
 use super::App;
 use crate::output::Failure;
 
+pub type Id = Result<Path<String>, PathRejection>;
+pub type Params<T> = Result<Query<T>, QueryRejection>;
 pub type Reply<T> = Result<Json<T>, Refusal>;
 
 pub struct Refusal(pub Error);
@@ -28,6 +33,7 @@ impl IntoResponse for Refusal {
             ErrorCode::InvalidArgument | ErrorCode::NotRecognised => StatusCode::BAD_REQUEST,
             ErrorCode::Unauthorized => StatusCode::UNAUTHORIZED,
             ErrorCode::Forbidden => StatusCode::FORBIDDEN,
+            ErrorCode::Conflict => StatusCode::CONFLICT,
             ErrorCode::NotFound => StatusCode::NOT_FOUND,
             ErrorCode::Io | ErrorCode::Database | ErrorCode::DatabaseTooNew | ErrorCode::Internal => {
                 StatusCode::INTERNAL_SERVER_ERROR

@@ -4,18 +4,6 @@ use serde_json::{Value, json};
 
 use crate::{Home, fixture};
 
-impl Home {
-    fn text(&self, args: &[&str]) -> String {
-        let output = self.command(args).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    fn json(&self, args: &[&str]) -> Value {
-        serde_json::from_str(&self.text(&[args, &["--json"]].concat())).unwrap()
-    }
-}
-
 #[test]
 fn sessions_are_listed_with_no_sync_first() {
     let home = Home::with(&["two-prompts", "roo-condensed"]);

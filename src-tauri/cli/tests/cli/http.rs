@@ -9,7 +9,7 @@ use std::{
 use serde_json::{Value, json};
 use ureq::{Body, http::Response};
 
-use crate::Home;
+use crate::{Home, task_ids};
 
 struct Server {
     child: Child,
@@ -46,6 +46,33 @@ impl Server {
         let mut response = self.send(path, &[("Authorization", &self.bearer)]);
         let body = response.body_mut().read_to_string().unwrap();
         (response.status().as_u16(), serde_json::from_str(&body).unwrap_or(body.into()))
+    }
+
+    fn post(&self, path: &str, body: Value) -> (u16, Value) {
+        let request = ureq::post(format!("{}{path}", self.origin))
+            .config()
+            .proxy(None)
+            .http_status_as_error(false)
+            .build();
+        let mut response = request
+            .header("Authorization", &self.bearer)
+            .content_type("application/json")
+            .send(body.to_string())
+            .unwrap();
+        (
+            response.status().as_u16(),
+            serde_json::from_str(&response.body_mut().read_to_string().unwrap()).unwrap(),
+        )
+    }
+
+    fn task_events(&self, last_id: Option<&str>) -> impl Iterator<Item = String> + use<> {
+        let headers: Vec<_> = [("Authorization", &*self.bearer)]
+            .into_iter()
+            .chain(last_id.map(|id| ("Last-Event-ID", id)))
+            .collect();
+        BufReader::new(self.send("/api/events/tasks?list_id=plan", &headers).into_body().into_reader())
+            .lines()
+            .map(Result::unwrap)
     }
 }
 
@@ -170,7 +197,99 @@ fn a_change_to_a_file_is_streamed() {
     server.get("/history/tasks");
     let stream = server.send("/ui/changes", &[("Authorization", &server.bearer)]).into_body().into_reader();
     let mut lines = BufReader::new(stream).lines().map(Result::unwrap);
-    assert_eq!(lines.next().unwrap(), r#"data: {"sessionIds":[],"everything":true}"#);
+    assert_eq!(lines.next().unwrap(), r#"data: {"sessionIds":[],"listIds":[],"everything":true}"#);
     fs::rename(home.task("two-prompts"), home.task("renamed")).unwrap();
     assert!(lines.any(|line| line.contains("renamed")));
+}
+
+#[test]
+fn the_task_and_agent_routes_filter_and_refuse() {
+    let home = Home::with_plan();
+    let server = Server::start(&home, None);
+    for (path, ids) in [
+        ("/api/tasks?list_id=plan&limit=3&offset=1", &["3", "4", "1"][..]),
+        ("/api/tasks?listId=plan&blocked=true", &["3"]),
+        ("/api/tasks?status=completed", &["1"]),
+        ("/api/agents/api@plan/tasks", &["2"]),
+        ("/api/agents/plan/tasks/active", &["3", "4"]),
+        ("/api/agents/api/tasks/available", &["4"]),
+    ] {
+        assert_eq!(task_ids(&server.get(path).1), ids, "{path}");
+    }
+    assert_eq!(server.get("/api/tasks/plan:3").1, server.get("/api/tasks/3?listId=plan").1);
+    assert_eq!(server.get("/api/tasks/stats?agent=api").1["inProgress"], 1);
+    assert_eq!(server.get("/api/tasks/lists").1["taskLists"][0]["taskCount"], 4);
+    assert_eq!(server.get("/api/agents").1["agents"][1]["doing"][0]["activeForm"], "Doing 2");
+    assert_eq!(server.get("/api/tasks/deps?list_id=plan").1["longestOpenChain"], json!(["plan:2", "plan:3"]));
+    assert!(server.get("/api/tasks/deps?format=mermaid").1.as_str().unwrap().starts_with("graph TD"));
+    for (path, status) in [
+        ("/api/tasks/plan:9", 404),
+        ("/api/agents/nobody/tasks", 404),
+        ("/api/tasks?status=odd", 400),
+        ("/api/tasks/hook/list", 405),
+    ] {
+        let (got, reply) = server.get(path);
+        assert_eq!((got, &reply["success"]), (status, &json!(false)), "{path}");
+    }
+}
+
+#[test]
+fn a_hook_script_of_ones_own_can_report_each_call() {
+    let home = Home::with(&[]);
+    let server = Server::start(&home, None);
+    let report = |call: &str, mut body: Value| {
+        body["session_id"] = "s-1".into();
+        server.post(&format!("/api/tasks/hook/{call}"), body)
+    };
+    let input =
+        json!({ "subject": "Sign tokens", "description": "With rotation", "metadata": { "phase": "2" } });
+    assert_eq!(report("create", json!({ "agent_name": "alpha", "input": input })).0, 200);
+    assert_eq!(
+        report("created", json!({ "output": { "taskId": "task-7" } })).1["tasks"][0]["description"],
+        "With rotation"
+    );
+    report("update", json!({ "input": { "taskId": "task-7", "status": "in_progress", "owner": "scout" } }));
+    report(
+        "list",
+        json!({ "output": { "tasks": [{ "id": "task-8", "subject": "Test", "status": "pending", "blockedBy": ["task-7"] }] } }),
+    );
+
+    let active = server.get("/api/agents/alpha/tasks/active").1;
+    assert_eq!((task_ids(&active), &active["stats"]["blocked"]), (vec!["task-7", "task-8"], &json!(1)));
+    assert!(active["tasks"][0]["startedAt"].is_string());
+    for call in ["create", "created", "update", "list"] {
+        assert_eq!(report(call, json!({ "input": 3 })).1["error"]["code"], "INVALID_ARGUMENT", "{call}");
+    }
+}
+
+#[test]
+fn a_client_that_reconnects_gets_what_it_missed_even_from_a_new_server() {
+    let home = Home::with_plan();
+    let server = Server::start(&home, None);
+    let opening: Vec<_> = server
+        .task_events(None)
+        .filter(|line| line.contains("synced") || line.starts_with("id:"))
+        .take(4)
+        .collect();
+    let last_id = opening.iter().find_map(|line| line.strip_prefix("id: ")).unwrap();
+    home.write_task("other", "1", json!({}));
+    home.write_task(
+        "plan",
+        "2",
+        json!({ "status": "completed", "owner": "api", "activeForm": "Doing 2", "blockedBy": ["1"] }),
+    );
+    drop(server);
+
+    let server = Server::start(&home, None);
+    let updates = server
+        .task_events(Some(last_id))
+        .filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data: ")?).ok());
+    let told: Vec<_> = updates
+        .take(2)
+        .map(|it| json!([it["eventType"], it["task"]["id"], it["task"]["status"], it["task"]["available"]]))
+        .collect();
+    assert_eq!(
+        told,
+        [json!(["updated", "plan:2", "completed", false]), json!(["updated", "plan:3", "pending", true])]
+    );
 }

@@ -1,7 +1,9 @@
 //! The real `yardlight` program, in an empty environment and a scratch home.
 
 mod commands;
+mod hooks;
 mod http;
+mod tasks;
 
 use std::{
     fs,
@@ -9,6 +11,7 @@ use std::{
     process::Command,
 };
 
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 fn fixture(name: &str) -> String {
@@ -41,6 +44,41 @@ impl Home {
         self.command_of(env!("CARGO_BIN_EXE_yardlight").as_ref(), args)
     }
 
+    fn text(&self, args: &[&str]) -> String {
+        let output = self.command(args).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn json(&self, args: &[&str]) -> Value {
+        serde_json::from_str(&self.text(&[args, &["--json"]].concat())).unwrap()
+    }
+
+    /// Writes a task file in Claude Code's folder. `task` is merged over a pending task.
+    fn write_task(&self, list: &str, id: &str, task: Value) {
+        let mut whole =
+            json!({ "id": id, "subject": format!("Job {id}"), "description": "", "status": "pending" });
+        whole.as_object_mut().unwrap().extend(task.as_object().unwrap().clone());
+        let folder = self.path().join(".claude/tasks").join(list);
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join(".draft"), whole.to_string()).unwrap();
+        fs::rename(folder.join(".draft"), folder.join(format!("{id}.json"))).unwrap();
+    }
+
+    /// A list with one task in each state.
+    fn with_plan() -> Self {
+        let home = Self::with(&[]);
+        home.write_task("plan", "1", json!({ "status": "completed" }));
+        home.write_task(
+            "plan",
+            "2",
+            json!({ "status": "in_progress", "owner": "api", "activeForm": "Doing 2", "blockedBy": ["1"] }),
+        );
+        home.write_task("plan", "3", json!({ "blockedBy": ["1", "2"] }));
+        home.write_task("plan", "4", json!({ "subject": "Job \u{1b}[2J4\nin two lines" }));
+        home
+    }
+
     fn command_of(&self, program: &Path, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(args).current_dir(self.path()).env_clear().env("HOME", self.path()).env("TZ", "UTC");
@@ -48,4 +86,9 @@ impl Home {
         command.envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
         command
     }
+}
+
+/// The `taskId` of each task in a reply.
+fn task_ids(reply: &Value) -> Vec<&str> {
+    reply["tasks"].as_array().unwrap().iter().map(|task| task["taskId"].as_str().unwrap()).collect()
 }

@@ -1,0 +1,136 @@
+//! How fast the real `yardlight` program follows Claude Code: task files, the hook and a long transcript.
+//!
+//! Run with `cargo bench -p yardlight`.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    path::Path,
+    process::{Command, Stdio},
+    sync::mpsc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const LISTS: usize = 5;
+const TASKS: usize = 20;
+
+fn yardlight(home: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_yardlight"));
+    command.args(args).env_clear().env("HOME", home).stdout(Stdio::piped());
+    command
+}
+
+fn report(what: &str, mut times: Vec<Duration>) {
+    times.sort();
+    let at = |share: f64| times[((times.len() - 1) as f64 * share).round() as usize].as_secs_f64() * 1000.0;
+    println!("{what}: median {:.1} ms, 99% {:.1} ms ({} runs)", at(0.5), at(0.99), times.len());
+}
+
+/// From the start of a task file's write to its line from `tasks watch`.
+fn write_to_event(writes_per_second: u32, writes: usize) {
+    let home = TempDir::new().unwrap();
+    let write = |number: usize, mark: i64| {
+        let (folder, id) =
+            (home.path().join(format!(".claude/tasks/list-{}", number % LISTS)), number / LISTS % TASKS + 1);
+        let task = json!({ "id": id, "subject": "A task", "description": "Words. ".repeat(60), "status": "pending", "metadata": { "mark": mark } });
+        fs::create_dir_all(&folder)
+            .and_then(|()| fs::write(folder.join(format!("{id}.json")), task.to_string()))
+            .unwrap();
+    };
+    (0..LISTS * TASKS).for_each(|number| write(number, -1));
+    let mut watcher = yardlight(home.path(), &["tasks", "watch", "--json"]).spawn().unwrap();
+    let (lines, (sender, heard)) = (BufReader::new(watcher.stdout.take().unwrap()).lines(), mpsc::channel());
+    thread::spawn(move || {
+        lines.map_while(Result::ok).try_for_each(|line| sender.send((Instant::now(), line)))
+    });
+    assert_eq!(heard.iter().take(LISTS * TASKS).count(), LISTS * TASKS);
+
+    let (start, mut written) = (Instant::now(), Vec::new());
+    for number in 0..writes {
+        let due = start + Duration::from_secs(number as u64) / writes_per_second;
+        thread::sleep(due.saturating_duration_since(Instant::now()));
+        written.push(Instant::now());
+        write(number, number as i64);
+    }
+    let delay = |_| {
+        let (at, line) = heard.recv_timeout(Duration::from_secs(10)).expect("a write was never reported");
+        at - written[serde_json::from_str::<Value>(&line).unwrap()["task"]["metadata"]["mark"]
+            .as_u64()
+            .unwrap() as usize]
+    };
+    report(&format!("write to event, {writes_per_second} writes a second"), (0..writes).map(delay).collect());
+    watcher.kill().unwrap();
+    watcher.wait().unwrap();
+}
+
+/// From starting the process to its exit, until the spool is full and then beyond.
+fn hook() {
+    let home = TempDir::new().unwrap();
+    let event =
+        json!({ "hook_event_name": "PostToolUse", "tool_input": { "description": "Words. ".repeat(200) } })
+            .to_string();
+    let run = |_| {
+        let start = Instant::now();
+        let mut hook = yardlight(home.path(), &["hook"]).stdin(Stdio::piped()).spawn().unwrap();
+        hook.stdin.take().unwrap().write_all(event.as_bytes()).unwrap();
+        assert!(hook.wait().unwrap().success());
+        start.elapsed()
+    };
+    let times: Vec<_> = (0..2300).map(run).collect();
+    report("hook", times[..300].into());
+    report("hook, spool full", times[2000..].into());
+}
+
+fn long_transcript() {
+    let home = TempDir::new().unwrap();
+    let path = home.path().join(".claude/projects/app/11111111-2222-4333-8444-555555555555.jsonl");
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    let mut file = fs::File::create(&path).unwrap();
+    let line = |number: usize| {
+        let (kind, content) = match number % 41 {
+            0 => ("user", json!("Carry on with the next module")),
+            odd if odd % 2 == 1 => (
+                "assistant",
+                json!([{ "type": "tool_use", "id": format!("t{number}"), "name": "Read", "input": { "file_path": format!("src/{}.rs", number % 300) } }]),
+            ),
+            _ => (
+                "user",
+                json!([{ "type": "tool_result", "tool_use_id": format!("t{}", number - 1), "content": "let total = rows.len();\n".repeat(200) }]),
+            ),
+        };
+        format!(
+            "{}\n",
+            json!({ "type": kind, "uuid": format!("u{number}"), "timestamp": "2026-01-01T10:00:00Z", "message": { "id": format!("m{number}"), "content": content } })
+        )
+    };
+    let mut lines = (0..).map(line);
+    while file.metadata().unwrap().len() < 50_000_000 {
+        file.write_all(lines.next().unwrap().as_bytes()).unwrap();
+    }
+    let sync = |what: String| {
+        let start = Instant::now();
+        let reply: Value =
+            serde_json::from_slice(&yardlight(home.path(), &["sync", "--json"]).output().unwrap().stdout)
+                .unwrap();
+        println!(
+            "{what}: {} bytes read, {} ms for the whole command",
+            reply["transcriptBytes"],
+            start.elapsed().as_millis()
+        );
+    };
+    sync("50 MB transcript, first read".into());
+    let line = lines.next().unwrap();
+    file.write_all(line.as_bytes()).unwrap();
+    sync(format!("one line of {} bytes added", line.len()));
+}
+
+fn main() {
+    write_to_event(5, 100);
+    write_to_event(50, 1000);
+    hook();
+    long_transcript();
+}

@@ -1,0 +1,203 @@
+//! `yardlight tasks …` and `yardlight forget`.
+
+mod context;
+mod text;
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use yardlight_core::{
+    Error, ErrorCode, Result, Yardlight,
+    api::{Follower, Forgotten, HookCall, HookReport, Paging, Prune, TaskQuery},
+    text::counted,
+};
+
+use super::{catch_up, with_progress};
+use crate::{
+    args::tasks::{Format, ListId, Report, Scope, Tasks, TasksCommand},
+    output::Output,
+    stop,
+};
+
+struct Printer {
+    output: Output,
+    format: Format,
+}
+
+impl Printer {
+    fn show<T: Serialize>(
+        &self,
+        value: &T,
+        text: impl FnOnce(&T) -> String,
+        context: impl FnOnce(&T) -> String,
+    ) -> Result<()> {
+        self.output
+            .show(value, |value| if self.format == Format::Context { context(value) } else { text(value) })
+    }
+}
+
+/// The list of the Claude Code session that this is run in, if it shares one.
+fn own_list() -> Option<String> {
+    std::env::var("CLAUDE_CODE_TASK_LIST_ID").ok().map(|id| id.trim().to_owned()).filter(|id| !id.is_empty())
+}
+
+impl ListId {
+    fn or_own(self) -> Option<String> {
+        self.list_id.or_else(own_list)
+    }
+
+    fn required(self) -> Result<String> {
+        let message = "No list was named. Give --list-id, or set CLAUDE_CODE_TASK_LIST_ID.";
+        self.or_own().ok_or_else(|| Error::new(ErrorCode::InvalidArgument, message))
+    }
+}
+
+impl Scope {
+    fn query(self) -> TaskQuery {
+        let is_unscoped = !self.all && self.agent.is_none() && self.session.is_none();
+        let list_id = self.list_id.or_else(|| own_list().filter(|_| is_unscoped));
+        TaskQuery { list_id, agent: self.agent, session_id: self.session, ..TaskQuery::default() }
+    }
+}
+
+pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
+    use TasksCommand::*;
+    let printer = Printer { output, format: args.format };
+    if args.format == Format::Mermaid && !matches!(args.command, Deps(_)) {
+        return Err(Error::new(ErrorCode::InvalidArgument, "Only `yardlight tasks deps` prints Mermaid."));
+    }
+    if !matches!(
+        args.command,
+        Sync(_) | Watch { .. } | HookCreate(_) | HookCreated(_) | HookUpdate(_) | HookList(_)
+    ) {
+        catch_up(&app)?;
+    }
+    match args.command {
+        List(list) => {
+            let page = app.tasks(TaskQuery {
+                status: list.status,
+                available: Some(list.available),
+                blocked: Some(list.blocked),
+                limit: list.limit,
+                offset: list.offset,
+                ..list.scope.query()
+            })?;
+            printer.show(&page, text::tasks, context::tasks)
+        }
+        Show { task_id, list } => {
+            let task = app.task(
+                &task_id,
+                list.list_id.or_else(|| own_list().filter(|_| !task_id.contains(':'))).as_deref(),
+            )?;
+            let mut history = app.task_history(task.list_id.clone())?;
+            history.retain(|event| event.id == task.id);
+            printer.show(&task, |task| text::task(task, &history), context::task)
+        }
+        Stats(scope) => printer.show(&app.task_stats(scope.query())?, text::stats, text::stats),
+        Deps(scope) => {
+            printer.show(&app.task_graph(scope.query())?, |graph| graph.mermaid.clone(), context::graph)
+        }
+        Watch { scope, after } => watch(app, scope.query(), after, &printer),
+        History(list) => {
+            let events = app.task_history(list.required()?)?;
+            printer.show(
+                &json!({ "events": events }),
+                |_| text::history(&events),
+                |_| context::history(&events),
+            )
+        }
+        Lists { agent } => {
+            printer.show(&app.task_lists(agent, Paging::default())?, text::lists, context::lists)
+        }
+        Agents => printer.show(&app.agents(Paging::default())?, text::agents, context::agents),
+        Register { list, agent, path } => {
+            let list = app.register_list(list.or_own().as_deref(), &agent, path.as_deref())?;
+            output.show(
+                &json!({ "success": true, "taskList": list, "initialTaskCount": list.task_count }),
+                |_| {
+                    format!(
+                        "The list {} is now {agent}'s. It has {}.",
+                        list.list_id,
+                        counted(list.task_count, "task")
+                    )
+                },
+            )
+        }
+        Unregister(list) => {
+            let id = list.required()?;
+            app.unregister_list(&id)?;
+            output.show(&json!({ "success": true }), |_| {
+                format!("The list {id} is no longer registered. Its history stays.")
+            })
+        }
+        Sync(scope) => {
+            let query = scope.query();
+            output.show(&with_progress(|on_progress| app.sync_tasks(&query, on_progress))?, |report| {
+                let added = counted(report.tasks_added, "task");
+                format!("{added} added, {} updated, {} removed.", report.tasks_updated, report.tasks_removed)
+            })
+        }
+        TasksCommand::Prune(args) => {
+            let prune = self::Prune {
+                older_than: args.older_than,
+                list_id: args.list_id,
+                sessions: args.sessions,
+                dry_run: args.dry_run,
+            };
+            show_forgotten(app.prune(prune)?, if args.dry_run { "Would forget" } else { "Forgot" }, output)
+        }
+        HookCreate(report) => report_call(&app, HookCall::Create, report, output),
+        HookCreated(report) => report_call(&app, HookCall::Created, report, output),
+        HookUpdate(report) => report_call(&app, HookCall::Update, report, output),
+        HookList(report) => report_call(&app, HookCall::List, report, output),
+    }
+}
+
+pub fn forget(app: &Yardlight, id: String, output: Output) -> Result<()> {
+    catch_up(app)?;
+    show_forgotten(app.forget(id)?, "Forgot", output)
+}
+
+fn show_forgotten(report: Forgotten, verb: &str, output: Output) -> Result<()> {
+    output.show(&report, |report| {
+        let parts = [(report.sessions, "session"), (report.lists, "list"), (report.tasks, "task")];
+        let parts: Vec<_> =
+            parts.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun)).collect();
+        match parts.is_empty() {
+            true => "Nothing is that old.".into(),
+            false => format!("{verb} {}. The agents' own files are not touched.", parts.join(", ")),
+        }
+    })
+}
+
+/// Silent unless JSON is asked for, since a hook's output can reach the model.
+fn report_call(app: &Yardlight, call: HookCall, args: Report, output: Output) -> Result<()> {
+    let report = HookReport {
+        session_id: args.session,
+        agent_name: args.agent,
+        list_id: args.list.or_own(),
+        input: Value::from(args.input),
+        output: Value::from(args.output),
+        ..HookReport::default()
+    };
+    let reply = app.report_call(call, report)?;
+    if output.json { output.show(&reply, |_| String::new()) } else { Ok(()) }
+}
+
+fn watch(app: Arc<Yardlight>, query: TaskQuery, after: Option<i64>, printer: &Printer) -> Result<()> {
+    stop::run_until_stopped(app.clone(), async {
+        let mut follower = Follower::start(app, query, after).await?;
+        while let Some(update) = follower.next().await.transpose()? {
+            let line = match printer.format {
+                _ if printer.output.json => json!(update).to_string(),
+                Format::Context => context::update(&update),
+                _ => text::update(&update),
+            };
+            if !printer.output.print_line(&line)? {
+                break;
+            }
+        }
+        Ok(())
+    })
+}

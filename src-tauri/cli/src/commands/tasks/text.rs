@@ -1,0 +1,236 @@
+//! Tasks as a person reads them in a terminal.
+
+use chrono::Local;
+use yardlight_core::{
+    api::{AgentPage, ListPage, TaskPage},
+    model::*,
+    text::{counted, last_segment, one_line},
+};
+
+use crate::output::{self, local_time, or_dash, table};
+
+const NOTHING_YET: &str = "Current Claude models have no task tools unless they are turned on: \
+    see `yardlight hooks status`. `yardlight tasks list --demo` shows invented tasks.";
+
+pub fn numbered(ids: &[String]) -> String {
+    ids.iter().map(|id| format!("#{id}")).collect::<Vec<_>>().join(", ")
+}
+
+pub fn state(task: &Task) -> &str {
+    match task.status {
+        TaskStatus::Completed => "completed",
+        TaskStatus::Deleted => "deleted",
+        _ if task.removed => "removed",
+        TaskStatus::InProgress => "in progress",
+        TaskStatus::Pending if task.blocked => "blocked",
+        TaskStatus::Pending if task.available => "available",
+        TaskStatus::Pending => task.status_name.as_deref().unwrap_or("assigned"),
+    }
+}
+
+pub fn duration(seconds: u32) -> String {
+    match seconds {
+        0..60 => format!("{seconds}s"),
+        60..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
+        3600..86_400 => format!("{}h {}m", seconds / 3600, seconds / 60 % 60),
+        _ => format!("{}d {}h", seconds / 86_400, seconds / 3600 % 24),
+    }
+}
+
+pub fn stats(stats: &TaskStats) -> String {
+    let TaskStats { pending, in_progress, completed, blocked, available, completed_today } = stats;
+    format!(
+        "{in_progress} in progress, {pending} pending ({available} available, {blocked} blocked), \
+         {completed} completed ({completed_today} today)"
+    )
+}
+
+/// A table for each list, since a list's id is too long for a column.
+pub fn tasks(page: &TaskPage) -> String {
+    if page.tasks.is_empty() {
+        let has_none = page.stats == TaskStats::default();
+        return if has_none { format!("No tasks. {NOTHING_YET}") } else { "No task matches.".into() };
+    }
+    let row = |task: &Task| {
+        let waits = if task.blocked {
+            format!(" (waits for {})", numbered(&task.open_blockers))
+        } else {
+            String::new()
+        };
+        let (owner, time) =
+            (task.owner.as_deref().map(|owner| one_line(owner, 24)), task.elapsed_seconds.map(duration));
+        [
+            one_line(&task.task_id, 24),
+            one_line(state(task), 24),
+            or_dash(owner),
+            or_dash(time),
+            one_line(task.label(), 90) + &waits,
+        ]
+    };
+    let tables = by_list(&page.tasks).into_iter().map(|(list, tasks)| {
+        format!(
+            "List {list}\n{}\n\n",
+            table([">#", "STATE", "OWNER", ">TIME", "TASK"], tasks.into_iter().map(row))
+        )
+    });
+    format!("{}{}{}", tables.collect::<String>(), part_shown(page), stats(&page.stats))
+}
+
+pub fn part_shown(page: &TaskPage) -> String {
+    match page.tasks.len() < page.total_count as usize {
+        true => format!("{} of {}. ", page.tasks.len(), counted(page.total_count, "task")),
+        false => String::new(),
+    }
+}
+
+pub fn by_list(tasks: &[Task]) -> Vec<(&str, Vec<&Task>)> {
+    let mut lists: Vec<(&str, Vec<&Task>)> = Vec::new();
+    for task in tasks {
+        match lists.iter_mut().rfind(|(list, _)| *list == task.list_id) {
+            Some((_, own)) => own.push(task),
+            None => lists.push((&task.list_id, vec![task])),
+        }
+    }
+    lists
+}
+
+pub fn task(task: &Task, events: &[TaskEvent]) -> String {
+    let time = |time: Option<Timestamp>| time.map_or("unknown".into(), |_| local_time(time));
+    let worked_in =
+        |spot: &SessionSpot| format!("session {}, subtask {}", spot.session_id, spot.subtask_index);
+    let facts = [
+        ("List", Some(task.list_id.clone())),
+        (
+            "State",
+            Some(format!(
+                "{}{}",
+                state(task),
+                or_empty(task.removed && task.status == TaskStatus::Completed, ", and gone from its list")
+            )),
+        ),
+        ("Owner", task.owner.clone()),
+        ("Waits for", Some(numbered(&task.open_blockers))),
+        (
+            "Came after",
+            Some(numbered(
+                &task
+                    .blocked_by
+                    .iter()
+                    .filter(|id| !task.open_blockers.contains(id))
+                    .cloned()
+                    .collect::<Vec<_>>(),
+            )),
+        ),
+        ("Blocks", Some(numbered(&task.blocks))),
+        ("Created", Some(time(task.created_at))),
+        ("Started", (task.status != TaskStatus::Pending).then(|| time(task.started_at))),
+        ("Completed", (task.status == TaskStatus::Completed).then(|| time(task.completed_at))),
+        ("Time", task.elapsed_seconds.map(duration)),
+        ("Worked in", task.worked_in.as_ref().map(worked_in)),
+        ("Metadata", (!task.metadata.is_empty()).then(|| serde_json::json!(task.metadata).to_string())),
+    ];
+    let facts = facts
+        .into_iter()
+        .filter_map(|(name, value)| Some(format!("{name:<11}{}\n", value.filter(|it| !it.is_empty())?)));
+    let parts = [
+        format!("#{} {}", task.task_id, task.subject),
+        facts.collect(),
+        task.description.clone(),
+        history(events),
+    ];
+    parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+fn or_empty(applies: bool, text: &str) -> &str {
+    if applies { text } else { "" }
+}
+
+pub fn change(event: &TaskEvent) -> String {
+    let is_shown = |field: &&Field| field.name != "status" || event.kind == TaskEventKind::Found;
+    let fields = event
+        .changes
+        .iter()
+        .filter(is_shown)
+        .map(|field| format!(", {} {}", field.name, one_line(&field.value, 30)));
+    format!("{:?}", event.kind).to_lowercase() + &fields.collect::<String>()
+}
+
+pub fn history(events: &[TaskEvent]) -> String {
+    let row = |event: &TaskEvent| {
+        let when = event.timestamp.map_or("unknown".into(), |_| local_time(event.timestamp));
+        [
+            when,
+            event.task_id.clone(),
+            or_dash(event.actor.as_ref()),
+            one_line(&change(event), 44),
+            one_line(&event.subject, 70),
+        ]
+    };
+    if events.is_empty() {
+        "No changes.".into()
+    } else {
+        table(["WHEN", ">#", "BY", "CHANGE", "TASK"], events.iter().map(row))
+    }
+}
+
+pub fn lists(page: &ListPage) -> String {
+    if page.task_lists.is_empty() {
+        return format!("No task lists. {NOTHING_YET}");
+    }
+    let row = |list: &TaskList| {
+        let agent = list.agent_name.as_deref().unwrap_or(list.program.label());
+        [
+            list.list_id.clone(),
+            local_time(list.last_seen),
+            one_line(agent, 24),
+            or_dash(list.project.as_deref().map(|project| one_line(last_segment(project), 24))),
+            format!("{}/{}", list.stats.completed, list.task_count),
+            one_line(&list.title, 60),
+        ]
+    };
+    let rows =
+        table(["LIST", "LAST SEEN", "AGENT", "PROJECT", ">DONE", "TITLE"], page.task_lists.iter().map(row));
+    rows + &output::problems(page.task_lists.iter().flat_map(|list| &list.problems))
+}
+
+pub fn agents(page: &AgentPage) -> String {
+    if page.agents.is_empty() {
+        return format!("No agent has tasks. {NOTHING_YET}");
+    }
+    let row = |agent: &AgentSummary| {
+        let TaskStats { in_progress, pending, blocked, completed_today, .. } = agent.stats;
+        let [active, pending, blocked, today] =
+            [in_progress, pending, blocked, completed_today].map(|count| count.to_string());
+        let doing =
+            agent.doing.first().map(|task| format!(": {}", one_line(task.label(), 50))).unwrap_or_default();
+        [
+            agent.id.clone(),
+            local_time(agent.last_seen),
+            active,
+            pending,
+            blocked,
+            today,
+            one_line(&agent.name, 40) + &doing,
+        ]
+    };
+    table(
+        ["ID", "LAST SEEN", ">ACTIVE", ">PENDING", ">BLOCKED", ">TODAY", "AGENT"],
+        page.agents.iter().map(row),
+    )
+}
+
+pub fn update(update: &TaskUpdate) -> String {
+    let time = update
+        .timestamp
+        .map_or("--:--:--".into(), |time| time.utc().with_timezone(&Local).format("%H:%M:%S").to_string());
+    let kind = format!("{:?}", update.event_type).to_lowercase();
+    let Some(task) = &update.task else {
+        return format!("{time}  {kind:<7}  Changes were missed or forgotten. List the tasks again.");
+    };
+    let owner = task.owner.as_ref().map(|owner| format!(" ({owner})")).unwrap_or_default();
+    format!(
+        "{time}  {kind:<7}  {:<11}  {}",
+        state(task),
+        one_line(&format!("{}  {}{owner}", task.id, task.subject), 200)
+    )
+}

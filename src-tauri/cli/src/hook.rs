@@ -1,0 +1,25 @@
+//! `yardlight hook`, which Claude Code runs in the middle of an agent's turn.
+//!
+//! Anything it printed could reach the model, and exit code 2 would block the agent. So it runs
+//! before clap, which does both for a flag that it does not know, and no failure gets out.
+
+use std::{
+    io::{self, IsTerminal},
+    panic,
+    path::PathBuf,
+};
+
+use yardlight_core::{Env, spool_hook_event};
+
+pub fn is_asked_for() -> bool {
+    let mut words = std::env::args_os().skip(1).filter(|arg| !arg.as_encoded_bytes().starts_with(b"-"));
+    words.next().is_some_and(|command| command == "hook")
+}
+
+pub fn run() {
+    panic::set_hook(Box::new(|_| {}));
+    let data_dir = std::env::args_os().skip_while(|arg| arg != "--data-dir").nth(1).map(PathBuf::from);
+    if !io::stdin().is_terminal() {
+        let _ = panic::catch_unwind(|| spool_hook_event(&Env::from_process(), data_dir, io::stdin()));
+    }
+}
