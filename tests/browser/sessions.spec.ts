@@ -18,7 +18,7 @@ test("an empty home names the folders checked, and offers a demo that leaves no 
   expect(page.url()).not.toContain("token");
 
   await page.getByRole("button", { name: "Try the demo" }).click();
-  await expect(rows(page).first()).toContainText("Move checkout to the new payments API");
+  await expect(rows(page).first()).toContainText("Reserve stock during checkout");
   await page.getByRole("button", { name: "Leave the demo" }).click();
   await expect(page.getByRole("heading", { name: "No sessions yet" })).toBeVisible();
 
@@ -31,7 +31,7 @@ test("a row has the prompt, badge, project, agent, model, messages, cost and tim
   serve,
 }) => {
   await serve(["--demo"]);
-  await expect(rows(page).first()).toHaveText(
+  await expect(rows(page).filter({ hasText: "Move checkout" })).toHaveText(
     /payments API\.\s+×5\s+shop-api · Cline · claude-sonnet-4-6\s+50\s+msgs\s+\$0\.77\s+\dm ago/,
   );
   await expect(rows(page).filter({ hasText: "Update the docs" })).toContainText(/2 child sessions.*\$0\.42/s);
@@ -47,7 +47,7 @@ test("the list is sorted and filtered, and stays so after a visit to a session",
   await expect(rows(page)).toHaveText([/Reject journal entries/]);
 
   await page.getByRole("link", { name: /^shop-api/ }).click();
-  await expect(rows(page)).toHaveCount(2);
+  await expect(rows(page)).toHaveCount(3);
   await page.keyboard.press("Control+k");
   await page.keyboard.type("webhook");
   await expect(rows(page)).toHaveText([/Move checkout/]);

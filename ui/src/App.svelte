@@ -2,6 +2,8 @@
   import { commands } from "./api/bindings";
   import { followChanges } from "./api/changes.svelte";
   import { adoptToken, isDesktop } from "./api/transport";
+  import BoardScreen from "./board/BoardScreen.svelte";
+  import BoardsScreen from "./boards/BoardsScreen.svelte";
   import Pending from "./components/Pending.svelte";
   import { handleKey, useKeys } from "./lib/keys.svelte";
   import { Live } from "./lib/live.svelte";
@@ -34,6 +36,8 @@
   useKeys({
     "?": () => (dialogs.keys = true),
     "/": focusFilter,
+    s: () => route.go(route.lastList),
+    b: () => route.go(route.lastBoards),
     "mod+k": focusFilter,
     "mod+o": chooseFolder,
     "alt+ArrowLeft": () => history.back(),
@@ -60,6 +64,10 @@
         <Pending error={status.error} retry={status.reload} />
       {:else if screen === "session" && id}
         {#key id}<SessionScreen {id} />{/key}
+      {:else if screen === "board" && id}
+        {#key id}<BoardScreen {id} />{/key}
+      {:else if screen === "boards"}
+        <BoardsScreen status={status.value} />
       {:else if screen === "settings"}
         <SettingsScreen status={status.value} />
       {:else}

@@ -15,6 +15,13 @@ export const commands = {
 	session: (id: string) => __TAURI_INVOKE<SessionDetail>("session", { id }),
 	messages: (id: string, query: MessageQuery) => __TAURI_INVOKE<MessagePage>("messages", { id, query }),
 	exportSession: (id: string, options: ExportOptions) => __TAURI_INVOKE<Export>("export_session", { id, options }),
+	taskLists: (agent: string | null, paging: Paging) => __TAURI_INVOKE<ListPage>("task_lists", { agent, paging }),
+	agents: (paging: Paging) => __TAURI_INVOKE<AgentPage>("agents", { paging }),
+	board: (id: string) => __TAURI_INVOKE<Board>("board", { id }),
+	taskHistory: (listId: string) => __TAURI_INVOKE<TaskEvent[]>("task_history", { listId }),
+	forget: (id: string) => __TAURI_INVOKE<Forgotten>("forget", { id }),
+	claudeSetups: () => __TAURI_INVOKE<ClaudeSetup[]>("claude_setups"),
+	editClaudeSettings: (root: string | null, edit: SettingsEdit, token: string | null) => __TAURI_INVOKE<SettingsChange>("edit_claude_settings", { root, edit, token }),
 	/**  The paths given on the command line. A reload of the window gets none. */
 	takeLaunchPaths: () => __TAURI_INVOKE<string[]>("take_launch_paths"),
 	/**  Empty if the person cancels. */
@@ -32,7 +39,32 @@ export const events = {
 
 /* Types */
 /**  The program that ran a session. */
-export type Agent = "cline" | "roo" | "kilo";
+export type Agent = "cline" | "roo" | "kilo" | "claude";
+
+export type AgentKind = "registered" | "member" | "session";
+
+export type AgentPage = {
+	agents: AgentSummary[],
+	totalCount: number,
+};
+
+/**  Who works a list: a registered name, else a team member, else the session. */
+export type AgentSummary = {
+	/**  A registered name, `MEMBER@LIST`, or a list's id. */
+	id: string,
+	name: string,
+	kind: AgentKind,
+	/**  The colour that its team gave it. */
+	color: string | null,
+	/**  Its latest list. */
+	list: TaskList,
+	lastSeen: Timestamp | null,
+	stats: TaskStats,
+	/**  The first few of each; `stats` has the counts. */
+	doing: Task[],
+	pending: Task[],
+	completedToday: Task[],
+};
 
 /**  The one error of every operation. The message names the file, the cause and the way out. */
 export type ApiError = {
@@ -52,17 +84,28 @@ export type Block =
 
 export type BlockFilter = "tools" | "thinking";
 
+export type Board = {
+	list: TaskList,
+	/**  Deleted ones too. */
+	tasks: Task[],
+	members: Member[],
+	graph: TaskGraph,
+	/**  Those that worked on it, subagents included. */
+	sessions: SessionSummary[],
+};
+
 /**  A notice that something should be fetched again. It carries no data of its own. */
 export type Change = {
-	/**  The sessions that changed. With none, only lists and the status did. */
+	/**  The sessions that changed. With none of these or of the lists, only the status did. */
 	sessionIds: string[],
+	listIds: string[],
 	/**  Anything may have changed, as after missed notices or a switch to the demo. */
 	everything: boolean,
 };
 
 export type Changed = Change;
 
-/**  Cline's focus chain, or Roo's todo list. */
+/**  Cline's focus chain, a todo list, or the tasks that a session's own calls show. */
 export type Checklist = {
 	items: ChecklistItem[],
 	history: ChecklistStep[],
@@ -84,6 +127,20 @@ export type ChecklistStep = {
 	completed: string[],
 };
 
+/**  How one Claude Code home is set up. */
+export type ClaudeSetup = {
+	root: string,
+	file: string,
+	installed: boolean,
+	hooks: HookState,
+	/**  `disableAllHooks` is set, so no hook runs. */
+	hooksDisabled: boolean,
+	/**  `CLAUDE_CODE_ENABLE_TODO_TOOLS` is set in the file. */
+	taskToolsEnabled: boolean,
+	/**  Why the file cannot be read or changed. */
+	problem: string | null,
+};
+
 export type Edit = {
 	path: string,
 	/**  Lines that start with `+`, `-`, a space or `@@`. */
@@ -101,7 +158,9 @@ export type Environment = {
 
 export type ErrorCode = "INVALID_ARGUMENT" | "NOT_FOUND" | 
 /**  A path exists, but holds nothing that Yardlight reads. */
-"NOT_RECOGNISED" | "IO" | "DATABASE" | 
+"NOT_RECOGNISED" | 
+/**  Something changed between being shown and being acted on. */
+"CONFLICT" | "IO" | "DATABASE" | 
 /**  The database was written by a later version, and is left untouched. */
 "DATABASE_TOO_NEW" | "UNAUTHORIZED" | "FORBIDDEN" | "INTERNAL";
 
@@ -148,6 +207,7 @@ export type Folder = {
 	added: boolean,
 	exists: boolean,
 	sessionCount: number,
+	listCount: number,
 	problems: Problem[],
 };
 
@@ -157,9 +217,50 @@ export type Folders = {
 	folders: Folder[],
 	/**  Where editors are looked for. */
 	searched: string[],
+	/**  Those that belong to none of the folders. */
+	problems: Problem[],
 };
 
+/**  How many of each were, or would be, taken out of the database. */
+export type Forgotten = {
+	sessions: number,
+	lists: number,
+	tasks: number,
+};
+
+/**  `to` waits for `from`. Both are a node's `id`. */
+export type GraphEdge = {
+	from: string,
+	to: string,
+	onLongestChain: boolean,
+};
+
+export type GraphNode = {
+	id: string,
+	taskId: string,
+	subject: string,
+	status: TaskStatus,
+	owner: string | null,
+	blocked: boolean,
+	available: boolean,
+};
+
+export type HookState = "absent" | "installed" | 
+/**  Installed by another version, or from another place. */
+"outdated";
+
 export type ItemStatus = "pending" | "in_progress" | "completed";
+
+export type ListPage = {
+	taskLists: TaskList[],
+	totalCount: number,
+};
+
+/**  Someone who owns tasks, or is on the team. */
+export type Member = {
+	name: string,
+	color: string | null,
+};
 
 /**
  *  One row of a conversation. A tool's result is folded into its call, so the
@@ -205,7 +306,8 @@ export type ModelUse = {
 
 export type Opened = {
 	sessionIds: string[],
-	/**  One for each path that held no session. */
+	listIds: string[],
+	/**  One for each path that held nothing that is read. */
 	errors: ApiError[],
 };
 
@@ -224,6 +326,11 @@ export type Outline = {
 	files: FileUse[],
 	environment: Environment,
 	checklist: Checklist,
+};
+
+export type Paging = {
+	limit?: number | null,
+	offset?: number | null,
 };
 
 /**  A file or record that could not be read. */
@@ -252,6 +359,8 @@ export type Role = "user" | "assistant" |
 export type SessionDetail = {
 	parent: SessionSummary | null,
 	children: SessionSummary[],
+	/**  The task lists that it worked on. */
+	lists: TaskList[],
 } & SessionSummary & Outline;
 
 export type SessionPage = {
@@ -275,6 +384,12 @@ export type SessionQuery = {
 /**  Titles sort from A; the rest put the latest or largest first. */
 export type SessionSort = "updated" | "started" | "title" | "messages" | "subtasks" | "cost";
 
+/**  A place in a session. */
+export type SessionSpot = {
+	sessionId: string,
+	subtaskIndex: number,
+};
+
 /**  One conversation with an agent, as a list shows it. */
 export type SessionSummary = {
 	id: string,
@@ -282,6 +397,7 @@ export type SessionSummary = {
 	agent: Agent,
 	/**  The working directory. */
 	project: string | null,
+	branch: string | null,
 	model: string | null,
 	/**  Where its files are. */
 	path: string,
@@ -306,6 +422,19 @@ export type SessionSummary = {
 	problems: Problem[],
 };
 
+export type SettingsChange = {
+	file: string,
+	/**  Empty if there is nothing to change. */
+	diff: string,
+	/**  Give this back to make the change that was shown. */
+	token: string,
+	/**  The file was written. */
+	changed: boolean,
+	backup: string | null,
+};
+
+export type SettingsEdit = "installHooks" | "uninstallHooks" | "enableTaskTools";
+
 export type Status = {
 	demo: boolean,
 	/**  False until the first look through the folders has ended. */
@@ -314,6 +443,8 @@ export type Status = {
 	progress: Progress | null,
 	folderCount: number,
 	sessionCount: number,
+	/**  Task lists that have a task. */
+	listCount: number,
 	problemCount: number,
 	projects: Project[],
 	agents: Agent[],
@@ -367,7 +498,125 @@ export type SyncReport = {
 	read: number,
 	unchanged: number,
 	removed: number,
+	/**  How much of Claude Code's transcripts was read. */
+	transcriptBytes: number,
 };
+
+/**  An item on a board. A time that no source gives is null. */
+export type Task = {
+	/**  `LIST:TASK`, with `~2` and so on after it where the list used an id again. */
+	id: string,
+	listId: string,
+	/**  The source's own id, such as "3". */
+	taskId: string,
+	subject: string,
+	description: string,
+	/**  What to call it while it runs, such as "Running the tests". */
+	activeForm: string | null,
+	metadata: { [key in string]: unknown },
+	status: TaskStatus,
+	/**  The source's own word, where it is none of ours. */
+	statusName: string | null,
+	owner: string | null,
+	/**  The agent whose task it is. */
+	agentId: string,
+	/**  The `taskId` of all that it waits or waited for. */
+	blockedBy: string[],
+	/**  Those of `blockedBy` that are not finished. */
+	openBlockers: string[],
+	blocks: string[],
+	/**  The `id` of each task in `blockedBy` that is known. */
+	blockerIds: string[],
+	/**  Pending, with an open blocker. */
+	blocked: boolean,
+	/**  Pending, with no owner and no open blocker. */
+	available: boolean,
+	createdAt: Timestamp | null,
+	updatedAt: Timestamp | null,
+	startedAt: Timestamp | null,
+	completedAt: Timestamp | null,
+	/**  From its start to its completion, or to now while it runs. */
+	elapsedSeconds: number | null,
+	/**  It is no longer in the agent's list. Its status is the last one known. */
+	removed: boolean,
+	/**  Where it was started, else completed, else created. */
+	workedIn: SessionSpot | null,
+};
+
+/**  A change in a task's history. One that several sources saw is one event. */
+export type TaskEvent = {
+	kind: TaskEventKind,
+	/**  The task's `id`. */
+	id: string,
+	taskId: string,
+	subject: string,
+	timestamp: Timestamp | null,
+	/**  Each field that it set, with the new value on one line. */
+	changes: Field[],
+	/**  The subagent or teammate that made the change. */
+	actor: string | null,
+	spot: SessionSpot | null,
+	sources: TaskSource[],
+};
+
+export type TaskEventKind = "created" | 
+/**  First seen, some time after it was created. */
+"found" | "started" | "completed" | 
+/**  Back to pending. */
+"reopened" | "updated" | "unblocked" | "deleted" | 
+/**  Gone from the agent's list, as finished lists are within seconds. */
+"removed" | "restored";
+
+/**  Which tasks wait for which. */
+export type TaskGraph = {
+	listId: string,
+	nodes: GraphNode[],
+	edges: GraphEdge[],
+	/**  The `id`s along the longest run of unfinished tasks that wait for each other. */
+	longestOpenChain: string[],
+	/**  Each set of tasks that wait for each other in a circle. */
+	cycles: string[][],
+	mermaid: string,
+};
+
+/**  A set of tasks, shown as a board. */
+export type TaskList = {
+	/**  Its folder's name, or the id of the session that it is known from. */
+	listId: string,
+	title: string,
+	/**  The program that keeps it. */
+	program: Agent,
+	/**  The name that its agent was registered under. */
+	agentName: string | null,
+	/**  The session that leads it, or last worked on it. */
+	sessionId: string | null,
+	project: string | null,
+	branch: string | null,
+	/**  The folder with its task files. */
+	watchPath: string | null,
+	taskCount: number,
+	stats: TaskStats,
+	/**  The last sign of life in its tasks or its sessions. */
+	lastSeen: Timestamp | null,
+	problems: Problem[],
+};
+
+export type TaskSource = "file" | "transcript" | "hook";
+
+/**  Tasks that left their list unfinished, and deleted ones, are in none of these. */
+export type TaskStats = {
+	pending: number,
+	inProgress: number,
+	completed: number,
+	/**  A part of `pending`. */
+	blocked: number,
+	/**  A part of `pending`. */
+	available: number,
+	/**  Since local midnight. */
+	completedToday: number,
+};
+
+export type TaskStatus = "pending" | "in_progress" | "completed" | "deleted";
 
 /**  A moment, written as ISO 8601 in UTC with milliseconds. */
 export type Timestamp = string;

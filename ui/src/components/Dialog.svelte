@@ -25,7 +25,8 @@
   dialog {
     min-width: 480px;
     padding: 0;
-    color: inherit;
+    color: var(--text);
+    text-align: left;
     box-shadow: var(--shadow);
   }
 

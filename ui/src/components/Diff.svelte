@@ -4,10 +4,10 @@
   import Clamped from "./Clamped.svelte";
   import Highlighted from "./Highlighted.svelte";
 
-  let { edit }: { edit: Edit } = $props();
+  let { edit, lines = 14 }: { edit: Edit; lines?: number } = $props();
 </script>
 
-<Clamped text={edit.diff} lines={14}>
+<Clamped text={edit.diff} {lines}>
   {#snippet children(shown: string)}
     <div class="diff mono" role="group" aria-label="Changes to {edit.path}">
       {#each shown.split("\n") as line, number (number)}

@@ -1,6 +1,11 @@
 import type { Agent, Outcome, SubtaskEntry, SubtaskKind } from "../api/bindings";
 
-export const AGENT_NAMES: Record<Agent, string> = { cline: "Cline", roo: "Roo Code", kilo: "Kilo Code" };
+export const AGENT_NAMES: Record<Agent, string> = {
+  cline: "Cline",
+  roo: "Roo Code",
+  kilo: "Kilo Code",
+  claude: "Claude Code",
+};
 
 export const KIND_NAMES: Record<SubtaskKind, string> = {
   initial: "Initial task",
@@ -52,6 +57,14 @@ export function duration(seconds: number): string {
   if (minutes < 60) return `${minutes}m`;
   if (minutes < 600 && minutes % 60 > 0) return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
   return minutes < 48 * 60 ? `${Math.round(minutes / 60)}h` : `${Math.round(minutes / 1440)}d`;
+}
+
+/** To the second at first, so that it is seen to tick. */
+export function elapsed(seconds: number): string {
+  const whole = Math.max(0, Math.floor(seconds));
+  return whole < 60 || whole >= 3600
+    ? duration(whole)
+    : `${Math.floor(whole / 60)}m ${String(whole % 60).padStart(2, "0")}s`;
 }
 
 export function clockTime(iso: string): string {

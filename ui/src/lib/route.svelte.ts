@@ -2,6 +2,9 @@
 
 type Params = Record<string, string | number | boolean | null | undefined>;
 
+export const AGENTS_HREF = "#/boards";
+export const LISTS_HREF = "#/boards/lists";
+
 class Route {
   #hash = $state(location.hash);
   readonly #parts = $derived(this.#hash.replace(/^#\/?/, "").split("?"));
@@ -9,6 +12,7 @@ class Route {
   readonly params: Record<string, string | undefined> = $derived(parseQuery(this.#parts[1] ?? ""));
   /** The list as it was last filtered, to go back to. */
   lastList = $state(sessionsHref());
+  lastBoards = $state(AGENTS_HREF);
 
   constructor() {
     addEventListener("hashchange", () => this.#read());
@@ -17,6 +21,7 @@ class Route {
   #read(): void {
     if (/^#\/sessions(\?|$)/.test(this.#hash) || this.#hash === "")
       this.lastList = this.#hash || sessionsHref();
+    if (this.#hash.startsWith(AGENTS_HREF)) this.lastBoards = this.#hash;
     this.#hash = location.hash;
   }
 
@@ -64,6 +69,13 @@ export type Tab = (typeof TABS)[number];
 
 export function sessionHref(id: string, tab: Tab = "subtasks", params: Params = {}): string {
   return href(["session", id, tab], params);
+}
+
+export const BOARD_TABS = ["board", "timeline", "history", "sessions"] as const;
+export type BoardTab = (typeof BOARD_TABS)[number];
+
+export function boardHref(id: string, tab: BoardTab = "board", params: Params = {}): string {
+  return href(["board", id, tab], params);
 }
 
 export const SETTINGS_HREF = "#/settings";

@@ -69,8 +69,8 @@
 {:else}
   <Notice title="No checklist">
     <p>
-      Cline's focus chain and Roo's todo list show here, with each step as it was ticked off. This session has
-      none.
+      An agent's tasks, todo list or focus chain show here, with each step as it was ticked off. This session
+      has none.
     </p>
   </Notice>
 {/if}

@@ -1,12 +1,15 @@
 <script lang="ts">
   import ArrowLeft from "@lucide/svelte/icons/arrow-left";
+  import SquareKanban from "@lucide/svelte/icons/square-kanban";
 
   import type { SessionDetail } from "../api/bindings";
+  import Forget from "../components/Forget.svelte";
+  import Tabs from "../components/Tabs.svelte";
   import Problems from "../components/Problems.svelte";
   import { clock } from "../lib/clock.svelte";
   import { AGENT_NAMES, cost, counted, dayAndTime, dotted, duration, lastSegment } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
-  import { route, sessionHref, type Tab, TABS } from "../lib/route.svelte";
+  import { boardHref, route, sessionHref, type Tab, TABS } from "../lib/route.svelte";
   import SessionFlags from "../sessions/SessionFlags.svelte";
   import ExportMenu from "./ExportMenu.svelte";
 
@@ -21,7 +24,7 @@
     thinking: "Thinking",
     files: "Files",
     environment: "Environment",
-    focus: items.length > 0 ? `Focus chain ${done}/${items.length}` : "Focus chain",
+    focus: `${session.agent === "claude" ? "Tasks" : "Focus chain"}${items.length > 0 ? ` ${done}/${items.length}` : ""}`,
   });
   const chips: [Tab, number, string][] = $derived([
     ["messages", session.messageCount, "message"],
@@ -35,18 +38,30 @@
   useKeys({ e: () => exportMenu?.show() });
 </script>
 
-<header>
+<header class="screen-header">
   <div class="row">
-    <a class="back row muted" href={route.lastList} aria-label="Back to the list"><ArrowLeft size={17} /></a>
+    <a class="back" href={route.lastList} aria-label="Back to the list"><ArrowLeft size={17} /></a>
     <h1 class="clip" title={session.title}>{session.title}</h1>
     <SessionFlags {session} />
     <span class="grow"></span>
+    {#each session.lists as { listId, title, stats, taskCount } (listId)}
+      <a class="button" href={boardHref(listId)} {title}>
+        <SquareKanban size={14} /> Board {stats.completed}/{taskCount}
+      </a>
+    {/each}
     <ExportMenu bind:this={exportMenu} id={session.id} />
+    <Forget
+      id={session.id}
+      noun="session"
+      consequence="Its subtasks, its subagents and the tasks of its own list are deleted."
+      thenGoTo={route.lastList}
+    />
   </div>
   <div class="row wrap">
     <span class="about muted">
       {dotted(
         session.project && lastSegment(session.project),
+        session.branch,
         AGENT_NAMES[session.agent],
         session.model,
         session.startedAt && dayAndTime(session.startedAt, clock.now),
@@ -71,60 +86,18 @@
     </p>
   {/if}
   <Problems problems={session.problems} folder={session.path} />
-  <nav class="tabs" aria-label="Session">
-    {#each TABS as name (name)}
-      <a href={sessionHref(session.id, name)} aria-current={name === tab ? "page" : undefined}>
-        {names[name]}
-      </a>
-    {/each}
-  </nav>
+  <Tabs
+    label="Session"
+    tabs={TABS.map((name) => ({
+      name: names[name],
+      href: sessionHref(session.id, name),
+      isCurrent: name === tab,
+    }))}
+  />
 </header>
 
 <style>
-  header {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 6px;
-    padding: 18px var(--gutter) 0;
-  }
-
-  .back {
-    flex: none;
-    margin-left: -4px;
-    padding: 4px;
-    border-radius: 6px;
-  }
-
-  .back:hover {
-    background: var(--hover);
-    color: var(--text);
-  }
-
   .about {
     margin-right: 6px;
-  }
-
-  .tabs {
-    display: flex;
-    gap: 20px;
-    margin-top: 4px;
-    overflow-x: auto;
-    box-shadow: inset 0 -1px var(--line);
-    white-space: nowrap;
-  }
-
-  .tabs a {
-    padding: 8px 0;
-    border-bottom: 2px solid transparent;
-    color: var(--muted);
-  }
-
-  .tabs a:hover,
-  .tabs a[aria-current] {
-    color: var(--text);
-  }
-
-  .tabs a[aria-current] {
-    border-color: var(--text);
   }
 </style>

@@ -14,8 +14,8 @@
 <Notice title="No sessions yet">
   <img src="/icon.svg" alt="" width="56" height="56" />
   <p>
-    Start a task in Cline, Roo Code or Kilo Code and it appears here as it runs. If yours are kept somewhere
-    else,
+    Start work in Claude Code, Cline, Roo Code or Kilo Code and it appears here as it runs. If yours are kept
+    somewhere else,
     {isDesktop ? "drop their folder on this window" : "open their folder"}.
   </p>
   <div class="row">

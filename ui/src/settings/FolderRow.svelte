@@ -8,7 +8,12 @@
   let { folder }: { folder: Folder } = $props();
 
   let confirming = $state(false);
-  const sessions = $derived(counted(folder.sessionCount, "session"));
+  const contents = $derived(
+    dotted(
+      folder.sessionCount > 0 && counted(folder.sessionCount, "session"),
+      folder.listCount > 0 && counted(folder.listCount, "list"),
+    ),
+  );
 
   function remove(): void {
     confirming = false;
@@ -23,14 +28,17 @@
       <p class="path muted">{folder.path}</p>
     </div>
     <span class="mono muted">
-      {dotted((folder.exists || folder.sessionCount > 0) && sessions, !folder.exists && "not there")}
+      {dotted(contents, !folder.exists && "not there")}
     </span>
     {#if folder.added}<button class="button small" onclick={() => (confirming = true)}>Remove</button>{/if}
   </div>
   <Problems problems={folder.problems} folder={folder.path} />
   <Dialog title="Remove this folder?" bind:open={confirming}>
     <p class="path">{folder.path}</p>
-    <p class="muted">Yardlight stops watching it and forgets its {sessions}. The files are not touched.</p>
+    <p class="muted">
+      Yardlight stops watching it and forgets what it read there. The three parts of a Claude folder go
+      together. The files are not touched.
+    </p>
     <div class="row">
       <button class="button" onclick={() => (confirming = false)}>Keep</button>
       <button class="button primary" onclick={remove}>Remove folder</button>
@@ -47,6 +55,10 @@
 
   .row {
     gap: 14px;
+  }
+
+  p.muted:not(.path) {
+    max-width: 440px;
   }
 
   .label {

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { commands, type Status } from "../api/bindings";
   import Pending from "../components/Pending.svelte";
+  import Problems from "../components/Problems.svelte";
   import { counted } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
   import { Live } from "../lib/live.svelte";
@@ -8,6 +9,7 @@
   import { theme, THEMES } from "../lib/theme.svelte";
   import { chooseFolder, setDemo } from "../shell/actions.svelte";
   import { attempt, toasts } from "../shell/toasts.svelte";
+  import ClaudeSetups from "./ClaudeSetups.svelte";
   import FolderRow from "./FolderRow.svelte";
 
   let { status }: { status: Status } = $props();
@@ -36,10 +38,15 @@
       <ul class="card rows" aria-label="Folders">
         {#each places.value.folders as folder (folder.path)}<FolderRow {folder} />{/each}
       </ul>
+      <Problems problems={places.value.problems} />
       <p class="muted">Yardlight only reads these. It finds editors as they appear in:</p>
       <div class="muted">
         {#each places.value.searched as path (path)}<p class="path">{path}</p>{/each}
       </div>
+    </section>
+    <section>
+      <h2 class="heading">Claude Code</h2>
+      <ClaudeSetups />
     </section>
     <section>
       <h2 class="heading">Theme</h2>

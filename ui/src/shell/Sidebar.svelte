@@ -6,13 +6,14 @@
   import type { Status } from "../api/bindings";
   import { counted, number } from "../lib/format";
   import { isMac } from "../lib/keys.svelte";
-  import { route, sessionsHref, SETTINGS_HREF } from "../lib/route.svelte";
+  import { AGENTS_HREF, route, sessionsHref, SETTINGS_HREF } from "../lib/route.svelte";
   import { focusFilter } from "../sessions/SessionsScreen.svelte";
   import { chooseFolder } from "./actions.svelte";
 
   let { status }: { status: Status | undefined } = $props();
 
   const inSettings = $derived(route.path[0] === "settings");
+  const inBoards = $derived(route.path[0] === "boards" || route.path[0] === "board");
   const page = (isCurrent: boolean): "page" | undefined => (isCurrent ? "page" : undefined);
 </script>
 
@@ -21,8 +22,15 @@
   <button class="search row muted" onclick={focusFilter}>
     <span class="grow">Find</span><span class="mono">{isMac ? "⌘" : "Ctrl"} K</span>
   </button>
-  <a class="item" href={sessionsHref()} aria-current={page(!inSettings && !route.params.project)}>
+  <a
+    class="item"
+    href={sessionsHref()}
+    aria-current={page(!inSettings && !inBoards && !route.params.project)}
+  >
     <span class="grow">Sessions</span><span class="mono">{status ? number(status.sessionCount) : ""}</span>
+  </a>
+  <a class="item" href={AGENTS_HREF} aria-current={page(inBoards)}>
+    <span class="grow">Boards</span><span class="mono">{status ? number(status.listCount) : ""}</span>
   </a>
 
   {#if status?.projects.length}<h2 class="heading">Projects</h2>{/if}

@@ -2,7 +2,7 @@
 import { commands, type ExportOptions } from "../api/bindings";
 import { isDesktop } from "../api/transport";
 import { counted } from "../lib/format";
-import { route, sessionHref, sessionsHref } from "../lib/route.svelte";
+import { boardHref, LISTS_HREF, route, sessionHref, sessionsHref } from "../lib/route.svelte";
 import { attempt, toasts } from "./toasts.svelte";
 
 export const dialogs = $state({ path: false, keys: false });
@@ -10,17 +10,20 @@ export const dialogs = $state({ path: false, keys: false });
 /** Opens what was recognised, and returns why the rest was not. */
 export async function tryPaths(paths: string[], stayInDemo = false): Promise<string[]> {
   if (paths.length === 0) return [];
-  const { sessionIds, errors } = await commands.openPaths(paths);
+  const { sessionIds, listIds, errors } = await commands.openPaths(paths);
   // The demo forgets everything, and a person's own folder should be remembered.
   if (errors.length < paths.length && !stayInDemo && (await commands.status()).demo) {
     await commands.setDemo(false);
     return tryPaths(paths);
   }
-  const [first, ...others] = sessionIds;
-  if (first !== undefined) {
+  if (errors.length < paths.length) {
+    const [session, list] = [sessionIds[0], listIds[0]];
     toasts.all = [];
-    route.go(others.length > 0 ? sessionsHref() : sessionHref(first));
-    if (others.length > 0) toasts.notice(`Opened ${counted(sessionIds.length, "session")}.`);
+    if (session !== undefined) route.go(sessionIds.length > 1 ? sessionsHref() : sessionHref(session));
+    else route.go(list !== undefined && listIds.length === 1 ? boardHref(list) : LISTS_HREF);
+    const lists = listIds.length > 0 ? ` and ${counted(listIds.length, "task list")}` : "";
+    if (sessionIds.length + listIds.length !== 1)
+      toasts.notice(`Opened ${counted(sessionIds.length, "session")}${lists}.`);
   }
   return errors.map((error) => error.message);
 }
@@ -37,7 +40,7 @@ export function chooseFolder(): void {
 
 export function setDemo(on: boolean): void {
   attempt(async () => {
-    route.go(sessionsHref());
+    if (route.path[0] !== "boards") route.go(sessionsHref());
     await commands.setDemo(on);
   });
 }

@@ -22,9 +22,13 @@
 
   const subtask = $derived(session.subtasks[message.subtaskIndex]);
   const isPrompt = $derived(message.role === "user");
-  const number = $derived(message.index === null ? "log" : `${message.index}`);
+  const number = $derived(
+    message.index === null ? (session.agent === "claude" ? "·" : "log") : `${message.index}`,
+  );
   const origin = $derived(
-    message.index === null ? "From the UI log" : `Message ${message.index} of the API history`,
+    message.index === null
+      ? "From the agent's log, and not in the API history"
+      : `Message ${message.index} of the API history`,
   );
 
   function fold(at: number): { open: boolean; ontoggle: () => void } {

@@ -1,0 +1,69 @@
+import { appendFileSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+import type { Home } from "./home";
+
+export const SESSION = "11111111-2222-4333-8444-555555555555";
+
+/** Does what a Claude Code session does on disk: writes the task's file, then logs the call. */
+export class Claude {
+  list: string;
+  transcript: string;
+  #tasks: Record<string, { id: string; status: string; blockedBy: string[] }> = {};
+  #lines = 0;
+
+  constructor(home: Home, root = join(home.path, ".claude")) {
+    this.list = join(root, "tasks", SESSION);
+    this.transcript = join(root, "projects/-work-app", `${SESSION}.jsonl`);
+    mkdirSync(this.list, { recursive: true });
+    mkdirSync(join(this.transcript, ".."), { recursive: true });
+    writeFileSync(join(this.list, ".lock"), "");
+  }
+
+  #log(type: string, content: unknown, extra = {}) {
+    const uuid = `record-${this.#lines++}`;
+    const record = {
+      type,
+      uuid,
+      timestamp: new Date().toISOString(),
+      cwd: "/work/app",
+      message: { id: uuid, content },
+      ...extra,
+    };
+    appendFileSync(this.transcript, `${JSON.stringify(record)}\n`);
+  }
+
+  #call(name: string, input: object, id: string, toolUseResult: object) {
+    const call = `call-${this.#lines}`;
+    this.#log("assistant", [{ type: "tool_use", id: call, name, input }]);
+    writeFileSync(join(this.list, `${id}.json`), JSON.stringify(this.#tasks[id], null, 2));
+    this.#log("user", [{ type: "tool_result", tool_use_id: call, content: "ok" }], { toolUseResult });
+    return this;
+  }
+
+  prompt(text: string) {
+    this.#log("user", text);
+    return this;
+  }
+
+  create(subject: string, fields = {}) {
+    const id = `${Object.keys(this.#tasks).length + 1}`;
+    const input = { subject, description: "", ...fields };
+    this.#tasks[id] = { id, status: "pending", blockedBy: [], ...input };
+    return this.#call("TaskCreate", input, id, { task: { id, subject } });
+  }
+
+  update(
+    taskId: string,
+    { addBlockedBy = [], ...fields }: { addBlockedBy?: string[]; status?: string; owner?: string },
+  ) {
+    Object.assign(this.#tasks[taskId], fields).blockedBy.push(...addBlockedBy);
+    return this.#call("TaskUpdate", { taskId, addBlockedBy, ...fields }, taskId, { success: true });
+  }
+
+  /** As happens seconds after the last task is completed. */
+  wipe() {
+    for (const name of readdirSync(this.list)) if (name.endsWith(".json")) rmSync(join(this.list, name));
+    writeFileSync(join(this.list, ".highwatermark"), `${Object.keys(this.#tasks).length}`);
+  }
+}

@@ -1,0 +1,84 @@
+<script lang="ts">
+  import { tick } from "svelte";
+
+  import type { Task } from "../api/bindings";
+  import { useKeys } from "../lib/keys.svelte";
+  import Column from "./Column.svelte";
+  import { type State, stateOf } from "./tasks";
+  import type { BoardView } from "./view";
+
+  let { view }: { view: BoardView } = $props();
+
+  let columns: HTMLElement | undefined = $state();
+
+  const inState = (...states: State[]): Task[] => view.tasks.filter((task) => states.includes(stateOf(task)));
+  const assigned = $derived(inState("assigned"));
+  const dropped = $derived(inState("removed", "deleted"));
+  const completed = $derived(
+    inState("completed")
+      .reverse()
+      .sort((a, b) => (b.completedAt ?? "").localeCompare(a.completedAt ?? "")),
+  );
+  // With a graph below, short columns keep it in sight.
+  const first = $derived(view.board.graph.edges.length > 0 ? 2 : 12);
+
+  const cards = (): HTMLElement[] => [...(columns?.querySelectorAll<HTMLElement>("[data-task]") ?? [])];
+
+  function move(step: 1 | -1): void {
+    const all = cards();
+    const at = all.findIndex((card) => card === document.activeElement);
+    all[Math.max(0, at + step)]?.focus();
+  }
+
+  // A card that moves to another column is a new element, and would lose the focus.
+  $effect.pre(() => {
+    const focused = view.tasks.find(
+      (task) =>
+        task.id === document.activeElement?.closest<HTMLElement>(".columns [data-task]")?.dataset.task,
+    );
+    if (focused)
+      void tick().then(
+        () =>
+          document.activeElement === document.body &&
+          cards()
+            .find((card) => card.dataset.task === focused.id)
+            ?.focus({ preventScroll: true }),
+      );
+  });
+
+  useKeys({ j: () => move(1), k: () => move(-1) });
+</script>
+
+<div class="columns" bind:this={columns}>
+  <div class="stack">
+    <Column kind="available" tasks={inState("available")} {view} first={first * 3} />
+    {#if assigned.length > 0}<Column kind="assigned" tasks={assigned} {view} {first} />{/if}
+  </div>
+  <Column kind="blocked" tasks={inState("blocked")} {view} first={first * 3} />
+  <Column kind="running" tasks={inState("running")} {view} first={50} />
+  <div class="stack">
+    <Column kind="completed" tasks={completed} {view} {first} />
+    {#if dropped.length > 0}<Column kind="removed" name="Dropped" tasks={dropped} {view} first={0} />{/if}
+  </div>
+</div>
+
+<style>
+  .columns {
+    display: grid;
+    grid-template-columns: repeat(4, minmax(0, 1fr));
+    gap: 20px 12px;
+  }
+
+  @container (width < 600px) {
+    .columns {
+      grid-template-columns: repeat(2, minmax(0, 1fr));
+    }
+  }
+
+  .stack {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    align-content: start;
+    gap: 16px;
+  }
+</style>

@@ -1,0 +1,176 @@
+<script lang="ts">
+  import { attempt, toasts } from "../shell/toasts.svelte";
+  import { layout, NODE } from "./layout";
+  import StateIcon from "./StateIcon.svelte";
+  import { stateOf } from "./tasks";
+  import type { BoardView } from "./view";
+
+  let { view }: { view: BoardView } = $props();
+
+  /** Beyond this, a layout takes seconds and nobody can read it. */
+  const MOST_EDGES = 400;
+  const SMALLEST_SCALE = 0.8;
+
+  let width = $state(0);
+  const graph = $derived(view.board.graph);
+  const nodes = $derived(new Map(graph.nodes.map((node) => [node.id, node])));
+  const edges = $derived(
+    graph.edges.length <= MOST_EDGES
+      ? graph.edges
+      : graph.edges.filter(({ from }) => nodes.get(from)?.status !== "completed").slice(0, MOST_EDGES),
+  );
+  // As text, so that a change of status, which moves nothing, lays out nothing.
+  const shape = $derived(JSON.stringify(edges.map(({ from, to }) => [from, to])));
+  const placed = $derived(layout(JSON.parse(shape) as [string, string][]));
+  const scale = $derived(Math.max(SMALLEST_SCALE, Math.min(1, width / placed.width)));
+
+  const numbers = (ids: string[], link: string): string =>
+    ids.map((id) => `#${nodes.get(id)?.taskId}`).join(link);
+
+  function copy(): void {
+    attempt(async () => {
+      await navigator.clipboard.writeText(graph.mermaid);
+      toasts.notice("Copied the graph as Mermaid.");
+    });
+  }
+</script>
+
+<section aria-label="Dependencies">
+  <div class="row">
+    <h2 class="heading">Dependencies</h2>
+    <span class="grow clip muted">
+      {#if graph.longestOpenChain.length > 0}longest open chain: {numbers(graph.longestOpenChain, " → ")}{/if}
+    </span>
+    <button class="button" onclick={copy}>Copy as Mermaid</button>
+  </div>
+  {#each graph.cycles as cycle (cycle)}
+    <p class="bad">
+      {numbers(cycle, ", ")}
+      {cycle.length > 1 ? "wait for each other" : "waits for itself"}, and will never be available.
+    </p>
+  {/each}
+  {#if edges.length < graph.edges.length}
+    <p class="muted">
+      Showing {edges.length} open links of {graph.edges.length}. The Mermaid text has them all.
+    </p>
+  {/if}
+  {#if edges.length > 0}
+    <div class="frame card" bind:clientWidth={width}>
+      <div
+        class="room"
+        style:width="{Math.floor(placed.width * scale)}px"
+        style:height="{placed.height * scale}px"
+      >
+        <div class="canvas" style:scale>
+          <svg width={placed.width} height={placed.height} aria-hidden="true">
+            <marker
+              id="arrow"
+              viewBox="0 0 6 6"
+              refX="6"
+              refY="3"
+              markerWidth="6"
+              markerHeight="6"
+              markerUnits="userSpaceOnUse"
+              orient="auto"
+            >
+              <path class="head" d="M0,0 6,3 0,6z" />
+            </marker>
+            {#each edges as edge, at (at)}
+              <path
+                class={["edge", { chain: edge.onLongestChain }]}
+                d={placed.paths[at]}
+                marker-end="url(#arrow)"
+              />
+            {/each}
+          </svg>
+          {#each placed.nodes as [id, { x, y }] (id)}
+            {const node = $derived(nodes.get(id))}
+            {#if node}
+              <a
+                class={["node row", { chain: graph.longestOpenChain.includes(id) }]}
+                href={view.hrefOf(id)}
+                title={node.subject}
+                aria-current={id === view.selectedId || undefined}
+                data-state={stateOf(node)}
+                style:left="{x}px"
+                style:top="{y}px"
+                style:width="{NODE.width}px"
+                style:height="{NODE.height}px"
+              >
+                <StateIcon state={stateOf(node)} /><span class="text">#{node.taskId} {node.subject}</span>
+              </a>
+            {/if}
+          {/each}
+        </div>
+      </div>
+    </div>
+  {/if}
+</section>
+
+<style>
+  section {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 8px;
+    max-width: none;
+    margin: 14px 0 0;
+  }
+
+  .frame {
+    overflow-x: auto;
+  }
+
+  .room {
+    margin: auto;
+    overflow: hidden;
+  }
+
+  .canvas {
+    position: relative;
+    transform-origin: 0 0;
+  }
+
+  .edge {
+    fill: none;
+    stroke: var(--line-strong);
+  }
+
+  .head {
+    fill: var(--muted);
+  }
+
+  .edge.chain {
+    stroke: var(--blue);
+    stroke-width: 2.5;
+  }
+
+  .node {
+    position: absolute;
+    gap: 6px;
+    padding: 0 8px;
+    border: 1px solid color-mix(in srgb, var(--state) 55%, var(--card));
+    border-radius: 6px;
+    background: var(--card);
+    font-size: 11.5px;
+    line-height: 1.25;
+  }
+
+  .text {
+    display: -webkit-box;
+    overflow: hidden;
+    overflow-wrap: anywhere;
+    -webkit-box-orient: vertical;
+    -webkit-line-clamp: 2;
+    line-clamp: 2;
+  }
+
+  .node.chain {
+    border-color: var(--state);
+    box-shadow: inset 0 0 0 1px var(--state);
+  }
+
+  .node:hover,
+  .node[aria-current] {
+    background: var(--hover);
+  }
+</style>

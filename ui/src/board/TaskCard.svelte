@@ -1,0 +1,71 @@
+<script lang="ts">
+  import type { Task } from "../api/bindings";
+  import { label, numbered, STATE_NAMES, stateOf } from "./tasks";
+  import TaskTime from "./TaskTime.svelte";
+  import type { BoardView } from "./view";
+
+  let { task, view }: { task: Task; view: BoardView } = $props();
+
+  const state = $derived(stateOf(task));
+</script>
+
+<a
+  class="card"
+  href={view.hrefOf(task.id)}
+  aria-current={task.id === view.selectedId || undefined}
+  data-task={task.id}
+>
+  <span class="subject">{label(task)}</span>
+  <span class="facts row wrap">
+    <span class="mono muted clip">#{task.taskId}</span>
+    {#if task.owner !== null}<span class="owner clip" style:color={view.colourOf(task.owner)}>
+        ● {task.owner}
+      </span>{/if}
+    {#if task.statusName !== null}<span class="chip">{task.statusName}</span>{/if}
+    {#if state === "blocked"}
+      <span class="bad clip">waits for {numbered(task.openBlockers)}</span>
+    {:else if state === "removed" || state === "deleted"}
+      <span class="muted">{STATE_NAMES[state].toLowerCase()}</span>
+    {:else if state !== "completed" && task.blocks.length > 0}
+      <span class="muted clip">blocks {numbered(task.blocks)}</span>
+    {/if}
+    <span class="time row"><TaskTime {task} /></span>
+  </span>
+</a>
+
+<style>
+  a {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 4px;
+    padding: 9px 11px;
+  }
+
+  a:hover {
+    border-color: var(--line-strong);
+  }
+
+  a[aria-current] {
+    border-color: var(--blue);
+  }
+
+  .subject {
+    display: -webkit-box;
+    overflow: hidden;
+    font-weight: 520;
+    line-height: 1.35;
+    overflow-wrap: anywhere;
+    -webkit-box-orient: vertical;
+    -webkit-line-clamp: 3;
+    line-clamp: 3;
+  }
+
+  .facts.row {
+    gap: 0 8px;
+    font-size: 12px;
+  }
+
+  .time {
+    margin-left: auto;
+  }
+</style>

@@ -1,0 +1,78 @@
+/** How a task, and its owner, are put into words and colours. */
+import type { Member, Task, TaskList, TaskStats } from "../api/bindings";
+import { ago, dotted, lastSegment } from "../lib/format";
+
+export type State = "available" | "assigned" | "blocked" | "running" | "completed" | "removed" | "deleted";
+
+export const STATE_NAMES: Record<State, string> = {
+  available: "Available",
+  assigned: "Assigned",
+  blocked: "Blocked",
+  running: "In progress",
+  completed: "Completed",
+  removed: "Gone unfinished",
+  deleted: "Deleted",
+};
+
+export function stateOf(task: Pick<Task, "status" | "blocked" | "available"> & { removed?: boolean }): State {
+  if (task.status === "completed" || task.status === "deleted") return task.status;
+  if (task.removed) return "removed";
+  if (task.status === "in_progress") return "running";
+  return task.blocked ? "blocked" : task.available ? "available" : "assigned";
+}
+
+export function label(task: Task): string {
+  return (stateOf(task) === "running" && task.activeForm) || task.subject;
+}
+
+export function numbered(ids: string[]): string {
+  return ids.map((id) => `#${id}`).join(", ");
+}
+
+export function progress({ inProgress, pending, blocked, completed, completedToday }: TaskStats): string {
+  return dotted(
+    inProgress > 0 && `${inProgress} in progress`,
+    pending > 0 && `${pending} pending${blocked > 0 ? ` (${blocked} blocked)` : ""}`,
+    completed > 0 && `${completed} completed${completedToday > 0 ? ` (${completedToday} today)` : ""}`,
+  );
+}
+
+export function whereabouts(list: TaskList): string {
+  return dotted(list.project && lastSegment(list.project), list.branch);
+}
+
+export function lastSeen(time: string | null, now: number): string {
+  return time === null ? "not seen yet" : `last seen ${ago(time, now)}`;
+}
+
+/** Amber is kept for "needs you", so a team's yellow and orange become olive and rust. */
+const TEAM_COLOURS: Record<string, string> = {
+  blue: "blue",
+  green: "green",
+  purple: "violet",
+  pink: "pink",
+  cyan: "teal",
+  yellow: "olive",
+  orange: "rust",
+  red: "red",
+};
+const FREE_COLOURS = ["violet", "teal", "pink", "olive", "blue", "rust", "green"];
+
+/** The team's colour, else one that follows from the name and that no one before it has. */
+export function ownerColours(members: Member[]): Map<string, string> {
+  const given = members.map(({ color }) =>
+    color !== null && Object.hasOwn(TEAM_COLOURS, color) ? TEAM_COLOURS[color] : undefined,
+  );
+  const taken = [...given];
+  const colours = members.map(({ name }, at): [string, string] => {
+    const hash = [...name].reduce(
+      (sum, letter) => (sum * 31 + letter.charCodeAt(0)) % FREE_COLOURS.length,
+      0,
+    );
+    const choices = [...FREE_COLOURS.slice(hash), ...FREE_COLOURS];
+    const colour = given[at] ?? choices.find((choice) => !taken.includes(choice)) ?? choices[0];
+    taken.push(colour);
+    return [name, `var(--${colour})`];
+  });
+  return new Map(colours);
+}

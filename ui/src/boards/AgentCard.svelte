@@ -1,0 +1,113 @@
+<script lang="ts">
+  import type { AgentSummary, Task } from "../api/bindings";
+  import StateIcon from "../board/StateIcon.svelte";
+  import { label, lastSeen, ownerColours, stateOf, whereabouts } from "../board/tasks";
+  import TaskTime from "../board/TaskTime.svelte";
+  import { clock } from "../lib/clock.svelte";
+  import { AGENT_NAMES, dotted, fullTime } from "../lib/format";
+  import { boardHref } from "../lib/route.svelte";
+  import Badges from "./Badges.svelte";
+
+  let { agent }: { agent: AgentSummary } = $props();
+
+  const SHOWN = 2;
+
+  const { list, stats, name } = $derived(agent);
+  const isMember = $derived(agent.kind === "member");
+  const parts: [string, Task[], number][] = $derived([
+    ["Doing", agent.doing, stats.inProgress],
+    ["Pending", agent.pending, stats.pending],
+    ["Completed today", agent.completedToday, stats.completedToday],
+  ]);
+</script>
+
+<article class={["card", { member: isMember }]} aria-label={name}>
+  <div class="row">
+    {#if isMember}<span style:color={ownerColours([{ name, color: agent.color }]).get(name)}>●</span>{/if}
+    <a class="name clip" href={boardHref(list.listId, "board", { owner: isMember && name })} data-row>
+      {name}
+    </a>
+    <span class="grow clip muted">
+      {isMember
+        ? list.title
+        : dotted(name !== list.title && list.title, whereabouts(list), AGENT_NAMES[list.program])}
+    </span>
+    <Badges {stats} />
+    <span class="seen mono muted" title={fullTime(agent.lastSeen)}>
+      {lastSeen(agent.lastSeen, clock.now)}
+    </span>
+  </div>
+  <div class="parts">
+    {#each parts as [heading, tasks, count] (heading)}
+      <section aria-label={heading}>
+        <h3 class="heading">{dotted(heading, count > 0 && `${count}`)}</h3>
+        {#each tasks.slice(0, SHOWN) as task (task.id)}
+          <a class="task row" href={boardHref(task.listId, "board", { task: task.id })} tabindex="-1">
+            <StateIcon state={stateOf(task)} /><span class="clip">{label(task)}</span><TaskTime {task} />
+          </a>
+        {:else}
+          <p class="muted">Nothing</p>
+        {/each}
+      </section>
+    {/each}
+  </div>
+</article>
+
+<style>
+  article {
+    position: relative;
+    top: 10px;
+    height: calc(100% - 10px);
+    margin: 0 var(--gutter);
+    padding: 10px 14px;
+  }
+
+  article:hover {
+    border-color: var(--line-strong);
+  }
+
+  .member {
+    margin-left: calc(var(--gutter) + 20px);
+  }
+
+  .name {
+    max-width: 55%;
+    outline: none;
+    font-size: 13.5px;
+    font-weight: 600;
+  }
+
+  /* The whole card is the name's link. Its tasks lie above that. */
+  .name::after {
+    content: "";
+    position: absolute;
+    inset: -1px;
+    border-radius: 8px;
+  }
+
+  .name:focus-visible::after {
+    outline: 2px solid var(--blue);
+    outline-offset: -2px;
+  }
+
+  .seen {
+    flex: none;
+    font-size: 11.5px;
+  }
+
+  .parts {
+    display: grid;
+    grid-template-columns: repeat(3, minmax(0, 1fr));
+    gap: 20px;
+    margin-top: 7px;
+  }
+
+  .task {
+    position: relative;
+    gap: 6px;
+  }
+
+  .task:hover .clip {
+    text-decoration: underline;
+  }
+</style>

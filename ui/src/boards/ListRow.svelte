@@ -1,0 +1,66 @@
+<script lang="ts">
+  import type { TaskList } from "../api/bindings";
+  import { whereabouts } from "../board/tasks";
+  import { clock } from "../lib/clock.svelte";
+  import { AGENT_NAMES, ago, counted, dotted, fullTime } from "../lib/format";
+  import { boardHref } from "../lib/route.svelte";
+  import Badges from "./Badges.svelte";
+
+  let { list }: { list: TaskList } = $props();
+</script>
+
+<a class="row" href={boardHref(list.listId)} data-row>
+  <div class="grow">
+    <div class="row">
+      <span class="title clip">{list.title}</span>
+      {#if list.problems.length > 0}<span class="chip bad">
+          {counted(list.problems.length, "problem")}
+        </span>{/if}
+    </div>
+    <div class="muted clip">{dotted(list.agentName, whereabouts(list), AGENT_NAMES[list.program])}</div>
+  </div>
+  <Badges stats={list.stats} />
+  {#if list.taskCount > 0}<progress aria-label="Completed" value={list.stats.completed} max={list.taskCount}
+    ></progress>{/if}
+  <span class="count mono muted">
+    {list.taskCount > 0 ? `${list.stats.completed}/${list.taskCount}` : "empty"}
+  </span>
+  <span class="time mono muted" title={fullTime(list.lastSeen)}>
+    {list.lastSeen === null ? "–" : ago(list.lastSeen, clock.now)}
+  </span>
+</a>
+
+<style>
+  a {
+    height: 100%;
+    padding: 0 var(--gutter);
+    border-bottom: 1px solid var(--line);
+  }
+
+  a:hover {
+    background: var(--panel);
+  }
+
+  .title {
+    font-size: 13.5px;
+    font-weight: 550;
+  }
+
+  progress {
+    flex: none;
+    width: 64px;
+    margin-left: 8px;
+  }
+
+  .count,
+  .time {
+    flex: none;
+    width: 44px;
+    text-align: right;
+    white-space: nowrap;
+  }
+
+  .time {
+    width: 100px;
+  }
+</style>

@@ -1,0 +1,58 @@
+<!-- @component Takes a session or a list out of Yardlight's history, after asking. -->
+<script lang="ts">
+  import Trash from "@lucide/svelte/icons/trash-2";
+
+  import { commands } from "../api/bindings";
+  import { route } from "../lib/route.svelte";
+  import { attempt } from "../shell/toasts.svelte";
+  import Dialog from "./Dialog.svelte";
+
+  interface Props {
+    id: string;
+    noun: string;
+    /** What goes with it. */
+    consequence: string;
+    thenGoTo: string;
+  }
+
+  let { id, noun, consequence, thenGoTo }: Props = $props();
+
+  let open = $state(false);
+
+  function forget(): void {
+    open = false;
+    attempt(async () => {
+      await commands.forget(id);
+      route.replace(thenGoTo);
+    });
+  }
+</script>
+
+<button
+  class="button icon muted"
+  aria-label="Forget this {noun}"
+  title="Forget this {noun}"
+  onclick={() => (open = true)}
+>
+  <Trash size={14} />
+</button>
+
+<Dialog title="Forget this {noun}?" bind:open>
+  <p class="muted">
+    {consequence} This cannot be undone. The agent's own files are not touched, and if they change, it shows again.
+  </p>
+  <div class="row">
+    <button class="button" onclick={() => (open = false)}>Keep</button>
+    <button class="button primary" onclick={forget}>Forget it</button>
+  </div>
+</Dialog>
+
+<style>
+  .icon {
+    padding: 0 8px;
+  }
+
+  p {
+    max-width: 440px;
+  }
+</style>

@@ -1,0 +1,40 @@
+<script lang="ts">
+  interface Props {
+    label: string;
+    tabs: { name: string; href: string; isCurrent: boolean }[];
+  }
+
+  let { label, tabs }: Props = $props();
+</script>
+
+<nav aria-label={label}>
+  {#each tabs as { name, href, isCurrent }, at (at)}
+    <a {href} aria-current={isCurrent ? "page" : undefined}>{name}</a>
+  {/each}
+</nav>
+
+<style>
+  nav {
+    display: flex;
+    gap: 20px;
+    margin-top: 4px;
+    overflow-x: auto;
+    box-shadow: inset 0 -1px var(--line);
+    white-space: nowrap;
+  }
+
+  a {
+    padding: 8px 0;
+    border-bottom: 2px solid transparent;
+    color: var(--muted);
+  }
+
+  a:hover,
+  a[aria-current] {
+    color: var(--text);
+  }
+
+  a[aria-current] {
+    border-color: var(--text);
+  }
+</style>

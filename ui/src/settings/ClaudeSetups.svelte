@@ -1,0 +1,67 @@
+<script lang="ts">
+  import { commands, type HookState } from "../api/bindings";
+  import Problems from "../components/Problems.svelte";
+  import { Live } from "../lib/live.svelte";
+  import SettingsEditButton from "./SettingsEditButton.svelte";
+
+  const setups = new Live(commands.claudeSetups);
+
+  const HOOK_STATES: Record<HookState, string> = {
+    absent: "not installed",
+    installed: "installed",
+    outdated: "out of date",
+  };
+</script>
+
+{#each setups.value ?? [] as { root, file, hooks, hooksDisabled, taskToolsEnabled, problem } (root)}
+  <ul class="card rows" aria-label={file}>
+    <li class="path muted">{file}</li>
+    {#if problem !== null}
+      <li><Problems problems={[{ path: file, message: problem }]} folder={file} /></li>
+    {:else}
+      <li class="row">
+        <div class="grow">
+          <p><strong>Task tools:</strong> {taskToolsEnabled ? "on" : "not turned on here"}</p>
+          <p class="muted">Current models keep no task list without them.</p>
+        </div>
+        {#if !taskToolsEnabled}<SettingsEditButton
+            {root}
+            edit="enableTaskTools"
+            label="Turn on the task tools"
+          />{/if}
+      </li>
+      <li class="row">
+        <div class="grow">
+          <p>
+            <strong>Hooks:</strong>
+            {HOOK_STATES[hooks]}{#if hooksDisabled}<span class="bad">
+                , and disableAllHooks keeps any from running
+              </span>{/if}
+          </p>
+          <p class="muted">
+            Optional. They record sessions that save no transcript, even while Yardlight is closed.
+          </p>
+        </div>
+        {#if hooks !== "installed"}
+          <SettingsEditButton
+            {root}
+            edit="installHooks"
+            label={hooks === "absent" ? "Install hooks" : "Update hooks"}
+          />
+        {/if}
+        {#if hooks !== "absent"}<SettingsEditButton {root} edit="uninstallHooks" label="Remove hooks" />{/if}
+      </li>
+    {/if}
+  </ul>
+{/each}
+<p class="muted">For another account, add its Claude folder under Folders.</p>
+
+<style>
+  li {
+    padding: 10px 14px;
+  }
+
+  strong {
+    font-weight: 550;
+  }
+</style>

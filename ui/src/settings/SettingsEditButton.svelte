@@ -1,0 +1,67 @@
+<!-- @component Shows a change to Claude Code's settings, and makes it if the person agrees. -->
+<script lang="ts">
+  import { commands, type SettingsChange, type SettingsEdit } from "../api/bindings";
+  import Dialog from "../components/Dialog.svelte";
+  import Diff from "../components/Diff.svelte";
+  import { attempt, toasts } from "../shell/toasts.svelte";
+
+  interface Props {
+    root: string;
+    edit: SettingsEdit;
+    label: string;
+    primary?: boolean;
+  }
+
+  let { root, edit, label, primary = false }: Props = $props();
+
+  let change: SettingsChange | undefined = $state.raw();
+  let open = $state(false);
+
+  function show(): void {
+    attempt(async () => {
+      change = await commands.editClaudeSettings(root, edit, null);
+      open = change.diff !== "";
+      if (!open) toasts.notice(`Nothing to change in ${change.file}`);
+    });
+  }
+
+  function apply(token: string): void {
+    open = false;
+    attempt(async () => {
+      const { file, backup } = await commands.editClaudeSettings(root, edit, token);
+      toasts.notice(backup === null ? `Created ${file}` : `Saved. The file as it was is in ${backup}`);
+    });
+  }
+</script>
+
+<button class={["button", primary ? "primary" : "small"]} onclick={show}>{label}…</button>
+
+{#if change}
+  {const { file, diff, token } = $derived(change)}
+  <Dialog title="{label}?" bind:open>
+    <div class="change">
+      <p class="path muted">{file}</p>
+      <div class="diff card">
+        <Diff edit={{ path: file, diff: diff.trimEnd().replace(/^@@.*$/gm, "@@") }} lines={60} />
+      </div>
+      <p class="muted">Every other setting stays as it is, and the file is backed up first.</p>
+    </div>
+    <div class="row">
+      <button class="button" onclick={() => (open = false)}>Cancel</button>
+      <button class="button primary" onclick={() => apply(token)}>Make this change</button>
+    </div>
+  </Dialog>
+{/if}
+
+<style>
+  .change {
+    display: grid;
+    gap: 8px;
+    width: min(640px, 80vw);
+  }
+
+  .diff {
+    max-height: 52vh;
+    overflow-y: auto;
+  }
+</style>
