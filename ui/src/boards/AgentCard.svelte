@@ -43,7 +43,9 @@
         <h3 class="heading">{dotted(heading, count > 0 && `${count}`)}</h3>
         {#each tasks.slice(0, SHOWN) as task (task.id)}
           <a class="task row" href={boardHref(task.listId, "board", { task: task.id })} tabindex="-1">
-            <StateIcon state={stateOf(task)} /><span class="clip">{label(task)}</span><TaskTime {task} />
+            <StateIcon state={stateOf(task)} /><span class="clip">
+              {label(task)}
+            </span>{#if task.startedAt ?? task.completedAt}<TaskTime {task} />{/if}
           </a>
         {:else}
           <p class="muted">Nothing</p>
@@ -97,7 +99,7 @@
 
   .parts {
     display: grid;
-    grid-template-columns: repeat(3, minmax(0, 1fr));
+    grid-template-columns: minmax(0, 1.3fr) minmax(0, 1fr) minmax(0, 1.1fr);
     gap: 20px;
     margin-top: 7px;
   }

@@ -39,6 +39,7 @@ pub struct TaskPage {
     pub stats: TaskStats,
     /// How many match, whatever the limit.
     pub total_count: u32,
+    pub problems: Vec<Problem>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Deserialize, Type, IntoParams)]

@@ -22,7 +22,11 @@ impl Library {
         loop {
             let (before, now) = (self.store.list_folder_at(place)?, (self.env.clock)());
             let mut after = before.clone().unwrap_or_default();
-            let facts = after.refresh(place, now, is_watched);
+            let mut facts = after.refresh(place, now, is_watched);
+            if !facts.is_empty() && self.store.is_forgotten_at(place)? {
+                after = after.unseen();
+                facts = after.refresh(place, now, false);
+            }
             let look = Look { place, before: before.as_ref(), after: &after, facts: &facts };
             if before.as_ref() == Some(&after) || self.store.save_look(look, now, is_watched)? {
                 return Ok(after.modified_millis);

@@ -68,13 +68,13 @@ impl Library {
         for root in self.roots()? {
             all.add_root(&root.path);
         }
+        self.store.register(&all.locations)?;
         // Task files come first: they tell which list a transcript's calls went to.
         let is_live = self.state.lock().scanned;
         let known = self.store.list_places()?.into_iter();
         let mut places = self.refresh_lists(&known.chain(all.lists).collect::<BTreeSet<_>>(), is_live)?;
         self.take_spool()?;
 
-        self.store.register(&all.locations)?;
         let mut disk = Disk::default();
         for location in all.locations {
             let listing = disk.0.entry(location.place.clone()).or_default();

@@ -9,7 +9,7 @@ use super::{Store, from_json, rebuild::rebuild, rows, to_json};
 use crate::{
     Result,
     model::{Claim, Fact, TaskSource, Timestamp},
-    tasks::{self, Candidates},
+    tasks::{self, Candidates, LAG_MILLIS, Lookalike},
 };
 
 /// A call that has not run within this time was refused.
@@ -19,6 +19,8 @@ const ANNOUNCEMENT_MILLIS: i64 = 60 * 60 * 1000;
 #[derive(Default)]
 pub(super) struct Touched {
     pub sessions: BTreeSet<String>,
+    /// Sessions that may go by where the others' calls went, and so are linked after them.
+    pub guests: BTreeSet<String>,
     pub lists: BTreeSet<String>,
 }
 
@@ -34,6 +36,9 @@ impl Touched {
                 TaskSource::Transcript => "transcript",
                 TaskSource::Hook => "hook",
             };
+            if fact.source == TaskSource::Transcript && !self.claim(db, owner, fact)? {
+                continue;
+            }
             // Of a hook that is delivered twice, the first time is the nearer to the truth.
             let is_new = db
                 .prepare_cached(
@@ -44,16 +49,35 @@ impl Touched {
             if is_new == 0 {
                 continue;
             }
-            if is_call {
-                self.sessions.insert(owner.into());
-                continue;
-            }
-            self.lists.insert(owner.into());
-            let sql =
-                "SELECT DISTINCT owner FROM facts WHERE anchor = ? AND is_call = 1 AND list_id IS NOT ?";
-            self.sessions.extend(rows(db, sql, (anchor, owner), |row| row.get::<_, String>(0))?);
+            (if is_call { &mut self.sessions } else { &mut self.lists }).insert(owner.into());
+            let sql = "SELECT owner FROM facts WHERE anchor = ?1 AND is_call AND owner != ?2 AND list_id IS NOT ?2
+                       UNION SELECT owner FROM facts
+                       WHERE task_id = ?3 AND order_millis BETWEEN ?4 AND ?4 + ?5 AND is_call AND list_id IS NOT ?2";
+            self.guests.extend(matches!(fact.claim, Claim::Listed { .. }).then(|| owner.into()));
+            let filed_id = fact.claim.task_id().filter(|_| !is_call);
+            self.guests.extend(rows(db, sql, (anchor, owner, filed_id, fact.order.0, LAG_MILLIS), |row| {
+                row.get::<_, String>(0)
+            })?);
         }
         Ok(())
+    }
+
+    /// A fork's transcript begins with a copy of its parent's calls. Each belongs to one of the
+    /// two: the one that was read first, unless only the other has a list's folder.
+    fn claim(&mut self, db: &Connection, owner: &str, fact: &Fact) -> rusqlite::Result<bool> {
+        let sql = "SELECT rowid, owner, list_id, fact FROM facts WHERE order_millis = ? AND key = ? AND owner != ? AND source = 'transcript'";
+        let mut twins: Vec<(i64, String, Option<String>, Fact)> =
+            rows(db, sql, (fact.order.0, &fact.key, owner), |row| {
+                Ok((row.get(0)?, row.get(1)?, row.get(2)?, from_json(row, 3)?))
+            })?;
+        twins.retain(|(.., twin)| twin.claim == fact.claim);
+        let Some((rowid, other, list_id, _)) = twins.pop() else { return Ok(true) };
+        let is_ours = has_folder(db, owner)? && !has_folder(db, &other)?;
+        if is_ours {
+            db.execute("DELETE FROM facts WHERE rowid = ?", [rowid])?;
+            self.lists.extend(list_id);
+        }
+        Ok(is_ours)
     }
 
     /// The sessions whose calls a list's name or team may lay claim to.
@@ -79,11 +103,27 @@ impl Touched {
         now: Timestamp,
         is_live: bool,
     ) -> rusqlite::Result<()> {
-        for session_id in &self.sessions {
+        for session_id in self.sessions.iter().chain(&self.guests) {
             self.lists.extend(relink(db, session_id)?);
         }
         self.lists.iter().try_for_each(|list_id| rebuild(db, list_id, revision, now, is_live))
     }
+}
+
+fn has_folder(db: &Connection, session_id: &str) -> rusqlite::Result<bool> {
+    db.prepare_cached("SELECT 1 FROM lists WHERE id = ? AND place IS NOT NULL")?.exists([session_id])
+}
+
+/// Others' facts with the call's id and subject, and the files of that id written just before it.
+fn lookalikes(db: &Connection, session_id: &str, call: &Fact) -> rusqlite::Result<Vec<Lookalike>> {
+    let sql = "SELECT list_id, fact, EXISTS (SELECT 1 FROM locations WHERE session_id = list_id) FROM facts
+               WHERE rowid IN (
+                 SELECT rowid FROM facts WHERE anchor = ?1 AND list_id NOT NULL AND (owner != ?2 OR NOT is_call)
+                 UNION SELECT rowid FROM facts WHERE task_id = ?3 AND order_millis BETWEEN ?4 - ?5 AND ?4 AND NOT is_call)";
+    let changed_id = call.claim.task_id().filter(|_| matches!(call.claim, Claim::Changed { .. }));
+    rows(db, sql, (call.claim.anchor(), session_id, changed_id, call.order.0, LAG_MILLIS), |row| {
+        Ok(Lookalike { list_id: row.get(0)?, fact: from_json(row, 1)?, is_private: row.get(2)? })
+    })
 }
 
 /// Returns the lists that the session's calls were in, or are in now.
@@ -104,14 +144,11 @@ fn relink(db: &Connection, session_id: &str) -> rusqlite::Result<Vec<String>> {
                 Ok((created_at.map_or(0, Timestamp::millis), row.get(1)?))
             },
         )?,
-        has_own_folder: db
-            .prepare_cached("SELECT 1 FROM lists WHERE id = ? AND place IS NOT NULL")?
-            .exists([session_id])?,
+        has_own_folder: has_folder(db, session_id)?,
     };
     let (mut places, mut facts) = (Vec::new(), Vec::new());
     for (rowid, list_id, fact) in calls {
-        let sql = "SELECT list_id, fact FROM facts WHERE anchor = ? AND is_call = 0";
-        let files = rows(db, sql, [fact.claim.anchor()], |row| Ok((row.get(0)?, from_json(row, 1)?)))?;
+        let files = lookalikes(db, session_id, &fact)?;
         places.push((rowid, list_id));
         facts.push((fact, files));
     }

@@ -15,7 +15,8 @@ fn ids(db: &Connection, sql: &str, params: impl rusqlite::Params) -> rusqlite::R
 
 /// Deletes a list's facts and tasks, and returns how many tasks there were.
 fn empty_list(db: &Connection, list_id: &str) -> rusqlite::Result<usize> {
-    db.execute("DELETE FROM forgotten_tasks WHERE list_id = ? AND task_id != ''", [list_id])?;
+    // Todos are numbered afresh, and new ones must not be taken for those that were pruned.
+    db.execute("DELETE FROM forgotten_tasks WHERE list_id = ?1 AND NOT EXISTS (SELECT 1 FROM facts WHERE list_id = ?1 AND task_id NOT NULL)", [list_id])?;
     db.execute(
         "INSERT OR REPLACE INTO forgotten_tasks SELECT list_id, '', max(order_millis) FROM facts WHERE list_id = ? GROUP BY 1",
         [list_id],

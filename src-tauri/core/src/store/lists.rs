@@ -77,6 +77,13 @@ impl Store {
         self.read(|db| id_at(db, place))
     }
 
+    pub fn is_forgotten_at(&self, place: &Path) -> Result<bool> {
+        self.read(|db| {
+            db.prepare_cached("SELECT 1 FROM lists WHERE place = ? AND is_forgotten")?
+                .exists([place.to_string_lossy()])
+        })
+    }
+
     pub fn list_folder_at(&self, place: &Path) -> Result<Option<ListFolder>> {
         self.read(|db| id_at(db, place)?.map_or(Ok(None), |id| folder_of(db, &id)))
     }

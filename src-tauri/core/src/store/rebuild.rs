@@ -38,7 +38,8 @@ pub(super) fn rebuild(
     db.prepare_cached(
         "DELETE FROM facts WHERE list_id = ?1 AND EXISTS (
            SELECT 1 FROM forgotten_tasks f
-           WHERE f.list_id = ?1 AND f.task_id IN ('', facts.task_id) AND facts.order_millis <= f.until_millis)",
+           WHERE f.list_id = ?1 AND facts.order_millis <= f.until_millis
+             AND (f.task_id = facts.task_id OR (f.task_id = '' AND facts.source != 'file')))",
     )?
     .execute([list_id])?;
     let mut facts = facts_of(db, list_id)?;

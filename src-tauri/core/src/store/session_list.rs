@@ -68,12 +68,17 @@ impl Store {
     /// Most recently active first.
     pub fn projects(&self) -> Result<Vec<Project>> {
         let sql = "SELECT project, count(*) FROM listed_sessions WHERE project IS NOT NULL GROUP BY project ORDER BY max(updated_at) DESC";
-        self.read(|db| {
-            rows(db, sql, [], |row| {
-                let path: String = row.get(0)?;
-                Ok(Project { name: last_segment(&path).to_owned(), path, session_count: row.get(1)? })
-            })
-        })
+        let found: Vec<(String, u32)> =
+            self.read(|db| rows(db, sql, [], |row| Ok((row.get(0)?, row.get(1)?))))?;
+        let project = |(path, session_count): &(String, u32)| {
+            let name = last_segment(path);
+            let is_shared = found.iter().any(|(other, _)| other != path && last_segment(other) == name);
+            let parent =
+                path.rsplit(['/', '\\']).filter(|part| !part.is_empty()).nth(1).filter(|_| is_shared);
+            let name = parent.map_or(name.into(), |parent| format!("{name} ({parent})"));
+            Project { name, path: path.clone(), session_count: *session_count }
+        };
+        Ok(found.iter().map(project).collect())
     }
 
     pub fn agents(&self) -> Result<Vec<Agent>> {

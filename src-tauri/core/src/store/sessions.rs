@@ -123,7 +123,9 @@ fn save(
         db.prepare_cached("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)")?
             .execute((id, to_json(bookmark)?))?;
     }
-    db.prepare_cached("DELETE FROM forgotten_sessions WHERE id = ?")?.execute([id])?;
+    if db.prepare_cached("DELETE FROM forgotten_sessions WHERE id = ?")?.execute([id])? > 0 {
+        db.execute("DELETE FROM forgotten_tasks WHERE list_id IN (?1, 'session-' || substr(?1, 1, 8)) AND task_id = ''", [id])?;
+    }
     touched.add_facts(db, id, &session.facts)?;
     // A list that is named after it may have been read first.
     let sql = "SELECT id FROM lists WHERE id = 'session-' || substr(?1, 1, 8) AND session_id IS NOT ?1 AND ?2 IS NULL";

@@ -79,6 +79,9 @@ impl Store {
     /// Those in progress, then the pending, then the rest; in each, the latest list first.
     pub fn tasks(&self, query: &TaskQuery, now: Timestamp) -> Result<TaskPage> {
         let (mut filter, values) = scope(query);
+        let problems = format!(
+            "SELECT problems FROM lists WHERE problems != '[]' AND id IN (SELECT list_id FROM tasks WHERE {filter})"
+        );
         filter += &match query.status {
             Some(status @ (TaskStatus::Pending | TaskStatus::InProgress)) => {
                 format!(" AND status = '{}' AND NOT removed", status.id())
@@ -105,6 +108,8 @@ impl Store {
             Ok(TaskPage {
                 tasks: read_tasks(db, &page, values.as_slice(), now)?,
                 stats: scope_stats(db, query, now)?,
+                problems: rows(db, &problems, values.as_slice(), |row| from_json::<Vec<Problem>>(row, 0))?
+                    .concat(),
                 total_count: db.query_row(
                     &format!("SELECT count(*) FROM tasks WHERE {filter}"),
                     values.as_slice(),
@@ -131,13 +136,15 @@ impl Store {
     }
 
     /// The latest first. A team stays together, and those at work keep their order and do not jump about.
+    /// Members who never had a task come last.
     pub fn agent_page(&self, paging: Paging, now: Timestamp) -> Result<AgentPage> {
         let (limit, offset) = (paging.limit.map_or(-1, i64::from), paging.offset.unwrap_or_default());
         let sql = format!(
             "SELECT a.id, a.list_id, a.kind, a.name, a.color, max(coalesce({LAST_SEEN}, '')) AS list_seen,
                max(a.updated_at, coalesce((SELECT updated_at FROM sessions WHERE id = a.session_id), ''))
              FROM agents a JOIN lists l ON l.id = a.list_id WHERE NOT l.is_forgotten GROUP BY a.id
-             ORDER BY min(list_seen, ?) DESC, a.list_id, a.rowid LIMIT {limit} OFFSET {offset}"
+             ORDER BY a.kind = '\"member\"' AND NOT EXISTS (SELECT 1 FROM tasks WHERE agent_id = a.id),
+               min(list_seen, ?) DESC, a.list_id, a.rowid LIMIT {limit} OFFSET {offset}"
         );
         let lately = Timestamp::from_millis(now.millis() - AT_WORK_MILLIS).unwrap_or(now);
         let total = "SELECT count(DISTINCT a.id) FROM agents a JOIN lists l ON l.id = a.list_id WHERE NOT l.is_forgotten";
@@ -160,7 +167,7 @@ fn agent(db: &Connection, row: &Row, now: Timestamp) -> rusqlite::Result<AgentSu
     Ok(AgentSummary {
         name: row.get::<_, Option<String>>(3)?.unwrap_or_else(|| list.title.clone()),
         color: row.get(4)?,
-        last_seen: if kind == AgentKind::Member { time(row, 6)? } else { list.last_seen },
+        last_seen: time(row, 6)?.filter(|_| kind == AgentKind::Member).or(list.last_seen),
         stats: db
             .prepare_cached(&format!("SELECT {STATS} FROM tasks WHERE agent_id = :agent"))?
             .query_row(&values, stats)?,

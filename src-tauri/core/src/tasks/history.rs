@@ -141,6 +141,13 @@ impl History {
             (event.kind, event.timestamp, task.created_at) = (TaskEventKind::Created, cause.at, cause.at);
         }
         task.worked_in = task.worked_in.take().or(cause.origin.spot.clone());
+        self.describe(index, fields);
+    }
+
+    /// Fills in words that the task had all along, so with no event.
+    pub fn describe(&mut self, index: usize, fields: &Fields) {
+        let task = &mut self.items[index].task;
+        task.subject = fields.subject.clone().unwrap_or(task.subject.clone());
         task.active_form =
             task.active_form.take().or(fields.active_form.clone().filter(|text| !text.is_empty()));
         if task.description.is_empty() {

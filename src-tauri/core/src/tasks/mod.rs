@@ -14,12 +14,12 @@ mod updates;
 pub use agents::{assign_agents, members};
 pub use graph::graph;
 pub use history::Step;
-pub use link::{Candidates, link};
+pub use link::{Candidates, Lookalike, link};
 pub use replay::{Replayed, replay};
 pub use updates::updates;
 
 /// How long after a task file is written its call may be logged, or reported by a hook.
-const LAG_MILLIS: i64 = 10_000;
+pub const LAG_MILLIS: i64 = 10_000;
 
 /// A UUID, as Claude Code names a session and its own list.
 pub fn is_uuid(name: &str) -> bool {

@@ -187,10 +187,10 @@ impl<'a> Player<'a> {
             self.history.add(id, fields, TaskEventKind::Found, cause);
             return;
         };
-        let item = &mut self.history.items[index];
-        if item.task.subject == format!("Task {id}") {
-            item.task.subject = fields.subject.clone().unwrap_or_default();
+        if is_stub(&self.history.items[index].task) {
+            self.history.describe(index, fields);
         }
+        let item = &self.history.items[index];
         // A listing may have been taken just before the file was last written.
         let may_be_stale =
             item.had_file && cause.order_millis.saturating_sub(item.changed_millis) <= LAG_MILLIS;
@@ -199,7 +199,23 @@ impl<'a> Player<'a> {
         }
     }
 
+    /// Fills in a task that is known only from calls that changed it, or is about to be.
+    fn meet(&mut self, id: &str, file: &Fields, cause: &Cause) {
+        let first_call = self.coming(id, cause).next().map(|(_, claim)| claim);
+        match (self.history.current(id), first_call) {
+            (Some(index), _) if is_stub(&self.history.items[index].task) => {
+                self.history.describe(index, file)
+            }
+            (None, Some(Claim::Changed { fields, from: Some(from), .. })) if fields.status == file.status => {
+                let before = Fields { status: Some(from.id().into()), owner: None, ..file.clone() };
+                self.history.add(id, &before, TaskEventKind::Found, &Cause { at: None, ..cause.clone() });
+            }
+            _ => {}
+        }
+    }
+
     fn file(&mut self, id: &str, file: &Fields, cause: &Cause) {
+        self.meet(id, file, cause);
         while self.coming(id, cause).any(|(_, claim)| explains(claim, self.task(id), file)) {
             // Earlier calls go first, unless they are hooks that overtook the one wanted.
             let status = self.task(id).map(|task| task.status);
@@ -286,11 +302,17 @@ fn explains(call: &Claim, task: Option<&Task>, file: &Fields) -> bool {
 /// Whether a file with a known id holds a different task, as after a list has started again.
 fn is_another(task: &Task, file: &Fields) -> bool {
     let differs = |name: &str| differences(task, file).iter().any(|change| change.name == name);
-    let is_stub = task.subject == format!("Task {}", task.task_id);
     let began_again =
         differs("description") && differs("status") && file.status.as_deref() == Some("pending");
     let was_finished = task.removed && task.status == TaskStatus::Completed && differs("status");
     (task.status == TaskStatus::Deleted && differs("status"))
         || was_finished
-        || (differs("subject") && !is_stub && (task.removed || began_again))
+        || (differs("subject") && (task.removed || began_again))
+}
+
+/// Whether nothing has told its subject yet.
+fn is_stub(task: &Task) -> bool {
+    task.subject == format!("Task {}", task.task_id)
+        && task.created_at.is_none()
+        && task.description.is_empty()
 }

@@ -1,4 +1,4 @@
-//! Task lists: their states, times, links to sessions, and what outlives their files.
+//! Task lists: their states, times and what outlives their files.
 
 use std::fs;
 
@@ -182,95 +182,6 @@ fn an_id_that_is_used_again_is_a_new_task() {
 }
 
 #[test]
-fn sessions_that_share_a_list_are_linked_to_it_whichever_is_read_first() {
-    for files_first in [true, false] {
-        let home = Home::new();
-        let app = home.timed_app();
-        set_clock(START + 100_000);
-        let files = || home.write_task("shared", "1", json!({ "status": "completed" }), START + 60_000);
-        let calls = || {
-            home.transcript(SESSION).user("Plan").call(&Call::create("1", "Job 1"));
-            let listing =
-                json!({ "tasks": [{ "id": "1", "subject": "Job 1", "status": "pending", "blockedBy": [] }] });
-            (home
-                .transcript(OTHER_SESSION)
-                .user("Help")
-                .call_at(&Call::new("TaskList", json!({}), listing), START + 30_000))
-            .call_at(&Call::status("1", "pending", "completed"), START + 60_002);
-        };
-        for step in if files_first { [&files as &dyn Fn(), &calls] } else { [&calls as &dyn Fn(), &files] } {
-            step();
-            app.sync().unwrap();
-        }
-        assert_eq!(list_ids(&app), ["shared"]);
-        assert_eq!(history(&app, "shared"), ["Created #1", "Completed #1"]);
-        assert_eq!(app.board("shared".into()).unwrap().sessions.len(), 2);
-    }
-}
-
-#[test]
-fn the_same_subject_in_another_sessions_list_is_no_link() {
-    let home = Home::new();
-    home.transcript(SESSION).user("Go").call(&Call::create("1", "Job 1"));
-    write(&home.list_folder(SESSION).join(".lock"), "");
-    home.write_task(OTHER_SESSION, "1", json!({ "status": "in_progress" }), START + 3000);
-    set_clock(START + 100_000);
-    let app = home.timed_app();
-    assert_eq!(history(&app, OTHER_SESSION), ["Found #1"]);
-    assert_eq!(history(&app, SESSION), ["Created #1", "Removed #1"]);
-}
-
-#[test]
-fn a_teams_members_are_agents_and_stay_after_it_is_gone() {
-    let home = Home::new();
-    let members = json!([{ "agentId": "boss@crew", "name": "boss" }, { "name": "api", "color": "blue" }, { "name": "idle" }]);
-    home.write_team("crew", json!({ "description": "Ship it", "leadAgentId": "boss@crew", "leadSessionId": SESSION, "members": members }));
-    home.transcript(SESSION)
-        .user("Go")
-        .call(&Call::create("1", "A"))
-        .call(&Call::create("2", "B"))
-        .call(&Call::create("3", "C"));
-    let mut teammate = home.subagent("a1", json!({ "name": "api" }));
-    teammate
-        .user("You are api")
-        .call_at(&Call::update("1", json!({ "status": "in_progress", "owner": "api" })), START + 20_000);
-    teammate.call(&Call::update("2", json!({ "owner": "stranger" })));
-    let app = home.timed_app();
-    app.sync().unwrap();
-    fs::remove_dir_all(home.at(".claude/teams")).unwrap();
-
-    assert_eq!(list_ids(&app), ["crew"]);
-    let agents = app.agents(Paging::default()).unwrap().agents;
-    let shown: Vec<_> = agents
-        .iter()
-        .map(|agent| (agent.id.as_str(), agent.name.as_str(), agent.color.as_deref(), agent.doing.len()))
-        .collect();
-    assert_eq!(
-        shown,
-        [
-            ("crew", "Ship it", None, 0),
-            ("api@crew", "api", Some("blue"), 1),
-            ("idle@crew", "idle", None, 0),
-            ("stranger@crew", "stranger", None, 0)
-        ]
-    );
-    assert_eq!(app.task_history("crew".into()).unwrap()[3].actor.as_deref(), Some("api"));
-    let available = TaskQuery { available: Some(true), ..TaskQuery::default() };
-    assert_eq!(app.agent_tasks("idle@crew".into(), available).unwrap().tasks[0].subject, "C");
-}
-
-#[test]
-fn a_list_named_after_the_start_of_a_session_id_takes_its_title() {
-    let home = Home::new();
-    home.write_task("session-11111111", "1", json!({}), START);
-    let app = home.timed_app();
-    app.sync().unwrap();
-    home.transcript(SESSION).user("Tidy the parser");
-    app.sync().unwrap();
-    assert_eq!(app.task_list("session-11111111").unwrap().title, "Tidy the parser");
-}
-
-#[test]
 fn a_todo_list_keeps_its_items_apart_across_rewrites() {
     let home = Home::new();
     (home.transcript(SESSION).user("Go"))
@@ -341,14 +252,19 @@ fn a_broken_or_foreign_file_is_a_problem_and_the_last_good_state_stays() {
 }
 
 #[test]
-fn a_root_that_goes_and_comes_back_has_the_same_tasks() {
+fn a_root_that_goes_leaves_its_tasks_as_they_were_with_a_problem() {
     let home = Home::new();
     home.write_task("plan", "1", json!({}), START);
     let app = home.timed_app();
     app.sync().unwrap();
     fs::rename(home.at(".claude"), home.at("away")).unwrap();
-    assert_eq!(stats(&app, "plan"), [0; 5]);
+    assert_eq!((stats(&app, "plan"), app.status().unwrap().problem_count), ([1, 0, 0, 0, 1], 1));
     fs::rename(home.at("away"), home.at(".claude")).unwrap();
+    assert_eq!((history(&app, "plan"), app.status().unwrap().problem_count), (vec!["Found #1".into()], 0));
+
+    fs::rename(home.list_folder("plan"), home.at("away")).unwrap();
+    app.sync().unwrap();
+    fs::rename(home.at("away"), home.list_folder("plan")).unwrap();
     assert_eq!(history(&app, "plan"), ["Found #1", "Removed #1", "Restored #1"]);
 }
 

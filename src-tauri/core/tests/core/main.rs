@@ -7,6 +7,7 @@ mod claude;
 mod discovery;
 mod export;
 mod library;
+mod linking;
 mod messages;
 mod properties;
 mod settings;

@@ -136,7 +136,7 @@ fn what_is_forgotten_stays_away_until_its_files_change() {
     let later = filetime::FileTime::from_unix_time(Timestamp::now().millis() / 1000 + 5, 0);
     filetime::set_file_mtime(&transcript.path, later).unwrap();
     assert_eq!(synced_ids(&app), [SESSION]);
-    assert_eq!(history(&app, SESSION), ["Created #2"]);
+    assert_eq!(history(&app, SESSION), ["Created #1", "Created #2"]);
 }
 
 #[test]

@@ -75,6 +75,7 @@ pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
     }
     match args.command {
         List(list) => {
+            let is_narrowed = list.scope.agent.is_some() || list.scope.session.is_some();
             let page = app.tasks(TaskQuery {
                 status: list.status,
                 available: Some(list.available),
@@ -83,7 +84,7 @@ pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
                 offset: list.offset,
                 ..list.scope.query()
             })?;
-            printer.show(&page, text::tasks, context::tasks)
+            printer.show(&page, |page| text::tasks(page, is_narrowed), context::tasks)
         }
         Show { task_id, list } => {
             let task = app.task(
@@ -116,8 +117,12 @@ pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
             output.show(
                 &json!({ "success": true, "taskList": list, "initialTaskCount": list.task_count }),
                 |_| {
+                    let absent = list.watch_path.as_ref().filter(|path| !std::path::Path::new(path).exists());
+                    let warning = absent
+                        .map(|path| format!(" {path} is not there; it is read once it is."))
+                        .unwrap_or_default();
                     format!(
-                        "The list {} is now {agent}'s. It has {}.",
+                        "The list {} is now {agent}'s. It has {}.{warning}",
                         list.list_id,
                         counted(list.task_count, "task")
                     )

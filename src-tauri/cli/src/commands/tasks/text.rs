@@ -46,9 +46,9 @@ pub fn stats(stats: &TaskStats) -> String {
 }
 
 /// A table for each list, since a list's id is too long for a column.
-pub fn tasks(page: &TaskPage) -> String {
+pub fn tasks(page: &TaskPage, is_narrowed: bool) -> String {
     if page.tasks.is_empty() {
-        let has_none = page.stats == TaskStats::default();
+        let has_none = !is_narrowed && page.stats == TaskStats::default();
         return if has_none { format!("No tasks. {NOTHING_YET}") } else { "No task matches.".into() };
     }
     let row = |task: &Task| {
@@ -73,7 +73,7 @@ pub fn tasks(page: &TaskPage) -> String {
             table([">#", "STATE", "OWNER", ">TIME", "TASK"], tasks.into_iter().map(row))
         )
     });
-    format!("{}{}{}", tables.collect::<String>(), part_shown(page), stats(&page.stats))
+    [tables.collect(), part_shown(page), stats(&page.stats), output::problems(&page.problems)].concat()
 }
 
 pub fn part_shown(page: &TaskPage) -> String {

@@ -47,6 +47,11 @@ impl ListFolder {
         self.unreadable.iter().chain(&self.config.1).chain(in_files).cloned().collect()
     }
 
+    /// As before its first look, so that the next one tells of every file.
+    pub fn unseen(&self) -> Self {
+        Self { team: self.team.clone(), ..Self::default() }
+    }
+
     /// Looks again, parsing only the files that changed. `is_watched` says that a folder which was
     /// not seen before has only just appeared.
     pub fn refresh(&mut self, folder: &Path, now: Timestamp, is_watched: bool) -> Vec<Fact> {
@@ -55,6 +60,12 @@ impl ListFolder {
         let folder_millis = Some(Stamp::of_file(folder).modified_millis).filter(|millis| *millis > 0);
         let names = match task_file_names(folder) {
             Ok(names) => names,
+            // A drive that is not mounted, or a root being swapped, says nothing of the tasks.
+            Err(_) if !self.files.is_empty() && folder.parent().is_some_and(|root| !root.exists()) => {
+                let message = "Is not there. Its tasks are shown as they last were.";
+                self.unreadable = folder.parent().map(|root| Problem::new(root, message));
+                return Vec::new();
+            }
             Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                 Vec::new()
             }

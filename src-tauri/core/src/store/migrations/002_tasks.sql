@@ -51,7 +51,8 @@ CREATE TABLE facts (
   PRIMARY KEY (owner, source, key)
 ) STRICT;
 CREATE INDEX facts_by_list ON facts (list_id);
-CREATE INDEX facts_by_anchor ON facts (anchor, is_call) WHERE anchor IS NOT NULL;
+CREATE INDEX facts_by_time ON facts (order_millis);
+CREATE INDEX facts_by_anchor ON facts (anchor) WHERE anchor IS NOT NULL;
 
 CREATE TABLE tasks (
   id TEXT PRIMARY KEY,
