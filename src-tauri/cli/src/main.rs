@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod hook;
 mod http;
+mod mcp;
 mod output;
 mod stop;
 

@@ -9,6 +9,8 @@ use tempfile::TempDir;
 use crate::{Env, Error, Platform, Result, model::Timestamp};
 
 static HOME: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../fixtures/demo");
+/// Where the fixtures' sessions say that they ran. It becomes the folder, so that their plans are found.
+const FIXTURE_HOME: &str = "/home/dev";
 /// The moment at which the fixtures stand: 2026-03-12T15:00:00Z. It becomes now.
 const FIXTURE_NOW_MILLIS: i64 = 1_773_327_600_000;
 
@@ -17,8 +19,12 @@ pub fn unpack(real: &Env) -> Result<(TempDir, Env)> {
     let clock = real.clock;
     let folder = TempDir::with_prefix("yardlight-demo-")
         .map_err(|cause| Error::io("write to", &std::env::temp_dir(), &cause))?;
-    write(&HOME, folder.path(), clock().millis() - FIXTURE_NOW_MILLIS)
-        .map_err(|cause| Error::io("write to", folder.path(), &cause))?;
+    write(
+        &HOME,
+        &dunce::canonicalize(folder.path()).unwrap_or(folder.path().into()),
+        clock().millis() - FIXTURE_NOW_MILLIS,
+    )
+    .map_err(|cause| Error::io("write to", folder.path(), &cause))?;
     // The fixtures are laid out as on Linux, whatever this system is.
     let mut env = Env::new(Platform::Linux, [("HOME", folder.path())]);
     (env.clock, env.program) = (clock, real.program.clone());
@@ -31,26 +37,22 @@ fn write(dir: &Dir, home: &Path, shift_millis: i64) -> io::Result<()> {
         DirEntry::Dir(dir) => write(dir, home, shift_millis),
         DirEntry::File(file) => fs::write(
             home.join(file.path()),
-            shifted(&String::from_utf8_lossy(file.contents()), shift_millis),
+            shifted(&String::from_utf8_lossy(file.contents()), shift_millis)
+                .replace(FIXTURE_HOME, &home.to_string_lossy().replace('\\', "/")),
         ),
     })
 }
 
 fn shifted(json: &str, by_millis: i64) -> String {
     static TIMES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"("(?:ts|timestamp|[a-z_]+(?:_date|_at|At))": *)(?:([0-9]{13})|"([^"]+)")"#)
-            .expect("valid pattern")
+        Regex::new(
+            r#"("(?:ts|[a-z_]+(?:_date|_at|At))": *)([0-9]{13})|[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{8,12}Z"#,
+        )
+        .expect("valid pattern")
     });
-    let shift = |time: &Captures| match (time.get(2), time.get(3)) {
-        (Some(millis), _) => Some((millis.as_str().parse::<i64>().ok()? + by_millis).to_string()),
-        (_, iso) => Some(format!(
-            "\"{}\"",
-            Timestamp::from_millis(Timestamp::parse(iso?.as_str())?.millis() + by_millis)?
-        )),
+    let shift = |time: &Captures| match time.get(2) {
+        Some(millis) => Some(format!("{}{}", &time[1], millis.as_str().parse::<i64>().ok()? + by_millis)),
+        None => Some(Timestamp::from_millis(Timestamp::parse(&time[0])?.millis() + by_millis)?.to_string()),
     };
-    TIMES
-        .replace_all(json, |time: &Captures| {
-            shift(time).map_or(time[0].to_owned(), |value| format!("{}{value}", &time[1]))
-        })
-        .into_owned()
+    TIMES.replace_all(json, |time: &Captures| shift(time).unwrap_or(time[0].to_owned())).into_owned()
 }

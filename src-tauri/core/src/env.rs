@@ -1,4 +1,4 @@
-use std::{collections::HashMap, ffi::OsString, path::PathBuf};
+use std::{collections::HashMap, ffi::OsString, path::PathBuf, time::Duration};
 
 use crate::{Error, ErrorCode, Result, model::Timestamp};
 
@@ -19,13 +19,27 @@ impl Platform {
     };
 }
 
+/// How long to wait for others.
+#[derive(Debug, Clone, Copy)]
+pub struct Patience {
+    /// For the lock on a tasks file: long enough for one that was abandoned to go stale, twice over.
+    pub lock: Duration,
+    /// For one answer from a model.
+    pub model: Duration,
+    /// Before asking a model again. It doubles each time.
+    pub retry: Duration,
+}
+
 /// The machine as Yardlight sees it. Passed in, so that tests never touch a real home.
-#[derive(Debug, Clone)]
+// It has no `Debug`, since its variables hold the person's keys.
+#[derive(Clone)]
 pub struct Env {
     pub platform: Platform,
     pub clock: fn() -> Timestamp,
     /// The `yardlight` command, for hooks to run.
     pub program: Option<PathBuf>,
+    pub patience: Patience,
+    system_locale: Option<String>,
     vars: HashMap<OsString, OsString>,
 }
 
@@ -36,6 +50,7 @@ impl Env {
         if let (None, Some(home)) = (env.home(), std::env::home_dir()) {
             env.vars.insert("HOME".into(), home.into());
         }
+        env.system_locale = sys_locale::get_locale();
         let beside = std::env::current_exe()
             .ok()
             .and_then(|own| Some(dunce::canonicalize(own).ok()?.parent()?.to_owned()));
@@ -54,7 +69,20 @@ impl Env {
         vars: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Self {
         let vars = vars.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-        Self { platform, clock: Timestamp::now, program: None, vars }
+        let [lock, model, retry] = [25, 120, 1].map(Duration::from_secs);
+        let mut env = Self {
+            platform,
+            clock: Timestamp::now,
+            program: None,
+            patience: Patience { lock, model, retry },
+            system_locale: None,
+            vars,
+        };
+        let seconds = env
+            .text("YARDLIGHT_MODEL_TIMEOUT")
+            .and_then(|seconds| Duration::try_from_secs_f64(seconds.parse().ok()?).ok());
+        env.patience.model = seconds.unwrap_or(model);
+        env
     }
 
     /// A variable that holds a path. An empty one counts as unset.
@@ -64,6 +92,22 @@ impl Env {
 
     pub fn text(&self, name: &str) -> Option<&str> {
         self.vars.get(&OsString::from(name))?.to_str().map(str::trim).filter(|value| !value.is_empty())
+    }
+
+    pub(crate) fn vars(&self) -> &HashMap<OsString, OsString> {
+        &self.vars
+    }
+
+    /// Such as "de-DE". The variables are those that Taskmaster's own dates go by.
+    pub(crate) fn locale(&self) -> Option<String> {
+        let name = ["LC_ALL", "LC_MESSAGES", "LANG"]
+            .iter()
+            .find_map(|name| self.text(name))
+            .or(self.system_locale.as_deref())?;
+        name.split(['.', '@'])
+            .next()
+            .filter(|name| !["C", "POSIX"].contains(name))
+            .map(|name| name.replace('_', "-"))
     }
 
     pub(crate) fn home(&self) -> Option<PathBuf> {

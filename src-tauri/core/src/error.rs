@@ -32,6 +32,20 @@ pub enum ErrorCode {
     Unauthorized,
     Forbidden,
     Internal,
+    Cancelled,
+    // The rest are those of Taskmaster's own update_subtask, and two more.
+    MissingArgument,
+    InvalidSubtaskIdType,
+    InvalidSubtaskIdFormat,
+    InvalidSubtaskId,
+    MissingPrompt,
+    SubtaskNotFound,
+    TagNotFound,
+    AmbiguousSubtaskId,
+    /// Research with no usable model, a host that is not approved, or a file outside the project.
+    DirectFunctionSetupError,
+    /// An unreadable file, a lock that stays held, a failed write, or every model failing.
+    UpdateSubtaskCoreError,
 }
 
 impl Error {

@@ -31,8 +31,9 @@ fn link_target(path: &Path) -> PathBuf {
 }
 
 /// Replaces a file in one step, so that no reader and no crash ever meets half of it.
-/// Its permissions and owner stay, and a link stays a link.
-pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+/// Its permissions and owner stay, and a link stays a link. If at the last moment the file is not
+/// `is_as_read`, it is left alone, and the error is `Interrupted`.
+pub fn replace(path: &Path, content: &[u8], is_as_read: impl FnOnce() -> bool) -> io::Result<()> {
     let target = link_target(path);
     let folder = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
     let old = fs::metadata(&target).ok();
@@ -41,7 +42,7 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
     let mut file = tempfile::Builder::new().prefix(".yardlight-").suffix(".tmp").tempfile_in(folder)?;
-    file.write_all(content)?;
+    file.as_file_mut().write_all(content)?;
     if let Some(old) = old {
         #[cfg(unix)]
         {
@@ -52,6 +53,9 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
         file.as_file().set_permissions(old.permissions())?;
     }
     file.as_file().sync_all()?;
+    if !is_as_read() {
+        return Err(io::Error::new(io::ErrorKind::Interrupted, "another program changed it just now"));
+    }
     file.persist(&target)?;
     // Makes the rename itself last. Windows cannot open a folder, and needs no such step.
     let _ = fs::File::open(folder).and_then(|folder| folder.sync_all());

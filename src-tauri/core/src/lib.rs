@@ -5,11 +5,14 @@
 pub mod api;
 mod claude_settings;
 mod demo;
+mod drafting;
 mod env;
 mod error;
 mod files;
 mod library;
 pub mod model;
+mod notes;
+mod similarity;
 mod sources;
 mod spool;
 mod store;
@@ -18,6 +21,6 @@ pub mod text;
 mod watch;
 
 pub use api::Yardlight;
-pub use env::{Env, Platform};
+pub use env::{Env, Patience, Platform};
 pub use error::{Error, ErrorCode, Result};
 pub use spool::spool_hook_event;

@@ -55,6 +55,7 @@ impl Watch {
             library,
             notifier,
             roots: Vec::new(),
+            plan_folders: Vec::new(),
             watched: HashSet::new(),
             changed_at: HashMap::new(),
         };
@@ -79,6 +80,8 @@ struct Worker {
     roots: Vec<(PathBuf, Option<SystemTime>)>,
     watched: HashSet<PathBuf>,
     spool: PathBuf,
+    /// Those of the Taskmaster projects that exist.
+    plan_folders: Vec<PathBuf>,
     /// The sessions, lists and other folders in the roots, and when each last changed.
     changed_at: HashMap<PathBuf, i64>,
 }
@@ -123,6 +126,7 @@ impl Worker {
                 places.push(self.spool.clone());
                 continue;
             }
+            places.extend(self.plan_folders.iter().find(|folder| path.parent() == Some(folder)).cloned());
             let transcript = claude_paths::place_of(path);
             for (root, _) in &self.roots {
                 if let Some(place) = &transcript {
@@ -153,6 +157,9 @@ impl Worker {
 
     fn take_hints(&mut self, mut places: BTreeSet<PathBuf>) -> Result<()> {
         let has_events = places.remove(&self.spool);
+        if places.extract_if(.., |place| self.plan_folders.contains(place)).count() > 0 {
+            self.library.refresh_plans()?;
+        }
         // Watched before they are read, so that no write falls between the two.
         for folder in places.iter().flat_map(|place| folders_to_watch(place)) {
             let _ = self.watch(&folder);
@@ -179,6 +186,14 @@ impl Worker {
             self.latest_places().take_while(|place| self.changed_at[*place] >= since).take(MAX_POLLED);
         self.library.refresh_places(active, true)?;
         self.library.take_spool()?;
+        let plans = self.library.store.plans()?;
+        self.plan_folders = plans
+            .iter()
+            .flat_map(|plan| plan.project.folders_to_watch())
+            .filter(|folder| folder.is_dir())
+            .collect();
+        self.plan_folders.clone().iter().for_each(|folder| drop(self.watch(folder)));
+        self.library.refresh_plans()?;
 
         let modified = |path: &Path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
         let roots: Vec<_> =
@@ -219,7 +234,7 @@ impl Worker {
         let known = |place: &PathBuf| self.changed_at.get(place).copied().unwrap_or_default();
         self.changed_at =
             seen.into_iter().map(|(place, at)| (place.clone(), at.max(known(&place)))).collect();
-        let mut kept: HashSet<_> = roots.into_iter().collect();
+        let mut kept: HashSet<_> = roots.into_iter().chain(self.plan_folders.clone()).collect();
         let mut fresh = Vec::new();
         for place in self.latest_places() {
             let folders = folders_to_watch(place)

@@ -1,3 +1,4 @@
+pub mod plans;
 pub mod tasks;
 
 use std::path::PathBuf;
@@ -40,6 +41,20 @@ pub enum Command {
     Export(Export),
     /// List, count, graph and follow the agents' tasks
     Tasks(tasks::Tasks),
+    /// Show a Taskmaster project's tasks, and which is next
+    Plan(plans::Plan),
+    /// List the Taskmaster projects that are known
+    Plans,
+    /// Append a note to a Taskmaster subtask, drafted by the project's model or as written
+    UpdateSubtask(plans::UpdateSubtask),
+    /// List the notes that were appended, and restore those that another program erased
+    #[command(subcommand)]
+    Notes(plans::Notes),
+    /// Choose the hosts to which a project's config may send your model keys
+    #[command(subcommand)]
+    Hosts(plans::Hosts),
+    /// Offer the plans and boards to an agent, over MCP on standard input and output
+    Mcp,
     /// Show or change Yardlight's entries in Claude Code's settings
     Hooks(Hooks),
     /// Spool one Claude Code event from standard input. Prints nothing, and always succeeds

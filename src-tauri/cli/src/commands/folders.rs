@@ -21,21 +21,22 @@ pub fn open(app: &Yardlight, paths: Vec<String>) -> Result<Opened> {
 
 pub fn sync(app: &Yardlight, paths: Vec<String>, output: Output) -> Result<()> {
     let has_paths = !paths.is_empty();
-    let Opened { session_ids: opened, list_ids, .. } = open(app, paths)?;
+    let Opened { session_ids: opened, list_ids, projects, .. } = open(app, paths)?;
     let report = catch_up(app)?;
     let problems = all_problems(&app.folders()?);
     let total = app.sessions(SessionQuery { limit: Some(0), ..SessionQuery::default() })?.total_count;
     let reply = json!({
         "read": report.read, "unchanged": report.unchanged, "removed": report.removed,
-        "transcriptBytes": report.transcript_bytes, "opened": opened, "openedLists": list_ids,
+        "transcriptBytes": report.transcript_bytes, "opened": opened, "openedLists": list_ids, "openedPlans": projects,
         "totalCount": total, "problems": problems,
     });
     output.show(&reply, |_| {
-        let lists = Some(list_ids.len() as u64)
-            .filter(|count| *count > 0)
-            .map(|count| format!(" and {}", counted(count, "task list")));
-        let added =
-            format!("Opened {}{}.\n", counted(opened.len() as u64, "session"), lists.unwrap_or_default());
+        let others = [(list_ids.len(), "task list"), (projects.len(), "plan")]
+            .into_iter()
+            .filter(|(count, _)| *count > 0);
+        let others: String =
+            others.map(|(count, noun)| format!(" and {}", counted(count as u64, noun))).collect();
+        let added = format!("Opened {}{others}.\n", counted(opened.len() as u64, "session"));
         let added = if has_paths { &added } else { "" };
         let (read, unchanged, removed) = (report.read, report.unchanged, report.removed);
         let changes = match !has_paths {

@@ -2,6 +2,7 @@
 
 mod folders;
 mod hooks;
+mod plans;
 mod sessions;
 mod tasks;
 
@@ -21,7 +22,7 @@ use crate::{
         Args, Command,
         tasks::{Tasks, TasksCommand},
     },
-    http,
+    http, mcp,
     output::Output,
 };
 
@@ -36,6 +37,12 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         Command::Subtasks { target } => sessions::subtasks(&app, &target, output),
         Command::Export(args) => sessions::export(&app, args, output),
         Command::Tasks(args) => tasks::run(app, args, output),
+        Command::Plan(args) => plans::plan(&app, args, output),
+        Command::Plans => plans::plans(&app, output),
+        Command::UpdateSubtask(args) => plans::update_subtask(&app, args, output),
+        Command::Notes(command) => plans::notes(&app, command, output),
+        Command::Hosts(command) => plans::hosts(&app, command, output),
+        Command::Mcp => mcp::serve(app),
         Command::Hooks(args) => hooks::run(&app, args, output),
         // It is run before the arguments are parsed, and is listed only for the help.
         Command::Hook => Ok(()),

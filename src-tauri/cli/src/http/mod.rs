@@ -5,6 +5,7 @@ mod guard;
 mod history;
 mod hooks;
 mod reply;
+mod taskmaster;
 mod tasks;
 
 use std::{
@@ -49,9 +50,10 @@ pub fn serve(app: App, args: args::Serve, output: Output) -> Result<()> {
     let opened = commands::open(&app, args.paths)?;
     let port = listener.local_addr().map_err(failed)?.port();
     let link = |screen, id| format!("#/{screen}/{}", utf8_percent_encode(id, NON_ALPHANUMERIC));
-    let screen = match (&opened.session_ids[..], &opened.list_ids[..]) {
-        ([id], _) => link("session", id),
-        ([], [id]) => link("board", id),
+    let screen = match (&opened.session_ids[..], &opened.list_ids[..], &opened.projects[..]) {
+        (.., [project]) => link("plan", project),
+        ([id], ..) => link("session", id),
+        ([], [id], _) => link("board", id),
         _ => String::new(),
     };
     let url = format!("http://127.0.0.1:{port}/{}{screen}", token.url_query());
@@ -85,6 +87,7 @@ fn router(app: App, token: Token) -> Router {
         .merge(history::routes())
         .merge(tasks::routes())
         .merge(hooks::routes())
+        .merge(taskmaster::routes())
         .merge(calls::routes());
     let (data, mut description) = data.split_for_parts();
     let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));

@@ -29,13 +29,21 @@ pub async fn run<T: Send + 'static>(
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
+        use ErrorCode::*;
         let status = match self.0.code {
-            ErrorCode::InvalidArgument | ErrorCode::NotRecognised => StatusCode::BAD_REQUEST,
-            ErrorCode::Unauthorized => StatusCode::UNAUTHORIZED,
-            ErrorCode::Forbidden => StatusCode::FORBIDDEN,
-            ErrorCode::Conflict => StatusCode::CONFLICT,
-            ErrorCode::NotFound => StatusCode::NOT_FOUND,
-            ErrorCode::Io | ErrorCode::Database | ErrorCode::DatabaseTooNew | ErrorCode::Internal => {
+            InvalidArgument
+            | NotRecognised
+            | MissingArgument
+            | MissingPrompt
+            | InvalidSubtaskId
+            | InvalidSubtaskIdFormat
+            | InvalidSubtaskIdType
+            | DirectFunctionSetupError => StatusCode::BAD_REQUEST,
+            Unauthorized => StatusCode::UNAUTHORIZED,
+            Forbidden => StatusCode::FORBIDDEN,
+            NotFound | SubtaskNotFound | TagNotFound => StatusCode::NOT_FOUND,
+            Conflict | AmbiguousSubtaskId | Cancelled => StatusCode::CONFLICT,
+            Io | Database | DatabaseTooNew | Internal | UpdateSubtaskCoreError => {
                 StatusCode::INTERNAL_SERVER_ERROR
             }
         };

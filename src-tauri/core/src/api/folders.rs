@@ -23,6 +23,9 @@ pub struct Status {
     pub session_count: u32,
     /// Task lists that have a task.
     pub list_count: u32,
+    pub plan_count: u32,
+    /// Notes that another program has erased.
+    pub lost_note_count: u32,
     pub problem_count: u32,
     pub projects: Vec<Project>,
     pub agents: Vec<Agent>,
@@ -51,6 +54,8 @@ pub struct Folders {
 pub struct Opened {
     pub session_ids: Vec<String>,
     pub list_ids: Vec<String>,
+    /// Taskmaster projects.
+    pub projects: Vec<String>,
     /// One for each path that held nothing that is read.
     pub errors: Vec<Error>,
 }
@@ -74,7 +79,10 @@ impl Yardlight {
             let state = library.state.lock();
             (state.scanned, state.progress)
         };
+        let plans = library.store.plans()?;
         Ok(Status {
+            plan_count: count(plans.len()),
+            lost_note_count: plans.iter().map(|plan| plan.summary.lost_count).sum(),
             demo: self.is_demo(),
             ready,
             progress,
@@ -109,11 +117,12 @@ impl Yardlight {
                 Ok(found) => {
                     opened.session_ids.extend(found.session_ids);
                     opened.list_ids.extend(found.list_ids);
+                    opened.projects.extend(found.projects);
                 }
                 Err(error) => opened.errors.push(error),
             }
         }
-        for ids in [&mut opened.session_ids, &mut opened.list_ids] {
+        for ids in [&mut opened.session_ids, &mut opened.list_ids, &mut opened.projects] {
             let mut seen = std::collections::HashSet::new();
             ids.retain(|id| seen.insert(id.clone()));
         }

@@ -7,43 +7,52 @@ mod folders;
 mod follow;
 mod hooks;
 mod markdown;
+mod notes;
 mod operations;
+mod plans;
 mod sessions;
 mod tasks;
+mod update_subtask;
 mod upkeep;
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use serde::Serialize;
 use specta::Type;
 use tempfile::TempDir;
-use tokio::sync::broadcast;
+use tokio::sync::{Notify, broadcast};
 use utoipa::ToSchema;
 
 pub use export::*;
 pub use folders::*;
 pub use follow::*;
 pub use hooks::*;
+pub use notes::*;
+pub use plans::*;
 pub use sessions::*;
 pub use tasks::*;
+pub use update_subtask::*;
 pub use upkeep::*;
 
 use crate::{Env, Error, ErrorCode, Result, demo, library::Library, model::Timestamp, watch::Watch};
 
 /// A notice that something should be fetched again. It carries no data of its own.
-#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Change {
-    /// The sessions that changed. With none of these or of the lists, only the status did.
+    /// The sessions that changed. With no session, list or project, only the status did.
     pub session_ids: Vec<String>,
     pub list_ids: Vec<String>,
+    /// Those whose Taskmaster plan changed.
+    pub projects: Vec<String>,
     /// Anything may have changed, as after missed notices or a switch to the demo.
     pub everything: bool,
 }
 
 impl Change {
-    pub const EVERYTHING: Self = Self { session_ids: Vec::new(), list_ids: Vec::new(), everything: true };
+    pub const EVERYTHING: Self =
+        Self { session_ids: Vec::new(), list_ids: Vec::new(), projects: Vec::new(), everything: true };
 }
 
 pub struct Changes(broadcast::Receiver<Change>);
@@ -72,6 +81,8 @@ pub struct Yardlight {
     watch: bool,
     changes: broadcast::Sender<Change>,
     home: RwLock<Option<Home>>,
+    /// By ticket, what cancels each.
+    drafts_under_way: Mutex<HashMap<String, Arc<Notify>>>,
 }
 
 /// The person's home or the demo's, once opened.
@@ -85,8 +96,13 @@ impl Yardlight {
     /// The person's database is opened by the first operation that needs it. One that cannot
     /// be opened is then an error on screen, not a window that never appears.
     pub fn new(env: Env, options: Options) -> Result<Self> {
-        let app =
-            Self { env, watch: options.watch, changes: broadcast::channel(256).0, home: RwLock::default() };
+        let app = Self {
+            env,
+            watch: options.watch,
+            changes: broadcast::channel(256).0,
+            home: RwLock::default(),
+            drafts_under_way: Mutex::default(),
+        };
         if options.demo {
             app.set_demo(true)?;
         }

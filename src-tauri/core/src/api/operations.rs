@@ -22,6 +22,22 @@ macro_rules! with_operations {
             forget(id: String) -> $crate::api::Forgotten;
             claude_setups() -> Vec<$crate::api::ClaudeSetup>;
             edit_claude_settings(root: Option<String>, edit: $crate::api::SettingsEdit, token: Option<String>) -> $crate::api::SettingsChange;
+            plans() -> Vec<$crate::model::PlanSummary>;
+            plan(project: String, tag: Option<String>) -> $crate::model::Plan;
+            plan_board(project: String, tag: Option<String>, parent: Option<String>) -> $crate::api::PlanBoard;
+            remove_plan(project: String) -> ();
+            log_draft(spot: $crate::model::SessionSpot, project: Option<String>, tag: Option<String>) -> $crate::api::LogDraft;
+            preview_note(text: String, prompt: Option<String>) -> $crate::api::NotePreview;
+            append_note(target: $crate::api::NoteTarget, text: String, prompt: Option<String>, origin: Option<$crate::model::NoteOrigin>) -> $crate::model::Note;
+            draft_plan(target: $crate::api::NoteTarget, request: String, research: bool) -> $crate::api::DraftPlan;
+            draft_note(target: $crate::api::NoteTarget, request: String, research: bool, ticket: String) -> $crate::api::Drafted;
+            cancel_draft(ticket: String) -> ();
+            unsent_text(key: String) -> Option<String>;
+            keep_unsent_text(key: String, text: String) -> ();
+            restore_note(id: String) -> $crate::api::Restored;
+            dismiss_note(id: String) -> ();
+            approved_hosts() -> Vec<String>;
+            approve_host(host: String, approved: bool) -> String;
         }
     };
 }

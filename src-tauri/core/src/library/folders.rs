@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashSet},
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -10,7 +11,7 @@ use crate::{
     Error, ErrorCode, Result,
     api::Opened,
     model::{Folder, Problem, count},
-    sources::{self, Listing, Location, Root, claude_paths},
+    sources::{self, Listing, Location, Root, claude_paths, taskmaster::Project},
 };
 
 /// A root holds the session folders, lists and folders of transcripts directly in it, or is one itself.
@@ -78,7 +79,12 @@ impl Library {
     }
 
     pub fn problems(&self) -> Result<Vec<Problem>> {
-        let stored = [self.store.problems()?, self.store.list_problems()?].concat();
+        let stored = [
+            self.store.problems()?,
+            self.store.list_problems()?,
+            self.store.plans()?.into_iter().flat_map(|plan| plan.summary.problems).collect(),
+        ]
+        .concat();
         let state = self.state.lock();
         let own = state.watch_problems.iter().chain(&state.unreadable_folders).chain(&state.spool_problems);
         let mut problems: Vec<_> = own.cloned().chain(stored).collect();
@@ -123,25 +129,55 @@ impl Library {
 
     /// Remembers what `path` holds, and reads it.
     pub fn open_path(&self, path: &Path) -> Result<Opened> {
-        let (top, listing) = recognise(path)?;
+        let named = Project::around(path).filter(|project| project.is_named_by(path));
+        let found = named.is_none().then(|| recognise(path));
+        // Failing all else, it may be a folder of projects.
+        let inside = || {
+            fs::read_dir(path)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter_map(|entry| dunce::canonicalize(entry.path()).ok())
+                .map(Project)
+        };
+        let projects: Vec<_> = match &found {
+            Some(Err(_)) => inside().filter(Project::has_plan).collect(),
+            _ => named.into_iter().collect(),
+        };
+        match found {
+            Some(found) if projects.is_empty() => {
+                found.and_then(|(top, listing)| self.open_listing(&top, listing))
+            }
+            _ => {
+                projects.iter().try_for_each(|project| self.store.remember_plan(project, true))?;
+                self.refresh_plans()?;
+                Ok(Opened {
+                    projects: projects.iter().map(|project| project.0.display().to_string()).collect(),
+                    ..Opened::default()
+                })
+            }
+        }
+    }
+
+    fn open_listing(&self, top: &Path, listing: Listing) -> Result<Opened> {
         let leads: BTreeSet<_> = listing.locations.iter().map(lead_place).collect();
         let mut wanted = BTreeSet::new();
         for place in leads.iter().chain(&listing.lists) {
             let is_claudes = place.is_file() || listing.lists.contains(place);
-            match claude_paths::home_of(place).filter(|home| is_claudes && home.starts_with(&top)) {
+            match claude_paths::home_of(place).filter(|home| is_claudes && home.starts_with(top)) {
                 Some(home) => wanted.extend(claude_paths::roots(&home).into_iter().map(|root| root.path)),
                 // For a folder of many, the folder that holds them is kept, so that later ones show too.
                 None => {
                     let holder = place
                         .ancestors()
-                        .take_while(|folder| folder.starts_with(&top) && holds(folder, place))
+                        .take_while(|folder| folder.starts_with(top) && holds(folder, place))
                         .last();
                     wanted.insert(holder.unwrap_or(place).to_owned());
                 }
             }
         }
-        if claude_paths::looks_like_home(&top) {
-            wanted.extend(claude_paths::roots(&top).into_iter().map(|root| root.path));
+        if claude_paths::looks_like_home(top) {
+            wanted.extend(claude_paths::roots(top).into_iter().map(|root| root.path));
         }
         let roots = self.roots()?;
         for root in wanted {

@@ -1,10 +1,15 @@
-//! One home's sessions and lists: keeps the store in step with the files, and says when it has changed.
+//! One home's sessions, lists and plans: keeps the store in step with the files, and says when it has changed.
 
 mod folders;
 mod lists;
+mod plans;
 mod refresh;
 
-use std::{collections::VecDeque, path::PathBuf, sync::Arc};
+use std::{
+    collections::{HashMap, VecDeque},
+    path::PathBuf,
+    sync::Arc,
+};
 
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
@@ -15,7 +20,7 @@ use crate::{
     Env, Result,
     api::{Change, Progress},
     model::Problem,
-    sources::Session,
+    sources::{Session, taskmaster::Project},
     store::Store,
 };
 
@@ -41,6 +46,8 @@ pub struct State {
     pub unreadable_folders: Vec<Problem>,
     pub watch_problems: Vec<Problem>,
     pub spool_problems: Vec<Problem>,
+    /// Each tasks file as it last was when it could be read.
+    pub plan_texts: HashMap<Project, Arc<str>>,
     /// What the last scan saw in the roots, each with the time of its last change.
     pub places: Vec<(PathBuf, i64)>,
 }
@@ -64,7 +71,12 @@ impl Library {
         let mut announced = self.announced.lock();
         let revision = self.store.revision()?;
         if revision != *announced {
-            self.send(self.store.changed_since(*announced)?, self.store.lists_changed_since(*announced)?);
+            self.send(Change {
+                session_ids: self.store.changed_since(*announced)?,
+                list_ids: self.store.lists_changed_since(*announced)?,
+                projects: self.store.plans_changed_since(*announced)?,
+                everything: false,
+            });
             *announced = revision;
         }
         Ok(())
@@ -72,11 +84,11 @@ impl Library {
 
     /// For a change to the folders or the progress, which no session shows.
     pub fn announce_status(&self) {
-        self.send(Vec::new(), Vec::new());
+        self.send(Change::default());
     }
 
-    fn send(&self, session_ids: Vec<String>, list_ids: Vec<String>) {
+    fn send(&self, change: Change) {
         // Having no listener is no fault.
-        let _ = self.changes.send(Change { session_ids, list_ids, everything: false });
+        let _ = self.changes.send(change);
     }
 }

@@ -89,6 +89,9 @@ impl Library {
             on_progress(progress);
         });
 
+        self.discover_plans()?;
+        self.refresh_plans()?;
+
         let mut state = self.state.lock();
         let status_changed =
             state.progress.take().is_some() || !state.scanned || state.unreadable_folders != all.problems;

@@ -6,8 +6,9 @@ mod claude;
 mod cline;
 mod diff;
 mod draft;
-mod json;
+pub mod json;
 mod ledger;
+pub mod taskmaster;
 mod walk;
 
 use std::{
@@ -38,7 +39,8 @@ const READER_VERSION: u32 = 1;
 /// Completes "Expected …" when a path holds nothing that a source reads.
 pub const EXPECTED: &str = "a Cline, Roo Code or Kilo Code task folder (with ui_messages.json or \
     api_conversation_history.json), a Cline session folder (with <id>.messages.json), \
-    a Claude Code transcript (.jsonl) or task list folder (with 1.json), a file inside one, or a folder of them";
+    a Claude Code transcript (.jsonl) or task list folder (with 1.json), a Taskmaster project, \
+    a file inside one, or a folder of them";
 
 /// A folder where an agent keeps its sessions. It need not exist yet.
 #[derive(Debug, Clone, PartialEq)]
@@ -156,7 +158,8 @@ fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
 pub fn is_agents_file(file: &Path) -> bool {
     let Ok(file) = dunce::canonicalize(file).or_else(|_| std::path::absolute(file)) else { return false };
     let listing = file.parent().map(Listing::of).unwrap_or_default();
-    let is_task_file = !listing.lists.is_empty() && file.extension().is_some_and(|ending| ending == "json");
+    let is_task_file = file.ends_with("tasks/tasks.json")
+        || (!listing.lists.is_empty() && file.extension().is_some_and(|ending| ending == "json"));
     is_task_file || listing.locations.iter().any(|location| location.files.contains(&file))
 }
 

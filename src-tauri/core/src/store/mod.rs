@@ -7,6 +7,7 @@ mod feed;
 mod folders;
 mod forget;
 mod lists;
+mod plans;
 mod rebuild;
 mod session_list;
 mod sessions;
@@ -28,8 +29,11 @@ pub use sessions::Update;
 
 use crate::{Error, ErrorCode, Result, files, model::Timestamp};
 
-const MIGRATIONS: &[M] =
-    &[M::up(include_str!("migrations/001_sessions.sql")), M::up(include_str!("migrations/002_tasks.sql"))];
+const MIGRATIONS: &[M] = &[
+    M::up(include_str!("migrations/001_sessions.sql")),
+    M::up(include_str!("migrations/002_tasks.sql")),
+    M::up(include_str!("migrations/003_plans.sql")),
+];
 const FILE_NAME: &str = "yardlight.db";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
 

@@ -79,8 +79,13 @@ impl Store {
     /// Those in progress, then the pending, then the rest; in each, the latest list first.
     pub fn tasks(&self, query: &TaskQuery, now: Timestamp) -> Result<TaskPage> {
         let (mut filter, values) = scope(query);
+        // A list with no readable task is in no agent's or session's scope, but is in its own.
+        let lists = match (&query.agent, &query.session_id) {
+            (None, None) => "(SELECT id AS list_id FROM lists)",
+            _ => "tasks",
+        };
         let problems = format!(
-            "SELECT problems FROM lists WHERE problems != '[]' AND id IN (SELECT list_id FROM tasks WHERE {filter})"
+            "SELECT problems FROM lists WHERE problems != '[]' AND id IN (SELECT list_id FROM {lists} WHERE {filter})"
         );
         filter += &match query.status {
             Some(status @ (TaskStatus::Pending | TaskStatus::InProgress)) => {
@@ -136,7 +141,7 @@ impl Store {
     }
 
     /// The latest first. A team stays together, and those at work keep their order and do not jump about.
-    /// Members who never had a task come last.
+    /// In a team, those with nothing open come last, and members who never had a task come after all.
     pub fn agent_page(&self, paging: Paging, now: Timestamp) -> Result<AgentPage> {
         let (limit, offset) = (paging.limit.map_or(-1, i64::from), paging.offset.unwrap_or_default());
         let sql = format!(
@@ -144,7 +149,8 @@ impl Store {
                max(a.updated_at, coalesce((SELECT updated_at FROM sessions WHERE id = a.session_id), ''))
              FROM agents a JOIN lists l ON l.id = a.list_id WHERE NOT l.is_forgotten GROUP BY a.id
              ORDER BY a.kind = '\"member\"' AND NOT EXISTS (SELECT 1 FROM tasks WHERE agent_id = a.id),
-               min(list_seen, ?) DESC, a.list_id, a.rowid LIMIT {limit} OFFSET {offset}"
+               min(list_seen, ?) DESC, a.list_id,
+               a.kind = '\"member\"' AND NOT EXISTS (SELECT 1 FROM tasks WHERE agent_id = a.id AND status != 'completed' AND NOT removed), a.rowid LIMIT {limit} OFFSET {offset}"
         );
         let lately = Timestamp::from_millis(now.millis() - AT_WORK_MILLIS).unwrap_or(now);
         let total = "SELECT count(DISTINCT a.id) FROM agents a JOIN lists l ON l.id = a.list_id WHERE NOT l.is_forgotten";

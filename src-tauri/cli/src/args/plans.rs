@@ -1,0 +1,60 @@
+use clap::{Args, Subcommand};
+
+#[derive(Args)]
+pub struct Plan {
+    /// The project's folder, or one inside it
+    #[arg(long, value_name = "FOLDER", default_value = ".")]
+    pub project: String,
+    /// Taskmaster's current one unless given
+    #[arg(long)]
+    pub tag: Option<String>,
+}
+
+// The id and the prompt are optional here so that their absence gets its own error code.
+#[derive(Args)]
+pub struct UpdateSubtask {
+    /// The subtask, as in 5.2
+    #[arg(long, allow_hyphen_values = true)]
+    pub id: Option<String>,
+    /// What to add
+    #[arg(long, allow_hyphen_values = true)]
+    pub prompt: Option<String>,
+    #[command(flatten)]
+    pub plan: Plan,
+    /// Another tasks file, inside the project
+    #[arg(long)]
+    pub file: Option<String>,
+    /// Have the research model look into it
+    #[arg(long)]
+    pub research: bool,
+    /// Append the prompt as it is, and call no model
+    #[arg(long)]
+    pub verbatim: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Notes {
+    /// List the notes that Yardlight wrote, newest first
+    List {
+        /// Only those that another program has erased
+        #[arg(long)]
+        lost: bool,
+        /// Only this project's
+        #[arg(long, value_name = "FOLDER")]
+        project: Option<String>,
+    },
+    /// Put a lost note back
+    Restore { id: String },
+    /// Accept a note's loss, and stop listing it
+    Dismiss { id: String },
+}
+
+#[derive(Subcommand)]
+pub enum Hosts {
+    /// List the approved hosts
+    List,
+    /// Let a project's config send your key to this host
+    Approve { host: String },
+    /// Take that back
+    Revoke { host: String },
+}

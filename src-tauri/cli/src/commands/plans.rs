@@ -1,0 +1,180 @@
+//! Taskmaster: `plan`, `plans`, `update-subtask`, `notes` and `hosts`.
+
+use serde_json::json;
+use yardlight_core::{
+    Result, Yardlight,
+    api::{UpdateData, UpdateSubtask},
+    model::{Note, Plan, PlanProgress, PlanSummary, PlanTask, TaskStatus},
+    text::{counted, last_segment, one_line},
+};
+
+use super::catch_up;
+use crate::{
+    args::plans as args,
+    output::{self, Output, local_time, note, or_dash, table},
+};
+
+fn progress(PlanProgress { tasks, tasks_done, subtasks, subtasks_done }: PlanProgress) -> String {
+    format!(
+        "{tasks_done} of {} and {subtasks_done} of {} done",
+        counted(tasks, "task"),
+        counted(subtasks, "subtask")
+    )
+}
+
+pub fn plan(app: &Yardlight, args: args::Plan, output: Output) -> Result<()> {
+    output.show(&app.plan(args.project, args.tag)?, describe)
+}
+
+fn describe(plan: &Plan) -> String {
+    let row = |task: &PlanTask| {
+        let notes = task.thread.iter().filter(|entry| entry.timestamp.is_some()).count();
+        let waits = Some(&task.open_blockers)
+            .filter(|ids| task.blocked && !ids.is_empty())
+            .map(|ids| format!(" (waits for {})", ids.join(", ")));
+        let is_subtask = !plan.tasks.iter().any(|top| top.key == task.key);
+        [
+            format!("{}{}", if is_subtask { "  " } else { "" }, one_line(&task.id, 40)),
+            one_line(&task.status, 16),
+            task.priority
+                .as_deref()
+                .filter(|_| !is_subtask)
+                .map(|priority| one_line(priority, 10))
+                .unwrap_or_default(),
+            task.complexity.map(|score| score.to_string()).unwrap_or_default(),
+            if notes > 0 { notes.to_string() } else { String::new() },
+            one_line(&task.title, 80) + &waits.unwrap_or_default(),
+        ]
+    };
+    // The subtasks of finished work would bury the rest.
+    let shown = plan.tasks.iter().flat_map(|task| {
+        if task.state == TaskStatus::Completed { vec![task] } else { task.with_descendants() }
+    });
+    let rows = table(["ID", "STATUS", "PRIORITY", ">COMPLEXITY", ">NOTES", "TITLE"], shown.map(row));
+    let others: Vec<_> = plan.tags.iter().filter(|tag| **tag != plan.tag).map(String::as_str).collect();
+    let others = if others.is_empty() { String::new() } else { format!(" (others: {})", others.join(", ")) };
+    let next = plan.rows().into_iter().find(|row| Some(&row.id) == plan.next.as_ref());
+    let next = next
+        .map_or("Nothing is next.".into(), |next| format!("Next: {} {}", next.id, one_line(&next.title, 80)));
+    let lost = match plan.lost_notes.len() {
+        0 => String::new(),
+        count => format!(
+            "\nAnother program erased {}. See `yardlight notes list --lost`.",
+            counted(count as u64, "note")
+        ),
+    };
+    format!(
+        "{}\nTag {}{others}\n\n{rows}\n\n{}. {next}{lost}{}",
+        plan.file,
+        plan.tag,
+        progress(plan.progress),
+        output::problems(&plan.problems)
+    )
+}
+
+pub fn plans(app: &Yardlight, output: Output) -> Result<()> {
+    catch_up(app)?;
+    let plans = app.plans()?;
+    let row = |plan: &PlanSummary| {
+        let done = format!("{}/{}", plan.progress.tasks_done, plan.progress.tasks);
+        [
+            plan.project.clone(),
+            plan.tag.clone(),
+            done,
+            or_dash(plan.next.as_deref().map(|next| one_line(next, 60))),
+        ]
+    };
+    output.show(&json!({ "plans": plans }), |_| match plans.is_empty() {
+        true => "No Taskmaster project is known. `yardlight plan --project FOLDER` adds one.".into(),
+        false => {
+            table(["PROJECT", "TAG", ">DONE", "NEXT"], plans.iter().map(row))
+                + &output::problems(plans.iter().flat_map(|plan| &plan.problems))
+        }
+    })
+}
+
+pub fn update_subtask(app: &Yardlight, args: args::UpdateSubtask, output: Output) -> Result<()> {
+    let reply = app.update_subtask(UpdateSubtask {
+        id: args.id.into(),
+        prompt: args.prompt,
+        project_root: Some(args.plan.project),
+        tag: args.plan.tag,
+        file: args.file,
+        research: Some(args.research),
+        verbatim: Some(args.verbatim),
+    })?;
+    let UpdateData { message, subtask, subtask_id, tag_info, telemetry_data, note_id, warnings, .. } =
+        &reply.data;
+    warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+    output.show(&reply, |_| {
+        let details = subtask["details"].as_str().unwrap_or_default();
+        let block = details.rfind("<info added on").map_or("", |start| &details[start..]);
+        let by = telemetry_data.as_ref().map_or("as written".into(), |used| {
+            format!("drafted by {}, {}", used.model_used, counted(used.total_tokens, "token"))
+        });
+        if note_id.is_some() {
+            format!("Appended to {subtask_id} in {}, {by}:\n\n{block}", tag_info.current_tag)
+        } else {
+            format!("{message}.")
+        }
+    })
+}
+
+pub fn notes(app: &Yardlight, command: args::Notes, output: Output) -> Result<()> {
+    match command {
+        args::Notes::List { lost, project } => {
+            let notes = app.notes(project.as_deref(), lost)?;
+            let row = |note: &Note| {
+                let (place, state) = (
+                    format!("{} {}", last_segment(&note.project), note.tag),
+                    if note.lost { "lost" } else { "there" },
+                );
+                [
+                    note.id.clone(),
+                    local_time(Some(note.timestamp)),
+                    place,
+                    note.subtask_id.clone(),
+                    state.into(),
+                    one_line(&note.text, 80),
+                ]
+            };
+            let advice = "\n\n`yardlight notes restore ID` puts one back. A switch of branch looks the same as a loss.";
+            output.show(&json!({ "notes": notes }), |_| match notes.is_empty() {
+                true => if lost { "No note is lost." } else { "Yardlight has written no note yet." }.into(),
+                false => {
+                    table([">ID", "WRITTEN", "PLAN", "TASK", "STATE", "NOTE"], notes.iter().map(row))
+                        + if notes.iter().any(|note| note.lost) { advice } else { "" }
+                }
+            })
+        }
+        args::Notes::Restore { id } => {
+            let done = app.restore_note(id)?;
+            output.show(&json!({ "success": true, "restored": done.restored, "note": done.note }), |_| {
+                match done.restored {
+                    true => format!("Put the note back in {}.", done.note.file),
+                    false => format!("The note is in {} already.", done.note.file),
+                }
+            })
+        }
+        args::Notes::Dismiss { id } => {
+            app.dismiss_note(id.clone())?;
+            output.show(&json!({ "success": true }), |_| {
+                format!("Dismissed. `yardlight notes restore {id}` still puts it back.")
+            })
+        }
+    }
+}
+
+pub fn hosts(app: &Yardlight, command: args::Hosts, output: Output) -> Result<()> {
+    match command {
+        args::Hosts::List => {}
+        args::Hosts::Approve { host } => drop(app.approve_host(host, true)?),
+        args::Hosts::Revoke { host } => drop(app.approve_host(host, false)?),
+    }
+    let hosts = app.approved_hosts()?;
+    let listed: String = hosts.iter().map(|host| format!("\n  {host}")).collect();
+    output.show(&json!({ "hosts": hosts }), |_| match hosts.is_empty() {
+        true => "Keys go only to each vendor's own host, and to this machine.".into(),
+        false => format!("Besides each vendor's own host and this machine, keys may go to:{listed}"),
+    })
+}

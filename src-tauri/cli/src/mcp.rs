@@ -1,0 +1,224 @@
+//! `yardlight mcp`: the plans and the boards as tools for an agent, on standard input and output.
+
+use std::sync::Arc;
+
+use rmcp::{
+    ServerHandler, ServiceExt,
+    handler::server::wrapper::Parameters,
+    model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig},
+    tool, tool_handler, tool_router,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use yardlight_core::{
+    Error, ErrorCode, Result, Yardlight,
+    api::{Paging, TaskQuery, UpdateSubtask},
+    model::{Plan, PlanTask, TaskStatus},
+};
+
+use crate::{output::Failure, stop};
+
+/// Enough for any one board, and little enough for an agent's context.
+const USUAL_LIMIT: u32 = 100;
+
+pub fn serve(app: Arc<Yardlight>) -> Result<()> {
+    let failed = |cause: String| Error::new(ErrorCode::Io, format!("The MCP connection failed: {cause}."));
+    stop::run_until_stopped(app.clone(), async {
+        let running =
+            Tools(app).serve(rmcp::transport::stdio()).await.map_err(|cause| failed(cause.to_string()))?;
+        running.waiting().await.map(drop).map_err(|cause| failed(cause.to_string()))
+    })
+}
+
+// The first three may be missing, or the id of any type, so that the reply can carry its own code.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("required" = ["id", "prompt", "projectRoot"]))]
+struct NoteArguments {
+    /// The subtask, as in "5.2"
+    #[serde(default)]
+    #[schemars(with = "String", !default)]
+    id: Value,
+    /// What to add
+    #[serde(default)]
+    #[schemars(!default)]
+    prompt: String,
+    /// The absolute path of the project's folder
+    #[serde(default)]
+    #[schemars(!default)]
+    project_root: String,
+    /// Have the research model look into it
+    research: Option<bool>,
+    /// Another tasks file, inside the project
+    file: Option<String>,
+    /// Taskmaster's current one unless given
+    tag: Option<String>,
+    /// Append the prompt as it is, and call no model
+    verbatim: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct PlanArguments {
+    /// The absolute path of the project's folder
+    project_root: String,
+    /// Taskmaster's current one unless given
+    tag: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct TaskArguments {
+    #[serde(flatten)]
+    plan: PlanArguments,
+    /// As in "5" or "5.2"
+    id: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct BoardArguments {
+    /// One list, from list_boards. All unless given
+    list_id: Option<String>,
+    /// Only this agent's or owner's
+    agent: Option<String>,
+    /// pending, in_progress, completed or deleted
+    #[schemars(with = "Option<String>")]
+    status: Option<TaskStatus>,
+    /// Only pending tasks with no owner and no open blocker
+    available: Option<bool>,
+    limit: Option<u32>,
+    offset: Option<u32>,
+}
+
+#[derive(Clone)]
+struct Tools(Arc<Yardlight>);
+
+fn brief(task: &PlanTask) -> Value {
+    let mut brief = json!({ "id": task.id, "title": task.title, "status": task.status, "priority": task.priority, "waitsFor": task.open_blockers });
+    if !task.subtasks.is_empty() {
+        brief["subtasks"] = task.subtasks.iter().map(self::brief).collect();
+    }
+    brief
+}
+
+fn in_full(plan: &Plan, id: &str) -> Option<Value> {
+    let task = plan.rows().into_iter().find(|row| row.id == id)?;
+    let mut full = brief(task);
+    for (name, text) in [
+        ("description", &task.description),
+        ("details", &task.details),
+        ("testStrategy", &task.test_strategy),
+    ] {
+        full[name] = text.as_str().into();
+    }
+    Some(full)
+}
+
+impl Tools {
+    async fn answer(
+        &self,
+        operation: impl FnOnce(&Yardlight) -> Result<Value> + Send + 'static,
+    ) -> CallToolResult {
+        match self.0.clone().in_background(operation).await {
+            Ok(value) => CallToolResult::success(vec![ContentBlock::text(value.to_string())]),
+            Err(error) => {
+                CallToolResult::error(vec![ContentBlock::text(json!(Failure::from(error)).to_string())])
+            }
+        }
+    }
+}
+
+#[tool_router]
+impl Tools {
+    /// Append a timestamped note to a Taskmaster subtask's details. Nothing is ever replaced. The
+    /// project's model drafts it from the prompt, unless verbatim is set or no model is set up.
+    #[tool(annotations(read_only_hint = false, destructive_hint = false, idempotent_hint = false))]
+    async fn update_subtask(&self, Parameters(arguments): Parameters<NoteArguments>) -> CallToolResult {
+        let NoteArguments { id, prompt, project_root, research, file, tag, verbatim } = arguments;
+        let request = UpdateSubtask {
+            id,
+            prompt: Some(prompt),
+            project_root: Some(project_root),
+            tag,
+            file,
+            research,
+            verbatim,
+        };
+        self.answer(|app| Ok(json!(app.update_subtask(request)?))).await
+    }
+
+    /// List a Taskmaster project's tasks and subtasks, without their long texts.
+    #[tool(annotations(read_only_hint = true))]
+    async fn get_plan(&self, Parameters(arguments): Parameters<PlanArguments>) -> CallToolResult {
+        self.answer(|app| {
+            let Plan { file, tag, tags, next, progress, tasks, problems, .. } = app.plan(arguments.project_root, arguments.tag)?;
+            let tasks: Value = tasks.iter().map(brief).collect();
+            Ok(json!({ "file": file, "tag": tag, "tags": tags, "next": next, "progress": progress, "tasks": tasks, "problems": problems }))
+        })
+        .await
+    }
+
+    /// Get one Taskmaster task or subtask, with its details and notes.
+    #[tool(annotations(read_only_hint = true))]
+    async fn get_task(
+        &self,
+        Parameters(TaskArguments { plan, id }): Parameters<TaskArguments>,
+    ) -> CallToolResult {
+        self.answer(move |app| {
+            let plan = app.plan(plan.project_root, plan.tag)?;
+            in_full(&plan, &id).ok_or_else(|| {
+                Error::new(
+                    ErrorCode::NotFound,
+                    format!("The tag {:?} of {} has no task {id:?}.", plan.tag, plan.file),
+                )
+            })
+        })
+        .await
+    }
+
+    /// Get the task or subtask that Taskmaster would have you do next. It is null if none is ready.
+    #[tool(annotations(read_only_hint = true))]
+    async fn next_task(&self, Parameters(arguments): Parameters<PlanArguments>) -> CallToolResult {
+        self.answer(|app| {
+            let plan = app.plan(arguments.project_root, arguments.tag)?;
+            Ok(json!({ "tag": plan.tag, "next": plan.next, "task": plan.next.as_ref().and_then(|id| in_full(&plan, id)) }))
+        })
+        .await
+    }
+
+    /// List the latest task lists of the coding agents on this machine, with their counts.
+    #[tool(annotations(read_only_hint = true))]
+    async fn list_boards(&self) -> CallToolResult {
+        self.answer(|app| {
+            app.sync().and_then(|_| {
+                Ok(json!(app.task_lists(None, Paging { limit: Some(USUAL_LIMIT), offset: None })?))
+            })
+        })
+        .await
+    }
+
+    /// List the tasks on those boards: what is in progress, blocked or available, and whose.
+    #[tool(annotations(read_only_hint = true))]
+    async fn list_tasks(&self, Parameters(arguments): Parameters<BoardArguments>) -> CallToolResult {
+        let BoardArguments { list_id, agent, status, available, limit, offset } = arguments;
+        let query = TaskQuery {
+            list_id,
+            agent,
+            status,
+            available,
+            limit: limit.or(Some(USUAL_LIMIT)),
+            offset,
+            ..TaskQuery::default()
+        };
+        self.answer(|app| app.sync().and_then(|_| Ok(json!(app.tasks(query)?)))).await
+    }
+}
+
+#[tool_handler]
+impl ServerHandler for Tools {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("yardlight", env!("CARGO_PKG_VERSION")))
+    }
+}

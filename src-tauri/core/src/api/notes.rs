@@ -1,0 +1,253 @@
+//! Operations behind the note form, and on the journal of notes.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use tokio::sync::Notify;
+use utoipa::ToSchema;
+
+use super::Yardlight;
+use crate::{
+    Error, ErrorCode, Result,
+    drafting::{self, Prompt, Roles},
+    model::*,
+    notes::{self, Appended, Appending, Target, Writer},
+    sources::taskmaster::{self, Document, thread},
+};
+
+/// A task or a subtask, whatever the form of its id.
+#[derive(Debug, Clone, Deserialize, Type)]
+pub struct NoteTarget {
+    pub project: String,
+    pub tag: String,
+    pub id: String,
+}
+
+/// What appending would change.
+#[derive(Debug, Clone, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct NotePreview {
+    /// Added to the details.
+    pub block: String,
+    /// Added to the description, if there is one.
+    pub description_suffix: Option<String>,
+}
+
+/// What drafting would send, and where.
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct DraftPlan {
+    pub prompt: Prompt,
+    /// The first is asked, and each of the others if those before it fail.
+    pub models: Vec<ModelChoice>,
+    /// Why the remaining roles cannot be used.
+    pub obstacles: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelChoice {
+    pub role: String,
+    pub provider: String,
+    pub model_id: String,
+    pub host: String,
+    /// The vendor's, this machine, or approved by the person. Nothing is sent to any other.
+    pub approved: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct Drafted {
+    /// Empty if the model said nothing.
+    pub text: String,
+    pub telemetry: Telemetry,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Telemetry {
+    pub provider_name: String,
+    pub model_used: String,
+    pub input_tokens: u32,
+    pub output_tokens: u32,
+    pub total_tokens: u32,
+    /// Null unless the provider reports it.
+    pub total_cost: Option<Usd>,
+}
+
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct Restored {
+    /// False if it was in the file already.
+    pub restored: bool,
+    pub note: Note,
+}
+
+pub(super) fn require_text(text: &str) -> Result<()> {
+    match text.trim().is_empty() {
+        true => {
+            Err(Error::new(ErrorCode::MissingPrompt, "The prompt is blank. Say what to add to the subtask."))
+        }
+        false => Ok(()),
+    }
+}
+
+impl Yardlight {
+    fn note_target(&self, target: &NoteTarget) -> Result<Target> {
+        Target::find(
+            self.project(&target.project)?,
+            None,
+            Some(&target.tag),
+            &target.id,
+            &self.library()?.env,
+        )
+    }
+
+    /// Every route to a note ends here.
+    pub(super) fn append(&self, target: &Target, new: Appending) -> Result<Appended> {
+        let library =
+            self.library().map_err(|error| Error::new(ErrorCode::UpdateSubtaskCoreError, error.message))?;
+        let appended = Writer { env: &library.env, store: &library.store }.append(target, new)?;
+        // The note is written, whatever becomes of this.
+        let _ = library.store.remember_plan(&target.project, true);
+        Ok(appended)
+    }
+
+    /// `prompt` is what the person typed, where a model has made `text` of it.
+    pub fn append_note(
+        &self,
+        target: NoteTarget,
+        text: String,
+        prompt: Option<String>,
+        origin: Option<NoteOrigin>,
+    ) -> Result<Note> {
+        require_text(&text)?;
+        let new = Appending { text: &text, prompt: prompt.as_deref().unwrap_or(&text), origin };
+        let note = self.append(&self.note_target(&target)?, new)?.note;
+        let _ = self.library()?.refresh_plans();
+        Ok(note)
+    }
+
+    pub fn preview_note(&self, text: String, prompt: Option<String>) -> Result<NotePreview> {
+        let description_suffix =
+            notes::description_suffix(prompt.as_deref().unwrap_or(&text), self.now(), &self.env);
+        Ok(NotePreview { block: thread::block(self.now(), &thread::body(&text)), description_suffix })
+    }
+
+    pub(super) fn roles(&self, target: &Target, research: bool) -> Result<Roles> {
+        let library = self.library()?;
+        Ok(Roles::of(&target.project, research, &library.env, &library.store.approved_hosts()?))
+    }
+
+    pub(super) fn prompt(
+        &self,
+        target: &Target,
+        request: &str,
+        research: bool,
+        roles: &Roles,
+    ) -> Result<Prompt> {
+        let text = notes::read_text(&target.file)?;
+        let document = Document::parse(&text).map_err(|cause| notes::failure(&target.file, &cause))?;
+        let plan = taskmaster::plan(&target.project, &target.file, &document, Some(&target.tag), &self.env)?;
+        Ok(drafting::prompt(&plan, &target.id, request, research, &roles.language))
+    }
+
+    /// Sends nothing.
+    pub fn draft_plan(&self, target: NoteTarget, request: String, research: bool) -> Result<DraftPlan> {
+        let target = self.note_target(&target)?;
+        let roles = self.roles(&target, research)?;
+        Ok(DraftPlan {
+            prompt: self.prompt(&target, &request, research, &roles)?,
+            models: roles.choices(),
+            obstacles: roles.obstacles(),
+        })
+    }
+
+    /// Writes nothing. `ticket` is any name by which [`Self::cancel_draft`] can stop it.
+    pub fn draft_note(
+        &self,
+        target: NoteTarget,
+        request: String,
+        research: bool,
+        ticket: String,
+    ) -> Result<Drafted> {
+        let cancel = self.cancellation(&ticket);
+        let drafted = require_text(&request).and_then(|()| {
+            let target = self.note_target(&target)?;
+            let roles = self.roles(&target, research)?;
+            roles.check()?;
+            drafting::draft(
+                &roles,
+                &self.prompt(&target, &request, research, &roles)?,
+                &self.library()?.env,
+                cancel,
+            )
+        });
+        self.drafts_under_way.lock().remove(&ticket);
+        drafted
+    }
+
+    /// It may come before the draft has begun, and is then kept for it.
+    pub fn cancel_draft(&self, ticket: String) -> Result<()> {
+        self.cancellation(&ticket).notify_one();
+        Ok(())
+    }
+
+    fn cancellation(&self, ticket: &str) -> Arc<Notify> {
+        self.drafts_under_way.lock().entry(ticket.into()).or_default().clone()
+    }
+
+    pub fn unsent_text(&self, key: String) -> Result<Option<String>> {
+        self.library()?.store.draft(&key)
+    }
+
+    /// Keeps a form's text across restarts. Empty text is forgotten.
+    pub fn keep_unsent_text(&self, key: String, text: String) -> Result<()> {
+        self.library()?.store.save_draft(&key, &text)
+    }
+
+    /// The notes that Yardlight wrote, newest first.
+    pub fn notes(&self, project: Option<&str>, only_lost: bool) -> Result<Vec<Note>> {
+        let project = project
+            .map(|folder| self.project(folder))
+            .transpose()?
+            .map(|project| project.0.display().to_string());
+        let mut notes = notes::lost(self.library()?.store.notes(project.as_deref(), self.now())?);
+        notes.retain(|note| note.lost || !only_lost);
+        Ok(notes)
+    }
+
+    fn note(&self, id: &str) -> Result<Note> {
+        let message = format!("No note has the id {id:?}. `yardlight notes list` shows them.");
+        self.library()?.store.note(id)?.ok_or_else(|| Error::new(ErrorCode::NotFound, message))
+    }
+
+    /// However often it is asked for, and by whom, the note is put back once.
+    pub fn restore_note(&self, id: String) -> Result<Restored> {
+        let (library, note) = (self.library()?, self.note(&id)?);
+        let restored = Writer { env: &library.env, store: &library.store }.restore(&note)?;
+        library.store.confirm_note(&id)?;
+        library.refresh_plans().map(|()| Restored { restored, note })
+    }
+
+    /// Accepts a note's loss. It can still be restored by its id.
+    pub fn dismiss_note(&self, id: String) -> Result<()> {
+        let library = self.library()?;
+        library.store.dismiss_note(&self.note(&id)?.id)?;
+        library.refresh_plans()
+    }
+
+    pub fn approved_hosts(&self) -> Result<Vec<String>> {
+        self.library()?.store.approved_hosts()
+    }
+
+    /// Lets any project's config send keys to a host, or takes that back. Returns the host in full.
+    pub fn approve_host(&self, host: String, approved: bool) -> Result<String> {
+        let origin = drafting::origin_of(&host);
+        let origin = origin.ok_or_else(|| {
+            Error::new(ErrorCode::InvalidArgument, format!("{host:?} is not a host or a web address."))
+        })?;
+        let library = self.library()?;
+        library.store.approve_host(&origin, approved)?;
+        library.announce().map(|()| origin)
+    }
+}

@@ -1,0 +1,199 @@
+//! Operations that read Taskmaster plans.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Serialize;
+use specta::Type;
+
+use super::Yardlight;
+use crate::{
+    Error, ErrorCode, Result, model::*, similarity::ranked, sources::taskmaster::Project, tasks,
+    text::one_line,
+};
+
+const FILES_LOGGED: usize = 20;
+const SUGGESTIONS: usize = 3;
+
+/// Some of a plan's tasks, in the form that every board has.
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct PlanBoard {
+    /// Each one's `id` is its `key` in the plan.
+    pub tasks: Vec<Task>,
+    pub graph: TaskGraph,
+}
+
+/// A session's subtask, made ready to be logged as a note.
+#[derive(Debug, Clone, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct LogDraft {
+    pub project: String,
+    pub tag: String,
+    pub text: String,
+    pub origin: NoteOrigin,
+    /// The ids that it may belong to, likeliest first.
+    pub suggestions: Vec<String>,
+}
+
+impl Yardlight {
+    /// The project that a folder is, or lies in. It need not have a plan.
+    pub(super) fn project(&self, folder: &str) -> Result<Project> {
+        let path = self.env.expand_home(folder);
+        let real = dunce::canonicalize(&path).ok().filter(|real| real.is_dir() && !folder.trim().is_empty());
+        let real = real.ok_or_else(|| {
+            Error::new(ErrorCode::MissingArgument, format!("There is no project folder {folder:?}."))
+        })?;
+        Ok(Project::around(&real)
+            .filter(|_| !real.join("tasks/tasks.json").exists())
+            .unwrap_or(Project(real)))
+    }
+
+    /// The latest first.
+    pub fn plans(&self) -> Result<Vec<PlanSummary>> {
+        let library = self.library()?;
+        library.refresh_plans()?;
+        Ok(library.store.plans()?.into_iter().map(|stored| stored.summary).collect())
+    }
+
+    /// The current tag unless one is given. The project is remembered.
+    pub fn plan(&self, project: String, tag: Option<String>) -> Result<Plan> {
+        let (library, project) = (self.library()?, self.project(&project)?);
+        let plan = library.plan(&project, tag.as_deref())?;
+        library.store.remember_plan(&project, true).map(|()| plan)
+    }
+
+    /// The plan's tasks, or the subtasks of the one whose `key` is `parent`.
+    pub fn plan_board(
+        &self,
+        project: String,
+        tag: Option<String>,
+        parent: Option<String>,
+    ) -> Result<PlanBoard> {
+        let plan = self.library()?.plan(&self.project(&project)?, tag.as_deref())?;
+        let rows = plan
+            .tasks
+            .iter()
+            .find(|task| Some(&task.key) == parent.as_ref())
+            .map_or(&plan.tasks, |task| &task.subtasks);
+        let task = |row: &PlanTask| Task {
+            id: row.key.clone(),
+            list_id: plan.tag.clone(),
+            task_id: row.id.clone(),
+            subject: row.title.clone(),
+            status: row.state,
+            status_name: Some(row.status.clone())
+                .filter(|status| !["pending", "in-progress", "done"].contains(&status.as_str())),
+            blocked_by: row.dependencies.clone(),
+            blocker_ids: row.dependencies.clone(),
+            open_blockers: row.open_blockers.clone(),
+            blocks: rows
+                .iter()
+                .filter(|other| other.dependencies.contains(&row.id))
+                .map(|other| other.id.clone())
+                .collect(),
+            blocked: row.blocked,
+            available: row.available,
+            updated_at: row.updated_at,
+            ..Task::default()
+        };
+        let tasks: Vec<_> = rows.iter().map(task).collect();
+        Ok(PlanBoard { graph: tasks::graph(&plan.tag, &tasks), tasks })
+    }
+
+    /// Stops watching a project. Its files, and the journal of its notes, are not touched.
+    pub fn remove_plan(&self, project: String) -> Result<()> {
+        let library = self.library()?;
+        if !library.store.hide_plan(&project)? {
+            return Err(Error::new(
+                ErrorCode::NotFound,
+                format!("{project} is not a known Taskmaster project."),
+            ));
+        }
+        library.announce()
+    }
+
+    /// In the session's own project unless one is given, or failing that, the latest.
+    pub fn log_draft(
+        &self,
+        spot: SessionSpot,
+        project: Option<String>,
+        tag: Option<String>,
+    ) -> Result<LogDraft> {
+        let session = self.session(spot.session_id.clone())?;
+        let subtask = session.outline.subtasks.get(spot.subtask_index as usize);
+        let subtask = subtask.ok_or_else(|| {
+            Error::new(
+                ErrorCode::NotFound,
+                format!("{} has no subtask {}.", spot.session_id, spot.subtask_index),
+            )
+        })?;
+        let own = session
+            .summary
+            .project
+            .as_ref()
+            .and_then(|folder| Project::around(folder.as_ref()))
+            .map(|own| own.0.display().to_string());
+        let project = project.or(own).or(self.plans()?.into_iter().next().map(|plan| plan.project)).ok_or_else(|| {
+            Error::new(ErrorCode::NotFound, "This session's project has no Taskmaster plan, and no other is known. Open a project's folder first.")
+        })?;
+        let plan = self.plan(project, tag)?;
+
+        let more = subtask.files.len().saturating_sub(FILES_LOGGED);
+        let files = subtask
+            .files
+            .iter()
+            .take(FILES_LOGGED)
+            .cloned()
+            .chain((more > 0).then(|| format!("and {more} more")));
+        let parts = [
+            ("Asked", one_line(&subtask.prompt, 600)),
+            ("Result", subtask.result.as_deref().unwrap_or_default().trim().into()),
+            ("Files changed", files.collect::<Vec<_>>().join(", ")),
+        ];
+        let text = parts
+            .iter()
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(name, text)| format!("{name}: {text}"))
+            .collect::<Vec<_>>()
+            .join("\n\n");
+        let about =
+            format!("{} {}", subtask.prompt, one_line(subtask.result.as_deref().unwrap_or_default(), 300));
+        Ok(LogDraft {
+            suggestions: suggestions(&plan, &about, &session.summary.title),
+            origin: NoteOrigin { spot, session_title: session.summary.title },
+            project: plan.project,
+            tag: plan.tag,
+            text,
+        })
+    }
+}
+
+/// Those named outright, then the most alike, with a lead for work that is under way, then the next.
+fn suggestions(plan: &Plan, about: &str, session_title: &str) -> Vec<String> {
+    static NAMED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)task\W{1,3}(\d+(?:\.\d+)?)").expect("valid pattern"));
+    let leaves: Vec<_> = (plan.tasks.iter())
+        .flat_map(|task| {
+            task.subtasks.iter().chain(task.subtasks.is_empty().then_some(task)).map(move |row| (task, row))
+        })
+        .collect();
+    let texts = leaves
+        .iter()
+        .map(|(task, row)| format!("{} {} {}", row.title, one_line(&row.description, 300), task.title));
+    let mut alike = ranked(&format!("{about} {session_title}"), texts);
+    for (at, score) in &mut alike {
+        let (task, row) = leaves[*at];
+        *score *= [task, row]
+            .iter()
+            .map(|it| if it.state == TaskStatus::InProgress { 1.2 } else { 1.0 })
+            .product::<f64>();
+    }
+    alike.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let rows = plan.rows();
+    let named = NAMED
+        .captures_iter(about)
+        .map(|found| found[1].to_owned())
+        .filter(|id| rows.iter().any(|row| row.id == *id));
+    let ids = named.chain(alike.iter().map(|(at, _)| leaves[*at].1.id.clone())).chain(plan.next.clone());
+    ids.collect::<indexmap::IndexSet<_>>().into_iter().take(SUGGESTIONS).collect()
+}

@@ -1,0 +1,191 @@
+//! `update-subtask`, as the command line, HTTP and MCP offer it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::{Telemetry, Yardlight, notes::require_text};
+use crate::{
+    Error, ErrorCode, Result, drafting,
+    notes::{self, Appending, Target},
+    sources::{
+        json,
+        taskmaster::{Document, whole_number},
+    },
+};
+
+#[derive(Debug, Clone, Default, Deserialize, ToSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct UpdateSubtask {
+    /// As in "5.2".
+    #[schema(value_type = String, required)]
+    pub id: Value,
+    /// What to add.
+    #[schema(required)]
+    pub prompt: Option<String>,
+    /// The project's folder.
+    #[serde(alias = "project")]
+    #[schema(required)]
+    pub project_root: Option<String>,
+    /// Taskmaster's current one unless given.
+    pub tag: Option<String>,
+    /// Another tasks file, inside the project.
+    pub file: Option<String>,
+    pub research: Option<bool>,
+    /// Append the prompt as it is, and call no model.
+    pub verbatim: Option<bool>,
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct SubtaskUpdated {
+    /// Always true.
+    pub success: bool,
+    pub data: UpdateData,
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct UpdateData {
+    pub message: String,
+    pub subtask_id: String,
+    pub parent_id: String,
+    /// As it now stands in the file.
+    #[schema(value_type = Object)]
+    pub subtask: Value,
+    pub tasks_path: String,
+    pub use_research: bool,
+    /// Null if no model was asked.
+    pub telemetry_data: Option<Telemetry>,
+    pub tag_info: TagInfo,
+    pub mode: NoteMode,
+    /// Its id in the journal. Null if the model said nothing, and so nothing was written.
+    pub note_id: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TagInfo {
+    /// The one that was written to.
+    pub current_tag: String,
+    pub task_count: usize,
+    pub available_tags: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum NoteMode {
+    Verbatim,
+    Ai,
+}
+
+/// The parent's number and the subtask's.
+fn parse_id(id: &Value) -> Result<(String, String)> {
+    const FORM: &str = "It must be \"parentId.subtaskId\", as in \"5.2\".";
+    let text = match id {
+        Value::Null => String::new(),
+        Value::String(text) => text.trim().into(),
+        Value::Number(number) => number.to_string(),
+        _ => {
+            return Err(Error::new(
+                ErrorCode::InvalidSubtaskIdType,
+                format!("The subtask's id is neither a string nor a number. {FORM}"),
+            ));
+        }
+    };
+    let positive = |part| whole_number(part).filter(|number| *number != "0").map(String::from);
+    match text.split('.').collect::<Vec<_>>()[..] {
+        [""] => Err(Error::new(ErrorCode::MissingArgument, format!("The subtask's id is missing. {FORM}"))),
+        [parent, own] => positive(parent).zip(positive(own)).ok_or_else(|| {
+            Error::new(
+                ErrorCode::InvalidSubtaskId,
+                format!("Both parts of the id {text:?} must be positive whole numbers, as in \"5.2\"."),
+            )
+        }),
+        _ => Err(Error::new(
+            ErrorCode::InvalidSubtaskIdFormat,
+            format!("{text:?} is not a subtask's id. {FORM}"),
+        )),
+    }
+}
+
+impl Yardlight {
+    /// The model is asked before the file is locked, so a slow one holds nobody up.
+    pub fn update_subtask(&self, request: UpdateSubtask) -> Result<SubtaskUpdated> {
+        let (parent_id, own) = parse_id(&request.id)?;
+        let prompt = request.prompt.unwrap_or_default();
+        require_text(&prompt)?;
+        let project = self.project(request.project_root.as_deref().unwrap_or_default())?;
+        let find = |id: &str| {
+            Target::find(project.clone(), request.file.as_deref(), request.tag.as_deref(), id, &self.env)
+        };
+        let id = format!("{parent_id}.{own}");
+        if request.id.is_number() && find(&format!("{id}0")).is_ok() {
+            return Err(Error::new(
+                ErrorCode::AmbiguousSubtaskId,
+                format!("As a number, {id} may also be {id}0. Give the id as a string."),
+            ));
+        }
+        let target = find(&id)?;
+
+        let (research, mut warnings) = (request.research == Some(true), Vec::new());
+        let roles = (request.verbatim != Some(true)).then(|| self.roles(&target, research)).transpose()?;
+        let drafted = match roles {
+            Some(roles) if roles.choices().is_empty() && !research => {
+                warnings.push(format!(
+                    "No model can be used, so the text was appended as written. {}",
+                    roles.obstacles().join(" ")
+                ));
+                None
+            }
+            Some(roles) => {
+                roles.check()?;
+                let sent = self.prompt(&target, &prompt, research, &roles)?;
+                Some(drafting::draft(&roles, &sent, &self.library()?.env, Arc::default())?)
+            }
+            None => None,
+        };
+        warnings.extend(drafted.iter().flat_map(|drafted| drafted.warnings.clone()));
+
+        let text = drafted.as_ref().map_or(&prompt, |drafted| &drafted.text);
+        let (message, note_id, subtask, available_tags, task_count) = if text.is_empty() {
+            warnings.push("The model's answer was empty.".into());
+            let text = notes::read_text(&target.file)?;
+            let document = Document::parse(&text).map_err(|cause| notes::failure(&target.file, &cause))?;
+            let rows = target.rows(&document)?;
+            let row = json::parse(target.row(&rows)?.raw.get()).unwrap_or_default();
+            (
+                format!("Subtask {id} was not changed: the model's answer was empty"),
+                None,
+                row,
+                document.tag_names(),
+                rows.len(),
+            )
+        } else {
+            let done = self.append(&target, Appending { text, prompt: &prompt, origin: None })?;
+            (
+                format!("Successfully updated subtask with ID {id}"),
+                Some(done.note.id),
+                done.row,
+                done.tags,
+                done.task_count,
+            )
+        };
+        let data = UpdateData {
+            message,
+            subtask_id: id,
+            parent_id,
+            subtask,
+            tasks_path: target.file.display().to_string(),
+            use_research: research && drafted.is_some(),
+            mode: if drafted.is_some() { NoteMode::Ai } else { NoteMode::Verbatim },
+            telemetry_data: drafted.map(|drafted| drafted.telemetry),
+            tag_info: TagInfo { current_tag: target.tag, task_count, available_tags },
+            note_id,
+            warnings,
+        };
+        Ok(SubtaskUpdated { success: true, data })
+    }
+}

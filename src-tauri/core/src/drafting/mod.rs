@@ -1,0 +1,82 @@
+//! Has a model draft a note, with the providers and roles of the project's Taskmaster config.
+
+mod call;
+mod claude_code;
+mod files;
+mod perplexity;
+mod prompt;
+mod providers;
+mod roles;
+
+use std::sync::Arc;
+
+use tokio::sync::Notify;
+
+pub use prompt::{Prompt, prompt};
+pub use roles::{Roles, origin_of};
+
+use self::{call::Failure, roles::Model};
+use crate::{
+    Env, Error, ErrorCode, Result,
+    api::{Drafted, Telemetry},
+    text::one_line,
+};
+
+const RETRIES: u32 = 2;
+
+/// Asks each usable model in turn until one answers.
+pub fn draft(roles: &Roles, prompt: &Prompt, env: &Env, cancel: Arc<Notify>) -> Result<Drafted> {
+    let failed = |message| Error::new(ErrorCode::UpdateSubtaskCoreError, message);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|cause| failed(format!("Cannot call a model: {cause}.")))?;
+    let attempts = async {
+        let mut warnings = Vec::new();
+        for role in &roles.in_order {
+            let cause = match &role.model {
+                Ok(model) if model.is_approved => match ask(model, prompt, env).await {
+                    Ok((text, telemetry)) => {
+                        return Ok(Drafted { text: roles.without_keys(text.trim()), telemetry, warnings });
+                    }
+                    Err(failure) => one_line(&roles.without_keys(&failure.message), 300),
+                },
+                Ok(model) => format!("{} is not approved", model.host),
+                Err(cause) => cause.clone(),
+            };
+            warnings.push(format!("{}: {}.", role.label, cause.trim_end_matches('.')));
+        }
+        Err(failed(format!("Every model failed, and nothing was written. {}", warnings.join(" "))))
+    };
+    let outcome = runtime.block_on(async {
+        tokio::select! {
+            outcome = attempts => outcome,
+            () = cancel.notified() => Err(Error::new(ErrorCode::Cancelled, "The draft was cancelled.")),
+        }
+    });
+    // A name lookup that is still under way is not waited for.
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn ask(model: &Model, prompt: &Prompt, env: &Env) -> Result<(String, Telemetry), Failure> {
+    let (mut model, mut retries) = (model.clone(), 0);
+    loop {
+        let attempt = tokio::time::timeout(env.patience.model, call::call(&model, prompt, env)).await;
+        let waited = env.patience.model.as_secs_f32();
+        let failure = match attempt.unwrap_or_else(|_| {
+            Err(format!("no answer within {waited} s; YARDLIGHT_MODEL_TIMEOUT allows longer").into())
+        }) {
+            Ok(answer) => return Ok(answer),
+            Err(failure) => failure,
+        };
+        match failure.status {
+            // Newer models refuse a temperature, which Taskmaster's config always has.
+            Some(400) if failure.message.contains("temperature") && model.temperature.take().is_some() => {}
+            Some(429 | 500..) if retries < RETRIES => {
+                let pause = env.patience.retry * 2_u32.pow(retries);
+                tokio::time::sleep(failure.retry_after.unwrap_or(pause).min(env.patience.retry * 10)).await;
+                retries += 1;
+            }
+            _ => return Err(failure),
+        }
+    }
+}

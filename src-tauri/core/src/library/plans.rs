@@ -1,0 +1,107 @@
+//! Finds Taskmaster projects, reads their plans, and notices when one changes or loses a note.
+
+use std::{path::Path, sync::Arc};
+
+use super::Library;
+use crate::{
+    Error, ErrorCode, Result,
+    model::*,
+    notes,
+    sources::{
+        Stamp, json,
+        taskmaster::{self, Document, Project},
+    },
+};
+
+impl Library {
+    /// Remembers the projects that sessions ran in.
+    pub fn discover_plans(&self) -> Result<()> {
+        let folders = self
+            .store
+            .projects()?
+            .into_iter()
+            .map(|project| project.path)
+            .filter(|path| Path::new(path).is_absolute());
+        folders
+            .filter_map(|path| Project::around(path.as_ref()))
+            .try_for_each(|project| self.store.remember_plan(&project, false))
+    }
+
+    /// Reads the plans that changed.
+    pub fn refresh_plans(&self) -> Result<()> {
+        for stored in self.store.plans()? {
+            let name = &stored.summary.project;
+            let mut stamp = stored.project.stamp(&stored.summary.tag);
+            for (file, note_count) in self.store.note_files(name, (self.env.clock)())? {
+                stamp.text += &format!("{} {note_count}", Stamp::of_file(file.as_ref()).text);
+            }
+            if stamp.text == stored.stamp {
+                continue;
+            }
+            let updated_at = Timestamp::from_millis(stamp.modified_millis);
+            let summary = match self.plan(&stored.project, None) {
+                Ok(plan) => PlanSummary {
+                    next: plan
+                        .rows()
+                        .iter()
+                        .find(|row| Some(&row.id) == plan.next.as_ref())
+                        .map(|row| format!("{} {}", row.id, row.title)),
+                    lost_count: count(plan.lost_notes.len()),
+                    project: plan.project,
+                    tag: plan.tag,
+                    progress: plan.progress,
+                    problems: plan.problems,
+                    updated_at,
+                },
+                Err(error) => PlanSummary {
+                    problems: vec![Problem::new(&stored.project.0, error.message)],
+                    updated_at,
+                    ..stored.summary
+                },
+            };
+            self.store.save_plan(&summary, &stamp.text)?;
+        }
+        self.announce()
+    }
+
+    /// While the file cannot be read, the plan is the last that this process could.
+    pub fn plan(&self, project: &Project, tag: Option<&str>) -> Result<Plan> {
+        // The journal is read before the file, so that a note being written never looks lost.
+        let journal = self.store.notes(Some(&project.0.to_string_lossy()), (self.env.clock)())?;
+        let (file, mut problems) = (project.tasks_file(None)?, Vec::new());
+        let text: Arc<str> = json::read_text(&file, &mut problems).unwrap_or_default().into();
+        let last_good = self.state.lock().plan_texts.get(project).cloned();
+        let document = match (Document::parse(&text), &last_good) {
+            (Ok(document), _) => {
+                self.state.lock().plan_texts.insert(project.clone(), text.clone());
+                document
+            }
+            (Err(cause), last_good) => {
+                let cause = problems.pop().map_or(format!("This file {cause}."), |problem| problem.message);
+                problems.push(Problem::new(&file, format!("{cause} The plan is shown as it last was.")));
+                let document = last_good.as_deref().and_then(|text| Document::parse(text).ok());
+                document.ok_or_else(|| {
+                    Error::new(ErrorCode::NotRecognised, format!("{}: {cause}", file.display()))
+                })?
+            }
+        };
+        let mut plan = taskmaster::plan(project, &file, &document, tag, &self.env)?;
+        plan.problems.splice(..0, problems);
+        add_origins(&mut plan.tasks, &journal);
+        plan.lost_notes = notes::lost(journal).into_iter().filter(|note| note.lost).collect();
+        Ok(plan)
+    }
+}
+
+fn add_origins(tasks: &mut [PlanTask], journal: &[Note]) {
+    for task in tasks {
+        for entry in &mut task.thread {
+            let is_it = |note: &&Note| {
+                Some(note.timestamp) == entry.timestamp
+                    && (note.subtask_id == task.id || note.text == entry.text)
+            };
+            entry.origin = journal.iter().find(is_it).and_then(|note| note.origin.clone());
+        }
+        add_origins(&mut task.subtasks, journal);
+    }
+}

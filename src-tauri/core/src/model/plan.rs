@@ -1,0 +1,129 @@
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use utoipa::ToSchema;
+
+use super::{Problem, SessionSpot, TaskStatus, Timestamp};
+
+/// One tag of a Taskmaster project.
+#[derive(Debug, Clone, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Plan {
+    pub project: String,
+    pub file: String,
+    pub tag: String,
+    pub tags: Vec<String>,
+    /// The id of what Taskmaster would have you do next.
+    pub next: Option<String>,
+    pub progress: PlanProgress,
+    pub tasks: Vec<PlanTask>,
+    /// The notes that Yardlight wrote to this project, in any tag, and that are no longer there.
+    pub lost_notes: Vec<Note>,
+    pub problems: Vec<Problem>,
+}
+
+impl Plan {
+    /// Each task, followed by its subtasks.
+    pub fn rows(&self) -> Vec<&PlanTask> {
+        self.tasks.iter().flat_map(PlanTask::with_descendants).collect()
+    }
+}
+
+/// Cancelled ones are in neither total.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct PlanProgress {
+    pub tasks: u32,
+    pub tasks_done: u32,
+    pub subtasks: u32,
+    pub subtasks_done: u32,
+}
+
+/// A Taskmaster task or subtask.
+#[derive(Debug, Clone, Default, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct PlanTask {
+    /// "5" for a task, and "5.2" for a subtask.
+    pub id: String,
+    /// The id, with `~2` and so on where several have it.
+    pub key: String,
+    pub title: String,
+    pub description: String,
+    pub details: String,
+    pub test_strategy: String,
+    /// Taskmaster's own word.
+    pub status: String,
+    /// What that comes to on a board.
+    pub state: TaskStatus,
+    /// A subtask with none has its parent's.
+    pub priority: Option<String>,
+    pub complexity: Option<u32>,
+    /// Full ids, as far as they lead to anything.
+    pub dependencies: Vec<String>,
+    /// Those of them that are not done.
+    pub open_blockers: Vec<String>,
+    /// Those of them that lead to nothing.
+    pub unresolved: Vec<String>,
+    pub blocked: bool,
+    pub available: bool,
+    pub updated_at: Option<Timestamp>,
+    /// `details`, cut into its dated notes and the text around them.
+    pub thread: Vec<ThreadEntry>,
+    pub subtasks: Vec<PlanTask>,
+}
+
+impl PlanTask {
+    pub fn with_descendants(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.subtasks.iter().flat_map(Self::with_descendants)).collect()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ThreadEntry {
+    /// Null for text that is in no note.
+    pub timestamp: Option<Timestamp>,
+    pub text: String,
+    /// The subtask of a session that it was logged from.
+    pub origin: Option<NoteOrigin>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct NoteOrigin {
+    #[serde(flatten)]
+    pub spot: SessionSpot,
+    pub session_title: String,
+}
+
+/// A note that Yardlight wrote, as its journal has it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Note {
+    pub id: String,
+    pub project: String,
+    pub file: String,
+    pub tag: String,
+    /// A top-level task's id, for a note on one of those.
+    pub subtask_id: String,
+    /// That subtask's title at the time.
+    pub title: String,
+    pub timestamp: Timestamp,
+    pub text: String,
+    pub origin: Option<NoteOrigin>,
+    /// It is no longer in the file.
+    pub lost: bool,
+}
+
+/// A Taskmaster project, as a list of them shows it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct PlanSummary {
+    pub project: String,
+    pub tag: String,
+    pub progress: PlanProgress,
+    /// The next task's id and title.
+    pub next: Option<String>,
+    pub lost_count: u32,
+    pub updated_at: Option<Timestamp>,
+    pub problems: Vec<Problem>,
+}

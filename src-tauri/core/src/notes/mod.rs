@@ -1,0 +1,11 @@
+//! Appends notes to a Taskmaster `tasks.json`, changing no other byte and losing none.
+
+mod date;
+mod lock;
+mod splice;
+mod target;
+mod writer;
+
+pub use date::description_suffix;
+pub use target::{Target, failure, read_text};
+pub use writer::{Appended, Appending, Writer, lost};

@@ -1,0 +1,11 @@
+//! Taskmaster's `tasks.json`, and the files around it.
+
+mod document;
+mod next;
+mod plan;
+mod project;
+pub mod thread;
+
+pub use document::{Document, Row, whole_number};
+pub use plan::plan;
+pub use project::Project;
