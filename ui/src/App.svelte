@@ -7,8 +7,10 @@
   import Pending from "./components/Pending.svelte";
   import { handleKey, useKeys } from "./lib/keys.svelte";
   import { Live } from "./lib/live.svelte";
-  import { route } from "./lib/route.svelte";
+  import { PLANS_HREF, route } from "./lib/route.svelte";
   import { theme } from "./lib/theme.svelte";
+  import PlanScreen from "./plan/PlanScreen.svelte";
+  import PlansScreen from "./plan/PlansScreen.svelte";
   import SessionScreen from "./session/SessionScreen.svelte";
   import SessionsScreen, { focusFilter } from "./sessions/SessionsScreen.svelte";
   import SettingsScreen from "./settings/SettingsScreen.svelte";
@@ -38,6 +40,7 @@
     "/": focusFilter,
     s: () => route.go(route.lastList),
     b: () => route.go(route.lastBoards),
+    t: () => route.go(PLANS_HREF),
     "mod+k": focusFilter,
     "mod+o": chooseFolder,
     "alt+ArrowLeft": () => history.back(),
@@ -68,6 +71,10 @@
         {#key id}<BoardScreen {id} />{/key}
       {:else if screen === "boards"}
         <BoardsScreen status={status.value} />
+      {:else if screen === "plan" && id}
+        {#key `${id} ${route.params.tag}`}<PlanScreen project={id} tag={route.params.tag ?? null} />{/key}
+      {:else if screen === "plans"}
+        <PlansScreen status={status.value} />
       {:else if screen === "settings"}
         <SettingsScreen status={status.value} />
       {:else}

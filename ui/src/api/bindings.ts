@@ -22,6 +22,22 @@ export const commands = {
 	forget: (id: string) => __TAURI_INVOKE<Forgotten>("forget", { id }),
 	claudeSetups: () => __TAURI_INVOKE<ClaudeSetup[]>("claude_setups"),
 	editClaudeSettings: (root: string | null, edit: SettingsEdit, token: string | null) => __TAURI_INVOKE<SettingsChange>("edit_claude_settings", { root, edit, token }),
+	plans: () => __TAURI_INVOKE<PlanSummary[]>("plans"),
+	plan: (project: string, tag: string | null) => __TAURI_INVOKE<Plan>("plan", { project, tag }),
+	planBoard: (project: string, tag: string | null, parent: string | null) => __TAURI_INVOKE<PlanBoard>("plan_board", { project, tag, parent }),
+	removePlan: (project: string) => __TAURI_INVOKE<null>("remove_plan", { project }),
+	logDraft: (spot: SessionSpot, project: string | null, tag: string | null) => __TAURI_INVOKE<LogDraft>("log_draft", { spot, project, tag }),
+	previewNote: (text: string, prompt: string | null) => __TAURI_INVOKE<NotePreview>("preview_note", { text, prompt }),
+	appendNote: (target: NoteTarget, text: string, prompt: string | null, origin: NoteOrigin | null) => __TAURI_INVOKE<Note>("append_note", { target, text, prompt, origin }),
+	draftPlan: (target: NoteTarget, request: string, research: boolean) => __TAURI_INVOKE<DraftPlan>("draft_plan", { target, request, research }),
+	draftNote: (target: NoteTarget, request: string, research: boolean, ticket: string) => __TAURI_INVOKE<Drafted>("draft_note", { target, request, research, ticket }),
+	cancelDraft: (ticket: string) => __TAURI_INVOKE<null>("cancel_draft", { ticket }),
+	unsentText: (key: string) => __TAURI_INVOKE<string | null>("unsent_text", { key }),
+	keepUnsentText: (key: string, text: string) => __TAURI_INVOKE<null>("keep_unsent_text", { key, text }),
+	restoreNote: (id: string) => __TAURI_INVOKE<Restored>("restore_note", { id }),
+	dismissNote: (id: string) => __TAURI_INVOKE<null>("dismiss_note", { id }),
+	approvedHosts: () => __TAURI_INVOKE<string[]>("approved_hosts"),
+	approveHost: (host: string, approved: boolean) => __TAURI_INVOKE<string>("approve_host", { host, approved }),
 	/**  The paths given on the command line. A reload of the window gets none. */
 	takeLaunchPaths: () => __TAURI_INVOKE<string[]>("take_launch_paths"),
 	/**  Empty if the person cancels. */
@@ -96,9 +112,11 @@ export type Board = {
 
 /**  A notice that something should be fetched again. It carries no data of its own. */
 export type Change = {
-	/**  The sessions that changed. With none of these or of the lists, only the status did. */
+	/**  The sessions that changed. With no session, list or project, only the status did. */
 	sessionIds: string[],
 	listIds: string[],
+	/**  Those whose Taskmaster plan changed. */
+	projects: string[],
 	/**  Anything may have changed, as after missed notices or a switch to the demo. */
 	everything: boolean,
 };
@@ -141,6 +159,22 @@ export type ClaudeSetup = {
 	problem: string | null,
 };
 
+/**  What drafting would send, and where. */
+export type DraftPlan = {
+	prompt: Prompt,
+	/**  The first is asked, and each of the others if those before it fail. */
+	models: ModelChoice[],
+	/**  Why the remaining roles cannot be used. */
+	obstacles: string[],
+};
+
+export type Drafted = {
+	/**  Empty if the model said nothing. */
+	text: string,
+	telemetry: Telemetry,
+	warnings: string[],
+};
+
 export type Edit = {
 	path: string,
 	/**  Lines that start with `+`, `-`, a space or `@@`. */
@@ -162,7 +196,11 @@ export type ErrorCode = "INVALID_ARGUMENT" | "NOT_FOUND" |
 /**  Something changed between being shown and being acted on. */
 "CONFLICT" | "IO" | "DATABASE" | 
 /**  The database was written by a later version, and is left untouched. */
-"DATABASE_TOO_NEW" | "UNAUTHORIZED" | "FORBIDDEN" | "INTERNAL";
+"DATABASE_TOO_NEW" | "UNAUTHORIZED" | "FORBIDDEN" | "INTERNAL" | "CANCELLED" | "MISSING_ARGUMENT" | "INVALID_SUBTASK_ID_TYPE" | "INVALID_SUBTASK_ID_FORMAT" | "INVALID_SUBTASK_ID" | "MISSING_PROMPT" | "SUBTASK_NOT_FOUND" | "TAG_NOT_FOUND" | "AMBIGUOUS_SUBTASK_ID" | 
+/**  Research with no usable model, a host that is not approved, or a file outside the project. */
+"DIRECT_FUNCTION_SETUP_ERROR" | 
+/**  An unreadable file, a lock that stays held, a failed write, or every model failing. */
+"UPDATE_SUBTASK_CORE_ERROR";
 
 export type Export = {
 	fileName: string,
@@ -256,6 +294,16 @@ export type ListPage = {
 	totalCount: number,
 };
 
+/**  A session's subtask, made ready to be logged as a note. */
+export type LogDraft = {
+	project: string,
+	tag: string,
+	text: string,
+	origin: NoteOrigin,
+	/**  The ids that it may belong to, likeliest first. */
+	suggestions: string[],
+};
+
 /**  Someone who owns tasks, or is on the team. */
 export type Member = {
 	name: string,
@@ -297,6 +345,15 @@ export type MessageQuery = {
 	offset?: number | null,
 };
 
+export type ModelChoice = {
+	role: string,
+	provider: string,
+	modelId: string,
+	host: string,
+	/**  The vendor's, this machine, or approved by the person. Nothing is sent to any other. */
+	approved: boolean,
+};
+
 export type ModelUse = {
 	model: string,
 	provider: string | null,
@@ -304,9 +361,47 @@ export type ModelUse = {
 	since: Timestamp | null,
 };
 
+/**  A note that Yardlight wrote, as its journal has it. */
+export type Note = {
+	id: string,
+	project: string,
+	file: string,
+	tag: string,
+	/**  A top-level task's id, for a note on one of those. */
+	subtaskId: string,
+	/**  That subtask's title at the time. */
+	title: string,
+	timestamp: Timestamp,
+	text: string,
+	origin: NoteOrigin | null,
+	/**  It is no longer in the file. */
+	lost: boolean,
+};
+
+export type NoteOrigin = {
+	sessionTitle: string,
+} & SessionSpot;
+
+/**  What appending would change. */
+export type NotePreview = {
+	/**  Added to the details. */
+	block: string,
+	/**  Added to the description, if there is one. */
+	descriptionSuffix: string | null,
+};
+
+/**  A task or a subtask, whatever the form of its id. */
+export type NoteTarget = {
+	project: string,
+	tag: string,
+	id: string,
+};
+
 export type Opened = {
 	sessionIds: string[],
 	listIds: string[],
+	/**  Taskmaster projects. */
+	projects: string[],
 	/**  One for each path that held nothing that is read. */
 	errors: ApiError[],
 };
@@ -333,6 +428,79 @@ export type Paging = {
 	offset?: number | null,
 };
 
+/**  One tag of a Taskmaster project. */
+export type Plan = {
+	project: string,
+	file: string,
+	tag: string,
+	tags: string[],
+	/**  The id of what Taskmaster would have you do next. */
+	next: string | null,
+	progress: PlanProgress,
+	tasks: PlanTask[],
+	/**  The notes that Yardlight wrote to this project, in any tag, and that are no longer there. */
+	lostNotes: Note[],
+	problems: Problem[],
+};
+
+/**  Some of a plan's tasks, in the form that every board has. */
+export type PlanBoard = {
+	/**  Each one's `id` is its `key` in the plan. */
+	tasks: Task[],
+	graph: TaskGraph,
+};
+
+/**  Cancelled ones are in neither total. */
+export type PlanProgress = {
+	tasks: number,
+	tasksDone: number,
+	subtasks: number,
+	subtasksDone: number,
+};
+
+/**  A Taskmaster project, as a list of them shows it. */
+export type PlanSummary = {
+	project: string,
+	tag: string,
+	progress: PlanProgress,
+	/**  The next task's id and title. */
+	next: string | null,
+	lostCount: number,
+	updatedAt: Timestamp | null,
+	problems: Problem[],
+};
+
+/**  A Taskmaster task or subtask. */
+export type PlanTask = {
+	/**  "5" for a task, and "5.2" for a subtask. */
+	id: string,
+	/**  The id, with `~2` and so on where several have it. */
+	key: string,
+	title: string,
+	description: string,
+	details: string,
+	testStrategy: string,
+	/**  Taskmaster's own word. */
+	status: string,
+	/**  What that comes to on a board. */
+	state: TaskStatus,
+	/**  A subtask with none has its parent's. */
+	priority: string | null,
+	complexity: number | null,
+	/**  Full ids, as far as they lead to anything. */
+	dependencies: string[],
+	/**  Those of them that are not done. */
+	openBlockers: string[],
+	/**  Those of them that lead to nothing. */
+	unresolved: string[],
+	blocked: boolean,
+	available: boolean,
+	updatedAt: Timestamp | null,
+	/**  `details`, cut into its dated notes and the text around them. */
+	thread: ThreadEntry[],
+	subtasks: PlanTask[],
+};
+
 /**  A file or record that could not be read. */
 export type Problem = {
 	path: string,
@@ -350,6 +518,17 @@ export type Project = {
 	path: string,
 	name: string,
 	sessionCount: number,
+};
+
+export type Prompt = {
+	system: string,
+	user: string,
+};
+
+export type Restored = {
+	/**  False if it was in the file already. */
+	restored: boolean,
+	note: Note,
 };
 
 export type Role = "user" | "assistant" | 
@@ -445,6 +624,9 @@ export type Status = {
 	sessionCount: number,
 	/**  Task lists that have a task. */
 	listCount: number,
+	planCount: number,
+	/**  Notes that another program has erased. */
+	lostNoteCount: number,
 	problemCount: number,
 	projects: Project[],
 	agents: Agent[],
@@ -617,6 +799,24 @@ export type TaskStats = {
 };
 
 export type TaskStatus = "pending" | "in_progress" | "completed" | "deleted";
+
+export type Telemetry = {
+	providerName: string,
+	modelUsed: string,
+	inputTokens: number,
+	outputTokens: number,
+	totalTokens: number,
+	/**  Null unless the provider reports it. */
+	totalCost: Usd | null,
+};
+
+export type ThreadEntry = {
+	/**  Null for text that is in no note. */
+	timestamp: Timestamp | null,
+	text: string,
+	/**  The subtask of a session that it was logged from. */
+	origin: NoteOrigin | null,
+};
 
 /**  A moment, written as ISO 8601 in UTC with milliseconds. */
 export type Timestamp = string;

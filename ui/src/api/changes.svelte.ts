@@ -28,6 +28,10 @@ export function touchesList(change: Change, listId: string): boolean {
   return change.everything || change.listIds.includes(listId);
 }
 
+export function touchesPlan(change: Change, project: string): boolean {
+  return change.everything || change.projects.includes(project);
+}
+
 function tell(change: Change): void {
   for (const listener of listeners) listener(change);
 }
@@ -36,7 +40,7 @@ export async function followChanges(): Promise<void> {
   if (isDesktop) {
     await events.changed.listen((event) => tell(event.payload));
     // Whatever changed before we listened.
-    tell({ sessionIds: [], listIds: [], everything: true });
+    tell({ sessionIds: [], listIds: [], projects: [], everything: true });
     return;
   }
   for (;;) {
@@ -50,7 +54,7 @@ export async function followChanges(): Promise<void> {
 async function readStream(): Promise<void> {
   const response = await fetch("/ui/changes", { headers: authorization() });
   // A restarted server has a new token. Fetching anything again brings up the form for it.
-  if (response.status === 401) tell({ sessionIds: [], listIds: [], everything: false });
+  if (response.status === 401) tell({ sessionIds: [], listIds: [], projects: [], everything: false });
   if (!response.ok || !response.body) return;
   connection.lost = false;
   const parser = createParser({ onEvent: (event) => tell(JSON.parse(event.data) as Change) });

@@ -39,6 +39,8 @@
     boardHref(list.listId, to, { owner, task: selected?.id, ...changes });
   const view: BoardView = $derived({
     board,
+    graph: board.graph,
+    isPlan: false,
     tasks: board.tasks.filter((task) => owner === undefined || task.owner === owner),
     selectedId: selected?.id,
     colourOf: (name) => colours.get(name ?? "") ?? "var(--muted)",
@@ -129,20 +131,6 @@
 </div>
 
 <style>
-  .split {
-    display: flex;
-    flex: 1;
-    min-height: 0;
-  }
-
-  .main {
-    display: flex;
-    flex: 1;
-    flex-direction: column;
-    min-width: 0;
-    container-type: inline-size;
-  }
-
   .sessions {
     display: grid;
     grid-auto-rows: 58px;

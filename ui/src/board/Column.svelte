@@ -3,12 +3,12 @@
   import StateIcon from "./StateIcon.svelte";
   import TaskCard from "./TaskCard.svelte";
   import { type State, STATE_NAMES } from "./tasks";
-  import type { BoardView } from "./view";
+  import type { TaskView } from "./view";
 
   interface Props {
     kind: State;
     tasks: Task[];
-    view: BoardView;
+    view: TaskView;
     /** How many show until the person asks for more. */
     first: number;
     name?: string;

@@ -5,9 +5,9 @@
   import { useKeys } from "../lib/keys.svelte";
   import Column from "./Column.svelte";
   import { type State, stateOf } from "./tasks";
-  import type { BoardView } from "./view";
+  import type { TaskView } from "./view";
 
-  let { view }: { view: BoardView } = $props();
+  let { view }: { view: TaskView } = $props();
 
   let columns: HTMLElement | undefined = $state();
 
@@ -20,7 +20,7 @@
       .sort((a, b) => (b.completedAt ?? "").localeCompare(a.completedAt ?? "")),
   );
   // With a graph below, short columns keep it in sight.
-  const first = $derived(view.board.graph.edges.length > 0 ? 2 : 12);
+  const first = $derived(view.graph.edges.length > 0 && !view.isPlan ? 2 : 12);
 
   const cards = (): HTMLElement[] => [...(columns?.querySelectorAll<HTMLElement>("[data-task]") ?? [])];
 
@@ -52,7 +52,12 @@
 <div class="columns" bind:this={columns}>
   <div class="stack">
     <Column kind="available" tasks={inState("available")} {view} first={first * 3} />
-    {#if assigned.length > 0}<Column kind="assigned" tasks={assigned} {view} {first} />{/if}
+    {#if assigned.length > 0}<Column
+        kind={view.isPlan ? "waiting" : "assigned"}
+        tasks={assigned}
+        {view}
+        {first}
+      />{/if}
   </div>
   <Column kind="blocked" tasks={inState("blocked")} {view} first={first * 3} />
   <Column kind="running" tasks={inState("running")} {view} first={50} />

@@ -3,16 +3,16 @@
   import { layout, NODE } from "./layout";
   import StateIcon from "./StateIcon.svelte";
   import { stateOf } from "./tasks";
-  import type { BoardView } from "./view";
+  import type { TaskView } from "./view";
 
-  let { view }: { view: BoardView } = $props();
+  let { view }: { view: TaskView } = $props();
 
   /** Beyond this, a layout takes seconds and nobody can read it. */
   const MOST_EDGES = 400;
   const SMALLEST_SCALE = 0.8;
 
   let width = $state(0);
-  const graph = $derived(view.board.graph);
+  const graph = $derived(view.graph);
   const nodes = $derived(new Map(graph.nodes.map((node) => [node.id, node])));
   const edges = $derived(
     graph.edges.length <= MOST_EDGES
@@ -91,13 +91,16 @@
                 href={view.hrefOf(id)}
                 title={node.subject}
                 aria-current={id === view.selectedId || undefined}
-                data-state={stateOf(node)}
+                data-state={stateOf(node, view.isPlan ? "waiting" : "assigned")}
                 style:left="{x}px"
                 style:top="{y}px"
                 style:width="{NODE.width}px"
                 style:height="{NODE.height}px"
               >
-                <StateIcon state={stateOf(node)} /><span class="text">#{node.taskId} {node.subject}</span>
+                <StateIcon state={stateOf(node, view.isPlan ? "waiting" : "assigned")} /><span class="text">
+                  #{node.taskId}
+                  {node.subject}
+                </span>
               </a>
             {/if}
           {/each}

@@ -36,19 +36,6 @@
   const shownIds = $derived(new Set(view.tasks.map((task) => task.id)));
   const events = $derived(history.value?.filter((event) => shownIds.has(event.id)).reverse() ?? []);
 
-  let list: VirtualList | undefined = $state();
-  let countBefore = 0;
-
-  // New events come in at the top, and must not push the rows that are being read.
-  $effect(() => {
-    const added = events.length - countBefore;
-    untrack(
-      () =>
-        added > 0 && countBefore > 0 && (list?.visible()[0] ?? 0) > 0 && list?.scrollBy(added * ROW_HEIGHT),
-    );
-    countBefore = events.length;
-  });
-
   function inWords({ name, value }: Field, { kind }: TaskEvent): string | false {
     if (name === "status") return (kind === "found" || kind === "created") && value.replace("_", " ");
     if (name === "owner") return value === "" ? "no owner" : `owner ${value}`;
@@ -58,7 +45,7 @@
 </script>
 
 {#if history.value}
-  <VirtualList bind:this={list} label="History" count={events.length} rowHeight={ROW_HEIGHT}>
+  <VirtualList label="History" keepsPlace count={events.length} rowHeight={ROW_HEIGHT}>
     {#snippet row(index: number)}
       {const event = $derived(events[index])}
       {#if event}

@@ -2,6 +2,7 @@
   import Circle from "@lucide/svelte/icons/circle";
   import CircleCheck from "@lucide/svelte/icons/circle-check";
   import CircleDashed from "@lucide/svelte/icons/circle-dashed";
+  import CirclePause from "@lucide/svelte/icons/circle-pause";
   import CirclePlay from "@lucide/svelte/icons/circle-play";
   import CircleUser from "@lucide/svelte/icons/circle-user";
   import CircleX from "@lucide/svelte/icons/circle-x";
@@ -15,6 +16,7 @@
     {
       available: Circle,
       assigned: CircleUser,
+      waiting: CirclePause,
       blocked: Lock,
       running: CirclePlay,
       completed: CircleCheck,

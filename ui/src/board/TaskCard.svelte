@@ -2,9 +2,9 @@
   import type { Task } from "../api/bindings";
   import { label, numbered, STATE_NAMES, stateOf } from "./tasks";
   import TaskTime from "./TaskTime.svelte";
-  import type { BoardView } from "./view";
+  import type { TaskView } from "./view";
 
-  let { task, view }: { task: Task; view: BoardView } = $props();
+  let { task, view }: { task: Task; view: TaskView } = $props();
 
   const state = $derived(stateOf(task));
 </script>
@@ -22,14 +22,14 @@
         ● {task.owner}
       </span>{/if}
     {#if task.statusName !== null}<span class="chip">{task.statusName}</span>{/if}
-    {#if state === "blocked"}
+    {#if state === "blocked" && task.openBlockers.length > 0}
       <span class="bad clip">waits for {numbered(task.openBlockers)}</span>
-    {:else if state === "removed" || state === "deleted"}
+    {:else if !view.isPlan && (state === "removed" || state === "deleted")}
       <span class="muted">{STATE_NAMES[state].toLowerCase()}</span>
     {:else if state !== "completed" && task.blocks.length > 0}
       <span class="muted clip">blocks {numbered(task.blocks)}</span>
     {/if}
-    <span class="time row"><TaskTime {task} /></span>
+    {#if !view.isPlan}<span class="time row"><TaskTime {task} /></span>{/if}
   </span>
 </a>
 

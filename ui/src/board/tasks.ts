@@ -2,11 +2,13 @@
 import type { Member, Task, TaskList, TaskStats } from "../api/bindings";
 import { ago, dotted, lastSegment } from "../lib/format";
 
-export type State = "available" | "assigned" | "blocked" | "running" | "completed" | "removed" | "deleted";
+export type State =
+  "available" | "assigned" | "waiting" | "blocked" | "running" | "completed" | "removed" | "deleted";
 
 export const STATE_NAMES: Record<State, string> = {
   available: "Available",
   assigned: "Assigned",
+  waiting: "Not yet",
   blocked: "Blocked",
   running: "In progress",
   completed: "Completed",
@@ -14,11 +16,15 @@ export const STATE_NAMES: Record<State, string> = {
   deleted: "Deleted",
 };
 
-export function stateOf(task: Pick<Task, "status" | "blocked" | "available"> & { removed?: boolean }): State {
+/** `otherwise` is for a pending task that is neither blocked nor available. */
+export function stateOf(
+  task: Pick<Task, "status" | "blocked" | "available"> & { removed?: boolean },
+  otherwise: State = "assigned",
+): State {
   if (task.status === "completed" || task.status === "deleted") return task.status;
   if (task.removed) return "removed";
   if (task.status === "in_progress") return "running";
-  return task.blocked ? "blocked" : task.available ? "available" : "assigned";
+  return task.blocked ? "blocked" : task.available ? "available" : otherwise;
 }
 
 export function label(task: Task): string {

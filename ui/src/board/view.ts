@@ -1,12 +1,18 @@
-import type { Board, Task } from "../api/bindings";
+import type { Board, Task, TaskGraph } from "../api/bindings";
 
-/** A board as its tabs show it: filtered by owner, with one task perhaps open beside it. */
-export interface BoardView {
-  board: Board;
-  /** The tasks that the owner filter lets through. */
+/** What the columns and the graph need, whether of an agent's list or of a Taskmaster plan. */
+export interface TaskView {
+  /** The tasks that the filter lets through. */
   tasks: Task[];
+  graph: TaskGraph;
+  /** A plan's tasks have no owners and no times, and its graph has a tab of its own. */
+  isPlan: boolean;
   selectedId: string | undefined;
   colourOf: (owner: string | null) => string;
   /** Opens a task's details, and leaves the rest of the screen as it is. */
   hrefOf: (taskId: string) => string;
+}
+
+export interface BoardView extends TaskView {
+  board: Board;
 }

@@ -9,7 +9,7 @@
   let { list }: { list: TaskList } = $props();
 </script>
 
-<a class="row" href={boardHref(list.listId)} data-row>
+<a class="list-row row" href={boardHref(list.listId)} data-row>
   <div class="grow">
     <div class="row">
       <span class="title clip">{list.title}</span>
@@ -31,36 +31,15 @@
 </a>
 
 <style>
-  a {
-    height: 100%;
-    padding: 0 var(--gutter);
-    border-bottom: 1px solid var(--line);
-  }
-
-  a:hover {
-    background: var(--panel);
-  }
-
-  .title {
-    font-size: 13.5px;
-    font-weight: 550;
-  }
-
   progress {
     flex: none;
     width: 64px;
     margin-left: 8px;
   }
 
-  .count,
-  .time {
+  .count {
     flex: none;
     width: 44px;
     text-align: right;
-    white-space: nowrap;
-  }
-
-  .time {
-    width: 100px;
   }
 </style>

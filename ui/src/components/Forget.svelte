@@ -48,10 +48,6 @@
 </Dialog>
 
 <style>
-  .icon {
-    padding: 0 8px;
-  }
-
   p {
     max-width: 440px;
   }

@@ -24,14 +24,17 @@ row, to the element in each that has `data-row`.
     rememberAs?: string;
     /** The row to open at, in place of a remembered one. */
     start?: number;
+    /** New rows come in at the top, and must not push those that are being read. */
+    keepsPlace?: boolean;
     onscroll?: (offset: number) => void;
   }
 
-  let { count, label, row, rowHeight, rememberAs, start, onscroll }: Props = $props();
+  let { count, label, row, rowHeight, rememberAs, start, keepsPlace = false, onscroll }: Props = $props();
 
   const place = untrack(() => (start === undefined && rememberAs ? places[rememberAs] : undefined));
   let scroller: HTMLElement | undefined = $state();
   let list: VirtualizerHandle | undefined = $state();
+  let isScrolled = $state(false);
   let cursor = $state(place?.cursor ?? -1);
   const indexes = $derived(Array.from({ length: count }, (_, index) => index));
 
@@ -101,9 +104,11 @@ row, to the element in each that has `data-row`.
     data={indexes}
     itemSize={rowHeight}
     bufferSize={400}
+    shift={keepsPlace && isScrolled}
     cache={place?.count === count ? place.sizes : undefined}
     keepMounted={cursor >= 0 && cursor < count ? [cursor] : []}
     onscroll={(offset) => {
+      isScrolled = offset > 0;
       remember();
       onscroll?.(offset);
     }}

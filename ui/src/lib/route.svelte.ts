@@ -78,6 +78,14 @@ export function boardHref(id: string, tab: BoardTab = "board", params: Params = 
   return href(["board", id, tab], params);
 }
 
+export const PLANS_HREF = "#/plans";
+export const PLAN_TABS = ["tasks", "board", "dependencies", "notes"] as const;
+export type PlanTab = (typeof PLAN_TABS)[number];
+
+export function planHref(project: string, tab: PlanTab = "tasks", params: Params = {}): string {
+  return href(["plan", project, tab], params);
+}
+
 export const SETTINGS_HREF = "#/settings";
 
 export const route = new Route();

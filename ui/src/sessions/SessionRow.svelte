@@ -12,7 +12,7 @@
   const hasChildren = $derived(session.childCount > 0);
 </script>
 
-<a class="session row" href={sessionHref(session.id)} data-row data-session={session.id}>
+<a class="list-row row" href={sessionHref(session.id)} data-row data-session={session.id}>
   <div class="grow">
     <div class="row">
       {#if session.parentId !== null}
@@ -42,27 +42,12 @@
   <span class="figure cost mono" title={hasChildren ? "With its child sessions" : undefined}>
     {session.totalCostUsd === null ? "–" : cost(session.totalCostUsd)}
   </span>
-  <span class="figure time mono muted" title={fullTime(session.updatedAt)}>
+  <span class="time mono muted" title={fullTime(session.updatedAt)}>
     {session.updatedAt === null ? "–" : ago(session.updatedAt, clock.now)}
   </span>
 </a>
 
 <style>
-  .session {
-    height: 100%;
-    padding: 0 var(--gutter);
-    border-bottom: 1px solid var(--line);
-  }
-
-  .session:hover {
-    background: var(--panel);
-  }
-
-  .title {
-    font-size: 13.5px;
-    font-weight: 550;
-  }
-
   .badge {
     padding-block: 0;
     border-color: transparent;
@@ -82,9 +67,5 @@
 
   .cost {
     width: 62px;
-  }
-
-  .time {
-    width: 100px;
   }
 </style>

@@ -9,6 +9,7 @@
   import { theme, THEMES } from "../lib/theme.svelte";
   import { chooseFolder, setDemo } from "../shell/actions.svelte";
   import { attempt, toasts } from "../shell/toasts.svelte";
+  import ApprovedHosts from "./ApprovedHosts.svelte";
   import ClaudeSetups from "./ClaudeSetups.svelte";
   import FolderRow from "./FolderRow.svelte";
 
@@ -48,6 +49,7 @@
       <h2 class="heading">Claude Code</h2>
       <ClaudeSetups />
     </section>
+    <ApprovedHosts />
     <section>
       <h2 class="heading">Theme</h2>
       <div class="row">

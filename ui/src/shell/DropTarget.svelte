@@ -32,7 +32,7 @@
     <div class="target">
       <FolderDown size={36} strokeWidth={1.5} />
       <h2>Drop to open</h2>
-      <p class="muted">A task folder, a transcript, a file inside one, or a folder of many</p>
+      <p class="muted">A task folder, a transcript, a Taskmaster project, or a folder of many</p>
     </div>
   </div>
 {/if}

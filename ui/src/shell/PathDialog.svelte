@@ -21,7 +21,7 @@
 <Dialog title="Open a folder" bind:open={dialogs.path}>
   <p class="muted">
     A browser keeps the paths of dropped and picked folders to itself, so type one: a task folder, a
-    transcript, a file inside one, or a folder of many, on the machine where Yardlight runs.
+    transcript, a Taskmaster project, or a folder of many, on the machine where Yardlight runs.
   </p>
   <form class="row" onsubmit={submit}>
     <input

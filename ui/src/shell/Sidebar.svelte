@@ -6,14 +6,20 @@
   import type { Status } from "../api/bindings";
   import { counted, number } from "../lib/format";
   import { isMac } from "../lib/keys.svelte";
-  import { AGENTS_HREF, route, sessionsHref, SETTINGS_HREF } from "../lib/route.svelte";
+  import { AGENTS_HREF, PLANS_HREF, route, sessionsHref, SETTINGS_HREF } from "../lib/route.svelte";
   import { focusFilter } from "../sessions/SessionsScreen.svelte";
   import { chooseFolder } from "./actions.svelte";
 
   let { status }: { status: Status | undefined } = $props();
 
-  const inSettings = $derived(route.path[0] === "settings");
-  const inBoards = $derived(route.path[0] === "boards" || route.path[0] === "board");
+  const SECTIONS: Record<string, string> = {
+    board: "boards",
+    boards: "boards",
+    plan: "plans",
+    plans: "plans",
+    settings: "settings",
+  };
+  const section = $derived(SECTIONS[route.path[0] ?? ""] ?? "sessions");
   const page = (isCurrent: boolean): "page" | undefined => (isCurrent ? "page" : undefined);
 </script>
 
@@ -22,15 +28,21 @@
   <button class="search row muted" onclick={focusFilter}>
     <span class="grow">Find</span><span class="mono">{isMac ? "⌘" : "Ctrl"} K</span>
   </button>
-  <a
-    class="item"
-    href={sessionsHref()}
-    aria-current={page(!inSettings && !inBoards && !route.params.project)}
-  >
+  <a class="item" href={sessionsHref()} aria-current={page(section === "sessions" && !route.params.project)}>
     <span class="grow">Sessions</span><span class="mono">{status ? number(status.sessionCount) : ""}</span>
   </a>
-  <a class="item" href={AGENTS_HREF} aria-current={page(inBoards)}>
+  <a class="item" href={AGENTS_HREF} aria-current={page(section === "boards")}>
     <span class="grow">Boards</span><span class="mono">{status ? number(status.listCount) : ""}</span>
+  </a>
+  <a class="item" href={PLANS_HREF} aria-current={page(section === "plans")}>
+    <span class="grow">Taskmaster</span>
+    {#if status?.lostNoteCount}
+      <span class="problems row mono bad" title="{counted(status.lostNoteCount, 'note')} erased">
+        <TriangleAlert size={13} />{status.lostNoteCount}
+      </span>
+    {:else}
+      <span class="mono">{status ? number(status.planCount) : ""}</span>
+    {/if}
   </a>
 
   {#if status?.projects.length}<h2 class="heading">Projects</h2>{/if}
@@ -48,7 +60,7 @@
   </div>
 
   <button class="item" onclick={chooseFolder}><FolderOpen size={15} /> Open folder…</button>
-  <a class="item" href={SETTINGS_HREF} aria-current={page(inSettings)}>
+  <a class="item" href={SETTINGS_HREF} aria-current={page(section === "settings")}>
     <Settings size={15} /><span class="grow">Settings</span>
     {#if status?.problemCount}
       <span class="problems row mono bad" title={counted(status.problemCount, "problem")}>

@@ -1,8 +1,16 @@
 /** What the person can ask for from any screen. The desktop and a browser each do it their way. */
-import { commands, type ExportOptions } from "../api/bindings";
+import { commands, type ExportOptions, type SessionSpot } from "../api/bindings";
 import { isDesktop } from "../api/transport";
 import { counted } from "../lib/format";
-import { boardHref, LISTS_HREF, route, sessionHref, sessionsHref } from "../lib/route.svelte";
+import {
+  boardHref,
+  LISTS_HREF,
+  planHref,
+  PLANS_HREF,
+  route,
+  sessionHref,
+  sessionsHref,
+} from "../lib/route.svelte";
 import { attempt, toasts } from "./toasts.svelte";
 
 export const dialogs = $state({ path: false, keys: false });
@@ -10,13 +18,16 @@ export const dialogs = $state({ path: false, keys: false });
 /** Opens what was recognised, and returns why the rest was not. */
 export async function tryPaths(paths: string[], stayInDemo = false): Promise<string[]> {
   if (paths.length === 0) return [];
-  const { sessionIds, listIds, errors } = await commands.openPaths(paths);
+  const { sessionIds, listIds, projects, errors } = await commands.openPaths(paths);
   // The demo forgets everything, and a person's own folder should be remembered.
   if (errors.length < paths.length && !stayInDemo && (await commands.status()).demo) {
     await commands.setDemo(false);
     return tryPaths(paths);
   }
-  if (errors.length < paths.length) {
+  if (projects[0] !== undefined) {
+    toasts.all = [];
+    route.go(projects.length > 1 ? PLANS_HREF : planHref(projects[0]));
+  } else if (errors.length < paths.length) {
     const [session, list] = [sessionIds[0], listIds[0]];
     toasts.all = [];
     if (session !== undefined) route.go(sessionIds.length > 1 ? sessionsHref() : sessionHref(session));
@@ -40,8 +51,23 @@ export function chooseFolder(): void {
 
 export function setDemo(on: boolean): void {
   attempt(async () => {
-    if (route.path[0] !== "boards") route.go(sessionsHref());
+    if (route.path[0] !== "boards" && route.path[0] !== "plans") route.go(sessionsHref());
     await commands.setDemo(on);
+  });
+}
+
+/** Opens the note form, filled from a session's subtask, at the task that it most likely belongs to. */
+export function logToPlan(spot: SessionSpot): void {
+  attempt(async () => {
+    const { project, tag, suggestions } = await commands.logDraft(spot, null, null);
+    route.go(
+      planHref(project, "tasks", {
+        tag,
+        task: suggestions[0],
+        from: spot.sessionId,
+        subtask: spot.subtaskIndex,
+      }),
+    );
   });
 }
 

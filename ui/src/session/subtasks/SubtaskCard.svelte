@@ -5,6 +5,7 @@
   import CornerDownRight from "@lucide/svelte/icons/corner-down-right";
   import ListTodo from "@lucide/svelte/icons/list-todo";
   import MessageCircleQuestionMark from "@lucide/svelte/icons/message-circle-question-mark";
+  import NotebookPen from "@lucide/svelte/icons/notebook-pen";
   import X from "@lucide/svelte/icons/x";
 
   import type { SessionDetail, SubtaskEntry } from "../../api/bindings";
@@ -12,6 +13,7 @@
   import * as format from "../../lib/format";
   import { plainText } from "../../lib/markdown";
   import { sessionHref } from "../../lib/route.svelte";
+  import { logToPlan } from "../../shell/actions.svelte";
   import ExportMenu from "../ExportMenu.svelte";
 
   let { session, subtask }: { session: SessionDetail; subtask: SubtaskEntry } = $props();
@@ -69,7 +71,17 @@
         </span>
       {/if}
       {#if subtask.costUsd !== null}<span class="mono">{format.cost(subtask.costUsd)}</span>{/if}
-      <span class="above"><ExportMenu id={session.id} subtask={index} /></span>
+      <span class="actions above row">
+        <button
+          class="log row muted"
+          aria-label="Log to Taskmaster"
+          title="Log to Taskmaster"
+          onclick={() => logToPlan({ sessionId: session.id, subtaskIndex: index })}
+        >
+          <NotebookPen size={14} />
+        </button>
+        <ExportMenu id={session.id} subtask={index} />
+      </span>
     </div>
     <a class="prompt" href={sessionHref(session.id, "messages", { subtask: index })} data-row>
       {plainText(subtask.prompt) || "(no text)"}
@@ -190,6 +202,20 @@
   .above {
     position: relative;
     z-index: 1;
+  }
+
+  .actions {
+    flex: none;
+    gap: 0;
+  }
+
+  .log {
+    padding: 5px;
+    border-radius: 5px;
+  }
+
+  .log:hover {
+    background: var(--hover);
   }
 
   .tools {

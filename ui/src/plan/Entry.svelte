@@ -1,0 +1,41 @@
+<!-- @component One dated note. -->
+<script lang="ts">
+  import type { Snippet } from "svelte";
+
+  import type { ThreadEntry } from "../api/bindings";
+  import Markdown from "../components/Markdown.svelte";
+  import { clock } from "../lib/clock.svelte";
+  import { dayAndTime, fullTime } from "../lib/format";
+  import { sessionHref } from "../lib/route.svelte";
+
+  let { entry, children }: { entry: ThreadEntry; children?: Snippet } = $props();
+
+  const { timestamp, origin, text } = $derived(entry);
+</script>
+
+<article>
+  <p class="row muted">
+    {#if timestamp !== null}<time class="mono" title={fullTime(timestamp)}>
+        {dayAndTime(timestamp, clock.now)}
+      </time>{/if}
+    {@render children?.()}
+    {#if origin}
+      <a class="link clip" href={sessionHref(origin.sessionId, "messages", { subtask: origin.subtaskIndex })}>
+        from “{origin.sessionTitle}” #{origin.subtaskIndex}
+      </a>
+    {/if}
+  </p>
+  <Markdown {text} lines={14} />
+</article>
+
+<style>
+  article {
+    padding-left: 12px;
+    border-left: 2px solid var(--line);
+  }
+
+  time {
+    flex: none;
+    font-size: 11.5px;
+  }
+</style>

@@ -1,0 +1,29 @@
+<script lang="ts">
+  import { commands } from "../api/bindings";
+  import { touchesPlan } from "../api/changes.svelte";
+  import Pending from "../components/Pending.svelte";
+  import { Live } from "../lib/live.svelte";
+  import PlanTabs from "./PlanTabs.svelte";
+  import RemovePlan from "./RemovePlan.svelte";
+
+  let { project, tag }: { project: string; tag: string | null } = $props();
+
+  const plan = new Live(
+    () => commands.plan(project, tag),
+    (change) => touchesPlan(change, project),
+  );
+</script>
+
+{#if plan.value}
+  <PlanTabs plan={plan.value} error={plan.error} />
+{:else}
+  {#if plan.error}<div class="row"><RemovePlan {project} /></div>{/if}
+  <Pending error={plan.error} retry={plan.reload} />
+{/if}
+
+<style>
+  div {
+    justify-content: end;
+    padding: 18px var(--gutter) 0;
+  }
+</style>

@@ -1,0 +1,80 @@
+<script lang="ts">
+  import { commands, type PlanSummary, type Status } from "../api/bindings";
+  import { isDesktop } from "../api/transport";
+  import LiveList from "../components/LiveList.svelte";
+  import Notice from "../components/Notice.svelte";
+  import Pending from "../components/Pending.svelte";
+  import { clock } from "../lib/clock.svelte";
+  import { ago, counted, dotted, fullTime, lastSegment } from "../lib/format";
+  import type { Page } from "../lib/pager.svelte";
+  import { planHref, PLANS_HREF } from "../lib/route.svelte";
+  import { chooseFolder, setDemo } from "../shell/actions.svelte";
+  import { share } from "./rows";
+
+  let { status }: { status: Status } = $props();
+
+  async function fetch(offset: number, limit: number): Promise<Page<PlanSummary>> {
+    const plans = await commands.plans();
+    return { items: plans.slice(offset, offset + limit), total: plans.length };
+  }
+</script>
+
+<header class="row">
+  <h1 class="grow">Taskmaster</h1>
+  <button class="button" onclick={chooseFolder}>Open a project…</button>
+</header>
+<LiveList
+  label="Projects"
+  rememberAs={PLANS_HREF}
+  rowHeight={58}
+  pageSize={200}
+  {fetch}
+  idOf={(plan) => plan.project}
+>
+  {#snippet item(plan: PlanSummary)}
+    {const { done, total, words } = $derived(share(plan.progress))}
+    <a class="list-row row" href={planHref(plan.project)} title={plan.project} data-row>
+      <div class="grow">
+        <div class="row">
+          <span class="title clip">{lastSegment(plan.project)}</span>
+          {#if plan.lostCount > 0}<span class="chip bad">{counted(plan.lostCount, "note")} erased</span>{/if}
+          {#if plan.problems.length > 0}<span class="chip bad">
+              {counted(plan.problems.length, "problem")}
+            </span>{/if}
+        </div>
+        <div class="muted clip">{dotted(plan.tag, plan.next && `next: ${plan.next}`) || plan.project}</div>
+      </div>
+      {#if total > 0}<span class="mono muted">{words}</span><progress
+          aria-label="Done"
+          value={done}
+          max={total}
+        ></progress>{/if}
+      <span class="time mono muted" title={fullTime(plan.updatedAt)}>
+        {plan.updatedAt === null ? "–" : ago(plan.updatedAt, clock.now)}
+      </span>
+    </a>
+  {/snippet}
+  {#snippet empty()}
+    {#if status.ready}
+      <Notice title="No Taskmaster project yet">
+        <p>
+          Yardlight looked for <span class="path">.taskmaster/tasks/tasks.json</span> and
+          <span class="path">tasks/tasks.json</span>
+          in the folders where your sessions ran. For any other, {isDesktop
+            ? "drop its folder on this window"
+            : "open its folder"}.
+        </p>
+        <button class="button" onclick={() => setDemo(true)}>Try the demo</button>
+      </Notice>
+    {:else}
+      <Pending />
+    {/if}
+  {/snippet}
+</LiveList>
+
+<style>
+  header {
+    padding: 18px var(--gutter) 14px;
+    border-bottom: 1px solid var(--line);
+  }
+</style>

@@ -1,0 +1,113 @@
+<script lang="ts">
+  import X from "@lucide/svelte/icons/x";
+
+  import type { Plan, PlanTask } from "../api/bindings";
+  import StateIcon from "../board/StateIcon.svelte";
+  import Markdown from "../components/Markdown.svelte";
+  import { dotted } from "../lib/format";
+  import { route } from "../lib/route.svelte";
+  import Entry from "./Entry.svelte";
+  import NoteForm from "./NoteForm.svelte";
+  import { planState } from "./rows";
+
+  interface Props {
+    plan: Plan;
+    task: PlanTask;
+    rows: PlanTask[];
+    hrefOf: (key: string) => string;
+    closeHref: string | undefined;
+  }
+
+  let { plan, task, rows, hrefOf, closeHref }: Props = $props();
+
+  const target = $derived({ project: plan.project, tag: plan.tag, id: task.id });
+  const [opening, ...rest] = $derived(task.thread);
+  const notes = $derived(opening?.timestamp === null ? rest : task.thread);
+  const spot = $derived.by(() => {
+    const [sessionId, subtaskIndex] = [route.params.from, route.number("subtask")];
+    return sessionId !== undefined && subtaskIndex !== undefined ? { sessionId, subtaskIndex } : undefined;
+  });
+  // Text that is logged from a session follows the person from task to task.
+  const unsentKey = $derived(JSON.stringify(spot ?? target));
+</script>
+
+<aside aria-label="Task">
+  <div>
+    <div class="top row">
+      <h2 class="grow"><span class="mono muted">{task.id}</span> {task.title}</h2>
+      {#if closeHref}<a class="row muted" href={closeHref} aria-label="Close the details">
+          <X size={16} />
+        </a>{/if}
+    </div>
+    <p class="row wrap muted">
+      <StateIcon state={planState(task)} />
+      {dotted(
+        task.status,
+        task.priority && `${task.priority} priority`,
+        task.complexity !== null && `complexity ${task.complexity}`,
+      )}
+      {#if task.dependencies.length > 0}<span>· after</span>{/if}
+      {#each task.dependencies as id, at (at)}
+        {const other = $derived(rows.find((row) => row.id === id))}
+        {#if other}
+          <a class="chip" href={hrefOf(other.key)} title={other.title}>
+            <StateIcon state={planState(other)} />{id}
+          </a>
+        {:else}
+          <span class="chip bad" title="No task has this id">{id} not found</span>
+        {/if}
+      {/each}
+    </p>
+  </div>
+  {#if task.description !== ""}<div><Markdown text={task.description} lines={8} /></div>{/if}
+  {#each [["Details", opening?.timestamp === null ? opening.text : ""], ["Test strategy", task.testStrategy]] as [name, text] (name)}
+    {#if text}<section>
+        <h3 class="heading">{name}</h3>
+        <div><Markdown {text} lines={6} /></div>
+      </section>{/if}
+  {/each}
+  {#if notes.length > 0}
+    <section aria-label="Thread">
+      <h3 class="heading">Notes</h3>
+      {#each notes as entry, at (at)}<Entry {entry} />{/each}
+    </section>
+  {/if}
+  {#key unsentKey}<NoteForm
+      {target}
+      {unsentKey}
+      {spot}
+      {rows}
+      {hrefOf}
+      hasDescription={task.description !== ""}
+    />{/key}
+</aside>
+
+<style>
+  aside,
+  section {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    align-content: start;
+    gap: 7px;
+  }
+
+  aside {
+    flex: 0 0 54%;
+    gap: 14px;
+    padding: 16px var(--gutter) 28px 20px;
+    overflow-y: auto;
+    border-left: 1px solid var(--line);
+    overflow-wrap: anywhere;
+  }
+
+  .top {
+    align-items: start;
+    margin-bottom: 4px;
+  }
+
+  h2 {
+    font-size: 15px;
+    font-weight: 600;
+    line-height: 1.35;
+  }
+</style>
