@@ -1,5 +1,7 @@
-/** Takes the README's screenshots from the demo, in the real window. */
+/** Takes the manual's screenshots from the demo, in the real window. */
 import { join } from "node:path";
+
+import { By } from "selenium-webdriver";
 
 import { expect, test } from "../support/desktop";
 import { PROJECT } from "../support/home";
@@ -17,5 +19,17 @@ test("screenshots", async ({ desktop }) => {
     await desktop.click("Reserve stock during checkout");
     await expect.poll(() => desktop.texts(".node")).not.toEqual([]);
     await desktop.screenshot(join(PROJECT, `docs/images/board-${theme}.png`));
+    await desktop.click("Taskmaster");
+    await desktop.click("next: 4.4");
+    await desktop.click("Convert saved cards");
+    await desktop.page
+      .findElement(By.css("textarea"))
+      .then((field) =>
+        field.clear().then(() => field.sendKeys("Cards that expire this month are skipped too.")),
+      );
+    await expect
+      .poll(() => desktop.texts("[aria-label='What changes']"))
+      .toEqual([expect.stringContaining("skipped too.")]);
+    await desktop.screenshot(join(PROJECT, `docs/images/plan-${theme}.png`));
   }
 });

@@ -28,8 +28,14 @@ pub fn ranked(query: &str, texts: impl IntoIterator<Item = String>) -> Vec<(usiz
     let score = |text: &HashSet<_>| {
         text.intersection(&query).map(weight).sum::<f64>() / (query_length * length(text))
     };
-    let mut scores: Vec<_> =
-        texts.iter().map(score).enumerate().filter(|(_, score)| *score >= LEAST_SCORE).collect();
+    // Unrelated words often share one run of three, as "about" and "checkout" do.
+    let is_chance = |text: &HashSet<Vec<char>>| matches!(text.intersection(&query).collect::<Vec<_>>()[..], [run] if run.len() == 3);
+    let mut scores: Vec<_> = texts
+        .iter()
+        .map(score)
+        .enumerate()
+        .filter(|(at, score)| *score >= LEAST_SCORE && !is_chance(&texts[*at]))
+        .collect();
     // Rounded, since sums over sets differ in their last digits from run to run.
     scores.sort_by_key(|(place, score)| ((score * -1e6) as i64, *place));
     scores

@@ -54,7 +54,7 @@
   {#if plan.error}
     <p class="bad" role="alert">{plan.error.message}</p>
   {:else if plan.value && !first}
-    <p>No model can be used. You can still append the text as it is.</p>
+    <p>No model can be used. Cancel, and you can still append the text as it is.</p>
     {#each plan.value.obstacles as obstacle (obstacle)}<p class="muted">{obstacle}</p>{/each}
   {:else if plan.value && first}
     <p>This goes to <strong>{first.host}</strong>, for {first.modelId} ({first.provider}).</p>

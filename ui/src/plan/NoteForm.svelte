@@ -110,7 +110,11 @@
     if (event.key === "Escape") field?.blur();
   }
 
-  useKeys({ a: () => field?.focus() });
+  export function focus(): void {
+    field?.focus();
+  }
+
+  useKeys({ a: focus });
 </script>
 
 <form aria-label="Append a note" onsubmit={append}>

@@ -20,6 +20,8 @@
 
   let { plan, task, rows, hrefOf, closeHref }: Props = $props();
 
+  let form: NoteForm | undefined = $state();
+
   const target = $derived({ project: plan.project, tag: plan.tag, id: task.id });
   const [opening, ...rest] = $derived(task.thread);
   const notes = $derived(opening?.timestamp === null ? rest : task.thread);
@@ -35,6 +37,7 @@
   <div>
     <div class="top row">
       <h2 class="grow"><span class="mono muted">{task.id}</span> {task.title}</h2>
+      <button class="button small" onclick={() => form?.focus()}>Add a note</button>
       {#if closeHref}<a class="row muted" href={closeHref} aria-label="Close the details">
           <X size={16} />
         </a>{/if}
@@ -73,6 +76,7 @@
     </section>
   {/if}
   {#key unsentKey}<NoteForm
+      bind:this={form}
       {target}
       {unsentKey}
       {spot}

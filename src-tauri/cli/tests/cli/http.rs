@@ -197,7 +197,10 @@ fn a_change_to_a_file_is_streamed() {
     server.get("/history/tasks");
     let stream = server.send("/ui/changes", &[("Authorization", &server.bearer)]).into_body().into_reader();
     let mut lines = BufReader::new(stream).lines().map(Result::unwrap);
-    assert_eq!(lines.next().unwrap(), r#"data: {"sessionIds":[],"listIds":[],"everything":true}"#);
+    assert_eq!(
+        lines.next().unwrap(),
+        r#"data: {"sessionIds":[],"listIds":[],"projects":[],"everything":true}"#
+    );
     fs::rename(home.task("two-prompts"), home.task("renamed")).unwrap();
     assert!(lines.any(|line| line.contains("renamed")));
 }
@@ -292,4 +295,21 @@ fn a_client_that_reconnects_gets_what_it_missed_even_from_a_new_server() {
         told,
         [json!(["updated", "plan:2", "completed", false]), json!(["updated", "plan:3", "pending", true])]
     );
+}
+
+#[test]
+fn a_note_is_appended_over_http_and_refusals_have_their_status() {
+    let (home, file) = Home::with_taskmaster();
+    let server = Server::start(&home, None);
+    let append = |id: &str| {
+        server.post(
+            "/api/taskmaster/update-subtask",
+            json!({ "id": id, "prompt": "Over HTTP", "projectRoot": home.path() }),
+        )
+    };
+    assert_eq!(
+        (append("1.2").1["data"]["subtaskId"].as_str(), append("1").0, append("1.9").0),
+        (Some("1.2"), 400, 404)
+    );
+    assert_eq!(fs::read_to_string(file).unwrap().matches("Over HTTP").count(), 1);
 }

@@ -3,6 +3,7 @@
 mod commands;
 mod hooks;
 mod http;
+mod plans;
 mod tasks;
 
 use std::{

@@ -139,3 +139,20 @@ async fn files_transcripts_subagents_teams_and_hooks_are_all_heard_in_a_root_mad
     home.write_task("fresh", "1", json!({}), START + 40_000);
     watched.sees_board("fresh", |board| board.tasks.len() == 1).await;
 }
+
+#[tokio::test]
+async fn a_plan_that_is_rewritten_is_announced_with_the_note_that_it_lost() {
+    let home = Home::with_plan();
+    let mut watched = Watched::start(&home).await;
+    let before = home.plan_text();
+    home.append(&home.app(), "5.2", "Precious").unwrap();
+    for lost_count in [0, 1] {
+        let wait = async {
+            while watched.changes.next().await.unwrap().projects.is_empty()
+                || watched.app.status().unwrap().lost_note_count != lost_count
+            {}
+        };
+        tokio::time::timeout(PATIENCE, wait).await.expect("no notice came");
+        home.write_plan(&before);
+    }
+}

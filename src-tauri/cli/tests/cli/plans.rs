@@ -1,0 +1,146 @@
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    path::PathBuf,
+    process::Stdio,
+};
+
+use serde_json::{Value, json};
+
+use crate::Home;
+
+impl Home {
+    /// The home is the project, and also where commands run.
+    pub fn with_taskmaster() -> (Self, PathBuf) {
+        let home = Self::with_plan();
+        let subtasks: Vec<_> = (1..=5).map(|id| json!({ "id": id, "title": format!("Step {id}"), "dependencies": if id > 1 { vec![1] } else { vec![] } })).collect();
+        let file = home.path().join(".taskmaster/tasks/tasks.json");
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(&file, json!({ "master": { "tasks": [{ "id": 1, "title": "Checkout", "status": "in-progress", "subtasks": subtasks }] } }).to_string()).unwrap();
+        (home, file)
+    }
+}
+
+#[test]
+fn a_plan_is_shown_a_note_appended_and_an_erased_one_restored() {
+    let (home, file) = Home::with_taskmaster();
+    let before = fs::read(&file).unwrap();
+    let shown = home.text(&["plan"]);
+    assert!(shown.contains("Step 2 (waits for 1.1)") && shown.contains("Next: 1.1 Step 1"), "{shown}");
+    assert!(
+        home.text(&["update-subtask", "--id", "1.2", "--prompt", "- a list item"])
+            .contains("as written:\n\n<info added on")
+    );
+    assert_eq!(home.json(&["plans"])["plans"][0]["next"], "1.1 Step 1");
+
+    fs::write(&file, before).unwrap();
+    let lost = home.json(&["notes", "list", "--lost"])["notes"][0].clone();
+    assert_eq!(json!([lost["subtaskId"], lost["text"], lost["lost"]]), json!(["1.2", "- a list item", true]));
+    let restore = || home.json(&["notes", "restore", lost["id"].as_str().unwrap()])["restored"].clone();
+    assert_eq!([restore(), restore()], [true, false]);
+
+    let refused = home.command(&["update-subtask", "--id", "1.2", "--json"]).output().unwrap();
+    assert_eq!(
+        (refused.status.code(), &serde_json::from_slice::<Value>(&refused.stdout).unwrap()["error"]["code"]),
+        (Some(1), &json!("MISSING_PROMPT"))
+    );
+    assert_eq!(
+        home.json(&["hosts", "approve", "relay.invalid:8443"]),
+        json!({ "hosts": ["https://relay.invalid:8443"] })
+    );
+}
+
+#[test]
+fn fifty_writers_at_once_all_succeed_even_over_a_stale_lock() {
+    let (home, file) = Home::with_taskmaster();
+    fs::File::create(file.with_added_extension("lock")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    let start = |number: u32| {
+        let (id, note) = (format!("1.{}", number % 5 + 1), format!("Note {number}."));
+        home.command(&["update-subtask", "--verbatim", "--id", &id, "--prompt", &note])
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap()
+    };
+    let writers: Vec<_> = (0..50).map(start).collect();
+    assert!(writers.into_iter().all(|mut writer| writer.wait().unwrap().success()));
+    let text = fs::read_to_string(&file).unwrap();
+    assert!((0..50).all(|number| text.matches(&format!("Note {number}.")).count() == 1));
+    assert_eq!(
+        (home.json(&["notes", "list", "--lost"]), fs::read_dir(file.parent().unwrap()).unwrap().count()),
+        (json!({ "notes": [] }), 1)
+    );
+}
+
+/// A limit on the size of a file fails a write as a full disk does.
+#[cfg(unix)]
+#[test]
+fn a_write_that_runs_out_of_room_leaves_the_file_whole() {
+    let (home, file) = Home::with_taskmaster();
+    let before = fs::read_to_string(&file).unwrap() + &" ".repeat(5_000_000);
+    fs::write(&file, &before).unwrap();
+    let script =
+        r#"trap '' XFSZ; ulimit -f 4000; exec "$0" update-subtask --json --verbatim --id 1.1 --prompt Note"#;
+    let output = home
+        .command_of("/bin/sh".as_ref(), &["-c", script, env!("CARGO_BIN_EXE_yardlight")])
+        .output()
+        .unwrap();
+    let error = &serde_json::from_slice::<Value>(&output.stdout).unwrap()["error"];
+    assert!(
+        error["code"] == "UPDATE_SUBTASK_CORE_ERROR"
+            && error["message"].as_str().unwrap().contains("tasks.json: file too large"),
+        "{error}"
+    );
+    assert!(
+        fs::read_to_string(&file).unwrap() == before
+            && fs::read_dir(file.parent().unwrap()).unwrap().count() == 1
+    );
+}
+
+#[test]
+fn an_agent_reads_and_appends_over_mcp() {
+    let (home, _) = Home::with_taskmaster();
+    let mut server = home.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut lines) =
+        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let mut ask = move |method: &str, params: Value| {
+        writeln!(input, "{}", json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }))
+            .unwrap();
+        let reply = serde_json::from_str::<Value>(&lines.next().unwrap().unwrap()).unwrap()["result"].take();
+        if method == "initialize" {
+            writeln!(input, "{}", json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))
+                .unwrap();
+        }
+        reply
+    };
+    let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+    assert_eq!(ask("initialize", hello)["serverInfo"]["name"], "yardlight");
+    let mut tools = ask("tools/list", json!({}))["tools"].as_array().unwrap().clone();
+    tools.retain(|tool| tool["annotations"]["readOnlyHint"] != true);
+    assert_eq!(
+        json!([tools.len(), tools[0]["name"], tools[0]["inputSchema"]["required"]]),
+        json!([1, "update_subtask", ["id", "prompt", "projectRoot"]])
+    );
+
+    let project = home.path().to_owned();
+    let mut call = move |name: &str, mut arguments: Value| {
+        arguments["projectRoot"] = json!(project);
+        let result = ask("tools/call", json!({ "name": name, "arguments": arguments }));
+        (
+            result["isError"] == true,
+            serde_json::from_str::<Value>(result["content"][0]["text"].as_str().unwrap()).unwrap(),
+        )
+    };
+    assert_eq!(
+        call("update_subtask", json!({ "id": "1.1", "prompt": "Over MCP" })).1["data"]["mode"],
+        "verbatim"
+    );
+    let (is_error, refusal) = call("update_subtask", json!({ "id": true, "prompt": "Note" }));
+    assert!(is_error && refusal["error"]["code"] == "INVALID_SUBTASK_ID_TYPE");
+    assert!(call("next_task", json!({})).1["task"]["details"].as_str().unwrap().contains("Over MCP"));
+    assert_eq!(call("get_plan", json!({})).1["tasks"][0]["subtasks"][1]["waitsFor"], json!(["1.1"]));
+    assert_eq!(call("get_task", json!({ "id": "1.3" })).1["title"], "Step 3");
+    assert_eq!(call("list_boards", json!({})).1["taskLists"][0]["listId"], "plan");
+    assert_eq!(call("list_tasks", json!({ "available": true })).1["tasks"][0]["taskId"], "4");
+    drop(call);
+    assert!(server.wait().unwrap().success());
+}
