@@ -9,8 +9,11 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "yardlight-desktop", version)]
 struct Args {
-    /// Task folders, files inside them, or folders of many, to open and remember
+    /// Task folders, transcripts, files inside them, or folders of many, to open and remember
     paths: Vec<PathBuf>,
+    /// A Taskmaster project to open and remember
+    #[arg(long, value_name = "FOLDER")]
+    project: Vec<PathBuf>,
     /// Show invented sessions, and leave your own data alone
     #[arg(long)]
     demo: bool,
@@ -23,7 +26,7 @@ fn main() -> ExitCode {
         .with_max_level(tracing::Level::WARN)
         .init();
     let args = Args::parse();
-    match yardlight_desktop::run(args.paths, args.demo) {
+    match yardlight_desktop::run([args.paths, args.project].concat(), args.demo) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             tracing::error!("{error}");

@@ -1,3 +1,6 @@
+import { mkdirSync, rmdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
 import { expect, test } from "../support/served";
 import { mockModel, Project } from "../support/taskmaster";
 
@@ -59,6 +62,7 @@ test("a draft is shown before it is sent, and can be edited, undone or cancelled
   await note.fill("amex 4 digits");
   await draft();
   await expect(note).toHaveValue("First draft.");
+  await page.reload();
   await page.getByRole("button", { name: "go back to your own text" }).click();
   await draft();
   await expect(page.getByRole("alert")).toContainText("answer was empty");
@@ -87,4 +91,32 @@ test("a host that the project chose cannot be sent to until it is trusted", asyn
   await page.getByRole("link", { name: "Settings" }).click();
   await page.getByRole("button", { name: "Stop trusting" }).click();
   await expect(page.getByText("relay.invalid")).toBeHidden();
+});
+
+test("the form neither loses nor doubles its text when the tag, the task or the screen changes", async ({
+  page,
+  home,
+  serve,
+}) => {
+  const project = new Project(home);
+  const { master } = JSON.parse(project.text);
+  project.text = JSON.stringify({ master, other: master });
+  await serve(["--project", project.path]);
+  const note = page.getByRole("textbox", { name: "Note" });
+  await note.fill("Once");
+  writeFileSync(join(project.path, ".taskmaster/state.json"), '{"currentTag": "other"}');
+  const whole = project.text;
+  project.text = whole.replace('"id":2', '"id":3');
+  await expect(page.getByText("no longer in the file")).toBeVisible();
+  await expect(note).toBeFocused();
+
+  project.text = whole;
+  mkdirSync(`${project.file}.lock`);
+  await note.press("Control+Enter");
+  await page.getByRole("link", { name: /5\.1 Address/ }).click();
+  await page.getByRole("link", { name: /5\.2 Validate/ }).click();
+  await expect(page.getByRole("button", { name: /^Appending/ })).toBeDisabled();
+  rmdirSync(`${project.file}.lock`);
+  await expect(note).toHaveValue("");
+  expect(JSON.parse(project.text).master.tasks[0].subtasks[1].details.match(/Once/g)).toHaveLength(1);
 });

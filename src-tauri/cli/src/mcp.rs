@@ -9,11 +9,11 @@ use rmcp::{
     tool, tool_handler, tool_router,
 };
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use yardlight_core::{
     Error, ErrorCode, Result, Yardlight,
-    api::{Paging, TaskQuery, UpdateSubtask},
+    api::{Paging, TaskQuery},
     model::{Plan, PlanTask, TaskStatus},
 };
 
@@ -31,31 +31,32 @@ pub fn serve(app: Arc<Yardlight>) -> Result<()> {
     })
 }
 
-// The first three may be missing, or the id of any type, so that the reply can carry its own code.
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-#[schemars(extend("required" = ["id", "prompt", "projectRoot"]))]
+// Each may be missing or of any type, so that the reply can carry its own code.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+#[schemars(!default, extend("required" = ["id", "prompt", "projectRoot"]))]
 struct NoteArguments {
     /// The subtask, as in "5.2"
-    #[serde(default)]
-    #[schemars(with = "String", !default)]
+    #[schemars(with = "String")]
     id: Value,
     /// What to add
-    #[serde(default)]
-    #[schemars(!default)]
-    prompt: String,
+    #[schemars(with = "String")]
+    prompt: Value,
     /// The absolute path of the project's folder
-    #[serde(default)]
-    #[schemars(!default)]
-    project_root: String,
+    #[schemars(with = "String")]
+    project_root: Value,
     /// Have the research model look into it
-    research: Option<bool>,
+    #[schemars(with = "bool")]
+    research: Value,
     /// Another tasks file, inside the project
-    file: Option<String>,
+    #[schemars(with = "String")]
+    file: Value,
     /// Taskmaster's current one unless given
-    tag: Option<String>,
+    #[schemars(with = "String")]
+    tag: Value,
     /// Append the prompt as it is, and call no model
-    verbatim: Option<bool>,
+    #[schemars(with = "bool")]
+    verbatim: Value,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -135,17 +136,11 @@ impl Tools {
     /// project's model drafts it from the prompt, unless verbatim is set or no model is set up.
     #[tool(annotations(read_only_hint = false, destructive_hint = false, idempotent_hint = false))]
     async fn update_subtask(&self, Parameters(arguments): Parameters<NoteArguments>) -> CallToolResult {
-        let NoteArguments { id, prompt, project_root, research, file, tag, verbatim } = arguments;
-        let request = UpdateSubtask {
-            id,
-            prompt: Some(prompt),
-            project_root: Some(project_root),
-            tag,
-            file,
-            research,
-            verbatim,
+        let request = serde_json::from_value(json!(arguments));
+        let invalid = |cause| {
+            Error::new(ErrorCode::InvalidArgument, format!("An argument has the wrong type: {cause}."))
         };
-        self.answer(|app| Ok(json!(app.update_subtask(request)?))).await
+        self.answer(move |app| Ok(json!(app.update_subtask(request.map_err(invalid)?)?))).await
     }
 
     /// List a Taskmaster project's tasks and subtasks, without their long texts.

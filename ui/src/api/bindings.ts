@@ -34,7 +34,7 @@ export const commands = {
 	cancelDraft: (ticket: string) => __TAURI_INVOKE<null>("cancel_draft", { ticket }),
 	unsentText: (key: string) => __TAURI_INVOKE<string | null>("unsent_text", { key }),
 	keepUnsentText: (key: string, text: string) => __TAURI_INVOKE<null>("keep_unsent_text", { key, text }),
-	restoreNote: (id: string) => __TAURI_INVOKE<Restored>("restore_note", { id }),
+	restoreNote: (id: string, to: string | null) => __TAURI_INVOKE<Restored>("restore_note", { id, to }),
 	dismissNote: (id: string) => __TAURI_INVOKE<null>("dismiss_note", { id }),
 	approvedHosts: () => __TAURI_INVOKE<string[]>("approved_hosts"),
 	approveHost: (host: string, approved: boolean) => __TAURI_INVOKE<string>("approve_host", { host, approved }),
@@ -369,8 +369,9 @@ export type Note = {
 	tag: string,
 	/**  A top-level task's id, for a note on one of those. */
 	subtaskId: string,
-	/**  That subtask's title at the time. */
+	/**  That subtask's title at the time, and its parent's. */
 	title: string,
+	parentTitle: string | null,
 	timestamp: Timestamp,
 	text: string,
 	origin: NoteOrigin | null,

@@ -5,10 +5,10 @@
 
   let { notes }: { notes: Note[] } = $props();
 
-  function restore({ id, subtaskId }: Note): void {
+  function restore({ id }: Note): void {
     attempt(async () => {
-      const { restored } = await commands.restoreNote(id);
-      toasts.notice(restored ? `Restored the note on ${subtaskId}.` : "That note is back already.");
+      const { restored, note } = await commands.restoreNote(id, null);
+      toasts.notice(restored ? `Restored the note on ${note.subtaskId}.` : "That note is back already.");
     });
   }
 </script>
@@ -19,7 +19,7 @@
       <strong class="bad">Another program erased {counted(notes.length, "note")}.</strong>
       <span class="muted">If you only switched branch, leave {notes.length > 1 ? "them" : "it"} be.</span>
     </p>
-    {#each notes as note (note.id)}
+    {#each notes.toReversed() as note (note.id)}
       <div class="row">
         <span class="mono muted">{note.tag} {note.subtaskId}</span>
         <span class="grow clip" title={note.text}>{note.text}</span>

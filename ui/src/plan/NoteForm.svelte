@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { onMount, tick } from "svelte";
+  import { onMount, tick, untrack } from "svelte";
 
   import {
     commands,
@@ -10,13 +10,13 @@
     type PlanTask,
     type SessionSpot,
   } from "../api/bindings";
-  import { asApiError } from "../api/transport";
   import { counted } from "../lib/format";
   import { isMac, useKeys } from "../lib/keys.svelte";
   import { coalesced } from "../lib/live.svelte";
   import { planHref, route } from "../lib/route.svelte";
   import { toasts } from "../shell/toasts.svelte";
   import Drafting from "./Drafting.svelte";
+  import { Unsent } from "./unsent.svelte";
 
   interface Props {
     target: NoteTarget;
@@ -31,78 +31,60 @@
 
   let { target, unsentKey, spot, rows, hrefOf, hasDescription }: Props = $props();
 
+  // The form is made anew for each key.
+  const note = untrack(() => Unsent.of(unsentKey));
   let field: HTMLTextAreaElement | undefined = $state();
-  let text = $state("");
-  /** What the person typed, once a model has replaced it. */
-  let typed: string | null = $state(null);
   let drafted: Drafted | undefined = $state.raw();
   let log: LogDraft | undefined = $state.raw();
   let preview: NotePreview | undefined = $state.raw();
   let research = $state(false);
-  let step: "writing" | "drafting" | "appending" = $state("writing");
-  let error = $state("");
+  let isDrafting = $state(false);
 
-  // Read once: by the time that a last save runs, the props may be another task's.
-  // svelte-ignore state_referenced_locally
-  const key = unsentKey;
-  const canSend = $derived(step === "writing" && text.trim() !== "");
+  const text = $derived(note.text);
+  const isBusy = $derived(isDrafting || note.isAppending);
+  const canSend = $derived(!isBusy && text.trim() !== "");
 
-  async function showErrors(work: () => Promise<void>): Promise<void> {
-    await work().catch((thrown: unknown) => (error = asApiError(thrown).message));
-  }
-
-  const keep = coalesced(() =>
-    showErrors(async () => {
-      await commands.keepUnsentText(key, text);
-      preview = await commands.previewNote(text, typed);
-    }),
+  const showPreview = coalesced(() =>
+    note.showingErrors(async () => void (preview = await commands.previewNote(note.text, note.typed))),
   );
-
-  function setText(value: string): void {
-    text = value;
-    keep();
-  }
+  $effect(() => {
+    if (text !== "") untrack(showPreview);
+  });
 
   onMount(() => {
-    void showErrors(async () => {
-      const unsent = await commands.unsentText(key);
+    void note.showingErrors(async () => {
+      await note.load();
       log = spot && (await commands.logDraft(spot, target.project, target.tag));
-      if (text === "" && (unsent ?? log)) setText(unsent ?? log?.text ?? "");
-      if (log) await tick().then(() => field?.closest("form")?.scrollIntoView({ block: "nearest" }));
+      if (!log) return;
+      if (note.text === "") note.set(log.text);
+      await tick();
+      field?.closest("form")?.scrollIntoView({ block: "nearest" });
     });
   });
 
   async function append(event: Event): Promise<void> {
     event.preventDefault();
-    if (!canSend) return;
-    const to = target;
-    [step, error] = ["appending", ""];
-    await showErrors(async () => {
-      await commands.appendNote(to, text, typed, log?.origin ?? null);
-      [typed, drafted] = [null, undefined];
-      setText("");
-      toasts.notice(`Appended to ${to.id}.`);
-      if (log && route.params.from)
-        route.replace(planHref(to.project, "tasks", { tag: to.tag, task: to.id }));
-    });
-    step = "writing";
+    const [to, origin] = [target, log?.origin ?? null];
+    if (!canSend || !(await note.append(to, origin))) {
+      // With the form gone, so is the place for its error.
+      if (!field?.isConnected && note.error !== "") toasts.error(note.error);
+      return;
+    }
+    drafted = undefined;
+    toasts.notice(`Appended to ${to.id}.`);
+    if (origin && route.params.from)
+      route.replace(planHref(to.project, "tasks", { tag: to.tag, task: to.id }));
   }
 
   function endDraft(outcome: Drafted | string): void {
-    step = "writing";
-    if (typeof outcome === "string") error = outcome;
-    else if (outcome.text === "") error = "The model's answer was empty. Your text is unchanged.";
+    isDrafting = false;
+    if (typeof outcome === "string") note.error = outcome;
+    else if (outcome.text === "") note.error = "The model's answer was empty. Your text is unchanged.";
     else {
-      [typed, drafted] = [typed ?? text, outcome];
-      setText(outcome.text);
+      drafted = outcome;
+      note.set(outcome.text, note.typed ?? text);
     }
     field?.focus();
-  }
-
-  function undoDraft(): void {
-    const own = typed ?? text;
-    [typed, drafted] = [null, undefined];
-    setText(own);
   }
 
   function onkeydown(event: KeyboardEvent): void {
@@ -134,37 +116,40 @@
       aria-label="Note"
       placeholder="What did you find, decide or change?"
       rows={Math.min(14, Math.max(3, text.split("\n").length + Math.floor(text.length / 90)))}
-      readonly={step !== "writing"}
+      readonly={isBusy}
       value={text}
-      oninput={(event) => setText(event.currentTarget.value)}
+      oninput={(event) => note.set(event.currentTarget.value)}
       {onkeydown}></textarea>
     <div class="row wrap">
       <button
         type="button"
         class="button"
         disabled={!canSend}
-        onclick={() => ([step, error] = ["drafting", ""])}
+        onclick={() => ([isDrafting, note.error] = [true, ""])}
       >
         Draft with AI…
       </button>
       <label class="row grow muted">
-        <input type="checkbox" bind:checked={research} disabled={step !== "writing"} /> Research
+        <input type="checkbox" bind:checked={research} disabled={isBusy} /> Research
       </label>
       <button class="button primary" disabled={!canSend}>
-        {step === "appending" ? "Appending…" : "Append"} <span class="mono">{isMac ? "⌘" : "Ctrl"} ↵</span>
+        {note.isAppending ? "Appending…" : "Append"} <span class="mono">{isMac ? "⌘" : "Ctrl"} ↵</span>
       </button>
     </div>
   </div>
-  {#if error !== ""}<p class="bad" role="alert">{error}</p>{/if}
-  {#if drafted}
+  {#if note.error !== ""}<p class="bad" role="alert">{note.error}</p>{/if}
+  {#if note.typed !== null}
     <p class="muted">
-      Drafted by {drafted.telemetry.modelUsed}, with {counted(drafted.telemetry.totalTokens, "token")}. Edit
-      it, or
-      <button type="button" class="link" onclick={undoDraft}>go back to your own text</button>.
-      {drafted.warnings.join(" ")}
+      Drafted by {drafted
+        ? `${drafted.telemetry.modelUsed}, with ${counted(drafted.telemetry.totalTokens, "token")}`
+        : "a model"}. Edit it, or
+      <button type="button" class="link" disabled={isBusy} onclick={() => note.set(note.typed ?? text, null)}>
+        go back to your own text
+      </button>.
+      {drafted?.warnings.join(" ")}
     </p>
   {/if}
-  {#if step === "drafting"}
+  {#if isDrafting}
     <Drafting {target} request={text} {research} onend={endDraft} />
   {:else if preview && text.trim() !== ""}
     <h3 class="heading">What changes in tasks.json</h3>

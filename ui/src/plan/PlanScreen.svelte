@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { commands } from "../api/bindings";
+  import { commands, type Plan } from "../api/bindings";
   import { touchesPlan } from "../api/changes.svelte";
   import Pending from "../components/Pending.svelte";
   import { Live } from "../lib/live.svelte";
@@ -8,10 +8,16 @@
 
   let { project, tag }: { project: string; tag: string | null } = $props();
 
-  const plan = new Live(
-    () => commands.plan(project, tag),
-    (change) => touchesPlan(change, project),
-  );
+  /** The tag stays as it was first shown, though Taskmaster's current one may change under the form. */
+  let shownTag: string | undefined;
+
+  async function fetch(): Promise<Plan> {
+    const fetched = await commands.plan(project, shownTag ?? tag);
+    shownTag = fetched.tag;
+    return fetched;
+  }
+
+  const plan = new Live(fetch, (change) => touchesPlan(change, project));
 </script>
 
 {#if plan.value}

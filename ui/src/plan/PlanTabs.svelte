@@ -3,7 +3,7 @@
   import ArrowLeft from "@lucide/svelte/icons/arrow-left";
   import { untrack } from "svelte";
 
-  import type { ApiError, Plan } from "../api/bindings";
+  import type { ApiError, Plan, PlanTask } from "../api/bindings";
   import Notice from "../components/Notice.svelte";
   import Problems from "../components/Problems.svelte";
   import Select from "../components/Select.svelte";
@@ -33,8 +33,12 @@
   const rows = $derived(withDescendants(plan.tasks));
   // Fixed at the start, so that the task being written about does not change with the file.
   const opening = untrack(() => plan.next ?? plan.tasks[0]?.key);
+  const wanted = $derived(route.params.task ?? (tab === "tasks" ? opening : undefined));
+  /** One that leaves the file stays on screen, with whatever was typed for it. */
+  let lastShown: PlanTask | undefined;
   const selected = $derived(
-    rows.find(({ key }) => key === (route.params.task ?? (tab === "tasks" ? opening : undefined))),
+    (lastShown =
+      rows.find(({ key }) => key === wanted) ?? (lastShown?.key === wanted ? lastShown : undefined)),
   );
   const href = (changes: Record<string, string | undefined>, to: PlanTab = tab): string =>
     planHref(plan.project, to, { ...route.params, ...changes });
@@ -75,7 +79,7 @@
   />
 </header>
 
-{#if plan.tasks.length === 0}
+{#if plan.tasks.length === 0 && !selected}
   <Notice title="This tag has no tasks">
     <p>They show here as soon as Taskmaster adds them to</p>
     <p class="path">{plan.file}</p>

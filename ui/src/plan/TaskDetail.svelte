@@ -62,6 +62,7 @@
       {/each}
     </p>
   </div>
+  {#if !rows.includes(task)}<p class="bad">This task is no longer in the file.</p>{/if}
   {#if task.description !== ""}<div><Markdown text={task.description} lines={8} /></div>{/if}
   {#each [["Details", opening?.timestamp === null ? opening.text : ""], ["Test strategy", task.testStrategy]] as [name, text] (name)}
     {#if text}<section>

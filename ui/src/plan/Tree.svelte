@@ -95,7 +95,7 @@
             onkeydown={(event) => foldByKey(event, task.key)}
           >
             <StateIcon state={planState(task)} />
-            <span class="id mono muted clip">{task.id}</span>
+            <span class="id mono muted clip">{task.id.length > 8 ? task.id.split(".").at(-1) : task.id}</span>
             <span class={["title grow clip", { muted: task.state === "deleted" }]}>{task.title}</span>
             <span class={["remark clip", task.id === plan.next ? "link" : "muted"]}>{remark(task)}</span>
             {#if depth === 0}

@@ -66,7 +66,10 @@
     </section>
     <section>
       <h2 class="heading">About</h2>
-      <p>Yardlight {places.value.version} needs no account and no network. Its data is in one file:</p>
+      <p>
+        Yardlight {places.value.version} needs no account, and sends nothing unless you ask a model for a draft.
+        Its data is in one file:
+      </p>
       <p class="path muted">{places.value.database}</p>
       <div>
         <button class="button" onclick={() => setDemo(!status.demo)}>

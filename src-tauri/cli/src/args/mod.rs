@@ -124,6 +124,9 @@ pub struct Serve {
     pub port: Option<u16>,
     /// Task folders, transcripts, or folders of them, to open and remember
     pub paths: Vec<String>,
+    /// A Taskmaster project to open and remember
+    #[arg(long, value_name = "FOLDER")]
+    pub project: Vec<String>,
 }
 
 #[derive(clap::Args)]

@@ -44,7 +44,12 @@ pub enum Notes {
         project: Option<String>,
     },
     /// Put a lost note back
-    Restore { id: String },
+    Restore {
+        id: String,
+        /// The task to put it on, if its own is gone
+        #[arg(long, value_name = "ID")]
+        to: Option<String>,
+    },
     /// Accept a note's loss, and stop listing it
     Dismiss { id: String },
 }

@@ -147,11 +147,11 @@ pub fn notes(app: &Yardlight, command: args::Notes, output: Output) -> Result<()
                 }
             })
         }
-        args::Notes::Restore { id } => {
-            let done = app.restore_note(id)?;
+        args::Notes::Restore { id, to } => {
+            let done = app.restore_note(id, to)?;
             output.show(&json!({ "success": true, "restored": done.restored, "note": done.note }), |_| {
                 match done.restored {
-                    true => format!("Put the note back in {}.", done.note.file),
+                    true => format!("Put the note back on {} in {}.", done.note.subtask_id, done.note.file),
                     false => format!("The note is in {} already.", done.note.file),
                 }
             })

@@ -47,7 +47,7 @@ pub fn serve(app: App, args: args::Serve, output: Output) -> Result<()> {
     let token = Token::from_env()?;
     let listener = listen(args.port)?;
     // Opening the database here makes a fault in it stop the server, and starts the watcher.
-    let opened = commands::open(&app, args.paths)?;
+    let opened = commands::open(&app, [args.paths, args.project].concat())?;
     let port = listener.local_addr().map_err(failed)?.port();
     let link = |screen, id| format!("#/{screen}/{}", utf8_percent_encode(id, NON_ALPHANUMERIC));
     let screen = match (&opened.session_ids[..], &opened.list_ids[..], &opened.projects[..]) {

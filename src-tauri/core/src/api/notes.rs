@@ -205,14 +205,18 @@ impl Yardlight {
         self.library()?.store.save_draft(&key, &text)
     }
 
-    /// The notes that Yardlight wrote, newest first.
+    /// The notes that Yardlight wrote, newest first. Lost ones alone come oldest first, which is
+    /// the order to restore them in.
     pub fn notes(&self, project: Option<&str>, only_lost: bool) -> Result<Vec<Note>> {
         let project = project
             .map(|folder| self.project(folder))
             .transpose()?
             .map(|project| project.0.display().to_string());
         let mut notes = notes::lost(self.library()?.store.notes(project.as_deref(), self.now())?);
-        notes.retain(|note| note.lost || !only_lost);
+        if only_lost {
+            notes.retain(|note| note.lost);
+            notes.reverse();
+        }
         Ok(notes)
     }
 
@@ -221,12 +225,17 @@ impl Yardlight {
         self.library()?.store.note(id)?.ok_or_else(|| Error::new(ErrorCode::NotFound, message))
     }
 
-    /// However often it is asked for, and by whom, the note is put back once.
-    pub fn restore_note(&self, id: String) -> Result<Restored> {
+    /// However often it is asked for, and by whom, the note is put back once. `to` is a task's id,
+    /// for a note whose own task is gone.
+    pub fn restore_note(&self, id: String, to: Option<String>) -> Result<Restored> {
         let (library, note) = (self.library()?, self.note(&id)?);
-        let restored = Writer { env: &library.env, store: &library.store }.restore(&note)?;
+        let place = Writer { env: &library.env, store: &library.store }.restore(&note, to.as_deref())?;
         library.store.confirm_note(&id)?;
-        library.refresh_plans().map(|()| Restored { restored, note })
+        library.refresh_plans()?;
+        Ok(Restored {
+            restored: place.is_some(),
+            note: Note { subtask_id: place.unwrap_or(note.subtask_id), ..note },
+        })
     }
 
     /// Accepts a note's loss. It can still be restored by its id.

@@ -34,7 +34,7 @@ macro_rules! with_operations {
             cancel_draft(ticket: String) -> ();
             unsent_text(key: String) -> Option<String>;
             keep_unsent_text(key: String, text: String) -> ();
-            restore_note(id: String) -> $crate::api::Restored;
+            restore_note(id: String, to: Option<String>) -> $crate::api::Restored;
             dismiss_note(id: String) -> ();
             approved_hosts() -> Vec<String>;
             approve_host(host: String, approved: bool) -> String;

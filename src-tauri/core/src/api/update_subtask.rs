@@ -147,6 +147,10 @@ impl Yardlight {
             }
             None => None,
         };
+        warnings.extend(
+            (research && drafted.is_none())
+                .then(|| "No research was done, since verbatim calls no model.".into()),
+        );
         warnings.extend(drafted.iter().flat_map(|drafted| drafted.warnings.clone()));
 
         let text = drafted.as_ref().map_or(&prompt, |drafted| &drafted.text);

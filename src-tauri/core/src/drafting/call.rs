@@ -5,7 +5,7 @@ use std::time::Duration;
 use genai::{
     Client, ModelIden, ServiceTarget,
     adapter::AdapterKind,
-    chat::{ChatMessage, ChatOptions, ChatRequest},
+    chat::{ChatMessage, ChatOptions, ChatRequest, StopReason},
     resolver::{AuthData, Endpoint},
     webc,
 };
@@ -17,7 +17,11 @@ use super::{
     providers::Wire,
     roles::{Model, Route, is_loopback},
 };
-use crate::{Env, api::Telemetry, model::Usd};
+use crate::{
+    Env,
+    api::{Drafted, Telemetry},
+    model::Usd,
+};
 
 #[derive(Default)]
 pub struct Failure {
@@ -61,9 +65,11 @@ pub struct Answer {
     pub input_tokens: u64,
     pub output_tokens: u64,
     pub cost: Option<f64>,
+    /// It ran into the limit on tokens.
+    pub is_cut: bool,
 }
 
-pub async fn call(model: &Model, prompt: &Prompt, env: &Env) -> Result<(String, Telemetry), Failure> {
+pub async fn call(model: &Model, prompt: &Prompt, env: &Env) -> Result<Drafted, Failure> {
     let answer = match &model.route {
         Route::Program(program) => claude_code::ask(program, model, prompt, env).await?,
         Route::Http(Wire::Perplexity, url) => perplexity::ask(client(url)?, url, model, prompt).await?,
@@ -78,7 +84,8 @@ pub async fn call(model: &Model, prompt: &Prompt, env: &Env) -> Result<(String, 
         total_tokens: tokens(answer.input_tokens.saturating_add(answer.output_tokens)),
         total_cost: answer.cost.map(Usd),
     };
-    Ok((answer.text, telemetry))
+    let warning = answer.is_cut.then(|| format!("The answer was cut off at {} tokens.", model.max_tokens));
+    Ok(Drafted { text: answer.text, telemetry, warnings: warning.into_iter().collect() })
 }
 
 fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
@@ -127,5 +134,6 @@ async fn ask(kind: AdapterKind, url: &Url, model: &Model, prompt: &Prompt) -> Re
         input_tokens: tokens(reply.usage.prompt_tokens),
         output_tokens: tokens(reply.usage.completion_tokens),
         cost: None,
+        is_cut: matches!(reply.stop_reason, Some(StopReason::MaxTokens(_))),
     })
 }

@@ -88,5 +88,6 @@ pub async fn ask(program: &Path, model: &Model, prompt: &Prompt, env: &Env) -> R
         input_tokens: input.into_iter().fold(0, u64::saturating_add),
         output_tokens: usage.tokens("output_tokens"),
         cost: reply.number("total_cost_usd"),
+        is_cut: reply["stop_reason"] == "max_tokens",
     })
 }

@@ -16,11 +16,7 @@ pub use prompt::{Prompt, prompt};
 pub use roles::{Roles, origin_of};
 
 use self::{call::Failure, roles::Model};
-use crate::{
-    Env, Error, ErrorCode, Result,
-    api::{Drafted, Telemetry},
-    text::one_line,
-};
+use crate::{Env, Error, ErrorCode, Result, api::Drafted, text::one_line};
 
 const RETRIES: u32 = 2;
 
@@ -34,8 +30,13 @@ pub fn draft(roles: &Roles, prompt: &Prompt, env: &Env, cancel: Arc<Notify>) -> 
         for role in &roles.in_order {
             let cause = match &role.model {
                 Ok(model) if model.is_approved => match ask(model, prompt, env).await {
-                    Ok((text, telemetry)) => {
-                        return Ok(Drafted { text: roles.without_keys(text.trim()), telemetry, warnings });
+                    Ok(drafted) => {
+                        warnings.extend(drafted.warnings);
+                        return Ok(Drafted {
+                            text: roles.without_keys(drafted.text.trim()),
+                            warnings,
+                            ..drafted
+                        });
                     }
                     Err(failure) => one_line(&roles.without_keys(&failure.message), 300),
                 },
@@ -57,7 +58,7 @@ pub fn draft(roles: &Roles, prompt: &Prompt, env: &Env, cancel: Arc<Notify>) -> 
     outcome
 }
 
-async fn ask(model: &Model, prompt: &Prompt, env: &Env) -> Result<(String, Telemetry), Failure> {
+async fn ask(model: &Model, prompt: &Prompt, env: &Env) -> Result<Drafted, Failure> {
     let (mut model, mut retries) = (model.clone(), 0);
     loop {
         let attempt = tokio::time::timeout(env.patience.model, call::call(&model, prompt, env)).await;

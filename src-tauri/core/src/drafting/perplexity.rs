@@ -59,5 +59,6 @@ pub async fn ask(client: Client, base: &Url, model: &Model, prompt: &Prompt) -> 
         input_tokens: usage.tokens("input_tokens"),
         output_tokens: usage.tokens("output_tokens"),
         cost: usage["cost"].number("total_cost"),
+        is_cut: reply["status"] == "incomplete",
     })
 }

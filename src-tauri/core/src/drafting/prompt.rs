@@ -7,7 +7,7 @@ use specta::Type;
 
 use super::files;
 use crate::{
-    model::{Plan, PlanTask},
+    model::{Plan, PlanTask, ThreadEntry},
     similarity::ranked,
     text::one_line,
 };
@@ -59,8 +59,13 @@ pub fn prompt(plan: &Plan, id: &str, request: &str, research: bool, language: &s
         .take(RELATED)
         .map(|(at, _)| format!("- {}: {}", headline(others[*at]), one_line(&others[*at].description, 200)));
     let files = files::matching(Path::new(&plan.project), &query).into_iter().map(|name| format!("- {name}"));
-    // The latest entries matter most.
-    let cut = task.details.char_indices().nth_back(DETAILS_CHARS).map_or(0, |(at, _)| at);
+    // Without its tags, which a model would copy. The latest entries matter most.
+    let dated = |entry: &ThreadEntry| {
+        entry.timestamp.map(|time| time.utc().format("(%Y-%m-%d) ").to_string()).unwrap_or_default()
+            + &entry.text
+    };
+    let log = task.thread.iter().map(dated).collect::<Vec<_>>().join("\n\n");
+    let cut = log.char_indices().nth_back(DETAILS_CHARS).map_or(0, |(at, _)| at);
 
     let sections = [
         ("The task", format!("{}\n{}", headline(&task), one_line(&task.description, 1000))),
@@ -69,7 +74,7 @@ pub fn prompt(plan: &Plan, id: &str, request: &str, research: bool, language: &s
         ("After it", next.map(headline).unwrap_or_default()),
         ("Related tasks", related.collect::<Vec<_>>().join("\n")),
         ("Files that may be involved", files.collect::<Vec<_>>().join("\n")),
-        ("Its log so far", format!("{}{}", if cut > 0 { "…" } else { "" }, &task.details[cut..])),
+        ("Its log so far", format!("{}{}", if cut > 0 { "…" } else { "" }, &log[cut..])),
         (if research { "The developer asks" } else { "The developer says" }, request.into()),
     ];
     let sections = sections

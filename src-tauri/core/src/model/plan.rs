@@ -105,8 +105,9 @@ pub struct Note {
     pub tag: String,
     /// A top-level task's id, for a note on one of those.
     pub subtask_id: String,
-    /// That subtask's title at the time.
+    /// That subtask's title at the time, and its parent's.
     pub title: String,
+    pub parent_title: Option<String>,
     pub timestamp: Timestamp,
     pub text: String,
     pub origin: Option<NoteOrigin>,

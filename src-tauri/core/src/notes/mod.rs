@@ -2,10 +2,12 @@
 
 mod date;
 mod lock;
+mod recovery;
 mod splice;
 mod target;
 mod writer;
 
 pub use date::description_suffix;
+pub use recovery::lost;
 pub use target::{Target, failure, read_text};
-pub use writer::{Appended, Appending, Writer, lost};
+pub use writer::{Appended, Appending, Writer};

@@ -57,11 +57,19 @@ impl Target {
         let file = project.tasks_file(file)?;
         let text = read_text(&file)?;
         let document = Document::parse(&text).map_err(|cause| failure(&file, &cause))?;
-        let tag = match (tag.filter(|tag| !tag.trim().is_empty()), &document.tag_names()[..]) {
+        let given = tag.filter(|tag| !tag.trim().is_empty());
+        let tag = match (given, &document.tag_names()[..]) {
             (Some(tag), _) => tag.into(),
             (None, [only]) => only.clone(),
             (None, _) => project.current_tag(env, &mut Vec::new()),
         };
+        if given.is_none() && document.tag(&tag).is_none() {
+            let error = document.no_such_tag(&tag, &file);
+            return Err(Error::new(
+                error.code,
+                format!("{error} That is Taskmaster's current tag, so name one of these with `--tag`."),
+            ));
+        }
         let target = Self { project, file, tag, id: id.into() };
         target.row(&target.rows(&document)?)?;
         Ok(target)

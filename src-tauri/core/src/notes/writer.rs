@@ -1,7 +1,6 @@
 //! Writes a note: lock, read again, journal, splice, rename.
 
 use std::{
-    collections::HashMap,
     fs, io,
     path::{Path, PathBuf},
 };
@@ -11,6 +10,7 @@ use serde_json::Value;
 use super::{
     description_suffix,
     lock::Lock,
+    recovery::{Presence, own_row, parent_title},
     splice::spliced,
     target::{Target, failure, read_text},
 };
@@ -64,6 +64,7 @@ impl Writer<'_> {
                 tag: target.tag.clone(),
                 subtask_id: target.id.clone(),
                 title: row.title(),
+                parent_title: parent_title(&rows, row),
                 timestamp,
                 text: thread::body(new.text),
                 origin: new.origin.clone(),
@@ -99,30 +100,35 @@ impl Writer<'_> {
         journalled.ok_or_else(|| Error::new(ErrorCode::Internal, "The note was not journalled."))
     }
 
-    /// Puts a note back under its first stamp. Returns false if it is there already.
-    pub fn restore(&self, note: &Note) -> Result<bool> {
+    /// Puts a note back under its first stamp, on its own task or on the one with the id `to`.
+    /// Returns where, or `None` if it is there already.
+    pub fn restore(&self, note: &Note, to: Option<&str>) -> Result<Option<String>> {
         let file = PathBuf::from(&note.file);
+        if !file.exists() {
+            let message = format!(
+                "{} is gone, or has moved. `yardlight notes list --json` still has the note's text.",
+                note.file
+            );
+            return Err(Error::new(ErrorCode::MissingArgument, message));
+        }
+        let mut place = None;
         self.edit(&file, |document| {
+            place = None;
             if Presence::of(document).has(note) {
                 return Ok(None);
             }
-            let target = Target {
-                project: Project(note.project.clone().into()),
-                file: file.clone(),
-                tag: note.tag.clone(),
-                id: note.subtask_id.clone(),
-            };
+            let (project, id) = (Project(note.project.clone().into()), to.unwrap_or(&note.subtask_id).into());
+            let target = Target { project, file: file.clone(), tag: note.tag.clone(), id };
             let rows = target.rows(document)?;
-            // If it has been given another id, its title finds it.
-            let titled: Vec<_> =
-                rows.iter().flat_map(Row::with_descendants).filter(|row| row.title() == note.title).collect();
-            let row = if let [row] = titled[..] { row } else { target.row(&rows)? };
+            let row = if to.is_some() { target.row(&rows)? } else { own_row(note, &rows)? };
+            place = Some(row.id.clone());
             splice(document, row, note, None).map(Some)
-        })
+        })?;
+        Ok(place)
     }
 
-    /// Runs `change` on the file as it is under the lock. Returns whether it gave a new text.
-    fn edit(&self, file: &Path, mut change: impl FnMut(&Document) -> Result<Option<String>>) -> Result<bool> {
+    /// Runs `change` on the file as it is under the lock. It gives the new text, if there is one.
+    fn edit(&self, file: &Path, mut change: impl FnMut(&Document) -> Result<Option<String>>) -> Result<()> {
         let failed = |action, path: &Path, cause| {
             Error::new(
                 ErrorCode::UpdateSubtaskCoreError,
@@ -140,13 +146,13 @@ impl Writer<'_> {
         for _ in 0..ATTEMPTS {
             let old = read_text(file)?;
             let Some(new) = change(&Document::parse(&old).map_err(|cause| failure(file, &cause))?)? else {
-                return Ok(false);
+                return Ok(());
             };
             let is_unchanged =
                 || locks.iter().all(Lock::is_fresh) && fs::read(file).is_ok_and(|now| now == old.as_bytes());
             match files::replace(file, new.as_bytes(), is_unchanged) {
                 Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-                outcome => return outcome.map(|()| true).map_err(|cause| failed("write", file, cause)),
+                outcome => return outcome.map_err(|cause| failed("write", file, cause)),
             }
         }
         Err(failure(file, "keeps being changed by another program"))
@@ -157,51 +163,4 @@ fn splice(document: &Document, row: &Row, note: &Note, suffix: Option<&str>) -> 
     spliced(document, row, &thread::block(note.timestamp, &note.text), suffix).map_err(|cause| {
         failure(note.file.as_ref(), &format!("can take no note on {}, which {cause}", row.id))
     })
-}
-
-/// The notes in a file: for each stamp, the tag, id and text of each note that has it.
-struct Presence {
-    tags: Vec<String>,
-    notes: HashMap<i64, Vec<(String, String, String)>>,
-}
-
-impl Presence {
-    fn of(document: &Document) -> Self {
-        let (tags, mut notes) = (document.tag_names(), HashMap::<_, Vec<_>>::new());
-        for tag in tags.iter().filter_map(|name| document.tag(name)) {
-            for row in tag.rows().iter().flat_map(Row::with_descendants) {
-                for entry in thread::entries(&row.text("details")) {
-                    let millis = entry.timestamp.map_or(0, Timestamp::millis);
-                    notes.entry(millis).or_default().push((tag.name.clone(), row.id.clone(), entry.text));
-                }
-            }
-        }
-        Self { tags, notes }
-    }
-
-    /// A note that was edited, or moved with its task, is not lost. A copy in another tag does
-    /// not count while its own tag still has that task's id.
-    fn has(&self, note: &Note) -> bool {
-        self.notes.get(&note.timestamp.millis()).into_iter().flatten().any(|(tag, id, text)| {
-            match *tag == note.tag {
-                true => *id == note.subtask_id || *text == note.text,
-                false => *text == note.text && (!self.tags.contains(&note.tag) || *id != note.subtask_id),
-            }
-        })
-    }
-}
-
-/// Marks the notes that their files no longer hold. A file that cannot be read proves nothing.
-pub fn lost(mut notes: Vec<Note>) -> Vec<Note> {
-    let mut files = HashMap::new();
-    for note in &mut notes {
-        let presence = files.entry(note.file.clone()).or_insert_with(|| {
-            match json::read_text(note.file.as_ref(), &mut Vec::new()) {
-                Some(text) => Document::parse(&text).ok().map(|document| Presence::of(&document)),
-                None => None,
-            }
-        });
-        note.lost = presence.as_ref().map_or(!Path::new(&note.file).exists(), |presence| !presence.has(note));
-    }
-    notes
 }

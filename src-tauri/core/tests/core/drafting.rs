@@ -189,6 +189,15 @@ fn a_silent_model_times_out_and_a_refused_temperature_is_dropped() {
 }
 
 #[test]
+fn an_answer_that_is_cut_off_comes_with_a_warning() {
+    let mut reply = chat("Half of a sen");
+    reply["choices"][0]["finish_reason"] = "length".into();
+    let (home, mock) = (Home::with_plan(), Mock::start(move |_, _| (200, reply.clone())));
+    home.configure(json!({ "main": mock.role("lmstudio", "m") }));
+    assert_eq!(home.draft(home.env(), false).unwrap().warnings, ["The answer was cut off at 8192 tokens."]);
+}
+
+#[test]
 fn an_empty_answer_warns_and_changes_nothing() {
     let (home, mock) = (Home::with_plan(), Mock::saying(" \n"));
     home.configure(json!({ "main": mock.role("lmstudio", "m") }));

@@ -246,7 +246,7 @@ fn an_erased_note_is_reported_and_restored_once_and_only_when_asked() {
     app.sync().unwrap();
     assert_eq!((app.status().unwrap().lost_note_count, home.plan_text()), (1, before.clone()));
 
-    let restore = || home.app().restore_note(id.clone()).unwrap().restored;
+    let restore = || home.app().restore_note(id.clone(), None).unwrap().restored;
     let restored =
         thread::scope(|scope| [(); 6].map(|()| scope.spawn(restore)).map(|thread| thread.join().unwrap()));
     assert_eq!((restored.iter().filter(|did| **did).count(), lost()), (1, 0));
@@ -256,6 +256,27 @@ fn an_erased_note_is_reported_and_restored_once_and_only_when_asked() {
     app.dismiss_note(id.clone()).unwrap();
     assert_eq!((lost(), restore()), (0, true));
     assert_eq!(home.thread(&app, "8.2"), ["Check the number.", "Precious"]);
+}
+
+#[test]
+fn a_note_is_never_restored_to_a_task_that_only_has_its_id_or_its_title() {
+    let plan = |login: &[&str]| {
+        let with = |titles: &[&str]| json!({ "subtasks": titles.iter().zip(1..).map(|(title, id)| task(id, title, json!({}))).collect::<Vec<_>>() });
+        json!({ "tasks": [task(1, "Login", with(login)), task(2, "Billing", with(&["Write tests"]))] })
+            .to_string()
+    };
+    let home = Home::new();
+    let app = home.app();
+    home.write_plan(&plan(&["Write tests", "Deploy"]));
+    let id = home.append(&app, "1.1", "Precious").unwrap().note_id.unwrap();
+    let restore = |to: Option<&str>| {
+        app.restore_note(id.clone(), to.map(String::from)).map(|done| done.note.subtask_id)
+    };
+    home.write_plan(&plan(&["Write login tests", "Deploy"]));
+    assert_eq!(restore(None).unwrap(), "1.1");
+    home.write_plan(&plan(&["Deploy"]));
+    assert!(restore(None).unwrap_err().message.contains("--to"));
+    assert_eq!((restore(Some("2.1")).unwrap(), app.notes(None, true).unwrap()), ("2.1".into(), vec![]));
 }
 
 /// JSON in any of the layouts that a formatter or a person may leave.
