@@ -40,19 +40,18 @@ fn project(model_url: &str) -> TempDir {
         let details = format!("Handle case {id} of the \"import\" step, and test it.\n").repeat(24);
         json!({ "id": id, "title": format!("Part {id}"), "description": "Do this part.", "details": details, "status": "pending", "priority": "medium", "dependencies": [] })
     };
-    let tasks: Vec<_> = (1..=130)
-        .map(row)
-        .map(|mut task| {
-            task["subtasks"] = (1..=7).map(row).collect();
-            task
-        })
-        .collect();
+    // As text, since a child's peak memory counts what this process had when it started the child.
+    let task = |id| {
+        let mut task = row(id);
+        task["subtasks"] = (1..=7).map(row).collect();
+        format!("{task:#}")
+    };
+    let tasks = (1..=130).map(task).collect::<Vec<_>>().join(",\n");
     let role = json!({ "provider": "openai-compatible", "modelId": "mock", "baseURL": model_url, "maxTokens": 1000, "temperature": 0.2 });
     let config = json!({ "models": { "main": role, "research": role, "fallback": role }, "global": { "anonymousTelemetry": false } });
     let folder = TempDir::new().unwrap();
     fs::create_dir_all(folder.path().join(".taskmaster/tasks")).unwrap();
-    fs::write(folder.path().join(TASKS_FILE), format!("{:#}", json!({ "master": { "tasks": tasks } })))
-        .unwrap();
+    fs::write(folder.path().join(TASKS_FILE), format!(r#"{{"master": {{"tasks": [{tasks}]}}}}"#)).unwrap();
     fs::write(folder.path().join(".taskmaster/config.json"), config.to_string()).unwrap();
     folder
 }

@@ -35,11 +35,8 @@
   const opening = untrack(() => plan.next ?? plan.tasks[0]?.key);
   const wanted = $derived(route.params.task ?? (tab === "tasks" ? opening : undefined));
   /** One that leaves the file stays on screen, with whatever was typed for it. */
-  let lastShown: PlanTask | undefined;
-  const selected = $derived(
-    (lastShown =
-      rows.find(({ key }) => key === wanted) ?? (lastShown?.key === wanted ? lastShown : undefined)),
-  );
+  const last: { shown?: PlanTask } = {};
+  const selected = $derived((last.shown = [...rows, last.shown].find((task) => task?.key === wanted)));
   const href = (changes: Record<string, string | undefined>, to: PlanTab = tab): string =>
     planHref(plan.project, to, { ...route.params, ...changes });
   const hrefOf = (task: string): string => href({ task });

@@ -13,7 +13,7 @@ use crate::{
     drafting::{self, Prompt, Roles},
     model::*,
     notes::{self, Appended, Appending, Target, Writer},
-    sources::taskmaster::{self, Document, thread},
+    sources::taskmaster::{self, thread},
 };
 
 /// A task or a subtask, whatever the form of its id.
@@ -93,13 +93,7 @@ pub(super) fn require_text(text: &str) -> Result<()> {
 
 impl Yardlight {
     fn note_target(&self, target: &NoteTarget) -> Result<Target> {
-        Target::find(
-            self.project(&target.project)?,
-            None,
-            Some(&target.tag),
-            &target.id,
-            &self.library()?.env,
-        )
+        Target::new(self.project(&target.project)?, None, Some(&target.tag), &target.id)
     }
 
     /// Every route to a note ends here.
@@ -145,9 +139,9 @@ impl Yardlight {
         research: bool,
         roles: &Roles,
     ) -> Result<Prompt> {
-        let text = notes::read_text(&target.file)?;
-        let document = Document::parse(&text).map_err(|cause| notes::failure(&target.file, &cause))?;
-        let plan = taskmaster::plan(&target.project, &target.file, &document, Some(&target.tag), &self.env)?;
+        let plan = target.look(&self.env, |document, tag, _| {
+            taskmaster::plan(&target.project, &target.file, document, Some(&tag.name), &self.env)
+        })?;
         Ok(drafting::prompt(&plan, &target.id, request, research, &roles.language))
     }
 

@@ -9,11 +9,8 @@ use utoipa::ToSchema;
 use super::{Telemetry, Yardlight, notes::require_text};
 use crate::{
     Error, ErrorCode, Result, drafting,
-    notes::{self, Appending, Target},
-    sources::{
-        json,
-        taskmaster::{Document, whole_number},
-    },
+    notes::{Appending, Target},
+    sources::{json, taskmaster::whole_number},
 };
 
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
@@ -118,17 +115,16 @@ impl Yardlight {
         let prompt = request.prompt.unwrap_or_default();
         require_text(&prompt)?;
         let project = self.project(request.project_root.as_deref().unwrap_or_default())?;
-        let find = |id: &str| {
-            Target::find(project.clone(), request.file.as_deref(), request.tag.as_deref(), id, &self.env)
-        };
+        let find =
+            |id: &str| Target::new(project.clone(), request.file.as_deref(), request.tag.as_deref(), id);
         let id = format!("{parent_id}.{own}");
-        if request.id.is_number() && find(&format!("{id}0")).is_ok() {
+        if request.id.is_number() && find(&format!("{id}0"))?.look(&self.env, |_, _, _| Ok(())).is_ok() {
             return Err(Error::new(
                 ErrorCode::AmbiguousSubtaskId,
                 format!("As a number, {id} may also be {id}0. Give the id as a string."),
             ));
         }
-        let target = find(&id)?;
+        let mut target = find(&id)?;
 
         let (research, mut warnings) = (request.research == Some(true), Vec::new());
         let roles = (request.verbatim != Some(true)).then(|| self.roles(&target, research)).transpose()?;
@@ -141,6 +137,8 @@ impl Yardlight {
                 None
             }
             Some(roles) => {
+                // The note goes to the tag that it was drafted for, even if the current one changes meanwhile.
+                target.tag = Some(target.look(&self.env, |_, tag, _| Ok(tag.name.clone()))?);
                 roles.check()?;
                 let sent = self.prompt(&target, &prompt, research, &roles)?;
                 Some(drafting::draft(&roles, &sent, &self.library()?.env, Arc::default())?)
@@ -154,28 +152,29 @@ impl Yardlight {
         warnings.extend(drafted.iter().flat_map(|drafted| drafted.warnings.clone()));
 
         let text = drafted.as_ref().map_or(&prompt, |drafted| &drafted.text);
-        let (message, note_id, subtask, available_tags, task_count) = if text.is_empty() {
+        let (message, note_id, subtask, tag_info) = if text.is_empty() {
             warnings.push("The model's answer was empty.".into());
-            let text = notes::read_text(&target.file)?;
-            let document = Document::parse(&text).map_err(|cause| notes::failure(&target.file, &cause))?;
-            let rows = target.rows(&document)?;
-            let row = json::parse(target.row(&rows)?.raw.get()).unwrap_or_default();
-            (
-                format!("Subtask {id} was not changed: the model's answer was empty"),
-                None,
-                row,
-                document.tag_names(),
-                rows.len(),
-            )
+            target.look(&self.env, |document, tag, row| {
+                let tag_info = TagInfo {
+                    current_tag: tag.name.clone(),
+                    task_count: tag.rows().len(),
+                    available_tags: document.tag_names(),
+                };
+                Ok((
+                    format!("Subtask {id} was not changed: the model's answer was empty"),
+                    None,
+                    json::parse(row.raw.get()).unwrap_or_default(),
+                    tag_info,
+                ))
+            })?
         } else {
             let done = self.append(&target, Appending { text, prompt: &prompt, origin: None })?;
-            (
-                format!("Successfully updated subtask with ID {id}"),
-                Some(done.note.id),
-                done.row,
-                done.tags,
-                done.task_count,
-            )
+            let tag_info = TagInfo {
+                current_tag: done.note.tag,
+                task_count: done.task_count,
+                available_tags: done.tags,
+            };
+            (format!("Successfully updated subtask with ID {id}"), Some(done.note.id), done.row, tag_info)
         };
         let data = UpdateData {
             message,
@@ -186,7 +185,7 @@ impl Yardlight {
             use_research: research && drafted.is_some(),
             mode: if drafted.is_some() { NoteMode::Ai } else { NoteMode::Verbatim },
             telemetry_data: drafted.map(|drafted| drafted.telemetry),
-            tag_info: TagInfo { current_tag: target.tag, task_count, available_tags },
+            tag_info,
             note_id,
             warnings,
         };

@@ -92,6 +92,8 @@ fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
     // A redirect would carry the key to a host that nobody approved.
     let builder =
         reqwest::Client::builder().redirect(Policy::none()).connect_timeout(Duration::from_secs(15));
+    // Loading the system's certificates takes longer than all the rest of an append.
+    let builder = if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
     if is_loopback(url) { builder.no_proxy() } else { builder }.build()
 }
 

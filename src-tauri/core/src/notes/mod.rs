@@ -9,5 +9,5 @@ mod writer;
 
 pub use date::description_suffix;
 pub use recovery::lost;
-pub use target::{Target, failure, read_text};
+pub use target::Target;
 pub use writer::{Appended, Appending, Writer};

@@ -43,7 +43,9 @@ pub fn spliced(
         .chain([details])
         .collect();
     edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
-    let mut text = document.text.to_owned();
+    let mut text =
+        String::with_capacity(document.text.len() + edits.iter().map(|(_, new)| new.len()).sum::<usize>());
+    text.push_str(document.text);
     for (span, new) in edits {
         text.replace_range(span, &new);
     }

@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     Env, Error, ErrorCode, Result,
-    sources::taskmaster::{Document, Project, Row},
+    sources::taskmaster::{Document, Project, Row, Tag},
 };
 
 /// Far beyond any real plan, and small enough to rewrite well within the lock's ten seconds.
@@ -17,7 +17,8 @@ const MAX_FILE_BYTES: u64 = 128 * 1024 * 1024;
 pub struct Target {
     pub project: Project,
     pub file: PathBuf,
-    pub tag: String,
+    /// Taskmaster's current one unless given.
+    pub tag: Option<String>,
     pub id: String,
 }
 
@@ -46,44 +47,39 @@ pub fn read_text(file: &Path) -> Result<String> {
 }
 
 impl Target {
-    /// Checks that the row is there. The tag is the current one unless given.
-    pub fn find(
-        project: Project,
-        file: Option<&str>,
-        tag: Option<&str>,
-        id: &str,
-        env: &Env,
-    ) -> Result<Self> {
-        let file = project.tasks_file(file)?;
-        let text = read_text(&file)?;
-        let document = Document::parse(&text).map_err(|cause| failure(&file, &cause))?;
-        let given = tag.filter(|tag| !tag.trim().is_empty());
-        let tag = match (given, &document.tag_names()[..]) {
-            (Some(tag), _) => tag.into(),
-            (None, [only]) => only.clone(),
-            (None, _) => project.current_tag(env, &mut Vec::new()),
+    pub fn new(project: Project, file: Option<&str>, tag: Option<&str>, id: &str) -> Result<Self> {
+        let tag = tag.filter(|tag| !tag.trim().is_empty()).map(String::from);
+        Ok(Self { file: project.tasks_file(file)?, project, tag, id: id.into() })
+    }
+
+    /// Hands over the file as it is now, if it has the row.
+    pub fn look<T>(&self, env: &Env, read: impl FnOnce(&Document, &Tag, &Row) -> Result<T>) -> Result<T> {
+        let text = read_text(&self.file)?;
+        let document = Document::parse(&text).map_err(|cause| failure(&self.file, &cause))?;
+        let tag = self.tag(&document, env)?;
+        read(&document, tag, self.row(tag, &tag.rows_towards(&self.id))?)
+    }
+
+    pub fn tag<'d, 'a>(&self, document: &'d Document<'a>, env: &Env) -> Result<&'d Tag<'a>> {
+        let (name, advice) = match (&self.tag, &document.tag_names()[..]) {
+            (Some(given), _) => (given.clone(), ""),
+            (None, [only]) => (only.clone(), ""),
+            (None, _) => (
+                self.project.current_tag(env, &mut Vec::new()),
+                " That is Taskmaster's current tag, so name one of these with `--tag`.",
+            ),
         };
-        if given.is_none() && document.tag(&tag).is_none() {
-            let error = document.no_such_tag(&tag, &file);
-            return Err(Error::new(
-                error.code,
-                format!("{error} That is Taskmaster's current tag, so name one of these with `--tag`."),
-            ));
-        }
-        let target = Self { project, file, tag, id: id.into() };
-        target.row(&target.rows(&document)?)?;
-        Ok(target)
+        document.tag(&name).ok_or_else(|| {
+            let error = document.no_such_tag(&name, &self.file);
+            Error::new(error.code, error.message + advice)
+        })
     }
 
-    pub fn rows<'a>(&self, document: &Document<'a>) -> Result<Vec<Row<'a>>> {
-        Ok(document.tag(&self.tag).ok_or_else(|| document.no_such_tag(&self.tag, &self.file))?.rows())
-    }
-
-    pub fn row<'r, 'a>(&self, rows: &'r [Row<'a>]) -> Result<&'r Row<'a>> {
+    pub fn row<'r, 'a>(&self, tag: &Tag, rows: &'r [Row<'a>]) -> Result<&'r Row<'a>> {
         let with_id = |id: &str| -> Vec<_> {
             rows.iter().flat_map(Row::with_descendants).filter(|row| row.id == id).collect()
         };
-        let (id, place) = (&self.id, format!("the tag {:?} of {}", self.tag, self.file.display()));
+        let (id, place) = (&self.id, format!("the tag {:?} of {}", tag.name, self.file.display()));
         let missing =
             match (&with_id(id)[..], id.rsplit_once('.').map(|(parent, _)| (parent, with_id(parent)))) {
                 ([row], _) => return Ok(row),

@@ -51,8 +51,9 @@ impl Writer<'_> {
     pub fn append(&self, target: &Target, new: Appending) -> Result<Appended> {
         let mut journalled: Option<Appended> = None;
         let written = self.edit(&target.file, |document| {
-            let rows = target.rows(document)?;
-            let row = target.row(&rows)?;
+            let tag = target.tag(document, self.env)?;
+            let rows = tag.rows_towards(&target.id);
+            let row = target.row(tag, &rows)?;
             // A note is known by its stamp, so no two on a row share one.
             let (now, details) = ((self.env.clock)(), row.text("details"));
             let mut stamps = (now.millis()..).map_while(Timestamp::from_millis);
@@ -61,7 +62,7 @@ impl Writer<'_> {
                 id: String::new(),
                 project: target.project.0.display().to_string(),
                 file: target.file.display().to_string(),
-                tag: target.tag.clone(),
+                tag: tag.name.clone(),
                 subtask_id: target.id.clone(),
                 title: row.title(),
                 parent_title: parent_title(&rows, row),
@@ -118,9 +119,10 @@ impl Writer<'_> {
                 return Ok(None);
             }
             let (project, id) = (Project(note.project.clone().into()), to.unwrap_or(&note.subtask_id).into());
-            let target = Target { project, file: file.clone(), tag: note.tag.clone(), id };
-            let rows = target.rows(document)?;
-            let row = if to.is_some() { target.row(&rows)? } else { own_row(note, &rows)? };
+            let target = Target { project, file: file.clone(), tag: Some(note.tag.clone()), id };
+            let tag = target.tag(document, self.env)?;
+            let rows = tag.rows();
+            let row = if to.is_some() { target.row(tag, &rows)? } else { own_row(note, &rows)? };
             place = Some(row.id.clone());
             splice(document, row, note, None).map(Some)
         })?;

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
+use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
 use crate::sources::json;
@@ -23,6 +24,12 @@ pub struct Tag<'a> {
     pub name: String,
     /// It is in a shape that agents invent, and that Taskmaster itself does not read.
     pub is_stray: bool,
+    tasks: Vec<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct TagBody<'a> {
+    #[serde(borrow)]
     tasks: Vec<&'a RawValue>,
 }
 
@@ -78,7 +85,12 @@ impl<'a> Document<'a> {
                 tags.push(Tag { name: name.into(), is_stray, tasks });
             }
         };
-        let tasks_in = |raw: &'a RawValue| array(object(raw)?.get("tasks")?);
+        let tasks_in = |raw: &'a RawValue| {
+            serde_json::from_str::<TagBody>(raw.get())
+                .ok()
+                .filter(|_| raw.get().starts_with('{'))
+                .map(|tag| tag.tasks)
+        };
         root.iter().for_each(|(name, value)| add(name, tasks_in(value), false));
         add("master", root.get("tasks").and_then(|tasks| array(tasks)), false);
         let wrapped = root.get("tags").and_then(|tags| object(tags)).unwrap_or_default();
@@ -123,11 +135,21 @@ fn describe(text: &str, error: &serde_json::Error) -> String {
 
 impl<'a> Tag<'a> {
     pub fn rows(&self) -> Vec<Row<'a>> {
-        rows(&self.tasks, None, 1)
+        rows(&self.tasks, None, 1, &|_| true)
+    }
+
+    /// With subtasks only on the way to this id. Each level of rows costs a pass over its text.
+    pub fn rows_towards(&self, id: &str) -> Vec<Row<'a>> {
+        rows(&self.tasks, None, 1, &|parent| id.starts_with(parent))
     }
 }
 
-fn rows<'a>(items: &[&'a RawValue], parent: Option<&str>, depth: usize) -> Vec<Row<'a>> {
+fn rows<'a>(
+    items: &[&'a RawValue],
+    parent: Option<&str>,
+    depth: usize,
+    opens: &dyn Fn(&str) -> bool,
+) -> Vec<Row<'a>> {
     let row = |(position, raw): (usize, &&'a RawValue)| {
         let members = object(raw);
         let member = |key| members.as_ref()?.get(key).copied();
@@ -135,9 +157,12 @@ fn rows<'a>(items: &[&'a RawValue], parent: Option<&str>, depth: usize) -> Vec<R
         // A subtask's id may repeat its parent's, as "5.2" or 5.2.
         let id = parent
             .map_or(own.clone(), |parent| format!("{parent}.{}", own.rsplit('.').next().unwrap_or_default()));
-        let subtasks = member("subtasks").and_then(array).filter(|_| depth < MAX_DEPTH).unwrap_or_default();
+        let subtasks = member("subtasks")
+            .filter(|_| depth < MAX_DEPTH && opens(&id))
+            .and_then(array)
+            .unwrap_or_default();
         (members.is_some() || raw.get().starts_with('"')).then(|| Row {
-            subtasks: rows(&subtasks, Some(&id), depth + 1),
+            subtasks: rows(&subtasks, Some(&id), depth + 1, opens),
             id,
             raw,
             members,

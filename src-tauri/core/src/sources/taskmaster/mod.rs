@@ -6,6 +6,6 @@ mod plan;
 mod project;
 pub mod thread;
 
-pub use document::{Document, Row, whole_number};
+pub use document::{Document, Row, Tag, whole_number};
 pub use plan::plan;
 pub use project::Project;
