@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 
 import { Claude } from "../support/claude";
 import { expect, test } from "../support/desktop";
@@ -35,7 +36,10 @@ test("a task moves across the board, unblocks the next, and outlives the wipe an
   await desktop.click("Copy as Mermaid");
   await expect.poll(() => desktop.texts(".toast")).toEqual(["Copied the graph as Mermaid."]);
 
-  claude.update("2", { status: "completed" }).wipe();
+  claude.update("2", { status: "completed" });
+  // A file's time is coarser than a transcript's, and could put the wipe before the completion.
+  await pause(30);
+  claude.wipe();
   await desktop.click("History");
   const history = async () => (await desktop.texts("[aria-label=History] .kind")).reverse();
   const events = [

@@ -185,11 +185,12 @@ impl SettingsFile {
             written.map(|()| path.clone()).map_err(|cause| Error::io("write the backup", &path, &cause))
         });
         let backup = backup.transpose()?;
-        files::replace(&self.path, new.as_bytes(), || fs::read_to_string(&self.path).ok() == self.text)
-            .map_err(|cause| {
+        files::replace(&self.path, &[new], || fs::read_to_string(&self.path).ok() == self.text).map_err(
+            |cause| {
                 backup.iter().for_each(|unneeded| drop(fs::remove_file(unneeded)));
                 Error::io("write", &self.path, &cause)
-            })?;
+            },
+        )?;
         Ok(backup)
     }
 }

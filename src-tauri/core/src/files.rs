@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{self, Write},
+    io::{self, Read, Write},
     path::{Path, PathBuf},
 };
 
@@ -22,6 +22,18 @@ pub fn create_private_file(path: &Path) -> io::Result<fs::File> {
     options.write(true).create_new(true).open(path)
 }
 
+/// Compares a piece at a time, so that a large file is not in memory twice.
+pub fn holds(path: &Path, content: &[u8]) -> io::Result<bool> {
+    let (mut file, mut piece) = (fs::File::open(path)?, [0; 32 * 1024]);
+    for wanted in content.chunks(piece.len()) {
+        file.read_exact(&mut piece[..wanted.len()])?;
+        if piece[..wanted.len()] != *wanted {
+            return Ok(false);
+        }
+    }
+    Ok(file.read(&mut piece)? == 0)
+}
+
 /// The file that a link leads to, even if that is not there yet.
 fn link_target(path: &Path) -> PathBuf {
     dunce::canonicalize(path).unwrap_or_else(|_| match (fs::read_link(path), path.parent()) {
@@ -33,7 +45,7 @@ fn link_target(path: &Path) -> PathBuf {
 /// Replaces a file in one step, so that no reader and no crash ever meets half of it.
 /// Its permissions and owner stay, and a link stays a link. If at the last moment the file is not
 /// `is_as_read`, it is left alone, and the error is `Interrupted`.
-pub fn replace(path: &Path, content: &[u8], is_as_read: impl FnOnce() -> bool) -> io::Result<()> {
+pub fn replace(path: &Path, pieces: &[&str], is_as_read: impl FnOnce() -> bool) -> io::Result<()> {
     let target = link_target(path);
     let folder = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
     let old = fs::metadata(&target).ok();
@@ -42,7 +54,7 @@ pub fn replace(path: &Path, content: &[u8], is_as_read: impl FnOnce() -> bool) -
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
     let mut file = tempfile::Builder::new().prefix(".yardlight-").suffix(".tmp").tempfile_in(folder)?;
-    file.as_file_mut().write_all(content)?;
+    pieces.iter().try_for_each(|piece| file.as_file_mut().write_all(piece.as_bytes()))?;
     if let Some(old) = old {
         #[cfg(unix)]
         {

@@ -132,17 +132,18 @@ impl Yardlight {
         Ok(Roles::of(&target.project, research, &library.env, &library.store.approved_hosts()?))
     }
 
+    /// With the tag that it is about.
     pub(super) fn prompt(
         &self,
         target: &Target,
         request: &str,
         research: bool,
         roles: &Roles,
-    ) -> Result<Prompt> {
+    ) -> Result<(Prompt, String)> {
         let plan = target.look(&self.env, |document, tag, _| {
             taskmaster::plan(&target.project, &target.file, document, Some(&tag.name), &self.env)
         })?;
-        Ok(drafting::prompt(&plan, &target.id, request, research, &roles.language))
+        Ok((drafting::prompt(&plan, &target.id, request, research, &roles.language), plan.tag))
     }
 
     /// Sends nothing.
@@ -150,7 +151,7 @@ impl Yardlight {
         let target = self.note_target(&target)?;
         let roles = self.roles(&target, research)?;
         Ok(DraftPlan {
-            prompt: self.prompt(&target, &request, research, &roles)?,
+            prompt: self.prompt(&target, &request, research, &roles)?.0,
             models: roles.choices(),
             obstacles: roles.obstacles(),
         })
@@ -171,7 +172,7 @@ impl Yardlight {
             roles.check()?;
             drafting::draft(
                 &roles,
-                &self.prompt(&target, &request, research, &roles)?,
+                &self.prompt(&target, &request, research, &roles)?.0,
                 &self.library()?.env,
                 cancel,
             )

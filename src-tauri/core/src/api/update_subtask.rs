@@ -137,10 +137,10 @@ impl Yardlight {
                 None
             }
             Some(roles) => {
+                let (sent, tag) = self.prompt(&target, &prompt, research, &roles)?;
                 // The note goes to the tag that it was drafted for, even if the current one changes meanwhile.
-                target.tag = Some(target.look(&self.env, |_, tag, _| Ok(tag.name.clone()))?);
+                target.tag = Some(tag);
                 roles.check()?;
-                let sent = self.prompt(&target, &prompt, research, &roles)?;
                 Some(drafting::draft(&roles, &sent, &self.library()?.env, Arc::default())?)
             }
             None => None,

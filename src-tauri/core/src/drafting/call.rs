@@ -1,6 +1,6 @@
 //! Makes one request to one model.
 
-use std::time::Duration;
+use std::{sync::OnceLock, time::Duration};
 
 use genai::{
     Client, ModelIden, ServiceTarget,
@@ -88,13 +88,19 @@ pub async fn call(model: &Model, prompt: &Prompt, env: &Env) -> Result<Drafted, 
     Ok(Drafted { text: answer.text, telemetry, warnings: warning.into_iter().collect() })
 }
 
+/// Made once, since loading the system's certificates takes longer than all the rest of an append.
 fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
-    // A redirect would carry the key to a host that nobody approved.
-    let builder =
-        reqwest::Client::builder().redirect(Policy::none()).connect_timeout(Duration::from_secs(15));
-    // Loading the system's certificates takes longer than all the rest of an append.
-    let builder = if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
-    if is_loopback(url) { builder.no_proxy() } else { builder }.build()
+    static LOOPBACK: OnceLock<reqwest::Client> = OnceLock::new();
+    static REMOTE: OnceLock<reqwest::Client> = OnceLock::new();
+    // A redirect would carry the key to a host that nobody approved. No connection is kept, since
+    // each draft has a runtime of its own.
+    let builder = reqwest::Client::builder()
+        .redirect(Policy::none())
+        .pool_max_idle_per_host(0)
+        .connect_timeout(Duration::from_secs(15));
+    let (made, builder) = if is_loopback(url) { (&LOOPBACK, builder.no_proxy()) } else { (&REMOTE, builder) };
+    let client = made.get().cloned().map_or_else(|| builder.build(), Ok)?;
+    Ok(made.get_or_init(|| client).clone())
 }
 
 async fn ask(kind: AdapterKind, url: &Url, model: &Model, prompt: &Prompt) -> Result<Answer, Failure> {

@@ -6,6 +6,22 @@ use serde_json::Value;
 
 use crate::sources::taskmaster::{Document, Row};
 
+/// Stretches of a text, in order, each with what replaces it.
+pub struct Splice(Vec<(Range<usize>, String)>);
+
+impl Splice {
+    /// The new text of a span that holds every edit. It is in pieces, so that a large file is never copied.
+    pub fn pieces<'a>(&'a self, old: &'a str, span: Range<usize>) -> Vec<&'a str> {
+        let (mut pieces, mut start) = (Vec::new(), span.start);
+        for (replaced, new) in &self.0 {
+            pieces.extend([&old[start..replaced.start], new]);
+            start = replaced.end;
+        }
+        pieces.push(&old[start..span.end]);
+        pieces
+    }
+}
+
 /// `block` goes at the end of the row's details, and `suffix` of its description, if it has one.
 /// The error completes "The subtask …".
 pub fn spliced(
@@ -13,7 +29,7 @@ pub fn spliced(
     row: &Row,
     block: &str,
     suffix: Option<&str>,
-) -> Result<String, &'static str> {
+) -> Result<Splice, &'static str> {
     let members = row.members.as_ref().ok_or("is only a line of text, with no details to add to")?;
     let quoted = |text: &str| Value::from(text).to_string();
     // The closing quote gives way to the new text and a new closing quote.
@@ -42,12 +58,6 @@ pub fn spliced(
         .into_iter()
         .chain([details])
         .collect();
-    edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
-    let mut text =
-        String::with_capacity(document.text.len() + edits.iter().map(|(_, new)| new.len()).sum::<usize>());
-    text.push_str(document.text);
-    for (span, new) in edits {
-        text.replace_range(span, &new);
-    }
-    Ok(text)
+    edits.sort_by_key(|(span, _)| span.start);
+    Ok(Splice(edits))
 }

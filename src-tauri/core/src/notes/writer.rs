@@ -1,7 +1,7 @@
 //! Writes a note: lock, read again, journal, splice, rename.
 
 use std::{
-    fs, io,
+    io,
     path::{Path, PathBuf},
 };
 
@@ -11,7 +11,7 @@ use super::{
     description_suffix,
     lock::Lock,
     recovery::{Presence, own_row, parent_title},
-    splice::spliced,
+    splice::{Splice, spliced},
     target::{Target, failure, read_text},
 };
 use crate::{
@@ -71,10 +71,9 @@ impl Writer<'_> {
                 origin: new.origin.clone(),
                 lost: false,
             };
-            let text =
+            let splice =
                 splice(document, row, &note, description_suffix(new.prompt, now, self.env).as_deref())?;
-            let span = document.span(row.raw);
-            let row = json::parse(&text[span.start..span.end + text.len() - document.text.len()])
+            let row = json::parse(&splice.pieces(document.text, document.span(row.raw)).concat())
                 .unwrap_or_default();
             journalled.take().map(|earlier| self.store.withdraw_note(&earlier.note.id)).transpose()?;
             note.id = self.store.journal_note(&note).map_err(|error| {
@@ -87,7 +86,7 @@ impl Writer<'_> {
                 )
             })?;
             journalled = Some(Appended { note, row, tags: document.tag_names(), task_count: rows.len() });
-            Ok(Some(text))
+            Ok(Some(splice))
         });
         // Should either of these fail, the journal is merely unsure for a while, as after a crash.
         if let Some(Appended { note, .. }) = &journalled {
@@ -129,8 +128,8 @@ impl Writer<'_> {
         Ok(place)
     }
 
-    /// Runs `change` on the file as it is under the lock. It gives the new text, if there is one.
-    fn edit(&self, file: &Path, mut change: impl FnMut(&Document) -> Result<Option<String>>) -> Result<()> {
+    /// Runs `change` on the file as it is under the lock. It gives the edits, if there are any.
+    fn edit(&self, file: &Path, mut change: impl FnMut(&Document) -> Result<Option<Splice>>) -> Result<()> {
         let failed = |action, path: &Path, cause| {
             Error::new(
                 ErrorCode::UpdateSubtaskCoreError,
@@ -147,12 +146,12 @@ impl Writer<'_> {
             [Some(file), linked.as_deref()].into_iter().flatten().map(lock).collect::<Result<Vec<_>>>()?;
         for _ in 0..ATTEMPTS {
             let old = read_text(file)?;
-            let Some(new) = change(&Document::parse(&old).map_err(|cause| failure(file, &cause))?)? else {
+            let Some(splice) = change(&Document::parse(&old).map_err(|cause| failure(file, &cause))?)? else {
                 return Ok(());
             };
             let is_unchanged =
-                || locks.iter().all(Lock::is_fresh) && fs::read(file).is_ok_and(|now| now == old.as_bytes());
-            match files::replace(file, new.as_bytes(), is_unchanged) {
+                || locks.iter().all(Lock::is_fresh) && files::holds(file, old.as_bytes()).unwrap_or(false);
+            match files::replace(file, &splice.pieces(&old, 0..old.len()), is_unchanged) {
                 Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
                 outcome => return outcome.map_err(|cause| failed("write", file, cause)),
             }
@@ -161,7 +160,7 @@ impl Writer<'_> {
     }
 }
 
-fn splice(document: &Document, row: &Row, note: &Note, suffix: Option<&str>) -> Result<String> {
+fn splice(document: &Document, row: &Row, note: &Note, suffix: Option<&str>) -> Result<Splice> {
     spliced(document, row, &thread::block(note.timestamp, &note.text), suffix).map_err(|cause| {
         failure(note.file.as_ref(), &format!("can take no note on {}, which {cause}", row.id))
     })
