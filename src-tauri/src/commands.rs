@@ -6,7 +6,7 @@ use tauri::{State, Wry};
 use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events};
 use yardlight_core::{Error, Yardlight};
 
-use crate::{Changed, native};
+use crate::{Changed, native, window};
 
 pub type Core<'a> = State<'a, Arc<Yardlight>>;
 
@@ -25,12 +25,14 @@ macro_rules! commands {
             Builder::new()
                 .commands(collect_commands![
                     $($name,)*
-                    native::take_launch_paths,
+                    window::take_requests,
+                    native::desktop_setup,
+                    native::set_start_at_login,
                     native::pick_folders,
                     native::save_export,
                     native::open_link
                 ])
-                .events(collect_events![Changed])
+                .events(collect_events![Changed, window::Summoned])
                 .typ::<Error>()
                 .error_handling(ErrorHandlingMode::Throw)
                 .disable_serde_phases()

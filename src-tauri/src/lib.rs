@@ -1,25 +1,30 @@
-//! The desktop shell: a window, with the core's operations as typed commands. It holds no logic.
+//! The desktop shell: a window and a tray, with the core's operations as typed commands. It holds no logic.
 
 mod commands;
+mod launch;
 mod native;
+mod notifications;
+mod tray;
+mod window;
 
-use std::{error::Error, path::PathBuf, sync::Arc};
+use std::{error::Error, sync::Arc};
 
 use serde::Serialize;
 use specta::Type;
-use tauri::{RunEvent, Wry, plugin::TauriPlugin};
+use tauri::{AppHandle, RunEvent};
 use tauri_specta::Event;
 use yardlight_core::{
     Env, Yardlight,
-    api::{Change, Options},
+    api::{Change, Changes, Lookout, Options},
 };
 
 pub use commands::interface;
+pub use launch::Args;
 
 #[derive(Clone, Serialize, Type, Event)]
 struct Changed(Change);
 
-pub fn run(paths: Vec<PathBuf>, demo: bool) -> Result<(), Box<dyn Error>> {
+pub fn run(args: Args) -> Result<(), Box<dyn Error>> {
     // GTK would panic.
     if cfg!(target_os = "linux")
         && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(|name| std::env::var_os(name).is_none())
@@ -29,43 +34,61 @@ pub fn run(paths: Vec<PathBuf>, demo: bool) -> Result<(), Box<dyn Error>> {
                 .into(),
         );
     }
-    let core = Arc::new(Yardlight::new(Env::from_process(), Options { demo, watch: true })?);
-    let mut changes = core.changes();
-    let interface = interface();
+    let core = Arc::new(Yardlight::new(Env::from_process(), Options { demo: false, watch: true })?);
+    let (interface, own_core) = (interface(), core.clone());
     let app = tauri::Builder::default()
+        // It comes first, so that a second launch ends before it has begun anything.
+        .plugin(tauri_plugin_single_instance::init(launch::take_over))
+        .plugin(tauri_plugin_autostart::Builder::new().arg("--tray").build())
         .plugin(tauri_plugin_dialog::init())
-        .plugin(stay_on_own_pages())
+        .plugin(tauri_plugin_notification::init())
+        .plugin(window::remember_size())
+        .plugin(window::stay_on_own_pages())
         .manage(core.clone())
-        .manage(native::LaunchPaths::new(paths))
+        .manage(window::Requests::default())
         .invoke_handler(interface.invoke_handler())
         .setup(move |app| {
             interface.mount_events(app);
-            let handle = app.handle().clone();
-            tauri::async_runtime::spawn(async move {
-                while let Some(change) = changes.next().await {
-                    if let Err(error) = Changed(change).emit(&handle) {
-                        tracing::warn!("Cannot tell the window of a change: {error}");
-                    }
-                }
-            });
+            let app = app.handle();
+            tauri::async_runtime::spawn(tell_window(app.clone(), core.changes()));
+            launch::start(app, args);
+            tauri::async_runtime::spawn(keep_lookout(app.clone(), Lookout::new(core)));
             Ok(())
         })
         .build(tauri::generate_context!())?;
-    app.run(move |_, event| {
-        if let RunEvent::Exit = event {
-            core.close();
-        }
+    app.run(move |app, event| match event {
+        // With no code, it is the last window that has closed.
+        RunEvent::ExitRequested { code: None, api, .. } if tray::is_shown(app) => api.prevent_exit(),
+        #[cfg(target_os = "macos")]
+        RunEvent::Reopen { .. } => window::show(app, None),
+        RunEvent::Exit => own_core.close(),
+        _ => {}
     });
     Ok(())
 }
 
-/// Whatever is clicked or dropped, the window never shows a page that an agent named.
-fn stay_on_own_pages() -> TauriPlugin<Wry> {
-    tauri::plugin::Builder::new("own-pages")
-        .on_navigation(|_, url| {
-            url.scheme() == "tauri"
-                || url.host_str() == Some("tauri.localhost")
-                || (tauri::is_dev() && url.host_str() == Some("localhost"))
-        })
-        .build()
+async fn tell_window(app: AppHandle, mut changes: Changes) {
+    while let Some(change) = changes.next().await {
+        report("tell the window of a change", Changed(change).emit(&app));
+    }
+}
+
+/// It runs here and not in the webview, which may be closed or throttled.
+async fn keep_lookout(app: AppHandle, mut lookout: Lookout) {
+    report("listen to notifications", notifications::open_on_click(&app));
+    let mut tray = report("add the tray icon", tray::Tray::new(&app));
+    loop {
+        let sighting = lookout.next().await;
+        if let Some((tray, glance)) = tray.as_mut().zip(sighting.glance) {
+            report("update the tray", tray.show(glance));
+        }
+        if let Some(notice) = sighting.notice {
+            report("show a notification", notifications::show(&app, notice));
+        }
+    }
+}
+
+/// For a failure that nobody is waiting to hear of.
+fn report<T>(action: &str, outcome: Result<T, impl std::fmt::Display>) -> Option<T> {
+    outcome.inspect_err(|cause| tracing::warn!("Cannot {action}: {cause}")).ok()
 }

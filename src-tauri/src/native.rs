@@ -1,31 +1,43 @@
 //! The commands that only a desktop has. They run here so that the webview needs no permission
 //! for files, dialogs or the shell.
 
-use std::{
-    mem,
-    path::PathBuf,
-    sync::{Arc, Mutex},
+use std::sync::Arc;
+
+use serde::Serialize;
+use specta::Type;
+use tauri::{AppHandle, Url, Window, Wry};
+use tauri_plugin_autostart::ManagerExt;
+use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
+use yardlight_core::{
+    Error, ErrorCode,
+    api::{ExportOptions, is_editor_url},
 };
 
-use tauri::{State, Url, Window, Wry};
-use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
-use yardlight_core::{Error, ErrorCode, api::ExportOptions};
+use crate::{commands::Core, tray};
 
-use crate::commands::Core;
+#[derive(Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct DesktopSetup {
+    has_tray: bool,
+    starts_at_login: bool,
+}
 
-pub struct LaunchPaths(Mutex<Vec<String>>);
-
-impl LaunchPaths {
-    pub fn new(paths: Vec<PathBuf>) -> Self {
-        Self(Mutex::new(paths.iter().map(|path| path.display().to_string()).collect()))
+#[tauri::command(async)]
+#[specta::specta]
+pub fn desktop_setup(app: AppHandle) -> DesktopSetup {
+    DesktopSetup {
+        has_tray: tray::is_shown(&app),
+        starts_at_login: app.autolaunch().is_enabled().unwrap_or(false),
     }
 }
 
-/// The paths given on the command line. A reload of the window gets none.
-#[tauri::command]
+#[tauri::command(async)]
 #[specta::specta]
-pub fn take_launch_paths(paths: State<LaunchPaths>) -> Vec<String> {
-    paths.0.lock().map(|mut paths| mem::take(&mut *paths)).unwrap_or_default()
+pub fn set_start_at_login(app: AppHandle, on: bool) -> Result<(), Error> {
+    let launcher = app.autolaunch();
+    if on { launcher.enable() } else { launcher.disable() }.map_err(|cause| {
+        Error::new(ErrorCode::Io, format!("Cannot change the list of programs that start at login: {cause}."))
+    })
 }
 
 fn file_dialog(window: &Window, title: &str) -> FileDialogBuilder<Wry> {
@@ -67,13 +79,14 @@ pub async fn save_export(
     Arc::clone(&core).in_background(save).await
 }
 
-/// Opens a link from an agent's text in the browser. Other schemes could start programs.
+/// Opens a link from an agent's text in the browser, or a project in its editor. Other schemes could start programs.
 #[tauri::command]
 #[specta::specta]
 pub async fn open_link(url: String) -> Result<(), Error> {
-    let link = Url::parse(&url).ok().filter(|link| matches!(link.scheme(), "http" | "https"));
+    let link =
+        Url::parse(&url).ok().filter(|link| matches!(link.scheme(), "http" | "https") || is_editor_url(&url));
     let link =
         link.ok_or_else(|| Error::new(ErrorCode::InvalidArgument, format!("{url} is not a web address.")))?;
     tauri_plugin_opener::open_url(link, None::<&str>)
-        .map_err(|cause| Error::new(ErrorCode::Io, format!("Cannot open {url} in a browser: {cause}.")))
+        .map_err(|cause| Error::new(ErrorCode::Io, format!("Cannot open {url}: {cause}.")))
 }

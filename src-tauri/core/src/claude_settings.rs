@@ -20,7 +20,7 @@ use crate::{
     api::{HookState, SettingsEdit},
     files,
     model::Timestamp,
-    sources::hook::TASK_TOOLS,
+    sources::hook::{STATE_EVENTS, TASK_TOOLS},
     text::last_segment,
 };
 
@@ -53,7 +53,18 @@ fn wanted_hooks(env: &Env) -> Result<Vec<(&'static str, Value)>> {
         ]);
     }
     let hook = json!({ "type": "command", "command": program.display().to_string(), "args": args, "async": true, "timeout": 5 });
-    Ok(vec![("PostToolUse", json!({ "matcher": TASK_TOOLS.join("|"), "hooks": [hook] }))])
+    let group = |(event, matcher): (&'static str, Option<&str>)| {
+        (
+            event,
+            matcher
+                .map_or(json!({ "hooks": [hook] }), |matcher| json!({ "matcher": matcher, "hooks": [hook] })),
+        )
+    };
+    Ok([("PostToolUse", Some(TASK_TOOLS.join("|").as_str()))]
+        .into_iter()
+        .chain(STATE_EVENTS)
+        .map(group)
+        .collect())
 }
 
 /// Ours, wherever the program was when it was installed.

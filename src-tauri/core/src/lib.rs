@@ -12,6 +12,8 @@ mod files;
 mod library;
 pub mod model;
 mod notes;
+mod now;
+mod search;
 mod similarity;
 mod sources;
 mod spool;

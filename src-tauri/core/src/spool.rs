@@ -11,7 +11,7 @@ use std::{
 use crate::{
     Env, files,
     model::{Fact, Problem, Timestamp},
-    sources::hook::{self, Delivery},
+    sources::hook::{self, Delivery, Signal},
 };
 
 const MAX_EVENT_BYTES: u64 = 2 * 1024 * 1024;
@@ -34,6 +34,7 @@ struct Entry {
 #[derive(Default)]
 pub struct Batch {
     pub facts: Vec<Fact>,
+    pub signals: Vec<Signal>,
     pub problems: Vec<Problem>,
     files: Vec<PathBuf>,
 }
@@ -116,7 +117,10 @@ impl Spool {
             let list_id = Some(list_id.trim().to_owned()).filter(|id| !id.is_empty());
             let delivery = Delivery { at: Timestamp::from_nanos(nanos), name, list_id, agent_name: None };
             match hook::parse(event) {
-                Ok(event) => batch.facts.extend(hook::facts(&event, &delivery)),
+                Ok(event) => {
+                    batch.facts.extend(hook::facts(&event, &delivery));
+                    batch.signals.extend(hook::signal(&event, delivery.at));
+                }
                 Err(cause) => batch.problems.push(Problem::new(
                     &self.0,
                     format!("A hook event is not valid JSON: {cause}. It is left out."),

@@ -25,7 +25,28 @@ pub fn counted(count: impl Into<u64>, noun: &str) -> String {
     }
 }
 
+/// A length of time, to the minute.
+pub fn span(millis: i64) -> String {
+    match millis / 60_000 {
+        ..1 => "<1m".into(),
+        minutes @ 1..60 => format!("{minutes}m"),
+        minutes => format!("{}h {}m", minutes / 60, minutes % 60),
+    }
+}
+
 /// The last part of a path from any system: a task may have been written on another one.
 pub fn last_segment(path: &str) -> &str {
     path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
+}
+
+/// One spelling for a file that tools name now in full, now relatively, with either slash.
+pub(crate) fn in_project(path: &str, project: Option<&str>) -> String {
+    let path = path.replace('\\', "/");
+    let inside = project.and_then(|project| {
+        let project = project.replace('\\', "/");
+        let (head, rest) = path.split_at_checked(project.trim_end_matches('/').len())?;
+        // Windows writes its drive letter in either case.
+        rest.strip_prefix('/').filter(|_| head.eq_ignore_ascii_case(project.trim_end_matches('/')))
+    });
+    inside.unwrap_or(&path).trim_start_matches("./").to_owned()
 }

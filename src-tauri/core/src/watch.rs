@@ -56,6 +56,7 @@ impl Watch {
             notifier,
             roots: Vec::new(),
             plan_folders: Vec::new(),
+            roster_folders: Vec::new(),
             watched: HashSet::new(),
             changed_at: HashMap::new(),
         };
@@ -82,6 +83,8 @@ struct Worker {
     spool: PathBuf,
     /// Those of the Taskmaster projects that exist.
     plan_folders: Vec<PathBuf>,
+    /// Where Claude Code lists its running sessions.
+    roster_folders: Vec<PathBuf>,
     /// The sessions, lists and other folders in the roots, and when each last changed.
     changed_at: HashMap<PathBuf, i64>,
 }
@@ -126,7 +129,13 @@ impl Worker {
                 places.push(self.spool.clone());
                 continue;
             }
-            places.extend(self.plan_folders.iter().find(|folder| path.parent() == Some(folder)).cloned());
+            places.extend(
+                self.plan_folders
+                    .iter()
+                    .chain(&self.roster_folders)
+                    .find(|folder| path.parent() == Some(folder))
+                    .cloned(),
+            );
             let transcript = claude_paths::place_of(path);
             for (root, _) in &self.roots {
                 if let Some(place) = &transcript {
@@ -160,6 +169,9 @@ impl Worker {
         if places.extract_if(.., |place| self.plan_folders.contains(place)).count() > 0 {
             self.library.refresh_plans()?;
         }
+        if places.extract_if(.., |place| self.roster_folders.contains(place)).count() > 0 {
+            self.library.announce_states()?;
+        }
         // Watched before they are read, so that no write falls between the two.
         for folder in places.iter().flat_map(|place| folders_to_watch(place)) {
             let _ = self.watch(&folder);
@@ -192,8 +204,10 @@ impl Worker {
             .flat_map(|plan| plan.project.folders_to_watch())
             .filter(|folder| folder.is_dir())
             .collect();
-        self.plan_folders.clone().iter().for_each(|folder| drop(self.watch(folder)));
+        self.roster_folders = self.library.roster_folders()?;
+        self.other_folders().iter().for_each(|folder| drop(self.watch(folder)));
         self.library.refresh_plans()?;
+        self.library.announce_states()?;
 
         let modified = |path: &Path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
         let roots: Vec<_> =
@@ -234,7 +248,7 @@ impl Worker {
         let known = |place: &PathBuf| self.changed_at.get(place).copied().unwrap_or_default();
         self.changed_at =
             seen.into_iter().map(|(place, at)| (place.clone(), at.max(known(&place)))).collect();
-        let mut kept: HashSet<_> = roots.into_iter().chain(self.plan_folders.clone()).collect();
+        let mut kept: HashSet<_> = roots.into_iter().chain(self.other_folders()).collect();
         let mut fresh = Vec::new();
         for place in self.latest_places() {
             let folders = folders_to_watch(place)
@@ -258,6 +272,10 @@ impl Worker {
             self.library.announce_status();
         }
         Ok(())
+    }
+
+    fn other_folders(&self) -> Vec<PathBuf> {
+        [&self.plan_folders[..], &self.roster_folders].concat()
     }
 
     fn latest_places(&self) -> impl Iterator<Item = &PathBuf> {

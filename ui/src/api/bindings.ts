@@ -11,6 +11,13 @@ export const commands = {
 	removeFolder: (path: string) => __TAURI_INVOKE<null>("remove_folder", { path }),
 	sync: () => __TAURI_INVOKE<SyncReport>("sync"),
 	setDemo: (on: boolean) => __TAURI_INVOKE<null>("set_demo", { on }),
+	now: () => __TAURI_INVOKE<Now>("now"),
+	dismiss: (keys: string[], dismissed: boolean) => __TAURI_INVOKE<null>("dismiss", { keys, dismissed }),
+	markSeen: (id: string) => __TAURI_INVOKE<null>("mark_seen", { id }),
+	notifications: () => __TAURI_INVOKE<Notifications>("notifications"),
+	setNotifications: (wanted: Notifications) => __TAURI_INVOKE<null>("set_notifications", { wanted }),
+	projectOverview: (project: string) => __TAURI_INVOKE<ProjectOverview>("project_overview", { project }),
+	search: (query: SearchQuery) => __TAURI_INVOKE<Hits>("search", { query }),
 	sessions: (query: SessionQuery) => __TAURI_INVOKE<SessionPage>("sessions", { query }),
 	session: (id: string) => __TAURI_INVOKE<SessionDetail>("session", { id }),
 	messages: (id: string, query: MessageQuery) => __TAURI_INVOKE<MessagePage>("messages", { id, query }),
@@ -38,19 +45,21 @@ export const commands = {
 	dismissNote: (id: string) => __TAURI_INVOKE<null>("dismiss_note", { id }),
 	approvedHosts: () => __TAURI_INVOKE<string[]>("approved_hosts"),
 	approveHost: (host: string, approved: boolean) => __TAURI_INVOKE<string>("approve_host", { host, approved }),
-	/**  The paths given on the command line. A reload of the window gets none. */
-	takeLaunchPaths: () => __TAURI_INVOKE<string[]>("take_launch_paths"),
+	takeRequests: () => __TAURI_INVOKE<Request[]>("take_requests"),
+	desktopSetup: () => __TAURI_INVOKE<DesktopSetup>("desktop_setup"),
+	setStartAtLogin: (on: boolean) => __TAURI_INVOKE<null>("set_start_at_login", { on }),
 	/**  Empty if the person cancels. */
 	pickFolders: () => __TAURI_INVOKE<string[]>("pick_folders"),
 	/**  Asks where to save. Returns the file, or null if the person cancels. */
 	saveExport: (id: string, options: ExportOptions) => __TAURI_INVOKE<string | null>("save_export", { id, options }),
-	/**  Opens a link from an agent's text in the browser. Other schemes could start programs. */
+	/**  Opens a link from an agent's text in the browser, or a project in its editor. Other schemes could start programs. */
 	openLink: (url: string) => __TAURI_INVOKE<null>("open_link", { url }),
 };
 
 /** Events */
 export const events = {
 	changed: makeEvent<Changed, Changed>("changed"),
+	summoned: makeEvent<Summoned, Summoned>("summoned"),
 };
 
 /* Types */
@@ -159,6 +168,21 @@ export type ClaudeSetup = {
 	problem: string | null,
 };
 
+export type Collision = {
+	/**  By which it is dismissed. One more file or session makes it a new one. */
+	key: string,
+	sessionIds: string[],
+	/**  Relative to the first session's project, where they lie inside it. */
+	files: string[],
+	/**  The latest of the edits. */
+	lastEdit: Timestamp,
+};
+
+export type DesktopSetup = {
+	hasTray: boolean,
+	startsAtLogin: boolean,
+};
+
 /**  What drafting would send, and where. */
 export type DraftPlan = {
 	prompt: Prompt,
@@ -179,6 +203,12 @@ export type Edit = {
 	path: string,
 	/**  Lines that start with `+`, `-`, a space or `@@`. */
 	diff: string,
+};
+
+export type EditorLink = {
+	name: string,
+	/**  Opens the project in that editor. */
+	url: string,
 };
 
 export type Environment = {
@@ -283,6 +313,31 @@ export type GraphNode = {
 	available: boolean,
 };
 
+export type Hit = {
+	kind: HitKind,
+	/**  The session's or the task's. For a note, that of the task that it is on. */
+	id: string,
+	title: string,
+	snippet: string,
+	/**  The same two, cut where the query matches. */
+	titleParts: Piece[],
+	snippetParts: Piece[],
+	place: Place,
+	project: string | null,
+	/**  Null for Taskmaster. */
+	agent: Agent | null,
+	timestamp: Timestamp | null,
+	/**  It is no longer in the agent's files. */
+	removed: boolean,
+};
+
+export type HitKind = "session" | "task" | "note";
+
+export type Hits = {
+	/**  The best first. */
+	hits: Hit[],
+};
+
 export type HookState = "absent" | "installed" | 
 /**  Installed by another version, or from another place. */
 "outdated";
@@ -292,6 +347,14 @@ export type ItemStatus = "pending" | "in_progress" | "completed";
 export type ListPage = {
 	taskLists: TaskList[],
 	totalCount: number,
+};
+
+export type ListProgress = {
+	listId: string,
+	done: number,
+	total: number,
+	/**  The task that is in progress. */
+	doing: string | null,
 };
 
 /**  A session's subtask, made ready to be logged as a note. */
@@ -398,6 +461,25 @@ export type NoteTarget = {
 	id: string,
 };
 
+/**  What the person wants to be told of. */
+export type Notifications = {
+	needsYou?: boolean,
+	failed?: boolean,
+	finished?: boolean,
+	paused?: boolean,
+};
+
+export type Now = {
+	/**  The last day's and the running ones, the most pressing first. Any other is idle. */
+	sessions: SessionState[],
+	/**  Task lists in progress whose session is not known. */
+	boards: TaskList[],
+	collisions: Collision[],
+	ready: ReadyTask[],
+	today: Totals,
+	tasksDoneToday: number,
+};
+
 export type Opened = {
 	sessionIds: string[],
 	listIds: string[],
@@ -429,6 +511,18 @@ export type Paging = {
 	offset?: number | null,
 };
 
+export type Piece = {
+	text: string,
+	matched: boolean,
+};
+
+/**  Something that the window can show. */
+export type Place = { screen: "now" } | { screen: "session"; id: string; subtask: number | null } | 
+/**  `task` is a task's `id`. */
+{ screen: "board"; id: string; task: string | null } | 
+/**  `task` is a task's `key`, and `note` the time of one of its notes. */
+{ screen: "plan"; project: string; tag: string; task: string; note: Timestamp | null };
+
 /**  One tag of a Taskmaster project. */
 export type Plan = {
 	project: string,
@@ -459,6 +553,14 @@ export type PlanProgress = {
 	subtasksDone: number,
 };
 
+export type PlanReady = {
+	id: string,
+	title: string,
+	priority: string | null,
+	/**  How many tasks wait for it. */
+	unblocks: number,
+};
+
 /**  A Taskmaster project, as a list of them shows it. */
 export type PlanSummary = {
 	project: string,
@@ -466,6 +568,8 @@ export type PlanSummary = {
 	progress: PlanProgress,
 	/**  The next task's id and title. */
 	next: string | null,
+	/**  That task, unless it is already under way. */
+	ready: PlanReady | null,
 	lostCount: number,
 	updatedAt: Timestamp | null,
 	problems: Problem[],
@@ -521,10 +625,45 @@ export type Project = {
 	sessionCount: number,
 };
 
+export type ProjectOverview = {
+	/**  Thirty days, up to the last on which anything happened. */
+	days: Totals[],
+	lists: TaskList[],
+	plan: PlanSummary | null,
+};
+
 export type Prompt = {
 	system: string,
 	user: string,
 };
+
+/**  A task that waits for nothing and nobody. */
+export type ReadyTask = {
+	/**  By which it is dismissed. */
+	key: string,
+	taskId: string,
+	title: string,
+	project: string | null,
+	/**  Its list's title, or its Taskmaster tag. */
+	list: string,
+	priority: string | null,
+	/**  How many tasks wait for it. */
+	unblocks: number,
+	place: Place,
+};
+
+/**  Why a session is in its state: our words, and then the agent's. */
+export type Reason = {
+	/**  Such as "wants to run". */
+	lead: string,
+	/**  On one line. It may be empty. */
+	detail: string,
+	/**  The detail is a command or a path, and not speech. */
+	isCode: boolean,
+};
+
+/**  Something for the window to do. */
+export type Request = { action: "open"; paths: string[]; inDemo: boolean } | { action: "show"; place: Place };
 
 export type Restored = {
 	/**  False if it was in the file already. */
@@ -535,6 +674,25 @@ export type Restored = {
 export type Role = "user" | "assistant" | 
 /**  The agent's own machinery, neither the person nor the model. */
 "system";
+
+export type SearchQuery = {
+	/**  A project's path or name. */
+	project?: string | null,
+	agent?: Agent | null,
+	kind?: HitKind | null,
+	/**  From this time on. */
+	since?: Timestamp | null,
+	/**  Before this time. */
+	until?: Timestamp | null,
+	/**  30 unless given. */
+	limit?: number | null,
+} & ({
+	/**  Words that must all be there. Punctuation is text. */
+	text?: string,
+} & {
+	/**  Words that must all be there. Punctuation is text. */
+	q?: string,
+});
 
 export type SessionDetail = {
 	parent: SessionSummary | null,
@@ -568,6 +726,26 @@ export type SessionSort = "updated" | "started" | "title" | "messages" | "subtas
 export type SessionSpot = {
 	sessionId: string,
 	subtaskIndex: number,
+};
+
+/**  Where a session stands at this moment. */
+export type SessionState = {
+	id: string,
+	title: string,
+	project: string | null,
+	branch: string | null,
+	agent: Agent,
+	state: State,
+	/**  In plain words. */
+	reason: string,
+	reasonParts: Reason,
+	/**  When the state began. */
+	since: Timestamp,
+	/**  Its task list, if that has a task. */
+	progress: ListProgress | null,
+	/**  Null for a session that saves no transcript and has no list. */
+	place: Place | null,
+	wayBack: WayBack,
 };
 
 /**  One conversation with an agent, as a list shows it. */
@@ -614,6 +792,13 @@ export type SettingsChange = {
 };
 
 export type SettingsEdit = "installHooks" | "uninstallHooks" | "enableTaskTools";
+
+/**  The most pressing first. */
+export type State = 
+/**  A question, a plan or an approval is open. */
+"needsYou" | 
+/**  It should be working, but is silent or repeats a failing call. */
+"stalled" | "working" | "failed" | "finished" | "idle";
 
 export type Status = {
 	demo: boolean,
@@ -675,6 +860,9 @@ export type SubtaskKind = "initial" |
 "answer" | "planReply" | 
 /**  Typed during an action, or with an approval. */
 "steer";
+
+/**  There is a request to be taken. */
+export type Summoned = null;
 
 /**  How many sessions a sync read again, left alone and found gone. */
 export type SyncReport = {
@@ -853,8 +1041,26 @@ export type ToolCount = {
 	failures: number,
 };
 
+export type Totals = {
+	/**  The local midnight at which the day begins. */
+	day: Timestamp,
+	prompts: number,
+	activeSeconds: number,
+	/**  Of all kinds, cached ones too. */
+	tokens: number,
+	/**  Null if no agent logged one. */
+	costUsd: Usd | null,
+};
+
 /**  US dollars, as the agent logged them. Yardlight keeps no price table. */
 export type Usd = number;
+
+/**  How to get back to a session in the program that runs it. */
+export type WayBack = {
+	editor: EditorLink | null,
+	/**  For a shell. */
+	resumeCommand: string | null,
+};
 
 /* Tauri Specta runtime */
 type EventEmit<T> = [T] extends [null] ? () => Promise<void> : (payload: T) => Promise<void>;

@@ -1,3 +1,4 @@
+pub mod now;
 pub mod plans;
 pub mod tasks;
 
@@ -29,6 +30,10 @@ pub struct Args {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Show who needs you, who is working, what has finished and what is ready
+    Now(now::Now),
+    /// Search prompts, answers, commands, file paths, tasks and notes
+    Search(now::Search),
     /// List sessions, latest first
     Sessions(Sessions),
     /// Show a session's prompts and what came of each

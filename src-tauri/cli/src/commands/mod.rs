@@ -2,7 +2,9 @@
 
 mod folders;
 mod hooks;
+mod now;
 mod plans;
+mod search;
 mod sessions;
 mod tasks;
 
@@ -33,6 +35,8 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     );
     let app = Arc::new(Yardlight::new(Env::from_process(), Options { demo: args.demo, watch })?);
     match args.command {
+        Command::Now(args) => now::run(&app, args, output),
+        Command::Search(args) => search::run(&app, args, output),
         Command::Sessions(args) => sessions::list(&app, args, output),
         Command::Subtasks { target } => sessions::subtasks(&app, &target, output),
         Command::Export(args) => sessions::export(&app, args, output),

@@ -4,6 +4,7 @@ mod calls;
 mod guard;
 mod history;
 mod hooks;
+mod now;
 mod reply;
 mod taskmaster;
 mod tasks;
@@ -85,6 +86,7 @@ fn listen(port: Option<u16>) -> Result<TcpListener> {
 fn router(app: App, token: Token) -> Router {
     let data = OpenApiRouter::with_openapi(Description::openapi())
         .merge(history::routes())
+        .merge(now::routes())
         .merge(tasks::routes())
         .merge(hooks::routes())
         .merge(taskmaster::routes())

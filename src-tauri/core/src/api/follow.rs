@@ -62,7 +62,7 @@ impl Yardlight {
     /// The feed's end is taken first, so a change that comes between is told twice and not never.
     fn open_tasks(&self, query: &TaskQuery) -> Result<(i64, Vec<TaskUpdate>)> {
         let store = &self.library()?.store;
-        let (sequence, now) = (store.feed_end()?, self.now());
+        let (sequence, now) = (store.feed_end()?, self.time());
         let tasks = store.tasks(&TaskQuery { active: Some(true), ..query.clone() }, now)?.tasks;
         let synced = |task| TaskUpdate {
             event_type: UpdateType::Synced,
@@ -75,7 +75,7 @@ impl Yardlight {
 
     /// The next updates, and how far the feed was read for them.
     fn updates_after(&self, sequence: i64, query: &TaskQuery) -> Result<(i64, Vec<TaskUpdate>)> {
-        let (store, now) = (&self.library()?.store, self.now());
+        let (store, now) = (&self.library()?.store, self.time());
         let Some(mut updates) = store.feed_after(sequence)? else {
             let (sequence, mut updates) = self.open_tasks(query)?;
             updates.insert(

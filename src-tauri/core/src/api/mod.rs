@@ -6,10 +6,13 @@ mod export;
 mod folders;
 mod follow;
 mod hooks;
+mod lookout;
 mod markdown;
 mod notes;
+mod now;
 mod operations;
 mod plans;
+mod search;
 mod sessions;
 mod tasks;
 mod update_subtask;
@@ -20,7 +23,6 @@ use std::{collections::HashMap, sync::Arc};
 use parking_lot::{Mutex, RwLock};
 use serde::Serialize;
 use specta::Type;
-use tempfile::TempDir;
 use tokio::sync::{Notify, broadcast};
 use utoipa::ToSchema;
 
@@ -28,8 +30,11 @@ pub use export::*;
 pub use folders::*;
 pub use follow::*;
 pub use hooks::*;
+pub use lookout::*;
 pub use notes::*;
+pub use now::*;
 pub use plans::*;
+pub use search::*;
 pub use sessions::*;
 pub use tasks::*;
 pub use update_subtask::*;
@@ -58,6 +63,11 @@ impl Change {
 pub struct Changes(broadcast::Receiver<Change>);
 
 impl Changes {
+    /// For a listener that is about to fetch everything anyway.
+    fn skip_waiting(&mut self) {
+        self.0 = self.0.resubscribe();
+    }
+
     /// `None` once the app is gone. A listener that fell behind is told that everything changed.
     pub async fn next(&mut self) -> Option<Change> {
         match self.0.recv().await {
@@ -89,7 +99,7 @@ pub struct Yardlight {
 struct Home {
     _watch: Option<Watch>,
     library: Arc<Library>,
-    demo_folder: Option<TempDir>,
+    demo: Option<demo::Demo>,
 }
 
 impl Yardlight {
@@ -137,13 +147,13 @@ impl Yardlight {
     }
 
     fn open_home(&self, demo: bool) -> Result<Home> {
-        let (demo_folder, env) = match demo {
-            true => demo::unpack(&self.env).map(|(folder, env)| (Some(folder), env))?,
+        let (demo, env) = match demo {
+            true => demo::unpack(&self.env, self.watch).map(|(demo, env)| (Some(demo), env))?,
             false => (None, self.env.clone()),
         };
         let library = Arc::new(Library::open(env, self.changes.clone())?);
         let watch = self.watch.then(|| Watch::start(library.clone())).transpose()?;
-        Ok(Home { _watch: watch, library, demo_folder })
+        Ok(Home { _watch: watch, library, demo })
     }
 
     fn library(&self) -> Result<Arc<Library>> {
@@ -155,11 +165,11 @@ impl Yardlight {
         Ok(slot.insert(home).library.clone())
     }
 
-    fn now(&self) -> Timestamp {
+    fn time(&self) -> Timestamp {
         (self.env.clock)()
     }
 
     fn is_demo(&self) -> bool {
-        self.home.read().as_ref().is_some_and(|home| home.demo_folder.is_some())
+        self.home.read().as_ref().is_some_and(|home| home.demo.is_some())
     }
 }

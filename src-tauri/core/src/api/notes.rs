@@ -123,8 +123,8 @@ impl Yardlight {
 
     pub fn preview_note(&self, text: String, prompt: Option<String>) -> Result<NotePreview> {
         let description_suffix =
-            notes::description_suffix(prompt.as_deref().unwrap_or(&text), self.now(), &self.env);
-        Ok(NotePreview { block: thread::block(self.now(), &thread::body(&text)), description_suffix })
+            notes::description_suffix(prompt.as_deref().unwrap_or(&text), self.time(), &self.env);
+        Ok(NotePreview { block: thread::block(self.time(), &thread::body(&text)), description_suffix })
     }
 
     pub(super) fn roles(&self, target: &Target, research: bool) -> Result<Roles> {
@@ -207,7 +207,7 @@ impl Yardlight {
             .map(|folder| self.project(folder))
             .transpose()?
             .map(|project| project.0.display().to_string());
-        let mut notes = notes::lost(self.library()?.store.notes(project.as_deref(), self.now())?);
+        let mut notes = notes::lost(self.library()?.store.notes(project.as_deref(), self.time())?);
         if only_lost {
             notes.retain(|note| note.lost);
             notes.reverse();

@@ -11,6 +11,13 @@ macro_rules! with_operations {
             remove_folder(path: String) -> ();
             sync() -> $crate::api::SyncReport;
             set_demo(on: bool) -> ();
+            now() -> $crate::api::Now;
+            dismiss(keys: Vec<String>, dismissed: bool) -> ();
+            mark_seen(id: String) -> ();
+            notifications() -> $crate::model::Notifications;
+            set_notifications(wanted: $crate::model::Notifications) -> ();
+            project_overview(project: String) -> $crate::api::ProjectOverview;
+            search(query: $crate::api::SearchQuery) -> $crate::api::Hits;
             sessions(query: $crate::api::SessionQuery) -> $crate::api::SessionPage;
             session(id: String) -> $crate::api::SessionDetail;
             messages(id: String, query: $crate::api::MessageQuery) -> $crate::api::MessagePage;

@@ -78,7 +78,7 @@ pub struct Board {
 impl Yardlight {
     pub fn tasks(&self, query: TaskQuery) -> Result<TaskPage> {
         query.list_id.as_deref().map(|id| self.task_list(id)).transpose()?;
-        self.library()?.store.tasks(&query, self.now())
+        self.library()?.store.tasks(&query, self.time())
     }
 
     /// As [`Self::tasks`], but an agent that is not known is an error.
@@ -99,7 +99,7 @@ impl Yardlight {
     /// `id` is a task's `id`, or with a list, its `taskId`.
     pub fn task(&self, id: &str, list_id: Option<&str>) -> Result<Task> {
         list_id.map(|id| self.task_list(id)).transpose()?;
-        self.library()?.store.task(id, list_id, self.now())?.ok_or_else(|| {
+        self.library()?.store.task(id, list_id, self.time())?.ok_or_else(|| {
             let message = match list_id {
                 Some(list) => format!("The list {list} has no task {id:?}. `yardlight tasks list --list-id {list}` shows its tasks."),
                 None => format!("No task has the id {id:?}. Name its list too, or give its whole id, as in LIST:3."),
@@ -109,7 +109,7 @@ impl Yardlight {
     }
 
     pub fn task_list(&self, id: &str) -> Result<TaskList> {
-        self.library()?.store.task_list(id, self.now().start_of_day())?.ok_or_else(|| {
+        self.library()?.store.task_list(id, self.time().start_of_day())?.ok_or_else(|| {
             Error::new(
                 ErrorCode::NotFound,
                 format!("No task list has the id {id:?}. `yardlight tasks lists` shows them."),
@@ -128,21 +128,21 @@ impl Yardlight {
     }
 
     pub(super) fn lists_by_id<'a>(&self, ids: impl IntoIterator<Item = &'a String>) -> Result<Vec<TaskList>> {
-        let (library, today) = (self.library()?, self.now().start_of_day());
+        let (library, today) = (self.library()?, self.time().start_of_day());
         ids.into_iter().filter_map(|id| library.store.task_list(id, today).transpose()).collect()
     }
 
     pub fn agents(&self, paging: Paging) -> Result<AgentPage> {
-        self.library()?.store.agent_page(paging, self.now())
+        self.library()?.store.agent_page(paging, self.time())
     }
 
     pub fn board(&self, id: String) -> Result<Board> {
         let library = self.library()?;
         let store = &library.store;
-        if store.task_list(&id, self.now())?.is_none() {
+        if store.task_list(&id, self.time())?.is_none() {
             library.catch_up()?;
         }
-        let (list, tasks) = (self.task_list(&id)?, store.tasks_of(&id, self.now())?);
+        let (list, tasks) = (self.task_list(&id)?, store.tasks_of(&id, self.time())?);
         let sessions = store.sessions_of_list(&id)?;
         Ok(Board {
             members: tasks::members(&store.team(&id)?, &tasks),
@@ -170,7 +170,7 @@ impl Yardlight {
                 Error::new(ErrorCode::NotFound, "No task list matches. `yardlight tasks lists` shows them.")
             })?,
         };
-        Ok(tasks::graph(&id, &library.store.tasks_of(&id, self.now())?))
+        Ok(tasks::graph(&id, &library.store.tasks_of(&id, self.time())?))
     }
 
     /// Oldest first.

@@ -69,7 +69,7 @@ impl Yardlight {
                 )));
             }
         }
-        library.store.register_list(id, agent.trim(), place.as_deref(), self.now())?;
+        library.store.register_list(id, agent.trim(), place.as_deref(), self.time())?;
         library.refresh_lists(&place, false)?;
         library.announce()?;
         self.task_list(id)
@@ -84,7 +84,7 @@ impl Yardlight {
             return Err(Error::new(ErrorCode::NotFound, message));
         }
         let library = self.library()?;
-        library.store.unregister_list(list_id, self.now())?;
+        library.store.unregister_list(list_id, self.time())?;
         library.announce()
     }
 
@@ -98,7 +98,7 @@ impl Yardlight {
         };
         let before: HashMap<_, _> = library
             .store
-            .tasks(&scope, self.now())?
+            .tasks(&scope, self.time())?
             .tasks
             .into_iter()
             .map(|task| (task.id.clone(), task))
@@ -125,7 +125,7 @@ impl Yardlight {
     pub fn prune(&self, prune: Prune) -> Result<Forgotten> {
         prune.list_id.as_deref().map(|id| self.task_list(id)).transpose()?;
         let age = i64::try_from(prune.older_than.as_millis()).unwrap_or(i64::MAX);
-        let (library, now) = (self.library()?, self.now());
+        let (library, now) = (self.library()?, self.time());
         let report = library.store.prune(
             now.millis().saturating_sub(age),
             prune.list_id.as_deref(),
@@ -139,7 +139,7 @@ impl Yardlight {
 
     /// Forgets a session or a list. Its files are not touched.
     pub fn forget(&self, id: String) -> Result<Forgotten> {
-        let report = self.library()?.store.forget(&id, self.now())?;
+        let report = self.library()?.store.forget(&id, self.time())?;
         if report == Forgotten::default() {
             let advice = "`yardlight sessions` and `yardlight tasks lists` show them";
             return Err(Error::new(

@@ -41,6 +41,7 @@ impl Library {
     pub fn take_spool(&self) -> Result<()> {
         let batch = self.spool()?.read();
         self.store.add_hook_facts(&batch.facts, (self.env.clock)())?;
+        self.store.add_signals(&batch.signals, (self.env.clock)())?;
         batch.remove_files();
         if !batch.problems.is_empty() {
             let problems = &mut self.state.lock().spool_problems;

@@ -4,6 +4,7 @@ mod folders;
 mod lists;
 mod plans;
 mod refresh;
+mod states;
 
 use std::{
     collections::{HashMap, VecDeque},
@@ -19,7 +20,7 @@ pub use folders::{holds, lead_place, recognise};
 use crate::{
     Env, Result,
     api::{Change, Progress},
-    model::Problem,
+    model::{self, Problem},
     sources::{Session, taskmaster::Project},
     store::Store,
 };
@@ -50,6 +51,8 @@ pub struct State {
     pub plan_texts: HashMap<Project, Arc<str>>,
     /// What the last scan saw in the roots, each with the time of its last change.
     pub places: Vec<(PathBuf, i64)>,
+    /// Each recent session's id, state and reason, as they were last announced.
+    pub states: Vec<(String, model::State, String)>,
 }
 
 impl Library {

@@ -39,29 +39,29 @@ impl Library {
                 continue;
             }
             let updated_at = Timestamp::from_millis(stamp.modified_millis);
-            let summary = match self.plan(&stored.project, None) {
-                Ok(plan) => PlanSummary {
-                    next: plan
-                        .rows()
-                        .iter()
-                        .find(|row| Some(&row.id) == plan.next.as_ref())
-                        .map(|row| format!("{} {}", row.id, row.title)),
-                    lost_count: count(plan.lost_notes.len()),
-                    project: plan.project,
-                    tag: plan.tag,
-                    progress: plan.progress,
-                    problems: plan.problems,
-                    updated_at,
-                },
+            let plan = self.plan(&stored.project, None);
+            let tags = plan.as_ref().ok().and_then(|plan| self.every_tag(&stored.project, plan));
+            let summary = match plan {
+                Ok(plan) => summarised(plan, updated_at),
                 Err(error) => PlanSummary {
                     problems: vec![Problem::new(&stored.project.0, error.message)],
                     updated_at,
                     ..stored.summary
                 },
             };
-            self.store.save_plan(&summary, &stamp.text)?;
+            self.store.save_plan(&summary, &stamp.text, tags.as_deref())?;
         }
         self.announce()
+    }
+
+    /// From the text that `current` was read from.
+    fn every_tag(&self, project: &Project, current: &Plan) -> Option<Vec<Plan>> {
+        let text = self.state.lock().plan_texts.get(project).cloned()?;
+        let document = Document::parse(&text).ok()?;
+        let read = |tag: &String| {
+            taskmaster::plan(project, current.file.as_ref(), &document, Some(tag), &self.env).ok()
+        };
+        current.tags.iter().map(read).collect()
     }
 
     /// While the file cannot be read, the plan is the last that this process could.
@@ -90,6 +90,26 @@ impl Library {
         add_origins(&mut plan.tasks, &journal);
         plan.lost_notes = notes::lost(journal).into_iter().filter(|note| note.lost).collect();
         Ok(plan)
+    }
+}
+
+fn summarised(plan: Plan, updated_at: Option<Timestamp>) -> PlanSummary {
+    let rows = plan.rows();
+    let next = rows.iter().find(|row| Some(&row.id) == plan.next.as_ref());
+    PlanSummary {
+        next: next.map(|row| format!("{} {}", row.id, row.title)),
+        ready: next.filter(|row| row.state == TaskStatus::Pending).map(|row| PlanReady {
+            id: row.id.clone(),
+            title: row.title.clone(),
+            priority: row.priority.clone(),
+            unblocks: count(rows.iter().filter(|other| other.open_blockers.contains(&row.id)).count()),
+        }),
+        lost_count: count(plan.lost_notes.len()),
+        project: plan.project,
+        tag: plan.tag,
+        progress: plan.progress,
+        problems: plan.problems,
+        updated_at,
     }
 }
 

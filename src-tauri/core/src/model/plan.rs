@@ -124,7 +124,18 @@ pub struct PlanSummary {
     pub progress: PlanProgress,
     /// The next task's id and title.
     pub next: Option<String>,
+    /// That task, unless it is already under way.
+    pub ready: Option<PlanReady>,
     pub lost_count: u32,
     pub updated_at: Option<Timestamp>,
     pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct PlanReady {
+    pub id: String,
+    pub title: String,
+    pub priority: Option<String>,
+    /// How many tasks wait for it.
+    pub unblocks: u32,
 }

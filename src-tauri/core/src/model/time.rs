@@ -1,6 +1,6 @@
 use std::fmt;
 
-use chrono::{DateTime, Datelike, Local, SecondsFormat, Timelike, Utc};
+use chrono::{DateTime, Datelike, Local, SecondsFormat, TimeDelta, Timelike, Utc};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 use utoipa::ToSchema;
@@ -30,6 +30,11 @@ impl Timestamp {
         // Where summer time begins at midnight, the day begins at one.
         let at_hour = |hour| local.with_time(chrono::NaiveTime::MIN.with_hour(hour)?).earliest();
         at_hour(0).or_else(|| at_hour(1)).map_or(self, |start| Self(start.to_utc()))
+    }
+
+    /// The start of a later or earlier local day, however long summer time makes those between.
+    pub fn days_later(self, days: i64) -> Self {
+        Self(self.start_of_day().0 + TimeDelta::days(days) + TimeDelta::hours(12)).start_of_day()
     }
 
     pub fn parse(text: &str) -> Option<Self> {

@@ -30,8 +30,8 @@ pub fn session(id: &str, mut draft: Draft) -> Session {
     for path in &draft.files_edited_by_user {
         ledger.file(path).edited_by_user = true;
     }
-    let tools = ledger.tools();
-    let Ledger { project, subtasks, files, mut checklist, row_count, thinking_count, .. } = ledger;
+    let (tools, pulse) = (ledger.tools(), draft.pulse.map(|pulse| ledger.completed(pulse)));
+    let Ledger { project, subtasks, files, mut checklist, row_count, thinking_count, passages, .. } = ledger;
     if !draft.checklist.is_empty() {
         checklist.items = draft.checklist;
     }
@@ -66,6 +66,9 @@ pub fn session(id: &str, mut draft: Draft) -> Session {
     };
     Session {
         prompt_key: prompt_key(first_prompt),
+        pulse,
+        passages: passages.into_list(),
+        has_own_title: draft.title.is_some(),
         summary,
         outline: Outline {
             subtasks,
@@ -125,7 +128,12 @@ fn add_turn(ledger: &mut Ledger, rows: &mut Vec<Arc<Message>>, mut turn: Turn) {
         let row = ledger.number(message);
         for call in row.tool_calls() {
             ledger.note_call(&call.name);
-            ledger.note_result(row.subtask_index, row.position, &call.name, call.failed, Touches::of(call));
+            let touches = Touches::of(call);
+            // A call that is in the history with no result has not run yet.
+            if call.result.is_some() {
+                ledger.note_trail(&touches, call.failed, row.timestamp);
+            }
+            ledger.note_result(row.subtask_index, row.position, &call.name, call.failed, touches);
         }
         rows.push(Arc::new(row));
     }

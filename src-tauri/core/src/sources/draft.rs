@@ -22,6 +22,8 @@ pub struct Draft {
     pub bookmark: Option<Bookmark>,
     pub bytes_read: u64,
     pub facts: Vec<Fact>,
+    /// The ledger adds its own trail to it.
+    pub pulse: Option<Pulse>,
     /// The length of the history that the turns' ranges point into.
     pub history_len: usize,
     pub environment: Environment,

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::*;
+use super::passages::Passages;
+use crate::{model::*, text::in_project};
 
 /// A longer silence is the person being away, not the agent working.
 const IDLE_MILLIS: i64 = 5 * 60 * 1000;
@@ -19,6 +20,8 @@ pub struct Ledger {
     pub checklist: Checklist,
     pub row_count: u32,
     pub thinking_count: u32,
+    pub passages: Passages,
+    trail: Trail,
     /// The last subtask's latest moment, and its active time so far.
     last_moment: Option<Timestamp>,
     active_millis: i64,
@@ -27,6 +30,7 @@ pub struct Ledger {
 /// The files that a call reads and changes, if it succeeds.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Touches {
+    pub action: Action,
     read: Vec<String>,
     /// Each with its lines added and removed.
     edited: Vec<(String, u32, u32)>,
@@ -38,7 +42,7 @@ impl Touches {
             let lines_with = |sign| count(edit.diff.lines().filter(|line| line.starts_with(sign)).count());
             (edit.path.clone(), lines_with('+'), lines_with('-'))
         });
-        Self { read: call.files_read.clone(), edited: edited.collect() }
+        Self { action: Action::of(call), read: call.files_read.clone(), edited: edited.collect() }
     }
 }
 
@@ -49,6 +53,7 @@ impl Ledger {
             before.outcome = Outcome::Interrupted;
         }
         (self.last_moment, self.active_millis) = (subtask.timestamp, 0);
+        self.trail.rut = None;
         let subtask_index = count(self.subtasks.len());
         let (is_initial_task, ended_at) = (subtask_index == 0, subtask.timestamp);
         self.subtasks.push(SubtaskEntry { subtask_index, is_initial_task, ended_at, ..subtask });
@@ -69,14 +74,44 @@ impl Ledger {
 
     /// Gives a row its place in the last subtask.
     pub fn number(&mut self, message: Message) -> Message {
-        self.note_thinking(&message.blocks);
+        self.note_blocks(&message.blocks);
         self.row_count += 1;
         Message { position: self.row_count - 1, subtask_index: self.subtask_index(), ..message }
     }
 
-    pub fn note_thinking(&mut self, blocks: &[Block]) {
-        self.thinking_count +=
-            count(blocks.iter().filter(|block| matches!(block, Block::Thinking { .. })).count());
+    pub fn note_blocks(&mut self, blocks: &[Block]) {
+        let (index, at) = (self.subtask_index(), self.subtasks.last().and_then(|subtask| subtask.timestamp));
+        for block in blocks {
+            self.thinking_count += u32::from(matches!(block, Block::Thinking { .. }));
+            self.passages.add(block, index, at);
+        }
+    }
+
+    pub fn note_trail(&mut self, touches: &Touches, failed: bool, at: Option<Timestamp>) {
+        if failed {
+            return self.trail.note_failure(touches.action.clone(), at);
+        }
+        self.trail.note_success(&touches.action);
+        for ((path, ..), at) in touches.edited.iter().filter_map(|edit| Some((edit, at?))) {
+            self.trail.note_edit(in_project(path, self.project.as_deref()), at);
+        }
+    }
+
+    /// Adds what only the whole session shows, and makes paths relative to the project.
+    pub fn completed(&self, mut pulse: Pulse) -> Pulse {
+        let own = std::mem::replace(&mut pulse.trail, self.trail.clone());
+        for (path, at) in own.edits {
+            pulse.trail.note_edit(in_project(&path, self.project.as_deref()), at);
+        }
+        pulse.trail.rut = pulse.trail.rut.into_iter().chain(own.rut).max_by_key(|rut| rut.failures);
+        let open = match &mut pulse.sign {
+            Sign::Calls(action) | Sign::MayAsk(action) => Some(action),
+            _ => None,
+        };
+        for action in open.into_iter().chain(pulse.trail.rut.as_mut().map(|rut| &mut rut.action)) {
+            *action = action.clone().within(self.project.as_deref());
+        }
+        Pulse { turn_start: self.subtasks.last().and_then(|subtask| subtask.timestamp), ..pulse }
     }
 
     pub fn note_call(&mut self, name: &str) {
@@ -171,18 +206,6 @@ fn tool_count<'a>(counts: &'a mut Vec<ToolCount>, name: &str) -> &'a mut ToolCou
         counts.len() - 1
     });
     &mut counts[at]
-}
-
-/// One spelling for a file that tools name now in full, now relatively, with either slash.
-fn in_project(path: &str, project: Option<&str>) -> String {
-    let path = path.replace('\\', "/");
-    let inside = project.and_then(|project| {
-        let project = project.replace('\\', "/");
-        let (head, rest) = path.split_at_checked(project.trim_end_matches('/').len())?;
-        // Windows writes its drive letter in either case.
-        rest.strip_prefix('/').filter(|_| head.eq_ignore_ascii_case(project.trim_end_matches('/')))
-    });
-    inside.unwrap_or(&path).trim_start_matches("./").to_owned()
 }
 
 fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {

@@ -8,6 +8,8 @@ mod diff;
 mod draft;
 pub mod json;
 mod ledger;
+mod passages;
+pub mod process;
 pub mod taskmaster;
 mod walk;
 
@@ -22,19 +24,20 @@ use std::{
 pub use claude::{
     hook,
     list::ListFolder,
-    paths as claude_paths,
+    paths as claude_paths, running,
     transcript::{Bookmark, is_transcript},
 };
 pub use draft::Spawn;
+pub use passages::Passage;
 pub use walk::Listing;
 
 use crate::{
     Env,
-    model::{Fact, Message, Outline, SessionSummary, Timestamp},
+    model::{Fact, Message, Outline, Pulse, SessionSummary, Timestamp},
 };
 
 /// Part of every stamp. Raise it when a reader's results change, so that sessions are read again.
-const READER_VERSION: u32 = 1;
+const READER_VERSION: u32 = 2;
 
 /// Completes "Expected …" when a path holds nothing that a source reads.
 pub const EXPECTED: &str = "a Cline, Roo Code or Kilo Code task folder (with ui_messages.json or \
@@ -122,6 +125,11 @@ pub struct Session {
     pub outline: Outline,
     pub messages: Vec<Arc<Message>>,
     pub spawns: Vec<Spawn>,
+    pub pulse: Option<Pulse>,
+    /// Its text for the search, from the passage that was open at the bookmark.
+    pub passages: Vec<Passage>,
+    /// Its title is not merely the opening of its first prompt.
+    pub has_own_title: bool,
     /// What it says about tasks, since the bookmark that it was read from.
     pub facts: Vec<Fact>,
     /// Where to read on from, for a format that is only ever added to.

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension};
 
-use super::{Store, facts::Touched, feed, rows};
+use super::{Store, documents::purge, facts::Touched, feed, rows};
 use crate::{
     Result,
     api::Forgotten,
@@ -46,6 +46,7 @@ fn forget_session(db: &Connection, id: &str, now: Timestamp) -> rusqlite::Result
         [id],
     )?;
     for id in &gone {
+        db.execute("DELETE FROM signals WHERE session_id = ?", [id])?;
         db.execute("INSERT OR REPLACE INTO forgotten_sessions VALUES (?, ?)", (id, now.millis()))?;
     }
     Ok(gone)
@@ -89,7 +90,7 @@ impl Store {
                 tasks += empty_list(db, list_id)?;
             }
             let report = Forgotten { sessions: count(sessions.len()), lists: count(touched.lists.len()), tasks: count(tasks) };
-            finish(db, touched, revision, now).map(|()| report)
+            finish(db, touched, revision, now).and_then(|()| purge(db)).map(|()| report)
         })
     }
 
@@ -137,7 +138,7 @@ impl Store {
             }
             match dry_run {
                 true => db.execute_batch("ROLLBACK TO prune")?,
-                false => finish(db, touched, revision, now)?,
+                false => finish(db, touched, revision, now).and_then(|()| purge(db))?,
             }
             Ok(report)
         })

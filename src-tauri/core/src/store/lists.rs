@@ -184,6 +184,24 @@ impl Store {
         self.read(|db| rows(db, &sql, (agent, session_id), |row| row.get(0)))
     }
 
+    /// Those that have changed since a time and have a task that meets a condition, the latest first.
+    pub fn lists_with(&self, condition: &'static str, since_millis: i64) -> Result<Vec<String>> {
+        let sql = format!(
+            "SELECT id FROM lists l WHERE updated_at >= ? AND EXISTS (SELECT 1 FROM tasks WHERE list_id = l.id AND {condition})
+             ORDER BY updated_at DESC, id"
+        );
+        let since = Timestamp::from_millis(since_millis).map(|time| time.to_string());
+        self.read(|db| rows(db, &sql, [since], |row| row.get(0)))
+    }
+
+    /// A project's lists that have a task, the latest first.
+    pub fn lists_in(&self, project: &str) -> Result<Vec<String>> {
+        let sql = "SELECT l.id FROM lists l LEFT JOIN sessions s ON s.id = l.session_id
+                   WHERE coalesce(s.project, l.project) = ? AND EXISTS (SELECT 1 FROM tasks WHERE list_id = l.id)
+                   ORDER BY l.updated_at DESC, l.id";
+        self.read(|db| rows(db, sql, [project], |row| row.get(0)))
+    }
+
     pub fn task_list(&self, id: &str, today: Timestamp) -> Result<Option<TaskList>> {
         self.read(|db| task_list(db, id, today))
     }

@@ -2,16 +2,20 @@
 //!
 //! Several processes may have it open at once. Migrations are only ever added.
 
+mod documents;
 mod facts;
 mod feed;
 mod folders;
 mod forget;
 mod lists;
 mod plans;
+mod pulses;
 mod rebuild;
+mod search;
 mod session_list;
 mod sessions;
 mod tasks;
+mod usage;
 
 use std::{
     path::{Path, PathBuf},
@@ -25,6 +29,7 @@ use rusqlite_migration::{M, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
 
 pub use lists::Look;
+pub use pulses::{Dismissal, Recent};
 pub use sessions::Update;
 
 use crate::{Error, ErrorCode, Result, files, model::Timestamp};
@@ -33,6 +38,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("migrations/001_sessions.sql")),
     M::up(include_str!("migrations/002_tasks.sql")),
     M::up(include_str!("migrations/003_plans.sql")),
+    M::up(include_str!("migrations/004_now.sql")),
 ];
 const FILE_NAME: &str = "yardlight.db";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(20);

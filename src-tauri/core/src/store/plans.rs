@@ -2,7 +2,7 @@
 
 use rusqlite::Params;
 
-use super::{Store, from_json, rows, to_json};
+use super::{Store, documents::index_plan, from_json, rows, to_json};
 use crate::{Result, model::*, sources::taskmaster::Project};
 
 /// A note that is still not confirmed after this long was cut off by a crash.
@@ -37,10 +37,11 @@ impl Store {
 
     /// Returns whether it was there.
     pub fn hide_plan(&self, project: &str) -> Result<bool> {
-        self.execute(
-            "UPDATE plans SET is_hidden = 1, summary = NULL WHERE project = ? AND NOT is_hidden",
-            [project],
-        )
+        self.write(|db, _| {
+            db.execute("DELETE FROM documents WHERE source = 'plan' AND owner = ?", [project])?;
+            let sql = "UPDATE plans SET is_hidden = 1, summary = NULL WHERE project = ? AND NOT is_hidden";
+            Ok(db.execute(sql, [project])? > 0)
+        })
     }
 
     /// The latest first.
@@ -56,10 +57,13 @@ impl Store {
         })
     }
 
-    pub fn save_plan(&self, summary: &PlanSummary, stamp: &str) -> Result<()> {
+    /// `tags` is all of the plan, if it could be read.
+    pub fn save_plan(&self, summary: &PlanSummary, stamp: &str, tags: Option<&[Plan]>) -> Result<()> {
         self.write(|db, revision| {
-            let sql = "UPDATE plans SET revision = ?, stamp = ?, summary = ? WHERE project = ?";
-            db.execute(sql, (revision, stamp, to_json(summary)?, &summary.project)).map(drop)
+            let sql =
+                "UPDATE plans SET revision = ?, stamp = ?, summary = ? WHERE project = ? AND NOT is_hidden";
+            let is_listed = db.execute(sql, (revision, stamp, to_json(summary)?, &summary.project))? > 0;
+            tags.filter(|_| is_listed).map_or(Ok(()), |tags| index_plan(db, &summary.project, tags))
         })
     }
 

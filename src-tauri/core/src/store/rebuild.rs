@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use rusqlite::Connection;
 
-use super::{facts::facts_of, feed, from_json, lists::folder_of, rows, to_json};
+use super::{documents::index_task, facts::facts_of, feed, from_json, lists::folder_of, rows, to_json};
 use crate::{
     model::*,
     tasks::{self, Replayed, Step},
@@ -153,6 +153,7 @@ fn save_tasks(
         }
         db.prepare_cached("INSERT OR REPLACE INTO tasks (id, list_id, position, step_count, changed_millis, task) VALUES (?, ?, ?, ?, ?, ?)")?
             .execute((&task.id, list_id, position, step_count, replayed.changed_millis[&task.id], to_json(task)?))?;
+        index_task(db, task)?;
         let own =
             match is_live || task.updated_at.is_some_and(|time| now.millis() - time.millis() < NEWS_MILLIS) {
                 true => tasks::updates(old.as_ref().map(|old| (&old.0, old.2 as usize)), task, &steps),

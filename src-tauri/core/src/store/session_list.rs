@@ -5,15 +5,18 @@ use rusqlite::params_from_iter;
 use super::{
     Store, from_json, rows,
     sessions::{TOTAL_COST, select_summaries, summary},
+    time,
 };
 use crate::{
     Result,
     api::{SessionPage, SessionQuery, SessionSort},
-    model::{Agent, Problem, Project},
+    model::{Agent, Problem, Project, Timestamp},
     text::last_segment,
 };
 
 const MAX_FILTER_WORDS: usize = 32;
+/// A project's name will do for its path.
+pub(super) const IS_PROJECT: &str = "? IN (project, substr(project, length(rtrim(project, replace(replace(project, '/', ''), '\\', ''))) + 1))";
 
 impl Store {
     pub fn list(&self, query: &SessionQuery) -> Result<SessionPage> {
@@ -24,9 +27,7 @@ impl Store {
             .map(|word| ("instr(filter_text, ?)", word))
             .collect();
         filters.extend(query.agent.map(|agent| ("agent = ?", agent.id())));
-        // A project's name will do for its path.
-        let by_project = "? IN (project, substr(project, length(rtrim(project, replace(replace(project, '/', ''), '\\', ''))) + 1))";
-        filters.extend(query.project.as_deref().map(|project| (by_project, project)));
+        filters.extend(query.project.as_deref().map(|project| (IS_PROJECT, project)));
         let (conditions, values): (Vec<_>, Vec<_>) = filters.into_iter().unzip();
         let filter =
             if conditions.is_empty() { String::new() } else { format!("WHERE {}", conditions.join(" AND ")) };
@@ -79,6 +80,14 @@ impl Store {
             Project { name, path: path.clone(), session_count: *session_count }
         };
         Ok(found.iter().map(project).collect())
+    }
+
+    pub fn last_active_in(&self, project: &str) -> Result<Option<Timestamp>> {
+        self.read(|db| {
+            db.query_row("SELECT max(updated_at) FROM sessions WHERE project = ?", [project], |row| {
+                time(row, 0)
+            })
+        })
     }
 
     pub fn agents(&self) -> Result<Vec<Agent>> {

@@ -2,7 +2,10 @@
 
 use rusqlite::{Connection, OptionalExtension, Row};
 
-use super::{Store, facts::Touched, from_json, rows, to_json};
+use super::{
+    Store, documents::index_session, facts::Touched, from_json, pulses::save_pulse, rows, to_json,
+    usage::save_usage,
+};
 use crate::{
     Result,
     model::{Outline, Problem, SessionSummary, Timestamp, Usd},
@@ -119,6 +122,9 @@ fn save(
     )?
     .execute((id, revision, stamp, &summary.parent_id, &session.prompt_key, filter_text.join("\n").to_lowercase(), to_json(summary)?))?;
     db.prepare_cached("INSERT OR REPLACE INTO outlines VALUES (?, ?)")?.execute((id, to_json(outline)?))?;
+    save_pulse(db, id, session.pulse.as_ref())?;
+    save_usage(db, id, &outline.subtasks)?;
+    index_session(db, session)?;
     if let Some(bookmark) = &session.bookmark {
         db.prepare_cached("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)")?
             .execute((id, to_json(bookmark)?))?;

@@ -36,6 +36,8 @@ pub struct Conversation {
     open_calls: VecDeque<OpenCall>,
     /// Whether the latest API message holds tool results, which further results then join.
     in_results: bool,
+    /// Whether the model is known to have no more to say.
+    pub turn_is_over: bool,
 }
 
 /// One response of the model. It is logged a block to a line, and each line repeats its usage.
@@ -54,6 +56,8 @@ struct Reply {
 struct OpenCall {
     id: String,
     name: String,
+    /// The reply that made it.
+    index: u32,
     subtask_index: u32,
     position: u32,
     block: usize,
@@ -164,6 +168,9 @@ impl Conversation {
             self.ledger.begin(SubtaskEntry { timestamp: at, ..SubtaskEntry::default() });
         }
         self.note_moment(at);
+        if is_own {
+            self.turn_is_over = matches!(message.text("stop_reason"), Some("end_turn" | "stop_sequence"));
+        }
         let mut reply = self.reply(message.text("id").unwrap_or_default());
         self.add_usage(&mut reply, &message["usage"], record.number("costUSD").map(Usd));
 
@@ -194,7 +201,7 @@ impl Conversation {
                 let subtask_index = self.ledger.subtask_index();
                 push_recent(
                     &mut self.open_calls,
-                    OpenCall { id, name, subtask_index, position, block, touches, input },
+                    OpenCall { id, name, index: reply.index, subtask_index, position, block, touches, input },
                 );
             }
         }
@@ -248,7 +255,7 @@ impl Conversation {
     fn add_block(&mut self, reply: &mut Reply, block: Block, at: Option<Timestamp>) -> (u32, usize) {
         let place = match reply.row.filter(|(position, _)| position + 1 == self.ledger.row_count) {
             Some((position, length)) => {
-                self.ledger.note_thinking(std::slice::from_ref(&block));
+                self.ledger.note_blocks(std::slice::from_ref(&block));
                 self.row(position).into_iter().zip([block]).for_each(|(row, block)| row.blocks.push(block));
                 (position, length)
             }
@@ -258,6 +265,29 @@ impl Conversation {
         };
         reply.row = Some((place.0, place.1 + 1));
         place
+    }
+
+    /// What its last records show it doing.
+    pub fn pulse(&self) -> Option<Pulse> {
+        let subtask = self.ledger.subtasks.last()?;
+        let words = subtask.result.clone().unwrap_or_default();
+        // A crash leaves calls open for good, so only those of the latest reply count.
+        let latest = self.replies.back().map(|reply| (reply.index, subtask.subtask_index));
+        let mut open = self.open_calls.iter().filter(|call| Some((call.index, call.subtask_index)) == latest);
+        let is_asking = open.clone().any(|call| tools::outcome(&call.name).is_some());
+        let sign = match subtask.outcome {
+            Outcome::Failed => Sign::Failed(words),
+            Outcome::Completed if self.turn_is_over => Sign::Done(words),
+            Outcome::Completed => Sign::MayBeDone(words),
+            Outcome::Planned if is_asking => Sign::Asks(Reason::plan(&words)),
+            Outcome::Asked | Outcome::Open if is_asking => Sign::Asks(Reason::question(&words)),
+            Outcome::Asked | Outcome::Planned => Sign::Stopped("was turned down".into()),
+            Outcome::Interrupted => Sign::Stopped("was interrupted".into()),
+            Outcome::Open => {
+                open.next().map_or(Sign::Thinks, |call| Sign::Calls(call.touches.action.clone()))
+            }
+        };
+        Some(Pulse::new(sign, subtask.ended_at?))
     }
 
     /// Folds a result into its call. Returns what that says about tasks, and in which subtask.
@@ -281,6 +311,7 @@ impl Conversation {
         if let Some(subtask) = self.ledger.subtasks.last_mut().filter(|_| is_answered) {
             subtask.outcome = Outcome::Open;
         }
+        self.ledger.note_trail(&call.touches, failed, at);
         self.ledger.note_result(call.subtask_index, call.position, &call.name, failed, call.touches);
         if let Some(Block::Tool { call }) =
             self.row(call.position).and_then(|row| row.blocks.get_mut(call.block))

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 pub use super::calls::TASK_TOOLS;
-use super::{calls, paths, prompts};
+use super::{calls, paths, prompts, tools};
 use crate::{
-    model::{Claim, Fact, Origin, TaskSource, Timestamp},
+    model::*,
     sources::json::{self, Members},
 };
 
@@ -17,6 +17,61 @@ pub struct Delivery {
     /// `CLAUDE_CODE_TASK_LIST_ID`, which no event carries.
     pub list_id: Option<String>,
     pub agent_name: Option<String>,
+}
+
+/// The events that bear on a session's state, each with the matcher that it needs.
+pub const STATE_EVENTS: [(&str, Option<&str>); 6] = [
+    ("UserPromptSubmit", None),
+    ("PermissionRequest", None),
+    (
+        "Notification",
+        Some("permission_prompt|elicitation_dialog|elicitation_url_dialog|elicitation_response"),
+    ),
+    ("Stop", None),
+    ("StopFailure", None),
+    ("SessionEnd", None),
+];
+
+/// What an event says of its session's state.
+pub struct Signal {
+    pub session_id: String,
+    pub project: Option<String>,
+    pub pulse: Pulse,
+}
+
+pub fn signal(event: &Value, at: Timestamp) -> Option<Signal> {
+    let text = |key| event.string(key).unwrap_or_default();
+    let sign = match (event.text("hook_event_name")?, event.text("notification_type")) {
+        ("UserPromptSubmit" | "PostToolUse", _) | ("Notification", Some("elicitation_response")) => {
+            Sign::Thinks
+        }
+        ("PermissionRequest", _) => {
+            let call = tools::call(&text("tool_name"), event["tool_input"].clone());
+            let speech = call.speech.as_deref().unwrap_or_default();
+            Sign::Asks(match tools::outcome(&call.name) {
+                Some(Outcome::Asked) => Reason::question(speech),
+                Some(_) => Reason::plan(speech),
+                None => Action::of(&call).within(event.text("cwd")).wanted(),
+            })
+        }
+        ("Notification", Some("permission_prompt")) => Sign::WaitsForPermission,
+        ("Notification", Some("elicitation_dialog" | "elicitation_url_dialog")) => {
+            Sign::Asks(Reason::question(&text("message")))
+        }
+        ("Stop", _) if event.list("background_tasks").is_empty() => {
+            Sign::Done(text("last_assistant_message"))
+        }
+        ("Stop", _) => Sign::Calls(Action { verb: Verb::Run, target: "a background job".into() }),
+        ("StopFailure", _) => {
+            Sign::Failed(event.string("error_details").unwrap_or_else(|| text("error").replace('_', " ")))
+        }
+        ("SessionEnd", _) => Sign::Exited,
+        _ => return None,
+    };
+    // A subagent's call says nothing of its lead, which may be waiting or done.
+    let is_aside = event["hook_event_name"] == "PostToolUse" && event.text("agent_id").is_some();
+    let pulse = Pulse::new(sign, Timestamp::from_millis(at.millis()).filter(|_| !is_aside)?);
+    Some(Signal { session_id: event.string("session_id")?, project: event.string("cwd"), pulse })
 }
 
 pub fn parse(text: &str) -> serde_json::Result<Value> {

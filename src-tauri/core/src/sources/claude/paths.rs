@@ -3,6 +3,7 @@
 //! ```text
 //! <home>/projects/<project>/<session>.jsonl
 //! <home>/projects/<project>/<session>/subagents/agent-<id>.jsonl
+//! <home>/sessions/<pid>.json
 //! <home>/tasks/<list>/<n>.json
 //! <home>/teams/<list>/config.json
 //! ```
@@ -20,7 +21,7 @@ use crate::{
 };
 
 const SUBAGENTS: &str = "subagents";
-/// The only folders of a home that are read. Its login lies beside them.
+/// With `sessions`, the only folders of a home that are read. Its login lies beside them.
 const PARTS: [(&str, &str); 3] = [("projects", "transcripts"), ("tasks", "task lists"), ("teams", "teams")];
 
 /// The folder that Claude Code uses in this environment.
@@ -31,6 +32,11 @@ pub fn home(env: &Env) -> Option<PathBuf> {
 
 pub fn roots(home: &Path) -> Vec<Root> {
     PARTS.map(|(part, label)| Root { path: home.join(part), label: format!("Claude Code {label}") }).into()
+}
+
+/// Where each running session keeps a file.
+pub fn running(home: &Path) -> PathBuf {
+    home.join("sessions")
 }
 
 /// Whether a folder is a Claude Code home, though it may hold no session yet.

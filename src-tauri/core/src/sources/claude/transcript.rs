@@ -75,7 +75,7 @@ pub fn read(id: &str, location: &Location, bookmark: Bookmark) -> Draft {
         mark: if bookmark.reader_version == READER_VERSION { bookmark } else { bookmark.restarted() },
     };
     let outcome = reader.read(path, &mut draft.bytes_read);
-    let Reader { facts, mark, .. } = reader;
+    let Reader { facts, mut mark, .. } = reader;
 
     let notes = [
         mark.was_replaced.then(|| "Became shorter or was replaced. Its tasks keep their history.".into()),
@@ -90,7 +90,11 @@ pub fn read(id: &str, location: &Location, bookmark: Bookmark) -> Draft {
     draft.environment = mark.surroundings.environment();
     draft.environment.facts.extend(about.text("agentType").map(|kind| Field::new("Subagent type", kind)));
     draft.history_len = mark.conversation.message_count as usize;
+    let editor = (mark.surroundings.get("entrypoint") == Some("claude-vscode")).then(|| "VS Code".into());
+    draft.pulse = mark.conversation.pulse().map(|pulse| Pulse { editor, ..pulse });
+    let passages = mark.conversation.ledger.passages.take_whole();
     draft.ledger = mark.conversation.ledger.clone();
+    draft.ledger.passages = passages;
     draft.rows = mark.conversation.rows.clone().unwrap_or_default();
     (draft.facts, draft.bookmark) = (facts, Some(mark));
     draft
@@ -152,6 +156,7 @@ impl Reader<'_> {
                     }
                 }
             }
+            "system" if record["subtype"] == "turn_duration" => conversation.turn_is_over = true,
             "attachment"
                 if attachment["type"] == "queued_command" && attachment["commandMode"] == "prompt" =>
             {

@@ -23,6 +23,8 @@ pub struct Record {
     /// `text` parsed, for the kinds that hold JSON.
     pub data: Value,
     pub partial: bool,
+    /// The person has answered, though nothing has been logged since.
+    pub is_answered: bool,
     pub attachments: Vec<Block>,
     /// How long the API history was when this was logged. Only Cline says.
     pub history_len: Option<usize>,
@@ -55,6 +57,9 @@ impl Record {
         Self {
             attachments: images.chain(files).collect(),
             partial: value["partial"] == true,
+            is_answered: value["isAnswered"] == true
+                || value["commandCompleted"] == true
+                || data.text("selected").is_some(),
             history_len: value.number("conversationHistoryIndex").map(|index| (index + 1.0) as u32 as usize),
             model: history::model_use(&value["modelInfo"], timestamp),
             condensing_cost: value["contextCondense"].number("cost").map(Usd),
@@ -70,7 +75,7 @@ impl Record {
         self.kind == "api_req_started"
     }
 
-    fn is_follow_up(&self) -> bool {
+    pub fn is_follow_up(&self) -> bool {
         self.kind == "user_feedback"
     }
 

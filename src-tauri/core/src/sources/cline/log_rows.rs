@@ -58,7 +58,7 @@ fn add_output(call: &mut ToolCall, output: &str) {
     result.push_str(output);
 }
 
-fn call(record: &Record) -> Option<ToolCall> {
+pub fn call(record: &Record) -> Option<ToolCall> {
     let data = &record.data;
     let (name, input) = match record.kind.as_str() {
         "tool" => return tool_call(data.clone()),

@@ -6,6 +6,7 @@ mod history;
 mod link;
 mod log;
 mod log_rows;
+mod pulse;
 mod roots;
 mod rows;
 mod session;

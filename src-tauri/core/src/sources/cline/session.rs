@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{
     history::{self, Entry, Part},
+    pulse,
     rows::{self, Rows},
     surroundings, task,
 };
@@ -71,6 +72,10 @@ pub fn read(location: &Location, task: Option<Draft>) -> Draft {
     add_turns(&mut draft, &mut own);
     if let Some(first) = draft.turns.first_mut() {
         first.timestamp = first.timestamp.or(manifest.time("started_at"));
+    }
+    if !own.is_empty() {
+        let last = draft.turns.last().filter(|_| transcript.complete);
+        draft.pulse = last.and_then(|turn| pulse::of_turn(turn, &manifest, draft.parent_id.is_none()));
     }
     draft
 }

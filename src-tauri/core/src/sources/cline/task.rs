@@ -9,7 +9,7 @@ use super::{
     history::Entry,
     link::{self, Link},
     log::{self, Record},
-    log_rows,
+    log_rows, pulse, roots,
     rows::{self, Rows},
     surroundings::Surroundings,
     wrappers::{self, Wrapper},
@@ -85,6 +85,9 @@ pub fn read(location: &Location) -> Draft {
         damaged,
         ..Draft::default()
     };
+    // The end of a cut log is not the end of the task.
+    let pulse = pulse::of_log(&records, draft.agent).filter(|_| log_is_whole);
+    draft.pulse = pulse.map(|pulse| Pulse { editor: roots::origin(folder).1, ..pulse });
     draft.turns = turns(&records, log_is_whole, &mut entries, draft.agent);
     if let Some(first) = draft.turns.first_mut().filter(|turn| turn.timestamp.is_none()) {
         // Cline names a task after the time at which it began.

@@ -44,6 +44,8 @@ const FAILURE_OPENINGS: &[&str] = &[
     r#"{"status":"denied""#,
 ];
 
+const COMMAND_FAILURES: [&str; 2] = ["Command failed with exit code", "Command execution was not successful"];
+
 pub fn is_known(name: &str) -> bool {
     TAG_NAMES.contains(&name)
 }
@@ -101,5 +103,7 @@ fn paths(input: &Value) -> Vec<String> {
 }
 
 pub fn reports_failure(result: &str) -> bool {
-    FAILURE_OPENINGS.iter().any(|opening| result.trim_start().starts_with(opening))
+    let first_line = result.trim_start().lines().next().unwrap_or_default();
+    FAILURE_OPENINGS.iter().any(|opening| first_line.starts_with(opening))
+        || COMMAND_FAILURES.iter().any(|words| first_line.contains(words))
 }

@@ -1,11 +1,14 @@
 //! An invented home, unpacked into a temporary folder with a database of its own.
 
+mod scene;
+
 use std::{fs, io, path::Path, sync::LazyLock};
 
 use include_dir::{Dir, DirEntry, include_dir};
 use regex::{Captures, Regex};
 use tempfile::TempDir;
 
+use self::scene::{Playing, Scene};
 use crate::{Env, Error, Platform, Result, model::Timestamp};
 
 static HOME: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../fixtures/demo");
@@ -14,21 +17,29 @@ const FIXTURE_HOME: &str = "/home/dev";
 /// The moment at which the fixtures stand: 2026-03-12T15:00:00Z. It becomes now.
 const FIXTURE_NOW_MILLIS: i64 = 1_773_327_600_000;
 
-/// The folder, which is deleted when dropped, and an environment that sees nothing else.
-pub fn unpack(real: &Env) -> Result<(TempDir, Env)> {
+/// Dropping it stops the scene and deletes the folder.
+pub struct Demo {
+    _scene: Option<Playing>,
+    _folder: TempDir,
+}
+
+/// With an environment that sees nothing else. The scene stands still unless it `is_live`.
+pub fn unpack(real: &Env, is_live: bool) -> Result<(Demo, Env)> {
     let clock = real.clock;
     let folder = TempDir::with_prefix("yardlight-demo-")
         .map_err(|cause| Error::io("write to", &std::env::temp_dir(), &cause))?;
-    write(
-        &HOME,
-        &dunce::canonicalize(folder.path()).unwrap_or(folder.path().into()),
-        clock().millis() - FIXTURE_NOW_MILLIS,
-    )
-    .map_err(|cause| Error::io("write to", folder.path(), &cause))?;
+    let home = dunce::canonicalize(folder.path()).unwrap_or(folder.path().into());
+    let scene = write(&HOME, &home, clock().millis() - FIXTURE_NOW_MILLIS)
+        .and_then(|()| Scene::set(home, clock))
+        .map_err(|cause| Error::io("write to", folder.path(), &cause))?;
     // The fixtures are laid out as on Linux, whatever this system is.
     let mut env = Env::new(Platform::Linux, [("HOME", folder.path())]);
     (env.clock, env.program) = (clock, real.program.clone());
-    Ok((folder, env))
+    Ok((Demo { _scene: is_live.then(|| scene.play()), _folder: folder }, env))
+}
+
+fn rehomed(json: &str, home: &Path) -> String {
+    json.replace(FIXTURE_HOME, &home.to_string_lossy().replace('\\', "/"))
 }
 
 fn write(dir: &Dir, home: &Path, shift_millis: i64) -> io::Result<()> {
@@ -37,8 +48,7 @@ fn write(dir: &Dir, home: &Path, shift_millis: i64) -> io::Result<()> {
         DirEntry::Dir(dir) => write(dir, home, shift_millis),
         DirEntry::File(file) => fs::write(
             home.join(file.path()),
-            shifted(&String::from_utf8_lossy(file.contents()), shift_millis)
-                .replace(FIXTURE_HOME, &home.to_string_lossy().replace('\\', "/")),
+            rehomed(&shifted(&String::from_utf8_lossy(file.contents()), shift_millis), home),
         ),
     })
 }

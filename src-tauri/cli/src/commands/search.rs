@@ -1,0 +1,51 @@
+use yardlight_core::{
+    Result, Yardlight,
+    api::{Hit, SearchQuery},
+    model::Place,
+    text::{last_segment, one_line},
+};
+
+use super::catch_up;
+use crate::{
+    args::now::Search,
+    output::{Output, local_time},
+};
+
+pub fn run(app: &Yardlight, args: Search, output: Output) -> Result<()> {
+    catch_up(app)?;
+    let Search { words, project, agent, kind, since, until, limit } = args;
+    let found = app.search(SearchQuery {
+        text: words.join(" "),
+        project,
+        agent,
+        kind,
+        since,
+        until,
+        limit: Some(limit),
+    })?;
+    output.show(&found, |found| match &found.hits[..] {
+        [] => "Nothing matches. Each word must be the start of a word, or of a part of an identifier.".into(),
+        hits => hits.iter().map(describe).collect::<Vec<_>>().join("\n\n"),
+    })
+}
+
+fn describe(hit: &Hit) -> String {
+    let place = match &hit.place {
+        Place::Session { id, subtask: Some(index) } => format!("session {id}, subtask {index}"),
+        Place::Plan { tag, task, .. } => format!("Taskmaster {} {task} in {tag}", hit.kind.id()),
+        _ => format!("{} {}", hit.kind.id(), hit.id),
+    };
+    let facts = [
+        Some(place),
+        hit.project.as_deref().map(|project| last_segment(project).into()),
+        hit.agent.map(|agent| agent.label().into()),
+        hit.timestamp.map(|time| local_time(Some(time))),
+        hit.removed.then(|| "removed".into()),
+    ];
+    let marked = hit
+        .snippet_parts
+        .iter()
+        .map(|piece| if piece.matched { format!("[{}]", piece.text) } else { piece.text.clone() });
+    let facts = one_line(&facts.into_iter().flatten().collect::<Vec<_>>().join(" · "), 200);
+    format!("{}\n  {facts}\n  {}", one_line(&hit.title, 100), marked.collect::<String>())
+}

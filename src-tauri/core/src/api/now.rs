@@ -1,0 +1,236 @@
+//! Who needs the person, what is under way, and what could be begun.
+
+use serde::Serialize;
+use specta::Type;
+use specta_typescript::Number;
+use utoipa::ToSchema;
+
+use super::Yardlight;
+pub use crate::now::{Collision, is_editor_url};
+use crate::{
+    Error, ErrorCode, Result,
+    library::Library,
+    model::*,
+    now::{DAY_MILLIS, collisions},
+    store::Dismissal,
+};
+
+/// A task that was left in progress stays so for good, so a list counts only while it changes.
+const BOARD_LIFE_MILLIS: i64 = 30 * 60 * 1000;
+const READY_LIFE_MILLIS: i64 = 7 * DAY_MILLIS;
+const READY_PER_LIST: usize = 3;
+const CHART_DAYS: i64 = 30;
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Now {
+    /// The last day's and the running ones, the most pressing first. Any other is idle.
+    pub sessions: Vec<SessionState>,
+    /// Task lists in progress whose session is not known.
+    pub boards: Vec<TaskList>,
+    pub collisions: Vec<Collision>,
+    pub ready: Vec<ReadyTask>,
+    pub today: Totals,
+    pub tasks_done_today: u32,
+}
+
+/// A task that waits for nothing and nobody.
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ReadyTask {
+    /// By which it is dismissed.
+    pub key: String,
+    pub task_id: String,
+    pub title: String,
+    pub project: Option<String>,
+    /// Its list's title, or its Taskmaster tag.
+    pub list: String,
+    pub priority: Option<String>,
+    /// How many tasks wait for it.
+    pub unblocks: u32,
+    pub place: Place,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Totals {
+    /// The local midnight at which the day begins.
+    pub day: Timestamp,
+    pub prompts: u32,
+    pub active_seconds: u32,
+    /// Of all kinds, cached ones too.
+    #[specta(type = Number)]
+    pub tokens: u64,
+    /// Null if no agent logged one.
+    pub cost_usd: Option<Usd>,
+}
+
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct ProjectOverview {
+    /// Thirty days, up to the last on which anything happened.
+    pub days: Vec<Totals>,
+    pub lists: Vec<TaskList>,
+    pub plan: Option<PlanSummary>,
+}
+
+fn board_key(list_id: &str) -> String {
+    format!("board/{list_id}")
+}
+
+/// Leaves out those that were dismissed.
+fn kept<T>(library: &Library, mut items: Vec<T>, key: impl Fn(&T) -> String) -> Result<Vec<T>> {
+    let keys: Vec<_> = items.iter().map(&key).collect();
+    let dismissed = library.store.dismissals(&keys.iter().map(String::as_str).collect::<Vec<_>>())?;
+    items.retain(|item| !dismissed.contains_key(&key(item)));
+    Ok(items)
+}
+
+impl Yardlight {
+    pub fn now(&self) -> Result<Now> {
+        let (library, time) = (self.library()?, self.time());
+        let (store, standings) = (&library.store, library.standings()?);
+        let collisions = collisions(standings.iter().map(|it| (&it.session, &it.trail)), time);
+        Ok(Now {
+            collisions: kept(&library, collisions, |it| it.key.clone())?,
+            sessions: standings.into_iter().map(|it| it.session).collect(),
+            boards: self.busy_boards()?,
+            ready: self.ready(&library)?,
+            today: store.totals(None, time.start_of_day())?,
+            tasks_done_today: store.tasks_completed_since(time.start_of_day())?,
+        })
+    }
+
+    pub(super) fn busy_boards(&self) -> Result<Vec<TaskList>> {
+        let (library, since) = (self.library()?, self.time().millis() - BOARD_LIFE_MILLIS);
+        let mut lists =
+            self.lists_by_id(&library.store.lists_with("status = 'in_progress' AND NOT removed", since)?)?;
+        lists.retain(|list| list.session_id.is_none());
+        let keys: Vec<_> = lists.iter().map(|list| board_key(&list.list_id)).collect();
+        let dismissed = library.store.dismissals(&keys.iter().map(String::as_str).collect::<Vec<_>>())?;
+        // Its next change brings it back.
+        lists.retain(|list| {
+            dismissed
+                .get(&board_key(&list.list_id))
+                .is_none_or(|it| list.last_seen.map(Timestamp::millis) > Some(it.until_millis))
+        });
+        Ok(lists)
+    }
+
+    /// Each plan's next task, and the free tasks of the last week's lists. A todo list is its own session's to work through.
+    fn ready(&self, library: &Library) -> Result<Vec<ReadyTask>> {
+        let plans = library.store.plans()?.into_iter().map(|stored| stored.summary);
+        let of_plans = plans.filter_map(|PlanSummary { project, tag, ready, .. }| {
+            let PlanReady { id, title, priority, unblocks } = ready?;
+            let place =
+                Place::Plan { project: project.clone(), tag: tag.clone(), task: id.clone(), note: None };
+            let key = format!("plan/{project}/{tag}/{id}");
+            Some(ReadyTask {
+                key,
+                task_id: id,
+                title,
+                project: Some(project),
+                list: tag,
+                priority,
+                unblocks,
+                place,
+            })
+        });
+        let mut ready = kept(library, of_plans.collect(), |task| task.key.clone())?;
+        let ids = library.store.lists_with("available", self.time().millis() - READY_LIFE_MILLIS)?;
+        for list in self.lists_by_id(&ids)?.into_iter().filter(|list| list.watch_path.is_some()) {
+            let free =
+                library.store.tasks_of(&list.list_id, self.time())?.into_iter().filter(|task| task.available);
+            let free = free.map(|task| ReadyTask {
+                key: format!("task/{}", task.id),
+                task_id: task.task_id,
+                title: task.subject,
+                project: list.project.clone(),
+                list: list.title.clone(),
+                priority: task.metadata.get("priority").and_then(|it| it.as_str()).map(String::from),
+                unblocks: count(task.blocks.len()),
+                place: Place::Board { id: task.list_id, task: Some(task.id) },
+            });
+            let mut free = kept(library, free.collect(), |task| task.key.clone())?;
+            free.sort_by_key(|task| std::cmp::Reverse(task.unblocks));
+            ready.extend(free.into_iter().take(READY_PER_LIST));
+        }
+        Ok(ready)
+    }
+
+    /// Takes items off Now, or with `dismissed` false, puts them back. A key is a session's id, an
+    /// item's `key`, or `board/` and a list's id. A session comes back with its next state.
+    pub fn dismiss(&self, keys: Vec<String>, dismissed: bool) -> Result<()> {
+        let (library, now, time) = (self.library()?, self.now()?, self.time());
+        let others: Vec<_> = (now.collisions.into_iter().map(|it| it.key))
+            .chain(now.ready.into_iter().map(|it| it.key))
+            .chain(now.boards.iter().map(|list| board_key(&list.list_id)))
+            .collect();
+        let mut items = Vec::new();
+        for key in keys {
+            let dismissal = match now.sessions.iter().find(|session| session.id == key) {
+                _ if !dismissed => None,
+                Some(session) if session.state == State::Idle => continue,
+                Some(session) => Some(Dismissal {
+                    state: Some(session.state),
+                    until_millis: time.max(session.since).millis(),
+                }),
+                None if others.contains(&key) => Some(Dismissal { state: None, until_millis: time.millis() }),
+                None => {
+                    return Err(Error::new(
+                        ErrorCode::NotFound,
+                        format!(
+                            "Now shows nothing called {key:?}. `yardlight now --json` has each item's id or key."
+                        ),
+                    ));
+                }
+            };
+            items.push((key, dismissal));
+        }
+        library.store.dismiss(&items, time)?;
+        library.announce()
+    }
+
+    /// The person has looked at a session. That is the end of its being finished or failed, but answers no question.
+    pub fn mark_seen(&self, id: String) -> Result<()> {
+        let has_ended =
+            |it: &SessionState| it.id == id && matches!(it.state, State::Finished | State::Failed);
+        match self.library()?.standings()?.iter().any(|it| has_ended(&it.session)) {
+            true => self.dismiss(vec![id], true),
+            false => Ok(()),
+        }
+    }
+
+    pub fn notifications(&self) -> Result<Notifications> {
+        self.library()?.store.notifications()
+    }
+
+    pub fn set_notifications(&self, wanted: Notifications) -> Result<()> {
+        let library = self.library()?;
+        library.store.set_notifications(wanted)?;
+        library.announce()
+    }
+
+    /// `project` is a path, as sessions give it.
+    pub fn project_overview(&self, project: String) -> Result<ProjectOverview> {
+        let library = self.library()?;
+        let store = &library.store;
+        let last = store.last_active_in(&project)?.unwrap_or(self.time()).min(self.time());
+        let last = if self.time().millis() - last.millis() < CHART_DAYS / 2 * DAY_MILLIS {
+            self.time()
+        } else {
+            last
+        };
+        let root = self.project(&project).ok().map(|root| root.0.display().to_string());
+        Ok(ProjectOverview {
+            days: (1 - CHART_DAYS..=0)
+                .map(|days| store.totals(Some(&project), last.days_later(days)))
+                .collect::<Result<_>>()?,
+            lists: self.lists_by_id(&store.lists_in(&project)?)?,
+            plan: store
+                .plans()?
+                .into_iter()
+                .map(|stored| stored.summary)
+                .find(|plan| Some(&plan.project) == root.as_ref()),
+        })
+    }
+}

@@ -1,0 +1,188 @@
+//! What a session was last seen to do. It holds no judgement: that takes a clock, and is `now`'s job.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Reason, Timestamp, ToolCall};
+use crate::text::{in_project, one_line};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Pulse {
+    pub sign: Sign,
+    /// The time of its last sign of life.
+    pub at: Timestamp,
+    /// When the prompt that it works on was sent.
+    pub turn_start: Option<Timestamp>,
+    pub trail: Trail,
+    /// The process that runs it, where its own files say.
+    pub pid: Option<u32>,
+    /// The editor that it runs in, by name.
+    pub editor: Option<String>,
+}
+
+impl Pulse {
+    pub fn new(sign: Sign, at: Timestamp) -> Self {
+        Self { sign, at, turn_start: None, trail: Trail::default(), pid: None, editor: None }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Sign {
+    Asks(Reason),
+    /// Roo and Kilo log a request for approval even when a setting grants it a moment later.
+    MayAsk(Action),
+    /// It waits for leave to do something that only its other files can tell.
+    WaitsForPermission,
+    /// A request to the model is under way.
+    Thinks,
+    Retries,
+    /// A reply is half written. It stays so for good if the editor is closed.
+    Streams,
+    /// A call has no result yet.
+    Calls(Action),
+    Failed(String),
+    /// With its last words.
+    Done(String),
+    /// Its last words are prose, which a tool call may still follow.
+    MayBeDone(String),
+    /// With why, as in "was interrupted".
+    Stopped(String),
+    Exited,
+}
+
+/// A tool call, as it is told to a person.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Action {
+    pub verb: Verb,
+    pub target: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Verb {
+    Run,
+    Edit,
+    Read,
+    Search,
+    Open,
+    Delegate,
+    /// A child session gives its parent the result.
+    HandBack,
+    #[default]
+    Use,
+}
+
+impl Action {
+    pub fn of(call: &ToolCall) -> Self {
+        let verb = match call.name.as_str() {
+            _ if !call.edits.is_empty() => Verb::Edit,
+            _ if !call.files_read.is_empty() => Verb::Read,
+            "Bash" | "PowerShell" | "execute_command" | "run_commands" => Verb::Run,
+            "list_files" | "list_code_definition_names" => Verb::Read,
+            "Grep" | "Glob" | "WebSearch" | "search_files" | "search_codebase" | "codebase_search"
+            | "web_search" => Verb::Search,
+            "WebFetch" | "web_fetch" | "fetch_web_content" | "browser_action" => Verb::Open,
+            "Agent" | "Task" | "new_task" | "spawn_agent" | "use_subagents" => Verb::Delegate,
+            _ => Verb::Use,
+        };
+        match verb {
+            Verb::Use if call.name == "use_mcp_tool" => Self { verb, target: call.summary.clone() },
+            _ if verb == Verb::Use || call.summary.is_empty() => {
+                Self { verb: Verb::Use, target: one_line(&format!("{} {}", call.name, call.summary), 200) }
+            }
+            _ => Self { verb, target: call.summary.clone() },
+        }
+    }
+
+    /// With a path made relative to the project.
+    pub fn within(self, project: Option<&str>) -> Self {
+        match self.verb {
+            Verb::Edit | Verb::Read => Self { target: in_project(&self.target, project), ..self },
+            _ => self,
+        }
+    }
+
+    fn words(&self) -> (&'static str, &'static str) {
+        match self.verb {
+            Verb::Run => ("running", "run"),
+            Verb::Edit => ("editing", "edit"),
+            Verb::Read => ("reading", "read"),
+            Verb::Search => ("searching for", "search for"),
+            Verb::Open => ("opening", "open"),
+            Verb::Delegate => ("has handed out", "hand out"),
+            Verb::HandBack => ("handing back", "hand back"),
+            Verb::Use => ("using", "use"),
+        }
+    }
+
+    /// The target, after words of one's own.
+    pub fn after(&self, lead: &str) -> Reason {
+        match self.verb {
+            Verb::Delegate | Verb::HandBack => Reason::quoting(lead, &self.target),
+            _ => Reason::with_code(lead, &self.target),
+        }
+    }
+
+    pub fn under_way(&self) -> Reason {
+        self.after(self.words().0)
+    }
+
+    pub fn wanted(&self) -> Reason {
+        self.after(&format!("wants to {}", self.words().1))
+    }
+}
+
+/// What the latest calls have left behind.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trail {
+    /// When each file was last changed.
+    pub edits: BTreeMap<String, Timestamp>,
+    /// A call that has failed since anything last got further.
+    pub rut: Option<Rut>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Rut {
+    pub action: Action,
+    pub failures: u32,
+    pub since: Option<Timestamp>,
+}
+
+impl Trail {
+    const MAX_EDITS: usize = 100;
+
+    pub fn note_failure(&mut self, action: Action, at: Option<Timestamp>) {
+        match &mut self.rut {
+            Some(rut) if rut.action == action => rut.failures += 1,
+            other => *other = Some(Rut { action, failures: 1, since: at }),
+        }
+    }
+
+    /// Looking around between two tries is no progress.
+    pub fn note_success(&mut self, action: &Action) {
+        self.rut.take_if(|rut| rut.action == *action || !matches!(action.verb, Verb::Read | Verb::Search));
+    }
+
+    pub fn note_edit(&mut self, path: String, at: Timestamp) {
+        self.edits.entry(path).and_modify(|known| *known = at.max(*known)).or_insert(at);
+        if self.edits.len() > Self::MAX_EDITS {
+            let oldest = self.edits.iter().min_by_key(|(_, at)| **at).map(|(path, _)| path.clone());
+            oldest.and_then(|path| self.edits.remove(&path));
+        }
+    }
+}
+
+/// What a running Claude Code says of itself.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Report {
+    pub status: Option<ProcessStatus>,
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ProcessStatus {
+    Busy,
+    Idle,
+    /// With what for, if it says.
+    Waiting(Option<String>),
+}

@@ -1,0 +1,197 @@
+use std::{fmt, sync::LazyLock};
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use utoipa::ToSchema;
+
+use super::{Agent, Timestamp};
+use crate::text::one_line;
+
+const DETAIL_CHARS: usize = 240;
+
+/// The most pressing first.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Type, ToSchema,
+)]
+#[serde(rename_all = "camelCase")]
+pub enum State {
+    /// A question, a plan or an approval is open.
+    NeedsYou,
+    /// It should be working, but is silent or repeats a failing call.
+    Stalled,
+    Working,
+    Failed,
+    Finished,
+    Idle,
+}
+
+impl State {
+    pub fn is_live(self) -> bool {
+        self <= Self::Working
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::NeedsYou => "Needs you",
+            Self::Stalled => "Stalled",
+            Self::Working => "Working",
+            Self::Failed => "Failed",
+            Self::Finished => "Finished",
+            Self::Idle => "Idle",
+        }
+    }
+}
+
+/// Why a session is in its state: our words, and then the agent's.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Reason {
+    /// Such as "wants to run".
+    pub lead: String,
+    /// On one line. It may be empty.
+    pub detail: String,
+    /// The detail is a command or a path, and not speech.
+    pub is_code: bool,
+}
+
+impl Reason {
+    pub(crate) fn plain(lead: impl Into<String>) -> Self {
+        Self { lead: lead.into(), ..Self::default() }
+    }
+
+    /// Its opening prose, without Markdown's marks.
+    pub(crate) fn quoting(lead: &str, speech: &str) -> Self {
+        static MARKS: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?m)^[#>]+ |\*\*|`|\[([^\]]*)\]\([^)]*\)").expect("valid pattern"));
+        let prose = speech
+            .lines()
+            .map(str::trim)
+            .take_while(|line| !line.starts_with('|') && !line.starts_with("```"));
+        let prose = prose.take(12).collect::<Vec<_>>().join("\n");
+        Self { detail: one_line(&MARKS.replace_all(&prose, "$1"), DETAIL_CHARS), ..Self::plain(lead) }
+    }
+
+    pub(crate) fn with_code(lead: &str, code: &str) -> Self {
+        Self { lead: lead.into(), detail: one_line(code, DETAIL_CHARS), is_code: true }
+    }
+
+    /// The choices that follow a question are left out.
+    pub(crate) fn question(text: &str) -> Self {
+        let question = text.split("\n\n- ").next().unwrap_or(text);
+        Self::quoting(if question.trim().is_empty() { "has a question" } else { "asks" }, question)
+    }
+
+    pub(crate) fn plan(text: &str) -> Self {
+        Self::quoting("has a plan for you", text)
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self { lead, detail, .. } if detail.is_empty() => f.write_str(lead),
+            Self { lead, detail, is_code: true } => write!(f, "{lead} {detail}"),
+            Self { lead, detail, .. } => write!(f, "{lead}: “{detail}”"),
+        }
+    }
+}
+
+/// Where a session stands at this moment.
+#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionState {
+    pub id: String,
+    pub title: String,
+    pub project: Option<String>,
+    pub branch: Option<String>,
+    pub agent: Agent,
+    pub state: State,
+    /// In plain words.
+    pub reason: String,
+    pub reason_parts: Reason,
+    /// When the state began.
+    pub since: Timestamp,
+    /// Its task list, if that has a task.
+    pub progress: Option<ListProgress>,
+    /// Null for a session that saves no transcript and has no list.
+    pub place: Option<Place>,
+    pub way_back: WayBack,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ListProgress {
+    pub list_id: String,
+    pub done: u32,
+    pub total: u32,
+    /// The task that is in progress.
+    pub doing: Option<String>,
+}
+
+/// How to get back to a session in the program that runs it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WayBack {
+    pub editor: Option<EditorLink>,
+    /// For a shell.
+    pub resume_command: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
+pub struct EditorLink {
+    pub name: String,
+    /// Opens the project in that editor.
+    pub url: String,
+}
+
+/// Something that the window can show.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[serde(tag = "screen", rename_all = "camelCase")]
+pub enum Place {
+    Now,
+    Session {
+        id: String,
+        subtask: Option<u32>,
+    },
+    /// `task` is a task's `id`.
+    Board {
+        id: String,
+        task: Option<String>,
+    },
+    /// `task` is a task's `key`, and `note` the time of one of its notes.
+    Plan {
+        project: String,
+        tag: String,
+        task: String,
+        note: Option<Timestamp>,
+    },
+}
+
+/// What the person wants to be told of.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Type)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Notifications {
+    pub needs_you: bool,
+    pub failed: bool,
+    pub finished: bool,
+    pub paused: bool,
+}
+
+impl Default for Notifications {
+    fn default() -> Self {
+        Self { needs_you: true, failed: true, finished: true, paused: false }
+    }
+}
+
+impl Notifications {
+    pub fn wants(self, state: State) -> bool {
+        !self.paused
+            && match state {
+                State::NeedsYou => self.needs_you,
+                State::Failed => self.failed,
+                State::Finished => self.finished,
+                State::Stalled | State::Working | State::Idle => false,
+            }
+    }
+}

@@ -1,0 +1,235 @@
+//! Works out a session's one state. A false alarm is the worst fault, so in doubt nobody is needed.
+
+use crate::{model::*, text::counted};
+
+const MINUTE: i64 = 60_000;
+pub const DAY_MILLIS: i64 = 24 * 60 * MINUTE;
+/// A question older than this was left, and is not being waited on.
+const ASK_LIFE: i64 = 8 * 60 * MINUTE;
+/// A setting grants one of Roo's requests, and its first effect is logged, within this.
+const APPROVAL_GRACE: i64 = 10_000;
+/// How long a tool call may take to follow prose.
+const PROSE_GRACE: i64 = 30_000;
+/// How long silence is usual: while a model answers, while a tool runs, and while one runs in a process known to be alive.
+const MODEL_PATIENCE: i64 = 10 * MINUTE;
+const CALL_PATIENCE: i64 = 30 * MINUTE;
+const LIVE_CALL_PATIENCE: i64 = 120 * MINUTE;
+/// With no process to show otherwise, a longer silence is an editor that was closed.
+const STALL_LIFE: i64 = 3 * 60 * MINUTE;
+/// A session that writes, but has no process here, runs in a container or has only just ended.
+const UNLISTED_PATIENCE: i64 = MINUTE;
+/// Two sources' times for one event differ by less.
+const SAME_EVENT: i64 = 2000;
+const RUT_FAILURES: u32 = 3;
+
+#[derive(Debug, Default)]
+pub struct Evidence {
+    pub pulse: Option<Pulse>,
+    /// The latest hook event.
+    pub signal: Option<Pulse>,
+    pub process: Process,
+    /// Those of its subagents, which have no state of their own.
+    pub helpers: Vec<Pulse>,
+    /// For a child session, its parent's last sign of life.
+    pub parent_at: Option<Timestamp>,
+    /// The latest sign of life among its child sessions.
+    pub child_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub enum Process {
+    #[default]
+    Unknown,
+    /// Running sessions are listed, and this is not among them.
+    Unlisted,
+    Dead,
+    Alive(Report),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Verdict {
+    pub state: State,
+    pub reason: Reason,
+    pub since: Timestamp,
+}
+
+/// `None` if nothing is known of it.
+pub fn judge(evidence: &Evidence, now: Timestamp) -> Option<Verdict> {
+    let mut pulse = reconciled(evidence, now)?;
+    if let Sign::Calls(action) | Sign::MayAsk(action) = &pulse.sign {
+        let has_moved_on = |other: Option<Timestamp>| other > Some(pulse.at);
+        pulse.sign = match action.verb {
+            Verb::Delegate if has_moved_on(evidence.child_at) => {
+                Sign::Stopped("waits for its child session".into())
+            }
+            Verb::HandBack if has_moved_on(evidence.parent_at) || evidence.parent_at.is_none() => {
+                Sign::Done(action.target.clone())
+            }
+            _ => pulse.sign.clone(),
+        };
+    }
+    let (at, silence) = (pulse.at, now.millis() - pulse.at.millis());
+    let verdict = |state, reason| Some(Verdict { state, reason, since: at });
+    let idle = |why: &str| verdict(State::Idle, Reason::plain(why));
+    let working =
+        |reason| Some(Verdict { state: State::Working, reason, since: pulse.turn_start.unwrap_or(at) });
+    let is_alive = matches!(evidence.process, Process::Alive(_));
+    let has_exited =
+        evidence.signal.as_ref().is_some_and(|signal| signal.sign == Sign::Exited && signal.at >= at);
+    let is_gone = match evidence.process {
+        Process::Alive(_) => false,
+        Process::Dead => true,
+        Process::Unknown => has_exited,
+        Process::Unlisted => has_exited || silence > UNLISTED_PATIENCE || matches!(pulse.sign, Sign::Asks(_)),
+    };
+
+    let (doing, patience) = match &pulse.sign {
+        _ if silence.abs() > DAY_MILLIS => return idle("has done nothing for a day"),
+        Sign::Stopped(why) => return idle(why),
+        Sign::Failed(error) => return verdict(State::Failed, failure(error)),
+        Sign::MayBeDone(_) if silence < PROSE_GRACE && !is_gone => {
+            return working(Reason::plain("writing its answer"));
+        }
+        Sign::Done(_) | Sign::MayBeDone(_) if evidence.parent_at > Some(at) => {
+            return idle("has handed its result back");
+        }
+        Sign::Done(words) | Sign::MayBeDone(words) => {
+            return verdict(State::Finished, Reason::quoting("finished", words));
+        }
+        Sign::Exited => return idle("is no longer running"),
+        _ if is_gone => return idle("is no longer running"),
+        Sign::Asks(_) | Sign::MayAsk(_) | Sign::WaitsForPermission if silence > ASK_LIFE => {
+            return idle("was left unanswered");
+        }
+        Sign::Asks(reason) => return verdict(State::NeedsYou, reason.clone()),
+        Sign::WaitsForPermission => {
+            return verdict(State::NeedsYou, Reason::plain("waits for your permission"));
+        }
+        Sign::MayAsk(action) if silence < APPROVAL_GRACE => (action.under_way(), APPROVAL_GRACE),
+        Sign::MayAsk(action) => return verdict(State::NeedsYou, action.wanted()),
+        Sign::Streams if silence > MODEL_PATIENCE => return idle("was left in the middle of a reply"),
+        Sign::Streams => (Reason::plain("writing"), MODEL_PATIENCE),
+        Sign::Thinks => (Reason::plain("thinking"), MODEL_PATIENCE),
+        Sign::Retries => (Reason::plain("trying a failed request again"), MODEL_PATIENCE),
+        Sign::Calls(action) => {
+            (action.under_way(), if is_alive { LIVE_CALL_PATIENCE } else { CALL_PATIENCE })
+        }
+    };
+    match pulse.trail.rut.as_ref().filter(|rut| rut.failures >= RUT_FAILURES) {
+        _ if silence > if is_alive { ASK_LIFE } else { STALL_LIFE } => idle("was left unfinished"),
+        _ if silence > patience => {
+            verdict(State::Stalled, Reason { lead: format!("went silent while {}", doing.lead), ..doing })
+        }
+        Some(rut) => {
+            let lead = format!("has failed {} in a row at", counted(rut.failures, "time"));
+            Some(Verdict {
+                state: State::Stalled,
+                reason: rut.action.after(&lead),
+                since: rut.since.unwrap_or(at),
+            })
+        }
+        None => working(doing),
+    }
+}
+
+/// Vendors wrap one sentence in JSON.
+fn failure(error: &str) -> Reason {
+    let json =
+        error.find('{').and_then(|start| serde_json::from_str::<serde_json::Value>(&error[start..]).ok());
+    let message =
+        json.as_ref().and_then(|json| json["error"]["message"].as_str().or(json["message"].as_str()));
+    Reason::quoting("request failed", message.unwrap_or(error))
+}
+
+/// One account from the files, the hooks, the subagents and the process. The later word counts.
+fn reconciled(evidence: &Evidence, now: Timestamp) -> Option<Pulse> {
+    let report = match &evidence.process {
+        Process::Alive(report) => Some(report),
+        _ => None,
+    };
+    let signal = evidence.signal.as_ref().filter(|signal| signal.sign != Sign::Exited);
+    let mut pulse =
+        evidence.pulse.as_ref().or(signal).cloned().or_else(|| {
+            report.map(|report| Pulse::new(Sign::Stopped("waits for a prompt".into()), report.at))
+        })?;
+    take_helpers(&mut pulse, &evidence.helpers, report, now);
+
+    let pending = match &pulse.sign {
+        Sign::Asks(reason) => Some(reason.clone()),
+        Sign::Calls(action) => Some(action.wanted()),
+        _ => None,
+    };
+    if let Some(signal) = signal.filter(|signal| signal.at >= pulse.at) {
+        pulse.sign = match (&signal.sign, pulse.sign) {
+            (Sign::Done(_), Sign::Done(words) | Sign::MayBeDone(words)) => Sign::Done(words),
+            (Sign::WaitsForPermission, _) => pending.clone().map_or(Sign::WaitsForPermission, Sign::Asks),
+            (sign, _) => sign.clone(),
+        };
+        pulse.at = signal.at;
+    }
+
+    let Some(Report { status: Some(status), at }) = report else { return Some(pulse) };
+    let lead = at.millis() - pulse.at.millis();
+    let is_quiet = now.millis() - pulse.at.max(*at).millis() > MODEL_PATIENCE;
+    let sign = match (status, &pulse.sign) {
+        (ProcessStatus::Waiting(_), Sign::Asks(_)) => None,
+        (ProcessStatus::Waiting(what), _) => Some(match (pending, what.as_deref()) {
+            (Some(reason), _) => Sign::Asks(reason),
+            (None, Some("permission prompt")) => Sign::WaitsForPermission,
+            (None, Some(what)) => Sign::Asks(Reason::quoting("waits for you", what)),
+            (None, None) => Sign::Asks(Reason::plain("waits for your answer")),
+        }),
+        (ProcessStatus::Busy, Sign::Asks(_) | Sign::WaitsForPermission) if lead > 0 => evidence
+            .pulse
+            .as_ref()
+            .map(|own| own.sign.clone())
+            .filter(|sign| matches!(sign, Sign::Calls(_)))
+            .or(Some(Sign::Thinks)),
+        (ProcessStatus::Busy, Sign::MayBeDone(_)) if !is_quiet => Some(Sign::Thinks),
+        (ProcessStatus::Busy, Sign::Done(_) | Sign::Failed(_) | Sign::Stopped(_))
+            if !is_quiet && lead >= 0 =>
+        {
+            Some(Sign::Thinks)
+        }
+        (ProcessStatus::Idle, Sign::MayBeDone(words)) if lead > -SAME_EVENT => {
+            Some(Sign::Done(words.clone()))
+        }
+        (ProcessStatus::Idle, Sign::Thinks | Sign::Calls(_)) if lead >= 0 => {
+            Some(Sign::Stopped("waits for a prompt".into()))
+        }
+        (ProcessStatus::Idle, Sign::Asks(_) | Sign::WaitsForPermission) if lead > SAME_EVENT => {
+            Some(Sign::Stopped("waits for a prompt".into()))
+        }
+        _ => None,
+    };
+    if let Some(sign) = sign {
+        // A turn ends with its last words, however often the process says that it is idle.
+        pulse.at = if matches!(sign, Sign::Done(_)) { pulse.at } else { pulse.at.max(*at) };
+        pulse.sign = sign;
+    }
+    Some(pulse)
+}
+
+/// While a subagent works so does its lead, even one that has ended its own turn.
+fn take_helpers(pulse: &mut Pulse, helpers: &[Pulse], report: Option<&Report>, now: Timestamp) {
+    let has_ended = matches!(pulse.sign, Sign::Done(_) | Sign::MayBeDone(_) | Sign::Stopped(_));
+    let is_delegating = matches!(&pulse.sign, Sign::Calls(action) if action.verb == Verb::Delegate);
+    let idle_since =
+        report.filter(|report| report.status == Some(ProcessStatus::Idle)).map(|report| report.at);
+    let is_at_work = |helper: &&Pulse| {
+        let patience = match helper.sign {
+            Sign::Calls(_) => CALL_PATIENCE,
+            Sign::Thinks => MODEL_PATIENCE,
+            _ => return false,
+        };
+        helper.at > pulse.at
+            && (!has_ended || (Some(helper.at) > idle_since && now.millis() - helper.at.millis() < patience))
+    };
+    match helpers.iter().filter(is_at_work).max_by_key(|helper| helper.at) {
+        Some(helper) if has_ended || is_delegating => {
+            (pulse.sign, pulse.at) = (helper.sign.clone(), helper.at)
+        }
+        _ if is_delegating => pulse.at = helpers.iter().map(|helper| helper.at).fold(pulse.at, Ord::max),
+        _ => {}
+    }
+}

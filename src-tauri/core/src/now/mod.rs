@@ -1,0 +1,13 @@
+//! Who needs the person, and how to tell them. All of it is pure: the time is passed in.
+
+mod collisions;
+mod glance;
+mod judge;
+mod notifier;
+mod way_back;
+
+pub use collisions::{Collision, collisions};
+pub use glance::{Glance, GlanceItem, GlanceSection, Lamp};
+pub use judge::{DAY_MILLIS, Evidence, Process, Verdict, judge};
+pub use notifier::{Notice, Notifier};
+pub use way_back::{is_editor_url, way_back};

@@ -1,0 +1,75 @@
+//! The link or the command that leads back to a session in its own program.
+
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::{
+    Platform,
+    model::{EditorLink, WayBack},
+    text::without_controls,
+};
+
+/// Each editor's name, as its settings folder gives it, with the scheme of its links.
+const EDITORS: [(&str, &str); 9] = [
+    ("VS Code", "vscode"),
+    ("Code - Insiders", "vscode-insiders"),
+    ("Code - OSS", "code-oss"),
+    ("VSCodium", "vscodium"),
+    ("Cursor", "cursor"),
+    ("Windsurf", "windsurf"),
+    ("Antigravity", "antigravity"),
+    ("Trae", "trae"),
+    ("Kiro", "kiro"),
+];
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'-').remove(b'_').remove(b'.');
+
+/// Editors' links can do more than open a folder, and no other kind is followed.
+pub fn is_editor_url(url: &str) -> bool {
+    url.split_once("://file/").is_some_and(|(scheme, _)| EDITORS.iter().any(|(_, known)| *known == scheme))
+}
+
+/// `resume` is the words of a command, and `claude_home` a home that Claude Code would not use unasked.
+pub fn way_back(
+    project: Option<&str>,
+    editor: Option<&str>,
+    resume: Option<[&str; 3]>,
+    claude_home: Option<&Path>,
+    platform: Platform,
+) -> WayBack {
+    let link = EDITORS.iter().find(|(name, _)| Some(*name) == editor).zip(project).map(
+        |((name, scheme), project)| {
+            let path = project.replace('\\', "/");
+            let url =
+                format!("{scheme}://file/{}", utf8_percent_encode(path.trim_start_matches('/'), IN_PATH));
+            EditorLink { name: (*name).into(), url }
+        },
+    );
+    let command = resume.and_then(|[program, flag, id]| {
+        let home = claude_home.map(Path::to_string_lossy);
+        let (change, run) = match platform {
+            Platform::Windows => (
+                project.map(|project| format!("cd -LiteralPath {}; ", for_powershell(project))),
+                home.map(|home| format!("$env:CLAUDE_CONFIG_DIR = {}; ", for_powershell(&home))),
+            ),
+            _ => (
+                project.and_then(|project| Some(format!("cd {} && ", shlex::try_quote(project).ok()?))),
+                home.and_then(|home| Some(format!("CLAUDE_CONFIG_DIR={} ", shlex::try_quote(&home).ok()?))),
+            ),
+        };
+        let command =
+            format!("{}{}{program} {flag} {id}", change.unwrap_or_default(), run.unwrap_or_default());
+        // It is pasted into a shell, and an agent's files chose its parts.
+        let is_plain_id =
+            !id.starts_with('-') && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        (is_plain_id && without_controls(&command) == command && !command.contains(['\n', '\t']))
+            .then_some(command)
+    });
+    WayBack { editor: link, resume_command: command }
+}
+
+/// PowerShell takes curly quotes for straight ones.
+fn for_powershell(text: &str) -> String {
+    let doubled = text.chars().flat_map(|c| std::iter::repeat_n(c, 1 + usize::from("'‘’‚‛".contains(c))));
+    format!("'{}'", doubled.collect::<String>())
+}

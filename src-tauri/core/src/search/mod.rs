@@ -1,0 +1,9 @@
+//! What the search index is given, what it is asked, and how a hit is shown.
+
+mod query;
+mod snippet;
+mod words;
+
+pub use query::Query;
+pub use snippet::{Piece, highlighted, snippet};
+pub use words::Indexed;

@@ -1,0 +1,162 @@
+//! What sessions' states are worked out from, and what the person has dismissed.
+
+use std::collections::HashMap;
+
+use rusqlite::{Connection, OptionalExtension};
+
+use super::{Store, from_json, rows, to_json};
+use crate::{Result, model::*, now::DAY_MILLIS, sources::hook::Signal};
+
+/// A notification repeats a request for permission within this, in vaguer words.
+const ECHO_MILLIS: i64 = 15_000;
+const DISMISSAL_MILLIS: i64 = 90 * DAY_MILLIS;
+
+/// As much of a session as its state needs.
+#[derive(Debug, Default)]
+pub struct Recent {
+    pub id: String,
+    pub title: String,
+    pub agent: Agent,
+    pub project: Option<String>,
+    pub branch: Option<String>,
+    /// `None` for one that is known only from its process or its hooks.
+    pub path: Option<String>,
+    pub parent_id: Option<String>,
+    pub pulse: Option<Pulse>,
+}
+
+pub struct Dismissal {
+    /// `None` for an item that is no session.
+    pub state: Option<State>,
+    pub until_millis: i64,
+}
+
+pub(super) fn save_pulse(db: &Connection, id: &str, pulse: Option<&Pulse>) -> rusqlite::Result<usize> {
+    match pulse {
+        Some(pulse) => db.prepare_cached("INSERT OR REPLACE INTO pulses VALUES (?, ?, ?)")?.execute((
+            id,
+            pulse.at.millis(),
+            to_json(pulse)?,
+        )),
+        None => db.prepare_cached("DELETE FROM pulses WHERE session_id = ?")?.execute([id]),
+    }
+}
+
+impl Store {
+    /// Those that showed life in the last day, with their parents, and those that are named.
+    pub fn recent_sessions(&self, named: &[&str], now: Timestamp) -> Result<Vec<Recent>> {
+        let sql = "
+            WITH recent AS (SELECT session_id AS id FROM pulses WHERE at_millis BETWEEN ?1 AND ?2)
+            SELECT s.id, title, json_quote(agent), project, summary ->> 'branch', summary ->> 'path', parent_id,
+              iif(stamp = '', 'null', coalesce(pulse, 'null'))
+            FROM sessions s LEFT JOIN pulses ON session_id = s.id
+            WHERE s.id IN (SELECT id FROM recent UNION SELECT parent_id FROM recent JOIN sessions USING (id) UNION SELECT value FROM json_each(?3))";
+        self.read(|db| {
+            rows(db, sql, (now.millis() - DAY_MILLIS, now.millis() + DAY_MILLIS, to_json(&named)?), |row| {
+                Ok(Recent {
+                    id: row.get(0)?,
+                    title: row.get(1)?,
+                    agent: from_json(row, 2)?,
+                    project: row.get(3)?,
+                    branch: row.get(4)?,
+                    path: row.get(5)?,
+                    parent_id: row.get(6)?,
+                    pulse: from_json(row, 7).unwrap_or_default(),
+                })
+            })
+        })
+    }
+
+    pub fn signals(&self, now: Timestamp) -> Result<Vec<Signal>> {
+        let sql = "SELECT session_id, project, pulse FROM signals WHERE at_millis > ?";
+        let signal = |row: &rusqlite::Row| {
+            let (session_id, project) = (row.get(0)?, row.get(1)?);
+            Ok(from_json(row, 2).ok().map(|pulse| Signal { session_id, project, pulse }))
+        };
+        Ok(self
+            .read(|db| rows(db, sql, [now.millis() - DAY_MILLIS], signal))?
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+
+    pub fn add_signals(&self, signals: &[Signal], now: Timestamp) -> Result<()> {
+        if signals.is_empty() {
+            return Ok(());
+        }
+        self.write(|db, _| {
+            for Signal { session_id, project, pulse } in signals {
+                db.prepare_cached(
+                    "INSERT INTO signals VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET at_millis = ?2, project = ?3, pulse = ?4
+                     WHERE ?2 >= at_millis + iif(?5 AND pulse -> '$.sign.Asks' NOT NULL, ?6, 0)",
+                )?
+                .execute((session_id, pulse.at.millis(), project, to_json(pulse)?, pulse.sign == Sign::WaitsForPermission, ECHO_MILLIS))?;
+            }
+            db.execute("DELETE FROM signals WHERE at_millis < ?", [now.millis() - DAY_MILLIS]).map(drop)
+        })
+    }
+
+    /// The list that a session last worked on, if that has a task.
+    pub fn progress_of(&self, session_id: &str) -> Result<Option<ListProgress>> {
+        let sql = "
+            SELECT l.id, count(*) FILTER (WHERE status = 'completed'), count(*),
+              (SELECT coalesce(task ->> 'activeForm', task ->> 'subject') FROM tasks
+               WHERE list_id = l.id AND status = 'in_progress' AND NOT removed ORDER BY changed_millis DESC LIMIT 1)
+            FROM list_sessions ls JOIN lists l ON l.id = ls.list_id JOIN tasks t ON t.list_id = l.id
+            WHERE ls.session_id = ? AND status != 'deleted' AND (status = 'completed' OR NOT removed)
+            GROUP BY l.id ORDER BY l.updated_at DESC LIMIT 1";
+        let progress = |row: &rusqlite::Row| {
+            Ok(ListProgress {
+                list_id: row.get(0)?,
+                done: row.get(1)?,
+                total: row.get(2)?,
+                doing: row.get(3)?,
+            })
+        };
+        self.read(|db| db.prepare_cached(sql)?.query_row([session_id], progress).optional())
+    }
+
+    pub fn dismissals(&self, keys: &[&str]) -> Result<HashMap<String, Dismissal>> {
+        let sql =
+            "SELECT key, state, until_millis FROM dismissals WHERE key IN (SELECT value FROM json_each(?))";
+        let dismissal = |row: &rusqlite::Row| {
+            Ok((
+                row.get(0)?,
+                Dismissal { state: from_json(row, 1).unwrap_or_default(), until_millis: row.get(2)? },
+            ))
+        };
+        Ok(self.read(|db| rows(db, sql, [to_json(&keys)?], dismissal))?.into_iter().collect())
+    }
+
+    /// `None` brings an item back.
+    pub fn dismiss(&self, items: &[(String, Option<Dismissal>)], now: Timestamp) -> Result<()> {
+        self.write(|db, _| {
+            for (key, dismissal) in items {
+                match dismissal {
+                    Some(it) => db.execute(
+                        "INSERT OR REPLACE INTO dismissals VALUES (?, ?, ?)",
+                        (key, to_json(&it.state)?, it.until_millis),
+                    )?,
+                    None => db.execute("DELETE FROM dismissals WHERE key = ?", [key])?,
+                };
+            }
+            db.execute("DELETE FROM dismissals WHERE until_millis < ?", [now.millis() - DISMISSAL_MILLIS])
+                .map(drop)
+        })
+    }
+
+    pub fn notifications(&self) -> Result<Notifications> {
+        let sql = "SELECT value FROM preferences WHERE name = 'notifications'";
+        Ok(self
+            .read(|db| rows(db, sql, [], |row| Ok(from_json(row, 0).unwrap_or_default())))?
+            .pop()
+            .unwrap_or_default())
+    }
+
+    pub fn set_notifications(&self, wanted: Notifications) -> Result<()> {
+        self.write(|db, _| {
+            db.execute("INSERT OR REPLACE INTO preferences VALUES ('notifications', ?)", [to_json(&wanted)?])
+                .map(drop)
+        })
+    }
+}

@@ -1,0 +1,28 @@
+//! The system's own notifications.
+
+use tauri::AppHandle;
+use tauri_plugin_notification::{NotificationExt, Result};
+use yardlight_core::api::Notice;
+
+use crate::window::{self, Request};
+
+const PLACE: &str = "place";
+
+pub fn show(app: &AppHandle, notice: Notice) -> Result<()> {
+    // Linux's servers read the body as markup, and an agent's words are in it.
+    let body = match cfg!(target_os = "linux") {
+        true => notice.body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
+        false => notice.body,
+    };
+    app.notification().builder().title(notice.title).body(body).extra(PLACE, notice.place).show()
+}
+
+pub fn open_on_click(app: &AppHandle) -> Result<()> {
+    let own_app = app.clone();
+    app.notification().on_action(move |action| {
+        let place = action
+            .notification()
+            .and_then(|shown| serde_json::from_value(shown.extra().get(PLACE)?.clone()).ok());
+        window::show(&own_app, place.map(|place| Request::Show { place }));
+    })
+}
