@@ -18,7 +18,7 @@ test("an empty home names the folders checked, and offers a demo that leaves no 
   expect(page.url()).not.toContain("token");
 
   await page.getByRole("button", { name: "Try the demo" }).click();
-  await expect(rows(page).first()).toContainText("Reserve stock during checkout");
+  await expect(rows(page)).toContainText(["Reserve stock during checkout"]);
   await page.getByRole("button", { name: "Leave the demo" }).click();
   await expect(page.getByRole("heading", { name: "No sessions yet" })).toBeVisible();
 
@@ -47,8 +47,9 @@ test("the list is sorted and filtered, and stays so after a visit to a session",
   await expect(rows(page)).toHaveText([/Reject journal entries/]);
 
   await page.getByRole("link", { name: /^shop-api/ }).click();
+  await page.getByRole("link", { name: "All 3 sessions" }).click();
   await expect(rows(page)).toHaveCount(3);
-  await page.keyboard.press("Control+k");
+  await page.keyboard.press("/");
   await page.keyboard.type("webhook");
   await expect(rows(page)).toHaveText([/Move checkout/]);
   await page.keyboard.press("Enter");

@@ -31,14 +31,15 @@ export class Desktop {
     };
   }
 
-  #spawn(command: string, args: string[], env = {}) {
-    const child = spawn(command, args, { env: { ...this.env, ...env }, stdio: ["ignore", "pipe", "ignore"] });
+  /** It is ended with the test. */
+  spawn(command: string, args: string[], env = {}) {
+    const child = spawn(command, args, { env: { ...this.env, ...env }, stdio: ["pipe", "pipe", "ignore"] });
     this.#children.push(child);
     return child;
   }
 
   async #firstLine(command: string, args: string[]) {
-    for await (const line of createInterface(this.#spawn(command, args).stdout)) return line;
+    for await (const line of createInterface(this.spawn(command, args).stdout)) return line;
     throw new Error(`${command} printed nothing`);
   }
 
@@ -54,7 +55,7 @@ export class Desktop {
     await once(probe, "listening");
     const { port } = probe.address() as AddressInfo;
     await once(probe.close(), "close");
-    this.#spawn("WebKitWebDriver", ["--host=127.0.0.1", `--port=${port}`], {
+    this.spawn("WebKitWebDriver", ["--host=127.0.0.1", `--port=${port}`], {
       TAURI_WEBVIEW_AUTOMATION: "true",
     });
     this.#driverUrl = `http://127.0.0.1:${port}`;
@@ -68,18 +69,22 @@ export class Desktop {
       "webkitgtk:browserOptions": { binary: program("yardlight-desktop"), args },
     };
     this.driver = await new Builder().usingServer(this.#driverUrl).withCapabilities(options).build();
-    this.xdotool(
-      "search",
-      "--sync",
-      "--onlyvisible",
-      "--name",
-      "^Yardlight$",
-      "windowmove",
-      "--sync",
-      "0",
-      "0",
-    );
+    this.xdotool("windowmove", "--sync", this.window(), "0", "0");
     await expect.poll(() => this.texts("nav")).not.toEqual([]);
+  }
+
+  window() {
+    return this.xdotool("search", "--sync", "--onlyvisible", "--name", "^Yardlight$");
+  }
+
+  /** As the person would, through the window manager. */
+  async closeWindow() {
+    this.xdotool("windowactivate", "--sync", this.window(), "key", "alt+F4");
+    await expect.poll(() => this.isOpen("^Yardlight$")).toBe(false);
+  }
+
+  isOpen(title: string) {
+    return spawnSync("xdotool", ["search", "--onlyvisible", "--name", title], { env: this.env }).status === 0;
   }
 
   async quit() {
@@ -115,13 +120,13 @@ export class Desktop {
   }
 
   async click(text: string) {
-    const target = By.xpath(`(//a | //button)[contains(normalize-space(), "${text}")]`);
+    const target = By.xpath(`(//a | //button | //label)[contains(normalize-space(), "${text}")]`);
     await expect(() => this.page.findElement(target).click()).toPass({ timeout: 10_000 });
   }
 
   /** Drags a path from another program's window over the app, and lets go after `whileOver`. */
   async drop(path: string, whileOver?: () => Promise<void>) {
-    const source = this.#spawn("/usr/bin/python3", [join(import.meta.dirname, "drag_source.py"), path]);
+    const source = this.spawn("/usr/bin/python3", [join(import.meta.dirname, "drag_source.py"), path]);
     const window = this.xdotool("search", "--sync", "--onlyvisible", "--name", "^drag-source$");
     this.xdotool(
       "windowactivate",
@@ -152,11 +157,9 @@ export class Desktop {
     const dialog = this.xdotool("search", "--sync", "--onlyvisible", "--name", title);
     this.xdotool("windowactivate", "--sync", dialog, "key", "ctrl+l", "ctrl+a", "type", path);
     // The dialog ignores Enter until it has looked the path up.
-    const isOpen = () =>
-      spawnSync("xdotool", ["search", "--onlyvisible", "--name", title], { env: this.env }).status === 0;
     await expect(() => {
-      if (isOpen()) this.xdotool("key", "Return", "sleep", "0.5");
-      expect(isOpen()).toBe(false);
+      if (this.isOpen(title)) this.xdotool("key", "Return", "sleep", "0.5");
+      expect(this.isOpen(title)).toBe(false);
     }).toPass({ timeout: 10_000 });
   }
 

@@ -86,6 +86,11 @@ export class Task {
     return this;
   }
 
+  ask(kind: string, text: string) {
+    this.#record("ask", kind, text);
+    return this;
+  }
+
   complete(result: string) {
     this.#record("say", "completion_result", result);
     this.history.push({

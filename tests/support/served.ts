@@ -12,11 +12,15 @@ interface Server {
 
 interface Fixtures {
   home: Home;
+  /** Where `serve` goes, unless the address names a screen. */
+  firstScreen: string;
   /** Starts the real `yardlight serve` in the scratch home, and opens the address that it prints. */
   serve: (args?: string[], env?: Record<string, string>) => Promise<Server>;
 }
 
 export const test = base.extend<Fixtures>({
+  firstScreen: ["#/sessions", { option: true }],
+
   // eslint-disable-next-line no-empty-pattern -- Playwright reads the pattern
   home: async ({}, use) => {
     const home = new Home();
@@ -24,7 +28,7 @@ export const test = base.extend<Fixtures>({
     home.remove();
   },
 
-  serve: async ({ home, page }, use) => {
+  serve: async ({ home, page, firstScreen }, use) => {
     const servers: ChildProcess[] = [];
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.message));
@@ -40,7 +44,7 @@ export const test = base.extend<Fixtures>({
       });
       servers.push(server);
       for await (const url of createInterface(server.stdout)) {
-        if (page.url() === "about:blank") await page.goto(url);
+        if (page.url() === "about:blank") await page.goto(url.includes("#") ? url : url + firstScreen);
         return { url, stop: () => stop(server) };
       }
       throw new Error(`The server stopped: ${server.stderr.read()}`);

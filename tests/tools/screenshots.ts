@@ -11,6 +11,11 @@ test("screenshots", async ({ desktop }) => {
   for (const theme of ["light", "dark"]) {
     await desktop.click("Settings");
     await desktop.click(theme);
+    await desktop.click("Now");
+    await expect
+      .poll(() => desktop.texts("[aria-label='Needs you'] li"), { timeout: 30_000 })
+      .toHaveLength(2);
+    await desktop.screenshot(join(PROJECT, `docs/images/now-${theme}.png`));
     await desktop.click("Sessions");
     await desktop.click("Move checkout");
     await expect.poll(() => desktop.texts("article")).toHaveLength(5);

@@ -35,6 +35,7 @@ test("a dropped task opens, a card lands on its messages, and a follow-up appear
     .toEqual(["Tidy the parser", "Now add tests", "And a changelog entry"]);
 
   await desktop.launch();
+  await desktop.click("Sessions");
   await expect
     .poll(() => desktop.texts("[data-session]"))
     .toEqual([expect.stringContaining("Tidy the parser ×3")]);

@@ -7,14 +7,18 @@
   import Pending from "./components/Pending.svelte";
   import { handleKey, useKeys } from "./lib/keys.svelte";
   import { Live } from "./lib/live.svelte";
-  import { PLANS_HREF, route } from "./lib/route.svelte";
+  import { NOW_HREF, PLANS_HREF, route } from "./lib/route.svelte";
   import { theme } from "./lib/theme.svelte";
+  import NowScreen from "./now/NowScreen.svelte";
   import PlanScreen from "./plan/PlanScreen.svelte";
   import PlansScreen from "./plan/PlansScreen.svelte";
+  import ProjectScreen from "./project/ProjectScreen.svelte";
+  import Palette from "./search/Palette.svelte";
   import SessionScreen from "./session/SessionScreen.svelte";
+  import FirstRun from "./sessions/FirstRun.svelte";
   import SessionsScreen, { focusFilter } from "./sessions/SessionsScreen.svelte";
   import SettingsScreen from "./settings/SettingsScreen.svelte";
-  import { chooseFolder, dialogs, openPaths, openWebLink } from "./shell/actions.svelte";
+  import { chooseFolder, dialogs, followRequests, openWebLink } from "./shell/actions.svelte";
   import DropTarget from "./shell/DropTarget.svelte";
   import KeysDialog from "./shell/KeysDialog.svelte";
   import PathDialog from "./shell/PathDialog.svelte";
@@ -26,10 +30,20 @@
 
   adoptToken();
   const status = new Live(commands.status);
+  const now = new Live(commands.now);
   attempt(followChanges);
-  if (isDesktop) attempt(async () => openPaths(await commands.takeLaunchPaths(), true));
+  if (isDesktop) attempt(followRequests);
 
   const [screen, id] = $derived(route.path);
+
+  const isFirstRun = $derived.by(() => {
+    const { ready, sessionCount = 0, listCount = 0, planCount = 0 } = status.value ?? {};
+    return (
+      ready &&
+      sessionCount + listCount + planCount === 0 &&
+      !now.value?.sessions.some(({ state }) => state !== "idle")
+    );
+  });
 
   $effect.pre(() => {
     document.documentElement.dataset.theme = theme.current;
@@ -37,11 +51,12 @@
 
   useKeys({
     "?": () => (dialogs.keys = true),
-    "/": focusFilter,
+    "/": () => (screen === "sessions" ? focusFilter() : (dialogs.search = true)),
+    h: () => route.go(NOW_HREF),
     s: () => route.go(route.lastList),
     b: () => route.go(route.lastBoards),
     t: () => route.go(PLANS_HREF),
-    "mod+k": focusFilter,
+    "mod+k": () => (dialogs.search = true),
     "mod+o": chooseFolder,
     "alt+ArrowLeft": () => history.back(),
     "alt+ArrowRight": () => history.forward(),
@@ -61,12 +76,15 @@
   <TokenForm />
 {:else}
   <div class="app">
-    <Sidebar status={status.value} />
+    <Sidebar status={status.value} now={now.value} />
     <main>
       {#if !status.value}
         <Pending error={status.error} retry={status.reload} />
       {:else if screen === "session" && id}
-        {#key id}<SessionScreen {id} />{/key}
+        {#key id}<SessionScreen
+            {id}
+            standing={now.value?.sessions.find((session) => session.id === id)}
+          />{/key}
       {:else if screen === "board" && id}
         {#key id}<BoardScreen {id} />{/key}
       {:else if screen === "boards"}
@@ -77,8 +95,16 @@
         <PlansScreen status={status.value} />
       {:else if screen === "settings"}
         <SettingsScreen status={status.value} />
-      {:else}
+      {:else if screen === "sessions"}
         <SessionsScreen status={status.value} />
+      {:else if screen === "project" && id}
+        {#key id}<ProjectScreen project={id} now={now.value} />{/key}
+      {:else if !now.value}
+        <Pending error={now.error} retry={now.reload} />
+      {:else if isFirstRun}
+        <FirstRun />
+      {:else}
+        <NowScreen now={now.value} status={status.value} />
       {/if}
     </main>
     <StatusBar status={status.value} />
@@ -86,6 +112,7 @@
   <DropTarget />
   <PathDialog />
   <KeysDialog />
+  {#if dialogs.search && status.value}<Palette status={status.value} />{/if}
   <Toasts />
 {/if}
 

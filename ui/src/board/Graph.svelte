@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { attempt, toasts } from "../shell/toasts.svelte";
+  import { copy } from "../shell/actions.svelte";
   import { layout, NODE } from "./layout";
   import StateIcon from "./StateIcon.svelte";
   import { stateOf } from "./tasks";
@@ -26,13 +26,6 @@
 
   const numbers = (ids: string[], link: string): string =>
     ids.map((id) => `#${nodes.get(id)?.taskId}`).join(link);
-
-  function copy(): void {
-    attempt(async () => {
-      await navigator.clipboard.writeText(graph.mermaid);
-      toasts.notice("Copied the graph as Mermaid.");
-    });
-  }
 </script>
 
 <section aria-label="Dependencies">
@@ -41,7 +34,9 @@
     <span class="grow clip muted">
       {#if graph.longestOpenChain.length > 0}longest open chain: {numbers(graph.longestOpenChain, " → ")}{/if}
     </span>
-    <button class="button" onclick={copy}>Copy as Mermaid</button>
+    <button class="button" onclick={() => copy(graph.mermaid, "the graph as Mermaid.")}>
+      Copy as Mermaid
+    </button>
   </div>
   {#each graph.cycles as cycle (cycle)}
     <p class="bad">

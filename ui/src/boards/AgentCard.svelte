@@ -39,8 +39,8 @@
   </div>
   <div class="parts">
     {#each parts as [heading, tasks, count] (heading)}
-      <section aria-label={heading}>
-        <h3 class="heading">{dotted(heading, count > 0 && `${count}`)}</h3>
+      <div role="group" aria-label={heading}>
+        <p class="heading">{dotted(heading, count > 0 && `${count}`)}</p>
         {#each tasks.slice(0, SHOWN) as task (task.id)}
           <a class="task row" href={boardHref(task.listId, "board", { task: task.id })} tabindex="-1">
             <StateIcon state={stateOf(task)} /><span class="clip">
@@ -50,7 +50,7 @@
         {:else}
           <p class="muted">Nothing</p>
         {/each}
-      </section>
+      </div>
     {/each}
   </div>
 </article>

@@ -75,10 +75,14 @@ export function fullTime(iso: string | null): string {
   return iso === null ? "unknown" : fullTimes.format(new Date(iso));
 }
 
+/** The start of a local day, or of one before it. */
+export function midnight(moment: Date | number, daysBefore = 0): Date {
+  return new Date(new Date(moment).setHours(-24 * daysBefore, 0, 0, 0));
+}
+
 function day(iso: string, now: number): string {
   const [date, today] = [new Date(iso), new Date(now)];
-  const midnight = (moment: Date): number => new Date(moment).setHours(0, 0, 0, 0);
-  const daysAgo = Math.round((midnight(today) - midnight(date)) / DAY_MS);
+  const daysAgo = Math.round((midnight(today).getTime() - midnight(date).getTime()) / DAY_MS);
   return (
     ["today", "yesterday"][daysAgo] ??
     (date.getFullYear() === today.getFullYear() ? days : dates).format(date)

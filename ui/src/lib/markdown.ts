@@ -13,6 +13,9 @@ markdown.core.ruler.push("safe", (state) => {
       const href = String(token.attrGet("href"));
       token.attrs = [["title", href]];
       if (/^https?:\/\//i.test(href)) token.attrSet("href", href);
+    } else if (token.type === "th_open" && state.tokens[state.tokens.indexOf(token) + 1]?.content === "") {
+      // The blank corner of a table heads nothing.
+      token.attrs = [["role", "cell"]];
     } else if (token.type === "image") {
       [token.type, token.content] = ["text", `(image: ${token.content || String(token.attrGet("src"))})`];
     } else if (token.attrGet("style")) {

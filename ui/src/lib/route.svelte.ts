@@ -1,7 +1,10 @@
 /** Where the person is. It lives in the address's hash, so that back and forward work. */
 
+import type { Place } from "../api/bindings";
+
 type Params = Record<string, string | number | boolean | null | undefined>;
 
+export const NOW_HREF = "#/now";
 export const AGENTS_HREF = "#/boards";
 export const LISTS_HREF = "#/boards/lists";
 
@@ -12,6 +15,8 @@ class Route {
   readonly params: Record<string, string | undefined> = $derived(parseQuery(this.#parts[1] ?? ""));
   /** The list as it was last filtered, to go back to. */
   lastList = $state(sessionsHref());
+  /** The screen from which the session on show was reached. */
+  beforeSession = $state(sessionsHref());
   lastBoards = $state(AGENTS_HREF);
 
   constructor() {
@@ -19,8 +24,8 @@ class Route {
   }
 
   #read(): void {
-    if (/^#\/sessions(\?|$)/.test(this.#hash) || this.#hash === "")
-      this.lastList = this.#hash || sessionsHref();
+    if (/^#\/sessions(\?|$)/.test(this.#hash)) this.lastList = this.#hash;
+    if (this.path[0] !== "session") this.beforeSession = this.#hash || NOW_HREF;
     if (this.#hash.startsWith(AGENTS_HREF)) this.lastBoards = this.#hash;
     this.#hash = location.hash;
   }
@@ -84,6 +89,25 @@ export type PlanTab = (typeof PLAN_TABS)[number];
 
 export function planHref(project: string, tab: PlanTab = "tasks", params: Params = {}): string {
   return href(["plan", project, tab], params);
+}
+
+export function projectHref(project: string): string {
+  return href(["project", project], {});
+}
+
+export function placeHref(place: Place): string {
+  switch (place.screen) {
+    case "now":
+      return NOW_HREF;
+    case "session":
+      return sessionHref(place.id, place.subtask === null ? "subtasks" : "messages", {
+        subtask: place.subtask,
+      });
+    case "board":
+      return boardHref(place.id, "board", { task: place.task });
+    case "plan":
+      return planHref(place.project, "tasks", { tag: place.tag, task: place.task, note: place.note });
+  }
 }
 
 export const SETTINGS_HREF = "#/settings";

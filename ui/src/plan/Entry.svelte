@@ -6,14 +6,18 @@
   import Markdown from "../components/Markdown.svelte";
   import { clock } from "../lib/clock.svelte";
   import { dayAndTime, fullTime } from "../lib/format";
-  import { sessionHref } from "../lib/route.svelte";
+  import { route, sessionHref } from "../lib/route.svelte";
 
   let { entry, children }: { entry: ThreadEntry; children?: Snippet } = $props();
 
   const { timestamp, origin, text } = $derived(entry);
+  const isSought = $derived(timestamp === route.params.note);
 </script>
 
-<article>
+<article
+  aria-current={isSought || undefined}
+  {@attach (note) => void (isSought && note.scrollIntoView({ block: "center" }))}
+>
   <p class="row muted">
     {#if timestamp !== null}<time class="mono" title={fullTime(timestamp)}>
         {dayAndTime(timestamp, clock.now)}
@@ -32,6 +36,10 @@
   article {
     padding-left: 12px;
     border-left: 2px solid var(--line);
+  }
+
+  [aria-current] {
+    border-color: var(--blue);
   }
 
   time {

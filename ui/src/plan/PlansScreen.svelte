@@ -4,12 +4,10 @@
   import LiveList from "../components/LiveList.svelte";
   import Notice from "../components/Notice.svelte";
   import Pending from "../components/Pending.svelte";
-  import { clock } from "../lib/clock.svelte";
-  import { ago, counted, dotted, fullTime, lastSegment } from "../lib/format";
   import type { Page } from "../lib/pager.svelte";
-  import { planHref, PLANS_HREF } from "../lib/route.svelte";
+  import { PLANS_HREF } from "../lib/route.svelte";
   import { chooseFolder, setDemo } from "../shell/actions.svelte";
-  import { share } from "./rows";
+  import PlanRow from "./PlanRow.svelte";
 
   let { status }: { status: Status } = $props();
 
@@ -32,27 +30,7 @@
   idOf={(plan) => plan.project}
 >
   {#snippet item(plan: PlanSummary)}
-    {const { done, total, words } = $derived(share(plan.progress))}
-    <a class="list-row row" href={planHref(plan.project)} title={plan.project} data-row>
-      <div class="grow">
-        <div class="row">
-          <span class="title clip">{lastSegment(plan.project)}</span>
-          {#if plan.lostCount > 0}<span class="chip bad">{counted(plan.lostCount, "note")} erased</span>{/if}
-          {#if plan.problems.length > 0}<span class="chip bad">
-              {counted(plan.problems.length, "problem")}
-            </span>{/if}
-        </div>
-        <div class="muted clip">{dotted(plan.tag, plan.next && `next: ${plan.next}`) || plan.project}</div>
-      </div>
-      {#if total > 0}<span class="mono muted">{words}</span><progress
-          aria-label="Done"
-          value={done}
-          max={total}
-        ></progress>{/if}
-      <span class="time mono muted" title={fullTime(plan.updatedAt)}>
-        {plan.updatedAt === null ? "–" : ago(plan.updatedAt, clock.now)}
-      </span>
-    </a>
+    <PlanRow {plan} />
   {/snippet}
   {#snippet empty()}
     {#if status.ready}

@@ -39,7 +39,8 @@
   </section>
 {/snippet}
 
-<div class="page">
+<!-- svelte-ignore a11y_no_noninteractive_tabindex (so that keys can scroll it) -->
+<div class="page" role="group" aria-label="Environment" tabindex="0">
   {@render table("Session", about)}
   {#if models.length > 0}
     {@render table(

@@ -21,7 +21,8 @@
 </script>
 
 {#if items.length > 0}
-  <div class="page">
+  <!-- svelte-ignore a11y_no_noninteractive_tabindex (so that keys can scroll it) -->
+  <div class="page" role="group" aria-label="Checklist" tabindex="0">
     <section>
       <div class="row">
         <h2 class="heading grow">{done} of {items.length} done</h2>

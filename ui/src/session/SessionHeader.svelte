@@ -2,7 +2,7 @@
   import ArrowLeft from "@lucide/svelte/icons/arrow-left";
   import SquareKanban from "@lucide/svelte/icons/square-kanban";
 
-  import type { SessionDetail } from "../api/bindings";
+  import type { SessionDetail, SessionState } from "../api/bindings";
   import Forget from "../components/Forget.svelte";
   import Tabs from "../components/Tabs.svelte";
   import Problems from "../components/Problems.svelte";
@@ -10,10 +10,12 @@
   import { AGENT_NAMES, cost, counted, dayAndTime, dotted, duration, lastSegment } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
   import { boardHref, route, sessionHref, type Tab, TABS } from "../lib/route.svelte";
+  import StateBanner from "../now/StateBanner.svelte";
   import SessionFlags from "../sessions/SessionFlags.svelte";
   import ExportMenu from "./ExportMenu.svelte";
 
-  let { session, tab }: { session: SessionDetail; tab: Tab } = $props();
+  let { session, standing, tab }: { session: SessionDetail; standing: SessionState | undefined; tab: Tab } =
+    $props();
 
   const items = $derived(session.checklist.items);
   const done = $derived(items.filter((item) => item.status === "completed").length);
@@ -40,7 +42,7 @@
 
 <header class="screen-header">
   <div class="row">
-    <a class="back" href={route.lastList} aria-label="Back to the list"><ArrowLeft size={17} /></a>
+    <a class="back" href={route.beforeSession} aria-label="Back"><ArrowLeft size={17} /></a>
     <h1 class="clip" title={session.title}>{session.title}</h1>
     <SessionFlags {session} />
     <span class="grow"></span>
@@ -85,6 +87,7 @@
       Child of <a class="link" href={sessionHref(session.parent.id)}>{session.parent.title}</a>
     </p>
   {/if}
+  {#if standing}<StateBanner session={standing} />{/if}
   <Problems problems={session.problems} folder={session.path} />
   <Tabs
     label="Session"

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { commands, type SessionDetail } from "../api/bindings";
+  import { commands, type SessionDetail, type SessionState } from "../api/bindings";
   import { touches } from "../api/changes.svelte";
   import Pending from "../components/Pending.svelte";
   import { useKeys } from "../lib/keys.svelte";
@@ -14,7 +14,8 @@
   import ThinkingTab from "./ThinkingTab.svelte";
   import ToolsTab from "./ToolsTab.svelte";
 
-  let { id }: { id: string } = $props();
+  /** `standing` is known for the last day's sessions. */
+  let { id, standing }: { id: string; standing: SessionState | undefined } = $props();
 
   const detail: Live<SessionDetail> = new Live(
     () => commands.session(id),
@@ -37,12 +38,12 @@
 
   useKeys({
     ...Object.fromEntries(TABS.map((name, at) => [at + 1, () => route.go(sessionHref(id, name))])),
-    Escape: () => route.go(tab === "subtasks" ? route.lastList : sessionHref(id)),
+    Escape: () => route.go(tab === "subtasks" ? route.beforeSession : sessionHref(id)),
   });
 </script>
 
 {#if detail.value && detail.error?.code !== "NOT_FOUND"}
-  <SessionHeader session={detail.value} {tab} />
+  <SessionHeader session={detail.value} {standing} {tab} />
   <Body session={detail.value} />
 {:else}
   <Pending error={detail.error} retry={detail.reload} />

@@ -1,14 +1,23 @@
 <script lang="ts">
+  import { untrack } from "svelte";
+
   import type { SessionDetail } from "../api/bindings";
   import Notice from "../components/Notice.svelte";
   import VirtualList from "../components/VirtualList.svelte";
   import { useKeys } from "../lib/keys.svelte";
+  import { route } from "../lib/route.svelte";
   import Strip from "./subtasks/Strip.svelte";
   import SubtaskCard from "./subtasks/SubtaskCard.svelte";
 
   let { session }: { session: SessionDetail } = $props();
 
   let list: VirtualList | undefined = $state();
+
+  const asked = $derived(route.number("subtask"));
+
+  $effect(() => {
+    if (list && asked !== undefined) untrack(() => list?.focus(asked, "start"));
+  });
 
   useKeys({ n: () => list?.move(1), p: () => list?.move(-1) });
 </script>

@@ -11,6 +11,7 @@
   const checked = $derived([...(places.value?.searched ?? []), ...folders.map((folder) => folder.path)]);
 </script>
 
+<h1 class="unseen">Welcome to Yardlight</h1>
 <Notice title="No sessions yet">
   <img src="/icon.svg" alt="" width="56" height="56" />
   <p>

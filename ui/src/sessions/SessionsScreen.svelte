@@ -1,18 +1,10 @@
 <script lang="ts" module>
-  import { tick } from "svelte";
-
-  import { route, sessionsHref } from "../lib/route.svelte";
-
   const FILTER_ID = "session-filter";
 
-  /** Goes to the list from any screen, and puts the cursor in its filter. */
   export function focusFilter(): void {
-    const filter = (): HTMLInputElement | null => document.querySelector(`#${FILTER_ID}`);
-    if (!filter()) route.go(route.lastList);
-    void tick().then(() => {
-      filter()?.focus();
-      filter()?.select();
-    });
+    const filter = document.querySelector<HTMLInputElement>(`#${FILTER_ID}`);
+    filter?.focus();
+    filter?.select();
   }
 </script>
 
@@ -24,6 +16,7 @@
   import Pending from "../components/Pending.svelte";
   import Select from "../components/Select.svelte";
   import { AGENT_NAMES, lastSegment } from "../lib/format";
+  import { route, sessionsHref } from "../lib/route.svelte";
   import FirstRun from "./FirstRun.svelte";
   import SessionList from "./SessionList.svelte";
 

@@ -39,7 +39,8 @@
               </span>{/if}
           </p>
           <p class="muted">
-            Optional. They record sessions that save no transcript, even while Yardlight is closed.
+            Optional. They report a request for permission at once, and record sessions that save no
+            transcript.
           </p>
         </div>
         {#if hooks !== "installed"}

@@ -1,39 +1,33 @@
 <script lang="ts">
   import { commands, type Status } from "../api/bindings";
+  import { isDesktop } from "../api/transport";
   import Pending from "../components/Pending.svelte";
   import Problems from "../components/Problems.svelte";
-  import { counted } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
   import { Live } from "../lib/live.svelte";
-  import { route } from "../lib/route.svelte";
+  import { NOW_HREF, route } from "../lib/route.svelte";
   import { theme, THEMES } from "../lib/theme.svelte";
-  import { chooseFolder, setDemo } from "../shell/actions.svelte";
-  import { attempt, toasts } from "../shell/toasts.svelte";
+  import { checkFolders, chooseFolder, setDemo } from "../shell/actions.svelte";
   import ApprovedHosts from "./ApprovedHosts.svelte";
   import ClaudeSetups from "./ClaudeSetups.svelte";
+  import DesktopOptions from "./DesktopOptions.svelte";
   import FolderRow from "./FolderRow.svelte";
 
   let { status }: { status: Status } = $props();
 
   const places = new Live(commands.folders);
 
-  function scan(): void {
-    attempt(async () => {
-      const { read, unchanged } = await commands.sync();
-      toasts.notice(`Checked ${counted(read + unchanged, "session")}; ${read || "none"} had changed.`);
-    });
-  }
-
-  useKeys({ Escape: () => route.go(route.lastList) });
+  useKeys({ Escape: () => route.go(NOW_HREF) });
 </script>
 
 {#if places.value}
   <div class="page">
     <section><h1>Settings</h1></section>
+    {#if isDesktop}<DesktopOptions />{/if}
     <section>
       <div class="row">
         <h2 class="heading grow">Folders</h2>
-        <button class="button" onclick={scan}>Check now</button>
+        <button class="button" onclick={checkFolders}>Check now</button>
         <button class="button" onclick={chooseFolder}>Add folder…</button>
       </div>
       <ul class="card rows" aria-label="Folders">

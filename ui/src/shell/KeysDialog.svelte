@@ -5,11 +5,13 @@
 
   const mod = isMac ? "⌘" : "Ctrl";
   const KEYS: [string[], string][] = [
-    [[`${mod} K`, "/"], "Find a session"],
+    [[`${mod} K`], "Search everything, or run a command"],
+    [["/"], "The same, or filter the list of sessions"],
     [["j", "k"], "Next and previous row"],
     [["Enter"], "Open it"],
     [["n", "p"], "Next and previous subtask"],
-    [["s", "b", "t"], "Sessions, boards and Taskmaster"],
+    [["o", "x"], "On Now: go back to the work, and dismiss"],
+    [["h", "s", "b", "t"], "Now, sessions, boards and Taskmaster"],
     [["1–7"], "A screen's tabs"],
     [["f"], "Follow new messages as they come"],
     [["a", `${mod} ↵`], "Write a note, and append it"],

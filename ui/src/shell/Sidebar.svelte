@@ -3,31 +3,52 @@
   import Settings from "@lucide/svelte/icons/settings";
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 
-  import type { Status } from "../api/bindings";
+  import type { Now, Status } from "../api/bindings";
   import { counted, number } from "../lib/format";
   import { isMac } from "../lib/keys.svelte";
-  import { AGENTS_HREF, PLANS_HREF, route, sessionsHref, SETTINGS_HREF } from "../lib/route.svelte";
-  import { focusFilter } from "../sessions/SessionsScreen.svelte";
-  import { chooseFolder } from "./actions.svelte";
+  import {
+    AGENTS_HREF,
+    NOW_HREF,
+    PLANS_HREF,
+    projectHref,
+    route,
+    sessionsHref,
+    SETTINGS_HREF,
+  } from "../lib/route.svelte";
+  import StateMark from "../now/StateMark.svelte";
+  import { inStates } from "../now/states";
+  import { chooseFolder, dialogs } from "./actions.svelte";
 
-  let { status }: { status: Status | undefined } = $props();
+  let { status, now }: { status: Status | undefined; now: Now | undefined } = $props();
 
   const SECTIONS: Record<string, string> = {
     board: "boards",
     boards: "boards",
     plan: "plans",
     plans: "plans",
+    project: "project",
+    session: "sessions",
+    sessions: "sessions",
     settings: "settings",
   };
-  const section = $derived(SECTIONS[route.path[0] ?? ""] ?? "sessions");
+  const section = $derived(SECTIONS[route.path[0] ?? ""] ?? "now");
+  const project = $derived(section === "project" ? route.path[1] : route.params.project);
+  const waitingCount = $derived(inStates(now, "needsYou").length);
+  const live = $derived(inStates(now, "needsYou", "stalled", "working"));
   const page = (isCurrent: boolean): "page" | undefined => (isCurrent ? "page" : undefined);
 </script>
 
 <nav aria-label="Main">
   <div class="brand row"><img src="/icon.svg" alt="" width="22" height="22" /> Yardlight</div>
-  <button class="search row muted" onclick={focusFilter}>
-    <span class="grow">Find</span><span class="mono">{isMac ? "⌘" : "Ctrl"} K</span>
+  <button class="search row muted" onclick={() => (dialogs.search = true)}>
+    <span class="grow">Search</span><span class="mono">{isMac ? "⌘" : "Ctrl"} K</span>
   </button>
+  <a class="item" href={NOW_HREF} aria-current={page(section === "now")}>
+    <span class="grow">Now</span>
+    {#if waitingCount > 0}<span class="problems row mono amber">
+        <StateMark state="needsYou" />{waitingCount}
+      </span>{/if}
+  </a>
   <a class="item" href={sessionsHref()} aria-current={page(section === "sessions" && !route.params.project)}>
     <span class="grow">Sessions</span><span class="mono">{status ? number(status.sessionCount) : ""}</span>
   </a>
@@ -48,13 +69,13 @@
   {#if status?.projects.length}<h2 class="heading">Projects</h2>{/if}
   <div class="projects">
     {#each status?.projects ?? [] as { path, name, sessionCount } (path)}
-      <a
-        class="item"
-        href={sessionsHref({ project: path })}
-        title={path}
-        aria-current={page(route.params.project === path)}
-      >
-        <span class="grow clip">{name}</span><span class="mono">{number(sessionCount)}</span>
+      {const pressing = $derived(live.find((session) => session.project === path))}
+      <a class="item" href={projectHref(path)} title={path} aria-current={page(project === path)}>
+        <span class="grow clip">{name}</span>{#if pressing}<StateMark state={pressing.state} />{/if}<span
+          class="mono"
+        >
+          {number(sessionCount)}
+        </span>
       </a>
     {/each}
   </div>

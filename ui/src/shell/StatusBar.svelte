@@ -25,6 +25,7 @@
   {/if}
   {#if status?.demo}
     <span class="demo">Demo: invented sessions, and nothing is saved.</span>
+    <button class="link" onclick={() => setDemo(true)}>Play it again</button>
     <button class="link" onclick={() => setDemo(false)}>Leave the demo</button>
   {/if}
   <button class="hint grow clip" onclick={() => (dialogs.keys = true)}>

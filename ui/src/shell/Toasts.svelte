@@ -10,6 +10,9 @@
     <div class="toast card" role={toast.isError ? "alert" : "status"}>
       {#if toast.isError}<span class="icon bad"><TriangleAlert size={15} /></span>{/if}
       <p class="grow">{toast.text}</p>
+      {#if toast.undo}<button class="link" onclick={() => (toast.undo?.(), toasts.dismiss(toast))}>
+          Undo
+        </button>{/if}
       <button class="icon muted" aria-label="Dismiss" onclick={() => toasts.dismiss(toast)}>
         <X size={15} />
       </button>

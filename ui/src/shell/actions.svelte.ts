@@ -1,10 +1,12 @@
 /** What the person can ask for from any screen. The desktop and a browser each do it their way. */
-import { commands, type ExportOptions, type SessionSpot } from "../api/bindings";
+import { commands, events, type ExportOptions, type SessionSpot } from "../api/bindings";
 import { isDesktop } from "../api/transport";
 import { counted } from "../lib/format";
 import {
   boardHref,
   LISTS_HREF,
+  NOW_HREF,
+  placeHref,
   planHref,
   PLANS_HREF,
   route,
@@ -13,7 +15,7 @@ import {
 } from "../lib/route.svelte";
 import { attempt, toasts } from "./toasts.svelte";
 
-export const dialogs = $state({ path: false, keys: false });
+export const dialogs = $state({ path: false, keys: false, search: false });
 
 /** Opens what was recognised, and returns why the rest was not. */
 export async function tryPaths(paths: string[], stayInDemo = false): Promise<string[]> {
@@ -43,6 +45,37 @@ export async function openPaths(paths: string[], stayInDemo = false): Promise<vo
   for (const message of await tryPaths(paths, stayInDemo)) toasts.error(message);
 }
 
+/** Does what the launch, a later launch, the tray or a notification asks of the window. */
+export async function followRequests(): Promise<void> {
+  async function take(): Promise<void> {
+    for (const request of await commands.takeRequests()) {
+      if (request.action === "show") route.go(placeHref(request.place));
+      else await openPaths(request.paths, request.inDemo);
+    }
+  }
+  await events.summoned.listen(() => attempt(take));
+  await take();
+}
+
+export function checkFolders(): void {
+  attempt(async () => {
+    const { read, unchanged } = await commands.sync();
+    toasts.notice(`Checked ${counted(read + unchanged, "session")}; ${read || "none"} had changed.`);
+  });
+}
+
+export function copy(text: string, what: string): void {
+  attempt(async () => {
+    await navigator.clipboard.writeText(text);
+    toasts.notice(`Copied ${what}`);
+  });
+}
+
+export function openEditor(url: string): void {
+  if (isDesktop) attempt(() => commands.openLink(url));
+  else location.assign(url);
+}
+
 /** A browser's picker never reveals a path, so there the person types one. */
 export function chooseFolder(): void {
   if (isDesktop) attempt(async () => openPaths(await commands.pickFolders()));
@@ -51,7 +84,7 @@ export function chooseFolder(): void {
 
 export function setDemo(on: boolean): void {
   attempt(async () => {
-    if (route.path[0] !== "boards" && route.path[0] !== "plans") route.go(sessionsHref());
+    if (!["boards", "plans", "sessions"].includes(route.path[0] ?? "")) route.go(NOW_HREF);
     await commands.setDemo(on);
   });
 }

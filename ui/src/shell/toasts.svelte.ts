@@ -3,6 +3,7 @@ import { asApiError } from "../api/transport";
 interface Toast {
   text: string;
   isError: boolean;
+  undo?: () => void;
 }
 
 const NOTICE_MS = 5000;
@@ -11,8 +12,8 @@ const MOST = 3;
 class Toasts {
   all: Toast[] = $state.raw([]);
 
-  notice(text: string): void {
-    const toast = this.#add({ text, isError: false });
+  notice(text: string, undo?: () => void): void {
+    const toast = this.#add({ text, isError: false, undo });
     setTimeout(() => this.dismiss(toast), NOTICE_MS);
   }
 

@@ -313,3 +313,13 @@ fn a_note_is_appended_over_http_and_refusals_have_their_status() {
     );
     assert_eq!(fs::read_to_string(file).unwrap().matches("Over HTTP").count(), 1);
 }
+
+#[test]
+fn now_and_search_have_routes() {
+    let home = Home::with_plan();
+    let server = Server::start(&home, None);
+    assert_eq!(server.get("/api/now").1["ready"][0]["taskId"], "4");
+    assert_eq!(server.get("/api/search?q=two%20lines&kind=task").1["hits"][0]["id"], "plan:4");
+    assert_eq!(server.get("/api/search?q=x&since=soon").0, 400);
+    assert_eq!(server.send("/api/now", &[]).status(), 401);
+}

@@ -3,6 +3,7 @@
 mod commands;
 mod hooks;
 mod http;
+mod now;
 mod plans;
 mod tasks;
 

@@ -109,14 +109,13 @@ impl Action {
             Verb::Read => ("reading", "read"),
             Verb::Search => ("searching for", "search for"),
             Verb::Open => ("opening", "open"),
-            Verb::Delegate => ("has handed out", "hand out"),
+            Verb::Delegate => ("waiting on a subagent", "hand out"),
             Verb::HandBack => ("handing back", "hand back"),
             Verb::Use => ("using", "use"),
         }
     }
 
-    /// The target, after words of one's own.
-    pub fn after(&self, lead: &str) -> Reason {
+    fn after(&self, lead: &str) -> Reason {
         match self.verb {
             Verb::Delegate | Verb::HandBack => Reason::quoting(lead, &self.target),
             _ => Reason::with_code(lead, &self.target),

@@ -1,6 +1,6 @@
 //! Works out a session's one state. A false alarm is the worst fault, so in doubt nobody is needed.
 
-use crate::{model::*, text::counted};
+use crate::model::*;
 
 const MINUTE: i64 = 60_000;
 pub const DAY_MILLIS: i64 = 24 * 60 * MINUTE;
@@ -121,12 +121,12 @@ pub fn judge(evidence: &Evidence, now: Timestamp) -> Option<Verdict> {
             verdict(State::Stalled, Reason { lead: format!("went silent while {}", doing.lead), ..doing })
         }
         Some(rut) => {
-            let lead = format!("has failed {} in a row at", counted(rut.failures, "time"));
-            Some(Verdict {
-                state: State::Stalled,
-                reason: rut.action.after(&lead),
-                since: rut.since.unwrap_or(at),
-            })
+            let failing = rut.action.under_way();
+            let reason = Reason {
+                lead: format!("failed {} times in a row while {}", rut.failures, failing.lead),
+                ..failing
+            };
+            Some(Verdict { state: State::Stalled, reason, since: rut.since.unwrap_or(at) })
         }
         None => working(doing),
     }

@@ -129,9 +129,10 @@ fn add_turn(ledger: &mut Ledger, rows: &mut Vec<Arc<Message>>, mut turn: Turn) {
         for call in row.tool_calls() {
             ledger.note_call(&call.name);
             let touches = Touches::of(call);
-            // A call that is in the history with no result has not run yet.
-            if call.result.is_some() {
-                ledger.note_trail(&touches, call.failed, row.timestamp);
+            // With no result, a call in the history has not run yet. One from the log may have, and
+            // the log's own trail has its edits.
+            if call.result.is_some() || row.index.is_none() {
+                ledger.note_trail(&touches, call.failed, row.timestamp.filter(|_| call.result.is_some()));
             }
             ledger.note_result(row.subtask_index, row.position, &call.name, call.failed, touches);
         }

@@ -66,9 +66,9 @@ impl Store {
         self.read(|db| db.query_row("SELECT count(*) FROM listed_sessions", [], |row| row.get(0)))
     }
 
-    /// Most recently active first.
+    /// By the day on which each was last active, so that two busy ones do not keep changing places.
     pub fn projects(&self) -> Result<Vec<Project>> {
-        let sql = "SELECT project, count(*) FROM listed_sessions WHERE project IS NOT NULL GROUP BY project ORDER BY max(updated_at) DESC";
+        let sql = "SELECT project, count(*) FROM listed_sessions WHERE project IS NOT NULL GROUP BY project ORDER BY substr(max(updated_at), 1, 10) DESC, project";
         let found: Vec<(String, u32)> =
             self.read(|db| rows(db, sql, [], |row| Ok((row.get(0)?, row.get(1)?))))?;
         let project = |(path, session_count): &(String, u32)| {

@@ -62,10 +62,10 @@
   </div>
   <div class="blocks grow">
     {#if isPrompt && subtask}
-      <h3 class="row">
+      <h2 class="row">
         <span class="kind">#{subtask.subtaskIndex} {KIND_NAMES[subtask.kind]}</span>
         <span class="mono muted">{messageRange(subtask)}</span>
-      </h3>
+      </h2>
     {/if}
     {#each message.blocks as block, at (at)}
       {#if block.type === "prompt"}
@@ -139,7 +139,7 @@
     background: color-mix(in srgb, var(--kind) 7%, var(--bg));
   }
 
-  h3 {
+  h2 {
     font-size: 12px;
     font-weight: 400;
   }

@@ -1,0 +1,230 @@
+//! Yardlight on years of history, beside agentsview where that is installed.
+//!
+//! `cargo bench -p yardlight --bench scale` runs it all. Add `-- small`, `large`, `long` or `search` for a part.
+
+mod agents;
+mod measure;
+mod prose;
+mod store;
+
+use std::{
+    collections::HashMap,
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+    process::Command,
+    sync::mpsc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use serde_json::{Value, json};
+
+use crate::{
+    agents::Claude,
+    measure::{Program, Server, percentile},
+    prose::Prose,
+};
+
+const BUSY_AGENTS: usize = 20;
+const WRITES_EACH: usize = 40;
+
+fn generate(name: &str) -> PathBuf {
+    match name {
+        "shared" => store::sessions(name, 800, false),
+        "small" => store::sessions(name, 800, true),
+        "large" => store::sessions(name, 8000, true),
+        "search" => store::sessions(name, 10_000, true),
+        _ => store::one_session(name, 200_000_000),
+    }
+}
+
+/// Made by another process, since a child's peak memory counts what its parent had when it began.
+fn home(name: &str) -> PathBuf {
+    assert!(
+        Command::new(std::env::current_exe().unwrap()).args(["--generate", name]).status().unwrap().success()
+    );
+    let home = generate(name);
+    println!("\n## {name}: {:.0} MB", store::bytes_in(&home) as f64 / 1e6);
+    home
+}
+
+fn index(program: &Program, runs: usize) {
+    let (first, again) = (program.sync(runs, true), program.sync(7, false));
+    println!(
+        "{}: first index {:.2} s, {:.0} MB at peak, {:.0} MB on disk; nothing changed {:.0} ms, {:.0} MB",
+        program.name,
+        first.millis / 1000.0,
+        first.peak_megabytes,
+        store::bytes_in(&program.data()) as f64 / 1e6,
+        again.millis,
+        again.peak_megabytes,
+    );
+}
+
+/// The first call is told apart, since that is when a session's files are read.
+fn time(server: &Server, what: &str, operation: &str, arguments: Value) -> Value {
+    let (first, answer) = server.call(operation, &arguments);
+    let times: Vec<_> = (0..15).map(|_| server.call(operation, &arguments).0).collect();
+    println!("  {what}: median {:.1} ms, first {first:.1} ms", percentile(&times, 0.5));
+    answer
+}
+
+fn screens(server: &Server) {
+    let page = json!({ "limit": 100 });
+    let project = time(server, "sidebar", "status", json!({}))["projects"][0]["path"].clone();
+    time(server, "Now", "now", json!({}));
+    time(server, "project", "project_overview", json!({ "project": project }));
+    time(server, "sessions", "sessions", json!({ "query": page }));
+    time(
+        server,
+        "sessions, filtered",
+        "sessions",
+        json!({ "query": { "text": "config error", "limit": 100 } }),
+    );
+    time(server, "sessions, by cost", "sessions", json!({ "query": { "sort": "cost", "limit": 100 } }));
+    let longest = time(
+        server,
+        "sessions, by length",
+        "sessions",
+        json!({ "query": { "sort": "messages", "limit": 100 } }),
+    );
+    let id = &longest["sessions"][0]["id"];
+    time(server, "the longest session", "session", json!({ "id": id }));
+    time(server, "its messages", "messages", json!({ "id": id, "query": page }));
+    time(server, "agents", "agents", json!({ "paging": { "limit": 50 } }));
+    let lists = time(server, "lists", "task_lists", json!({ "paging": page }));
+    if let Some(list) = lists["taskLists"][0]["listId"].as_str() {
+        time(server, "a board", "board", json!({ "id": list }));
+        time(server, "its history", "task_history", json!({ "listId": list }));
+        let plans = time(server, "plans", "plans", json!({}));
+        time(server, "a plan", "plan", json!({ "project": plans[0]["project"] }));
+    }
+    time(server, "settings", "folders", json!({}));
+}
+
+fn searches(server: &Server) {
+    let prose = Prose::new();
+    let (usual, rare) = (prose.of_rank(300), prose.of_rank(20_000));
+    let texts = [
+        rare,
+        usual,
+        "config",
+        "the",
+        "con",
+        "e",
+        "fix the config error",
+        "configUser",
+        "src/config.ts",
+        "登录",
+        "=>",
+        "nowhere",
+        "error qu",
+    ];
+    for text in texts {
+        time(server, &format!("search {text:?}"), "search", json!({ "query": { "text": text } }));
+    }
+    time(
+        server,
+        "search \"config\" in a project",
+        "search",
+        json!({ "query": { "text": "config", "project": "app3" } }),
+    );
+    time(
+        server,
+        "search \"config\" by an agent",
+        "search",
+        json!({ "query": { "text": "config", "agent": "roo" } }),
+    );
+    time(
+        server,
+        "search \"config\" of long ago",
+        "search",
+        json!({ "query": { "text": "config", "until": "2025-06-01T00:00:00Z" } }),
+    );
+}
+
+/// Each agent logs a tool call and its result twice a second. A write is timed to the next event that names its session.
+fn busy(server: &Server, home: &Path) {
+    let (mut prose, project) = (Prose::new(), home.join("code/app0").display().to_string());
+    prose.rng.seed(store::now_millis() as u64);
+    let mut agents: Vec<_> = (0..BUSY_AGENTS)
+        .map(|_| Claude::new(&mut prose, &project, store::now_millis() - 3_600_000, false))
+        .collect();
+    let (changes, (sender, heard)) = (server.changes(), mpsc::channel());
+    thread::spawn(move || changes.into_iter().try_for_each(|line| sender.send((Instant::now(), line))));
+
+    let (start, mut writes) = (Instant::now(), HashMap::<_, Vec<_>>::new());
+    for number in 0..BUSY_AGENTS * WRITES_EACH {
+        let agent = &mut agents[number % BUSY_AGENTS];
+        if number < BUSY_AGENTS {
+            agent.prompt(&mut prose)
+        } else {
+            agent.step(&mut prose)
+        }
+        thread::sleep(
+            (start + Duration::from_millis(500) * number as u32 / BUSY_AGENTS as u32)
+                .saturating_duration_since(Instant::now()),
+        );
+        writes.entry(agent.id.clone()).or_default().push(Instant::now());
+        let mut file = fs::File::options()
+            .create(true)
+            .append(true)
+            .open(store::transcript_path(home, &project, &agent.id))
+            .unwrap();
+        file.write_all(std::mem::take(&mut agent.lines).as_bytes()).unwrap();
+    }
+    thread::sleep(Duration::from_secs(2));
+    let (events, mut delays) = (heard.try_iter().collect::<Vec<_>>(), Vec::new());
+    for (id, times) in writes {
+        let told = |written: &Instant| {
+            events
+                .iter()
+                .find(|(at, line)| at > written && line.contains(&id))
+                .expect("a write was never told")
+                .0
+        };
+        delays.extend(times.iter().map(|written| (told(written) - *written).as_secs_f64() * 1000.0));
+        fs::remove_file(store::transcript_path(home, &project, &id)).unwrap();
+    }
+    println!(
+        "  write to event, {BUSY_AGENTS} busy agents: median {:.0} ms, 99% {:.0} ms, slowest {:.0} ms",
+        percentile(&delays, 0.5),
+        percentile(&delays, 0.99),
+        percentile(&delays, 1.0)
+    );
+}
+
+fn main() {
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    if let [flag, name] = &words[..]
+        && flag == "--generate"
+    {
+        return drop(generate(name));
+    }
+    let is_wanted = |part: &str| words.is_empty() || words.iter().any(|word| word == part);
+    if is_wanted("small") {
+        let shared = home("shared");
+        index(&Program::yardlight(&shared), 5);
+        Program::agentsview(&shared).inspect(|peer| index(peer, 3));
+        index(&Program::yardlight(&home("small")), 5);
+    }
+    if is_wanted("large") {
+        let program = Program::yardlight(&home("large"));
+        index(&program, 3);
+        let server = Server::start(&program);
+        screens(&server);
+        busy(&server, &program.home);
+    }
+    if is_wanted("long") {
+        let program = Program::yardlight(&home("long"));
+        index(&program, 3);
+        Program::agentsview(&program.home).inspect(|peer| index(peer, 1));
+        screens(&Server::start(&program));
+    }
+    if is_wanted("search") {
+        let program = Program::yardlight(&home("search"));
+        program.sync(1, false);
+        searches(&Server::start(&program));
+    }
+}

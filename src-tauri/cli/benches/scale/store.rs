@@ -1,0 +1,119 @@
+//! Generates a home full of agents' files, the same each time but for its dates.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::{Duration, SystemTime},
+};
+
+use crate::{
+    agents::{self, Claude, write},
+    prose::Prose,
+};
+
+const MEAN_BYTES: f64 = 180_000.0;
+const SESSIONS_PER_DAY: i64 = 10;
+const SESSIONS_PER_PROJECT: usize = 200;
+const CLINE: &str = ".config/Code/User/globalStorage/saoudrizwan.claude-dev/tasks";
+const ROO: &str = ".config/Code/User/globalStorage/rooveterinaryinc.roo-cline/tasks";
+/// After this, its latest sessions are no longer today's.
+const SHELF_LIFE: Duration = Duration::from_secs(6 * 3600);
+
+/// Kept in cargo's scratch folder, for the next run and for the window's benchmarks.
+fn kept(name: &str, generate: impl FnOnce(&Path)) -> PathBuf {
+    let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("stores").join(name);
+    let age = fs::metadata(home.join("generated")).ok().and_then(|mark| mark.modified().ok()?.elapsed().ok());
+    if age.is_none_or(|age| age > SHELF_LIFE) {
+        let _ = fs::remove_dir_all(&home);
+        generate(&home);
+        write(&home.join("generated"), "");
+    }
+    home
+}
+
+pub fn now_millis() -> i64 {
+    chrono::Utc::now().timestamp_millis()
+}
+
+pub fn transcript_path(home: &Path, project: &str, id: &str) -> PathBuf {
+    home.join(".claude/projects")
+        .join(project.replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
+        .join(format!("{id}.jsonl"))
+}
+
+fn write_dated(path: &Path, text: &str, millis: i64) {
+    write(path, text);
+    let time = SystemTime::UNIX_EPOCH + Duration::from_millis(millis as u64);
+    fs::File::options().append(true).open(path).unwrap().set_modified(time).unwrap();
+}
+
+/// Seven in eight are Claude Code's and the rest Cline's. With `every_source`, some of those are
+/// Roo's, and there are subagents, task lists and Taskmaster plans, none of which agentsview reads alike.
+pub fn sessions(name: &str, count: usize, every_source: bool) -> PathBuf {
+    kept(name, |home| {
+        let mut prose = Prose::new();
+        let projects: Vec<_> = (0..count / SESSIONS_PER_PROJECT + 6)
+            .map(|number| home.join(format!("code/app{number}")))
+            .collect();
+        for project in projects.iter().step_by(3).filter(|_| every_source) {
+            write(&project.join(".taskmaster/tasks/tasks.json"), &agents::plan(&mut prose));
+        }
+        for number in 0..count {
+            let project = projects[prose.rng.usize(..projects.len())].to_str().unwrap();
+            let start = now_millis() - (number as i64 + 1) * 86_400_000 / SESSIONS_PER_DAY;
+            // Most sessions are short, and a few are twenty times the mean.
+            let bytes = (MEAN_BYTES * (1.0 - prose.rng.f64()).ln().powi(2) / 2.0).min(4e6) as usize + 1;
+            if number % 8 == 7 {
+                let folder = home
+                    .join(if every_source && number % 32 == 31 { ROO } else { CLINE })
+                    .join(start.to_string());
+                for (name, text) in agents::cline_task(&mut prose, project, start, bytes) {
+                    write_dated(&folder.join(name), &text, start);
+                }
+                continue;
+            }
+            let mut claude = Claude::new(&mut prose, project, start, false);
+            while claude.lines.len() < bytes {
+                claude.turn(&mut prose, number % 5 == 0);
+            }
+            let path = transcript_path(home, project, &claude.id);
+            write_dated(&path, &claude.lines, claude.millis.min(now_millis()));
+            for task in claude.tasks.iter().filter(|_| every_source && number % 10 == 0) {
+                let file = format!(".claude/tasks/{}/{}.json", claude.id, task["id"].as_str().unwrap());
+                write_dated(&home.join(file), &format!("{task:#}"), claude.millis);
+            }
+            if every_source && number % 20 == 0 {
+                let mut helper = Claude::new(&mut prose, project, start, true);
+                helper.turn(&mut prose, false);
+                write_dated(
+                    &path.with_extension("").join("subagents/agent-a1.jsonl"),
+                    &helper.lines,
+                    helper.millis,
+                );
+            }
+        }
+    })
+}
+
+pub fn one_session(name: &str, bytes: usize) -> PathBuf {
+    kept(name, |home| {
+        let mut prose = Prose::new();
+        let mut claude = Claude::new(&mut prose, "/work/app", now_millis() - 30 * 86_400_000, false);
+        while claude.lines.len() < bytes {
+            claude.turn(&mut prose, false);
+        }
+        write(&transcript_path(home, "/work/app", &claude.id), &claude.lines);
+    })
+}
+
+/// Leaves out our own and the peer's data.
+pub fn bytes_in(path: &Path) -> u64 {
+    match fs::read_dir(path) {
+        Ok(entries) => entries
+            .flatten()
+            .filter(|entry| entry.file_name() != "data")
+            .map(|entry| bytes_in(&entry.path()))
+            .sum(),
+        Err(_) => fs::metadata(path).map_or(0, |file| file.len()),
+    }
+}

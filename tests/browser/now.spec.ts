@@ -1,0 +1,111 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+
+import { Claude, SESSION } from "../support/claude";
+import { Task } from "../support/home";
+import { expect, test } from "../support/served";
+import { Project } from "../support/taskmaster";
+
+test.use({ firstScreen: "", permissions: ["clipboard-read", "clipboard-write"] });
+
+test("a session moves through Now with the focus on it, and leaves once it is seen", async ({
+  page,
+  home,
+  serve,
+}) => {
+  const group = (name: string) => page.getByRole("region", { name });
+  const task = new Task(join(home.clineTasks, "1"), Date.now() - 30_000).prompt("Tidy the parser").save();
+  new Claude(home).prompt("Add sign-in");
+  await serve();
+  await expect(group("Working").getByRole("listitem")).toHaveText([/Tidy the parser/, /Add sign-in/]);
+  await page.keyboard.press("j");
+
+  task.ask("followup", JSON.stringify({ question: "Tabs or spaces?" })).save();
+  await expect(group("Needs you")).toContainText("Cline · asks: “Tabs or spaces?”");
+  await expect(group("Needs you").getByRole("link")).toBeFocused();
+  await expect(page.getByRole("link", { name: "Now Needs you 1" })).toBeVisible();
+
+  await page.keyboard.press("x");
+  await expect(group("Needs you")).toHaveText("Nobody needs you.");
+  await page.keyboard.press("o");
+  await expect
+    .poll(() => page.evaluate(() => navigator.clipboard.readText()))
+    .toBe(`cd /work/app && claude --resume ${SESSION}`);
+  await page.getByRole("button", { name: "Undo" }).click();
+  await expect(group("Needs you")).toContainText("Tabs or spaces?");
+
+  task.prompt("Spaces").complete("Tidied.").save();
+  await group("Finished since you looked").getByRole("link", { name: "Tidied." }).click();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Tidy the parser");
+  await expect(page.locator("[data-standing]")).toHaveText(/Idle/);
+  await page.keyboard.press("Escape");
+  await expect(page.getByRole("main")).toContainText("Today: 0 tasks done · 3 prompts · $0.02 logged");
+  await expect(group("Finished since you looked")).toHaveCount(0);
+});
+
+test("the demo plays by itself, and a project gathers its work", async ({ page, serve }) => {
+  await serve(["--demo"]);
+  await expect(page.getByRole("region", { name: "Warnings" })).toContainText("src/checkout/service.ts");
+  await expect(page.getByRole("region", { name: "Working" })).toContainText("Invoice PDF export");
+  await expect(page.getByRole("region", { name: "Needs you" })).toContainText("A4 or Letter", {
+    timeout: 30_000,
+  });
+
+  await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name: "shop-api" }).click();
+  for (const name of ["Now", "Boards", "Sessions"])
+    await expect(page.getByRole("region", { name })).toContainText("Reserve stock");
+  await expect(page.getByRole("region", { name: "Plan" })).toContainText("next: 4.4");
+  const chart = page.getByRole("figure", { name: "Logged cost" });
+  await expect(chart).toContainText("$0.95 in 30 days");
+  await chart.getByRole("slider").press("ArrowLeft");
+  await expect(chart).toContainText(/\$0\.\d\d on /);
+});
+
+test("the palette finds a subtask, a task and a note as they are typed, and runs commands", async ({
+  page,
+  home,
+  serve,
+}) => {
+  const task = new Task(join(home.clineTasks, "1")).prompt("Tidy").steps(30).complete("Tidied.");
+  task.prompt("Rename <b>parseInvoiceHeader</b>").steps(30).save();
+  new Claude(home).prompt("Add sign-in").create("Sign tokens", { description: "With a rotating secret" });
+  const project = new Project(home);
+  const stamp = "info added on 2026-01-02T10:00:00.000Z";
+  project.text = project.text.replace(
+    '"status": "done"',
+    `"details": "<${stamp}>\\n修复登录页面\\n</${stamp}>"`,
+  );
+  await serve([project.path]);
+  await expect(page.getByRole("link", { name: "Sessions 2" })).toBeVisible();
+  const search = async (text: string) => {
+    await expect(page.getByRole("dialog")).toHaveCount(0);
+    await page.keyboard.press("Control+k");
+    await page.getByRole("combobox", { name: "Search" }).pressSequentially(text);
+  };
+  const hits = page.getByRole("listbox").getByRole("option");
+
+  await search("invoiceh");
+  await expect(hits).toHaveText([/Rename <b>parseInvoiceHeader<\/b>/]);
+  await expect(hits.locator("mark")).toHaveText(["InvoiceHeader"]);
+  await page.getByRole("combobox", { name: "Agent" }).selectOption("Claude Code");
+  await expect(page.getByRole("dialog")).toContainText("Nothing matches");
+  await page.getByRole("combobox", { name: "Agent" }).selectOption("Cline");
+  await hits.click();
+  await expect(page.getByRole("toolbar", { name: "Current subtask" })).toContainText("#1");
+
+  await search("rotating\n");
+  await expect(page.getByRole("complementary")).toContainText("With a rotating secret");
+  await search("登录\n");
+  await expect(page.locator("article[aria-current]")).toContainText("修复登录页面");
+
+  rmSync(task.folder, { recursive: true });
+  await search("check fold\n");
+  await expect(page.getByText(/^Checked 1 session/)).toBeVisible();
+  await search("invoice");
+  await expect(hits).toContainText(["removed"]);
+  await page.keyboard.press("Enter");
+  await expect(page.locator("[data-index='1'] [data-row]")).toBeFocused();
+
+  await search("> dark\n");
+  await expect(page.locator("html")).toHaveAttribute("data-theme", "dark");
+});

@@ -1,0 +1,166 @@
+<script lang="ts">
+  import type { Snippet } from "svelte";
+
+  import type { Now, SessionState, Status } from "../api/bindings";
+  import Notice from "../components/Notice.svelte";
+  import { cost, counted, dotted, lastSegment } from "../lib/format";
+  import { boardHref, sessionsHref } from "../lib/route.svelte";
+  import CollisionItem from "./CollisionItem.svelte";
+  import ReadyItem from "./ReadyItem.svelte";
+  import Row from "./Row.svelte";
+  import { useRowKeys } from "./rowKeys.svelte";
+  import SessionItem from "./SessionItem.svelte";
+  import StateMark from "./StateMark.svelte";
+  import { dismiss, inStates } from "./states";
+
+  let { now, status }: { now: Now; status: Status } = $props();
+
+  const SHOWN_AT_FIRST = 4;
+
+  const waiting = $derived(inStates(now, "needsYou"));
+  const working = $derived(inStates(now, "stalled", "working"));
+  const ended = $derived(inStates(now, "failed", "finished"));
+  const showsAll = $state({ ended: false, ready: false });
+  const shown = <T,>(items: T[], group: keyof typeof showsAll): T[] =>
+    showsAll[group] ? items : items.slice(0, SHOWN_AT_FIRST);
+  const isQuiet = $derived(waiting.length + working.length + now.boards.length === 0);
+
+  useRowKeys(() => now);
+</script>
+
+{#snippet sessions(items: SessionState[], more?: Snippet)}
+  <ul class="card rows">
+    {#each items as session (session.id)}<SessionItem {session} />{/each}
+    {@render more?.()}
+  </ul>
+{/snippet}
+
+{#snippet boards()}
+  {#each now.boards as { listId, title, project, stats, taskCount } (listId)}
+    {const href = $derived(boardHref(listId))}
+    <Row key="board/{listId}" {title} {href} progress={{ done: stats.completed, total: taskCount, href }}>
+      {#snippet mark()}<StateMark state="working" />{/snippet}
+      {#snippet about()}{dotted(
+          project && lastSegment(project),
+          `${counted(stats.inProgress, "task")} in progress`,
+        )}{/snippet}
+    </Row>
+  {/each}
+{/snippet}
+
+{#snippet rest(count: number, group: keyof typeof showsAll)}
+  {#if count > SHOWN_AT_FIRST}
+    <button class="more muted" onclick={() => (showsAll[group] = !showsAll[group])}>
+      {showsAll[group] ? "Show fewer" : `Show ${count - SHOWN_AT_FIRST} more`}
+    </button>
+  {/if}
+{/snippet}
+
+<div class="page wide">
+  <header class="row">
+    <h1 class="grow">Now</h1>
+    <p class="muted">
+      Today: {dotted(
+        `${counted(now.tasksDoneToday, "task")} done`,
+        counted(now.today.prompts, "prompt"),
+        now.today.costUsd !== null && `${cost(now.today.costUsd)} logged`,
+      )}
+    </p>
+  </header>
+  {#if isQuiet && ended.length + now.ready.length === 0}
+    <Notice title={status.ready ? "Nobody needs you" : "Reading your sessions…"}>
+      <p>
+        No agent is at work in the {counted(status.folderCount, "folder")} that Yardlight watches. Give one a prompt,
+        and it shows here at once.
+      </p>
+      <a class="button" href={sessionsHref()}>Look back over {counted(status.sessionCount, "session")}</a>
+    </Notice>
+  {:else if waiting.length === 0}
+    <section aria-label="Needs you">
+      <p class="calm card muted">Nobody needs you{isQuiet ? ", and no agent is at work" : ""}.</p>
+    </section>
+  {:else}
+    <section aria-label="Needs you">
+      <h2 class="heading amber">Needs you</h2>
+      {@render sessions(waiting)}
+    </section>
+  {/if}
+  {#if working.length + now.boards.length > 0}
+    <section aria-label="Working">
+      <h2 class="heading">Working</h2>
+      {@render sessions(working, boards)}
+    </section>
+  {/if}
+  {#if now.collisions.length > 0}
+    <section class="warnings" aria-label="Warnings">
+      <ul class="card rows">
+        {#each now.collisions as collision (collision.key)}<CollisionItem
+            {collision}
+            sessions={now.sessions}
+          />{/each}
+      </ul>
+    </section>
+  {/if}
+  {#if ended.length > 0}
+    <section aria-label="Finished since you looked">
+      <div class="row">
+        <h2 class="heading grow">Finished since you looked</h2>
+        {@render rest(ended.length, "ended")}
+        <button
+          class="more muted"
+          onclick={() =>
+            dismiss(
+              ended.map(({ id }) => id),
+              counted(ended.length, "session"),
+            )}
+        >
+          Dismiss all
+        </button>
+      </div>
+      {@render sessions(shown(ended, "ended"))}
+    </section>
+  {/if}
+  {#if now.ready.length > 0}
+    <section aria-label="Ready to hand out">
+      <div class="row">
+        <h2 class="heading grow">Ready to hand out</h2>
+        {@render rest(now.ready.length, "ready")}
+      </div>
+      <ul class="card rows">
+        {#each shown(now.ready, "ready") as task (task.key)}<ReadyItem {task} />{/each}
+      </ul>
+    </section>
+  {/if}
+</div>
+
+<style>
+  .page {
+    display: flex;
+    flex-direction: column;
+  }
+
+  header {
+    margin-bottom: 18px;
+  }
+
+  .page > section {
+    margin-bottom: 20px;
+  }
+
+  .warnings {
+    margin-top: -12px;
+  }
+
+  .calm {
+    padding: 12px 14px;
+  }
+
+  .more {
+    margin-left: 8px;
+    font-size: 12px;
+  }
+
+  .more:hover {
+    color: var(--text);
+  }
+</style>

@@ -1,0 +1,18 @@
+<!-- @component Why a session is in its state. -->
+<script lang="ts">
+  import type { SessionState } from "../api/bindings";
+
+  let { session }: { session: SessionState } = $props();
+
+  const { lead, detail, isCode } = $derived(session.reasonParts);
+  const isBad = $derived(session.state === "failed" || session.state === "stalled");
+</script>
+
+<span title={session.reason}>
+  {#if session.state !== "finished" || detail === ""}
+    <span class={{ amber: session.state === "needsYou", bad: isBad }}>
+      {lead}{detail && !isCode ? ":" : ""}
+    </span>
+  {/if}
+  {#if isCode}<code>{detail}</code>{:else if detail}“{detail}”{/if}
+</span>

@@ -1,0 +1,38 @@
+<script lang="ts">
+  import type { SessionState } from "../api/bindings";
+  import { clock, stopwatch } from "../lib/clock.svelte";
+  import { AGENT_NAMES, ago, dotted, elapsed, fullTime, lastSegment } from "../lib/format";
+  import { boardHref, placeHref } from "../lib/route.svelte";
+  import Reason from "./Reason.svelte";
+  import Row from "./Row.svelte";
+  import StateMark from "./StateMark.svelte";
+  import { isLive } from "./states";
+  import WayBack from "./WayBack.svelte";
+
+  let { session }: { session: SessionState } = $props();
+
+  const { state: standing, since, progress, place } = $derived(session);
+</script>
+
+<Row
+  key={session.id}
+  title={session.title}
+  isPressing={standing === "needsYou"}
+  href={place ? placeHref(place) : undefined}
+  progress={progress ? { ...progress, href: boardHref(progress.listId) } : undefined}
+>
+  {#snippet mark()}<StateMark state={standing} />{/snippet}
+  {#snippet about()}
+    {dotted(
+      session.project && lastSegment(session.project),
+      AGENT_NAMES[session.agent],
+      standing === "working" && progress?.doing,
+    )} · <Reason {session} />
+  {/snippet}
+  {#snippet figure()}
+    <span class={{ amber: standing === "needsYou" }} title="Since {fullTime(since)}">
+      {isLive(standing) ? elapsed((stopwatch.now - Date.parse(since)) / 1000) : ago(since, clock.now)}
+    </span>
+  {/snippet}
+  {#snippet buttons()}<WayBack {session} />{/snippet}
+</Row>

@@ -1,0 +1,26 @@
+import { commands, type Now, type SessionState, type State } from "../api/bindings";
+import { attempt, toasts } from "../shell/toasts.svelte";
+
+export const STATE_NAMES: Record<State, string> = {
+  needsYou: "Needs you",
+  stalled: "Stalled",
+  working: "Working",
+  failed: "Failed",
+  finished: "Finished",
+  idle: "Idle",
+};
+
+export function isLive(state: State): boolean {
+  return state === "needsYou" || state === "stalled" || state === "working";
+}
+
+export function inStates(now: Now | undefined, ...states: State[]): SessionState[] {
+  return now?.sessions.filter((session) => states.includes(session.state)) ?? [];
+}
+
+export function dismiss(keys: string[], what: string): void {
+  attempt(async () => {
+    await commands.dismiss(keys, true);
+    toasts.notice(`Dismissed ${what}.`, () => attempt(() => commands.dismiss(keys, false)));
+  });
+}

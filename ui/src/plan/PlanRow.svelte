@@ -1,0 +1,29 @@
+<script lang="ts">
+  import type { PlanSummary } from "../api/bindings";
+  import { clock } from "../lib/clock.svelte";
+  import { ago, counted, dotted, fullTime, lastSegment } from "../lib/format";
+  import { planHref } from "../lib/route.svelte";
+  import { share } from "./rows";
+
+  let { plan }: { plan: PlanSummary } = $props();
+
+  const { done, total, words } = $derived(share(plan.progress));
+</script>
+
+<a class="list-row row" href={planHref(plan.project)} title={plan.project} data-row>
+  <div class="grow">
+    <div class="row">
+      <span class="title clip">{lastSegment(plan.project)}</span>
+      {#if plan.lostCount > 0}<span class="chip bad">{counted(plan.lostCount, "note")} erased</span>{/if}
+      {#if plan.problems.length > 0}<span class="chip bad">
+          {counted(plan.problems.length, "problem")}
+        </span>{/if}
+    </div>
+    <div class="muted clip">{dotted(plan.tag, plan.next && `next: ${plan.next}`) || plan.project}</div>
+  </div>
+  {#if total > 0}<span class="mono muted">{words}</span><progress aria-label="Done" value={done} max={total}
+    ></progress>{/if}
+  <span class="time mono muted" title={fullTime(plan.updatedAt)}>
+    {plan.updatedAt === null ? "–" : ago(plan.updatedAt, clock.now)}
+  </span>
+</a>

@@ -1,0 +1,141 @@
+<!-- @component Everything about one working directory. -->
+<script lang="ts">
+  import { commands, type Now } from "../api/bindings";
+  import ListRow from "../boards/ListRow.svelte";
+  import Pending from "../components/Pending.svelte";
+  import { cost, counted, duration, lastSegment, shortNumber } from "../lib/format";
+  import { useKeys } from "../lib/keys.svelte";
+  import { Live } from "../lib/live.svelte";
+  import { NOW_HREF, route, sessionsHref } from "../lib/route.svelte";
+  import { useRowKeys } from "../now/rowKeys.svelte";
+  import SessionItem from "../now/SessionItem.svelte";
+  import { isLive } from "../now/states";
+  import PlanRow from "../plan/PlanRow.svelte";
+  import SessionRow from "../sessions/SessionRow.svelte";
+  import DayChart from "./DayChart.svelte";
+
+  let { project, now }: { project: string; now: Now | undefined } = $props();
+
+  const SHOWN = 8;
+
+  const page = new Live(async () => {
+    const [overview, latest] = await Promise.all([
+      commands.projectOverview(project),
+      commands.sessions({ project, limit: SHOWN }),
+    ]);
+    return { ...overview, ...latest };
+  });
+  const live = $derived(
+    now?.sessions.filter((session) => session.project === project && isLive(session.state)) ?? [],
+  );
+
+  let picked: number | undefined = $state();
+  let showsAllBoards = $state(false);
+
+  useRowKeys(() => now);
+  useKeys({ Escape: () => route.go(NOW_HREF) });
+</script>
+
+{#if page.value}
+  {const { days, lists, plan, sessions, totalCount } = $derived(page.value)}
+  <div class="page wide">
+    <section>
+      <div>
+        <h1 class="clip">{lastSegment(project)}</h1>
+        <p class="path muted">{project}</p>
+      </div>
+    </section>
+    <section aria-label="By day">
+      <div class="charts">
+        <DayChart title="Prompts" {days} valueOf={(day) => day.prompts} describe={shortNumber} bind:picked />
+        <DayChart
+          title="Active time"
+          {days}
+          valueOf={(day) => day.activeSeconds}
+          describe={duration}
+          bind:picked
+        />
+        <DayChart title="Tokens" {days} valueOf={(day) => day.tokens} describe={shortNumber} bind:picked />
+        {#if days.some((day) => day.costUsd !== null)}
+          <DayChart
+            title="Logged cost"
+            {days}
+            valueOf={(day) => day.costUsd ?? 0}
+            describe={cost}
+            bind:picked
+          />
+        {/if}
+      </div>
+    </section>
+    {#if live.length > 0}
+      <section aria-label="Now">
+        <h2 class="heading">Now</h2>
+        <ul class="card rows">
+          {#each live as session (session.id)}<SessionItem {session} />{/each}
+        </ul>
+      </section>
+    {/if}
+    {#if plan}
+      <section aria-label="Plan">
+        <h2 class="heading">Taskmaster</h2>
+        <ul class="plain card"><li><PlanRow {plan} /></li></ul>
+      </section>
+    {/if}
+    {#if lists.length > 0}
+      <section aria-label="Boards">
+        <div class="row">
+          <h2 class="heading grow">Boards</h2>
+          {#if lists.length > SHOWN}
+            <button class="link" onclick={() => (showsAllBoards = !showsAllBoards)}>
+              {showsAllBoards ? "Only the latest" : `All ${counted(lists.length, "board")}`}
+            </button>
+          {/if}
+        </div>
+        <ul class="plain card rows">
+          {#each showsAllBoards ? lists : lists.slice(0, SHOWN) as list (list.listId)}<li>
+              <ListRow {list} />
+            </li>{/each}
+        </ul>
+      </section>
+    {/if}
+    <section aria-label="Sessions">
+      <div class="row">
+        <h2 class="heading grow">Sessions</h2>
+        {#if totalCount > 0}<a class="link" href={sessionsHref({ project })}>
+            All {counted(totalCount, "session")}
+          </a>{/if}
+      </div>
+      <ul class="plain card rows">
+        {#each sessions as session (session.id)}<li><SessionRow {session} /></li>
+        {:else}<li class="none row muted">No session that Yardlight knows ran in this folder.</li>{/each}
+      </ul>
+    </section>
+  </div>
+{:else}
+  <Pending error={page.error} retry={page.reload} />
+{/if}
+
+<style>
+  .charts {
+    display: grid;
+    grid-template-columns: repeat(auto-fit, minmax(150px, 1fr));
+    gap: 8px;
+  }
+
+  .plain {
+    --gutter: 14px;
+    overflow: hidden;
+  }
+
+  .plain li {
+    height: 58px;
+  }
+
+  .plain :global(.list-row) {
+    border: 0;
+  }
+
+  .none {
+    padding: 0 14px;
+  }
+</style>

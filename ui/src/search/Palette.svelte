@@ -1,0 +1,243 @@
+<!-- @component Searches as the person types, and runs the app's commands. -->
+<script lang="ts">
+  import Search from "@lucide/svelte/icons/search";
+  import SquareChevronRight from "@lucide/svelte/icons/square-chevron-right";
+  import { untrack } from "svelte";
+
+  import { commands, type Hit, type SearchQuery, type Status } from "../api/bindings";
+  import { isDesktop } from "../api/transport";
+  import Select from "../components/Select.svelte";
+  import { AGENT_NAMES, counted, midnight } from "../lib/format";
+  import { Live } from "../lib/live.svelte";
+  import { placeHref, route, sessionHref } from "../lib/route.svelte";
+  import { dialogs } from "../shell/actions.svelte";
+  import { allCommands, type Command, matching } from "./commands";
+  import HitRow from "./HitRow.svelte";
+
+  let { status }: { status: Status } = $props();
+
+  const COMMANDS_ABOVE_HITS = 3;
+  const SPANS: [string, string][] = [
+    ["", "Any time"],
+    ["1", "Today"],
+    ["7", "Last 7 days"],
+    ["30", "Last 30 days"],
+    ["365", "Last year"],
+  ];
+
+  let dialog: HTMLDialogElement | undefined = $state();
+  let text = $state("");
+  let cursor = $state(0);
+  /** Enter was pressed before the answer came. */
+  let opensFirst = $state(false);
+  const filters = $state({ project: "", agent: "", days: "" });
+
+  const wantsCommands = $derived(text.trim() === "" || text.startsWith(">"));
+  const query: SearchQuery = $derived({
+    text: wantsCommands ? "" : text,
+    project: filters.project || null,
+    agent: status.agents.find((agent) => agent === filters.agent),
+    since: filters.days ? midnight(Date.now(), Number(filters.days) - 1).toISOString() : null,
+  });
+  // New files do not change the list under the cursor.
+  const found = new Live(
+    async () => {
+      const asked = query;
+      return { asked, ...(await commands.search(asked)) };
+    },
+    () => false,
+  );
+  const notifications = new Live(commands.notifications, () => false);
+  const isCurrent = $derived(found.value?.asked === query);
+  const options: (Command | Hit)[] = $derived.by(() => {
+    const named = matching(
+      allCommands(status, isDesktop ? notifications.value : undefined),
+      text.replace(/^>/, ""),
+    );
+    return wantsCommands ? named : [...named.slice(0, COMMANDS_ABOVE_HITS), ...(found.value?.hits ?? [])];
+  });
+
+  $effect(() => {
+    if (query) untrack(found.reload);
+  });
+  $effect(() => {
+    if (opensFirst && isCurrent) untrack(() => choose(options[0]));
+  });
+
+  function choose(option: Command | Hit | undefined): void {
+    opensFirst = false;
+    if (!option) return;
+    dialog?.close();
+    if ("run" in option) return option.run();
+    const { place, removed } = option;
+    // A session whose files are gone has no messages, but still has its subtasks.
+    const isBare = place.screen === "session" && removed;
+    route.go(isBare ? sessionHref(place.id, "subtasks", { subtask: place.subtask }) : placeHref(place));
+  }
+
+  function onkeydown(event: KeyboardEvent): void {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    // With an input method, these keys choose among its characters.
+    if (event.isComposing || (step === undefined && event.key !== "Enter")) return;
+    event.preventDefault();
+    if (step !== undefined) cursor = (cursor + step + options.length) % Math.max(1, options.length);
+    else if (isCurrent || "run" in (options[cursor] ?? {})) choose(options[cursor]);
+    else opensFirst = true;
+  }
+
+  function filter(name: keyof typeof filters, value: string): void {
+    filters[name] = value;
+    cursor = 0;
+  }
+</script>
+
+<dialog
+  bind:this={dialog}
+  class="card"
+  aria-label="Search"
+  onclose={() => (dialogs.search = false)}
+  onmousedown={(event) => event.target === event.currentTarget && event.currentTarget.close()}
+  {@attach (element) => element.showModal()}
+>
+  <div class="top row">
+    <Search size={16} />
+    <input
+      class="grow"
+      role="combobox"
+      aria-label="Search"
+      aria-controls="palette-options"
+      aria-expanded={options.length > 0}
+      aria-activedescendant={options.length > 0 ? `palette-option-${cursor}` : undefined}
+      placeholder="Search prompts, answers, commands, files, tasks and notes"
+      autocomplete="off"
+      spellcheck="false"
+      bind:value={text}
+      oninput={() => ((cursor = 0), (opensFirst = false))}
+      {onkeydown}
+    />
+  </div>
+  <div class="filters row">
+    <Select
+      label="Project"
+      value={filters.project}
+      options={[
+        ["", "All projects"],
+        ...status.projects.map(({ path, name }): [string, string] => [path, name]),
+      ]}
+      onchange={(value) => filter("project", value)}
+    />
+    <Select
+      label="Agent"
+      value={filters.agent}
+      options={[
+        ["", "All agents"],
+        ...status.agents.map((agent): [string, string] => [agent, AGENT_NAMES[agent]]),
+      ]}
+      onchange={(value) => filter("agent", value)}
+    />
+    <Select label="Date" value={filters.days} options={SPANS} onchange={(value) => filter("days", value)} />
+    <span class="hint grow clip muted" role="status">
+      {wantsCommands
+        ? "Type > for commands alone"
+        : isCurrent
+          ? counted(found.value?.hits.length ?? 0, "hit")
+          : ""}
+    </span>
+  </div>
+  <ul id="palette-options" role="listbox" aria-label="Results" hidden={options.length === 0}>
+    {#each options as option, at (at)}
+      <!-- svelte-ignore a11y_click_events_have_key_events (the input has the keys) -->
+      <li
+        id="palette-option-{at}"
+        class="row"
+        role="option"
+        aria-selected={at === cursor}
+        onclick={() => choose(option)}
+        {@attach (row) => void (at === cursor && row.scrollIntoView({ block: "nearest" }))}
+      >
+        {#if "run" in option}
+          <span class="row muted"><SquareChevronRight size={15} /></span>{option.name}
+        {:else}
+          <HitRow hit={option} />
+        {/if}
+      </li>
+    {/each}
+  </ul>
+  {#if found.error}
+    <p class="none bad" role="alert">{found.error.message}</p>
+  {:else if options.length === 0 && isCurrent}
+    <p class="none muted">
+      {wantsCommands
+        ? "No command has that name."
+        : "Nothing matches. Each word must begin a word, or a part of an identifier."}
+    </p>
+  {/if}
+</dialog>
+
+<style>
+  dialog {
+    width: min(760px, 92vw);
+    margin-top: 9vh;
+    padding: 0;
+    color: var(--text);
+    box-shadow: var(--shadow);
+  }
+
+  dialog::backdrop {
+    background: rgb(0 0 0 / 40%);
+  }
+
+  .top {
+    gap: 10px;
+    padding: 0 16px;
+  }
+
+  input {
+    height: 48px;
+    border: 0;
+    outline: none;
+    background: none;
+    font-size: 15px;
+  }
+
+  .filters {
+    padding: 0 16px 10px;
+    border-bottom: 1px solid var(--line);
+    font-size: 12px;
+  }
+
+  .filters :global(select) {
+    height: 26px;
+  }
+
+  .hint {
+    text-align: right;
+  }
+
+  ul {
+    max-height: calc(82vh - 90px);
+    padding: 6px;
+    overflow-y: auto;
+  }
+
+  li {
+    gap: 11px;
+    padding: 7px 10px;
+    border-radius: 6px;
+    cursor: pointer;
+    scroll-margin: 6px;
+  }
+
+  li:hover {
+    background: var(--panel);
+  }
+
+  li[aria-selected="true"] {
+    background: var(--hover);
+    box-shadow: inset 2px 0 var(--blue);
+  }
+
+  .none {
+    padding: 16px;
+  }
+</style>
