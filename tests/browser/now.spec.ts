@@ -31,7 +31,7 @@ test("a session moves through Now with the focus on it, and leaves once it is se
   await expect
     .poll(() => page.evaluate(() => navigator.clipboard.readText()))
     .toBe(`cd /work/app && claude --resume ${SESSION}`);
-  await page.getByRole("button", { name: "Undo" }).click();
+  await page.keyboard.press("u");
   await expect(group("Needs you")).toContainText("Tabs or spaces?");
 
   task.prompt("Spaces").complete("Tidied.").save();
@@ -41,6 +41,7 @@ test("a session moves through Now with the focus on it, and leaves once it is se
   await page.keyboard.press("Escape");
   await expect(page.getByRole("main")).toContainText("Today: 0 tasks done · 3 prompts · $0.02 logged");
   await expect(group("Finished since you looked")).toHaveCount(0);
+  await expect(group("Working").getByRole("link", { name: "Add sign-in" })).toBeFocused();
 });
 
 test("the demo plays by itself, and a project gathers its work", async ({ page, serve }) => {

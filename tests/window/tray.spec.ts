@@ -8,6 +8,7 @@ import { program, Task } from "../support/home";
 import { Panel } from "../support/panel";
 
 const ALWAYS = ["Open Yardlight", "Pause notifications", "Quit"];
+const OLD = ["Finished", expect.stringMatching(/^Old news/)];
 
 test("with the window closed, the tray follows the files, notifies once, and opens the session", async ({
   desktop,
@@ -18,7 +19,7 @@ test("with the window closed, the tray follows the files, notifies once, and ope
   start("old", "Old news").complete("Done.").save();
   const panel = await Panel.start(desktop);
   const app = desktop.spawn(program("yardlight-desktop"), []);
-  await expect.poll(() => panel.menu).toEqual(["1 finished", ...ALWAYS]);
+  await expect.poll(() => panel.menu).toEqual(["1 finished", ...OLD, ...ALWAYS]);
   const icons = new Set([panel.icon]);
   const webviews = () => spawnSync("pgrep", ["-P", `${app.pid}`, "WebKitWebProc"]).stdout.toString();
   await expect.poll(webviews).not.toBe("");
@@ -28,7 +29,7 @@ test("with the window closed, the tray follows the files, notifies once, and ope
   const task = start("new", "Tidy a_b & <i>").save();
   await expect
     .poll(() => panel.menu)
-    .toEqual(["1 working · 1 finished", "In progress", "Tidy a__b & <i> · <1m", ...ALWAYS]);
+    .toEqual(["1 working · 1 finished", "In progress", "Tidy a__b & <i> · <1m", ...OLD, ...ALWAYS]);
   await expect.poll(() => icons.add(panel.icon).size).toBe(2);
 
   task.ask("command", "make <b> && ls").save();

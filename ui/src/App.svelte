@@ -25,7 +25,7 @@
   import Sidebar from "./shell/Sidebar.svelte";
   import StatusBar from "./shell/StatusBar.svelte";
   import Toasts from "./shell/Toasts.svelte";
-  import { attempt } from "./shell/toasts.svelte";
+  import { attempt, toasts } from "./shell/toasts.svelte";
   import TokenForm from "./shell/TokenForm.svelte";
 
   adoptToken();
@@ -56,6 +56,7 @@
     s: () => route.go(route.lastList),
     b: () => route.go(route.lastBoards),
     t: () => route.go(PLANS_HREF),
+    u: () => toasts.undo(),
     "mod+k": () => (dialogs.search = true),
     "mod+o": chooseFolder,
     "alt+ArrowLeft": () => history.back(),

@@ -109,4 +109,14 @@
     gap: 0;
     min-width: 60px;
   }
+
+  @media (width < 1000px) {
+    progress {
+      display: none;
+    }
+
+    .progress span {
+      min-width: 0;
+    }
+  }
 </style>

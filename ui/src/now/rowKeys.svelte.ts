@@ -1,5 +1,8 @@
 /** The keys of a page whose rows are all there, as opposed to a virtual list's. */
+import { on } from "svelte/events";
+
 import { useKeys } from "../lib/keys.svelte";
+import { NOW_HREF } from "../lib/route.svelte";
 
 const rows = (): HTMLElement[] => [...document.querySelectorAll<HTMLElement>("main [data-row]")];
 const itemOf = (element: Element | null): HTMLElement | null =>
@@ -8,6 +11,20 @@ const itemOf = (element: Element | null): HTMLElement | null =>
 function focusedIndex(): number {
   const item = itemOf(document.activeElement);
   return rows().findIndex((row) => row === document.activeElement || item?.contains(row));
+}
+
+interface Focus {
+  page: string;
+  key: string | undefined;
+  index: number;
+}
+
+/** The row by which a page was left, which has the focus again on the way back. */
+let opened: Focus | undefined;
+
+function focusedRow(page: string): Focus | undefined {
+  const item = itemOf(document.activeElement);
+  return item ? { page, key: item.dataset.key, index: focusedIndex() } : undefined;
 }
 
 function move(step: 1 | -1): void {
@@ -28,11 +45,16 @@ export function useRowKeys(data: () => unknown): void {
     o: () => press("[data-way-back]"),
   });
 
-  let focused: { key: string | undefined; index: number } | undefined;
+  const page = location.hash || NOW_HREF;
+  let focused = opened?.page === page ? opened : undefined;
+  opened = undefined;
+  $effect(() => on(document, "click", () => (opened = focusedRow(page))));
+
+  let isDrawn = false;
   $effect.pre(() => {
     data();
-    const item = itemOf(document.activeElement);
-    focused = item ? { key: item.dataset.key, index: focusedIndex() } : undefined;
+    if (isDrawn) focused = focusedRow(page);
+    isDrawn = true;
   });
   $effect(() => {
     data();

@@ -21,6 +21,6 @@ export function inStates(now: Now | undefined, ...states: State[]): SessionState
 export function dismiss(keys: string[], what: string): void {
   attempt(async () => {
     await commands.dismiss(keys, true);
-    toasts.notice(`Dismissed ${what}.`, () => attempt(() => commands.dismiss(keys, false)));
+    toasts.notice(`Dismissed ${what}`, () => attempt(() => commands.dismiss(keys, false)));
   });
 }

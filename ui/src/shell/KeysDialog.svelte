@@ -10,7 +10,7 @@
     [["j", "k"], "Next and previous row"],
     [["Enter"], "Open it"],
     [["n", "p"], "Next and previous subtask"],
-    [["o", "x"], "On Now: go back to the work, and dismiss"],
+    [["o", "x", "u"], "On Now: go back to the work, dismiss, and undo"],
     [["h", "s", "b", "t"], "Now, sessions, boards and Taskmaster"],
     [["1–7"], "A screen's tabs"],
     [["f"], "Follow new messages as they come"],

@@ -10,7 +10,7 @@
     <div class="toast card" role={toast.isError ? "alert" : "status"}>
       {#if toast.isError}<span class="icon bad"><TriangleAlert size={15} /></span>{/if}
       <p class="grow">{toast.text}</p>
-      {#if toast.undo}<button class="link" onclick={() => (toast.undo?.(), toasts.dismiss(toast))}>
+      {#if toast.undo}<button class="link" title="Undo (u)" onclick={() => toasts.undo(toast)}>
           Undo
         </button>{/if}
       <button class="icon muted" aria-label="Dismiss" onclick={() => toasts.dismiss(toast)}>

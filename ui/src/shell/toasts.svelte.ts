@@ -22,6 +22,11 @@ class Toasts {
     this.#add({ text, isError: true });
   }
 
+  undo(toast: Toast | undefined = this.all.findLast(({ undo }) => undo)): void {
+    toast?.undo?.();
+    if (toast) this.dismiss(toast);
+  }
+
   dismiss(toast: Toast): void {
     this.all = this.all.filter((other) => other !== toast);
   }

@@ -14,6 +14,7 @@ use crate::{
 pub fn run(app: &Yardlight, args: Search, output: Output) -> Result<()> {
     catch_up(app)?;
     let Search { words, project, agent, kind, since, until, limit } = args;
+    let is_filtered = project.is_some() || agent.is_some() || kind.is_some() || since.or(until).is_some();
     let found = app.search(SearchQuery {
         text: words.join(" "),
         project,
@@ -24,6 +25,7 @@ pub fn run(app: &Yardlight, args: Search, output: Output) -> Result<()> {
         limit: Some(limit),
     })?;
     output.show(&found, |found| match &found.hits[..] {
+        [] if is_filtered => "Nothing matches with these filters. Try without them.".into(),
         [] => "Nothing matches. Each word must be the start of a word, or of a part of an identifier.".into(),
         hits => hits.iter().map(describe).collect::<Vec<_>>().join("\n\n"),
     })

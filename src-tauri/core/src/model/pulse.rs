@@ -36,7 +36,8 @@ pub enum Sign {
     WaitsForPermission,
     /// A request to the model is under way.
     Thinks,
-    Retries,
+    /// With how often the request has failed.
+    Retries(u32),
     /// A reply is half written. It stays so for good if the editor is closed.
     Streams,
     /// A call has no result yet.
@@ -46,6 +47,8 @@ pub enum Sign {
     Done(String),
     /// Its last words are prose, which a tool call may still follow.
     MayBeDone(String),
+    /// It has ended its turn with these words, and a background job may wake it.
+    Paused(String),
     /// With why, as in "was interrupted".
     Stopped(String),
     Exited,

@@ -82,6 +82,19 @@ impl Reason {
         Self::quoting(if question.trim().is_empty() { "has a question" } else { "asks" }, question)
     }
 
+    /// Last words that end in a question are best told by it.
+    pub(crate) fn finished(words: &str) -> Self {
+        match words
+            .trim_end()
+            .lines()
+            .next_back()
+            .filter(|line| line.trim_end_matches('*').ends_with(['?', '？']))
+        {
+            Some(question) => Self::quoting("finished, and asks", question),
+            None => Self::quoting("finished", words),
+        }
+    }
+
     pub(crate) fn plan(text: &str) -> Self {
         Self::quoting("has a plan for you", text)
     }

@@ -74,11 +74,16 @@ impl Glance {
                 .filter(|words| !words.is_empty())
                 .unwrap_or("No agent is at work".into()),
             badge: marks.map(|(mark, count)| format!("{mark}{count}")).collect::<Vec<_>>().join(" "),
-            sections: [("Needs you", waiting), ("In progress", working), ("Failed", items(&[State::Failed]))]
-                .into_iter()
-                .filter(|(_, items)| !items.is_empty())
-                .map(|(heading, items)| GlanceSection { heading, items: shortened(items) })
-                .collect(),
+            sections: [
+                ("Needs you", waiting),
+                ("In progress", working),
+                ("Failed", items(&[State::Failed])),
+                ("Finished", items(&[State::Finished])),
+            ]
+            .into_iter()
+            .filter(|(_, items)| !items.is_empty())
+            .map(|(heading, items)| GlanceSection { heading, items: shortened(items) })
+            .collect(),
             is_paused,
         }
     }
@@ -96,9 +101,13 @@ fn shortened(mut items: Vec<GlanceItem>) -> Vec<GlanceItem> {
 fn item(session: &SessionState, now: Timestamp) -> GlanceItem {
     let is_working = session.state == State::Working;
     let label = line([
-        one_line(&session.title, 40),
-        session.project.as_deref().map(|project| one_line(last_segment(project), 20)).unwrap_or_default(),
-        if is_working { String::new() } else { one_line(&session.reason, 56) },
+        one_line(&session.title, 30),
+        session.project.as_deref().map(|project| one_line(last_segment(project), 14)).unwrap_or_default(),
+        if is_working || session.state == State::Finished {
+            String::new()
+        } else {
+            one_line(&session.reason, 40)
+        },
         session.progress.as_ref().map(|list| format!("{}/{}", list.done, list.total)).unwrap_or_default(),
         span(now.millis() - session.since.millis()),
     ]);

@@ -6,10 +6,15 @@ const MINUTE: i64 = 60_000;
 pub const DAY_MILLIS: i64 = 24 * 60 * MINUTE;
 /// A question older than this was left, and is not being waited on.
 const ASK_LIFE: i64 = 8 * 60 * MINUTE;
-/// A setting grants one of Roo's requests, and its first effect is logged, within this.
-const APPROVAL_GRACE: i64 = 10_000;
-/// How long a tool call may take to follow prose.
+/// A setting grants one of Roo's requests, and its first effect is logged, within this: for a file, and for the rest.
+const FILE_GRACE: i64 = 10_000;
+const APPROVAL_GRACE: i64 = 45_000;
+/// How long a tool call may take to follow prose, and how long in a process known to be alive.
 const PROSE_GRACE: i64 = 30_000;
+const LIVE_PROSE_GRACE: i64 = 3 * MINUTE;
+/// A background job that runs longer is a server, which will wake nobody.
+const JOB_PATIENCE: i64 = 5 * MINUTE;
+const RUT_RETRIES: u32 = 5;
 /// How long silence is usual: while a model answers, while a tool runs, and while one runs in a process known to be alive.
 const MODEL_PATIENCE: i64 = 10 * MINUTE;
 const CALL_PATIENCE: i64 = 30 * MINUTE;
@@ -87,14 +92,17 @@ pub fn judge(evidence: &Evidence, now: Timestamp) -> Option<Verdict> {
         _ if silence.abs() > DAY_MILLIS => return idle("has done nothing for a day"),
         Sign::Stopped(why) => return idle(why),
         Sign::Failed(error) => return verdict(State::Failed, failure(error)),
-        Sign::MayBeDone(_) if silence < PROSE_GRACE && !is_gone => {
+        Sign::MayBeDone(_) if silence < if is_alive { LIVE_PROSE_GRACE } else { PROSE_GRACE } && !is_gone => {
             return working(Reason::plain("writing its answer"));
+        }
+        Sign::Paused(_) if silence < JOB_PATIENCE && !is_gone => {
+            return working(Reason::plain("waiting on a background job"));
         }
         Sign::Done(_) | Sign::MayBeDone(_) if evidence.parent_at > Some(at) => {
             return idle("has handed its result back");
         }
-        Sign::Done(words) | Sign::MayBeDone(words) => {
-            return verdict(State::Finished, Reason::quoting("finished", words));
+        Sign::Done(words) | Sign::MayBeDone(words) | Sign::Paused(words) => {
+            return verdict(State::Finished, Reason::finished(words));
         }
         Sign::Exited => return idle("is no longer running"),
         _ if is_gone => return idle("is no longer running"),
@@ -105,12 +113,18 @@ pub fn judge(evidence: &Evidence, now: Timestamp) -> Option<Verdict> {
         Sign::WaitsForPermission => {
             return verdict(State::NeedsYou, Reason::plain("waits for your permission"));
         }
-        Sign::MayAsk(action) if silence < APPROVAL_GRACE => (action.under_way(), APPROVAL_GRACE),
+        Sign::MayAsk(action) if silence < grace(action) => (action.under_way(), APPROVAL_GRACE),
         Sign::MayAsk(action) => return verdict(State::NeedsYou, action.wanted()),
         Sign::Streams if silence > MODEL_PATIENCE => return idle("was left in the middle of a reply"),
         Sign::Streams => (Reason::plain("writing"), MODEL_PATIENCE),
         Sign::Thinks => (Reason::plain("thinking"), MODEL_PATIENCE),
-        Sign::Retries => (Reason::plain("trying a failed request again"), MODEL_PATIENCE),
+        Sign::Retries(failures) if *failures >= RUT_RETRIES && silence < STALL_LIFE => {
+            return verdict(
+                State::Stalled,
+                Reason::plain(format!("has tried a failed request {failures} times")),
+            );
+        }
+        Sign::Retries(_) => (Reason::plain("trying a failed request again"), MODEL_PATIENCE),
         Sign::Calls(action) => {
             (action.under_way(), if is_alive { LIVE_CALL_PATIENCE } else { CALL_PATIENCE })
         }
@@ -130,6 +144,10 @@ pub fn judge(evidence: &Evidence, now: Timestamp) -> Option<Verdict> {
         }
         None => working(doing),
     }
+}
+
+fn grace(action: &Action) -> i64 {
+    if matches!(action.verb, Verb::Read | Verb::Edit) { FILE_GRACE } else { APPROVAL_GRACE }
 }
 
 /// Vendors wrap one sentence in JSON.
@@ -185,7 +203,7 @@ fn reconciled(evidence: &Evidence, now: Timestamp) -> Option<Pulse> {
             .map(|own| own.sign.clone())
             .filter(|sign| matches!(sign, Sign::Calls(_)))
             .or(Some(Sign::Thinks)),
-        (ProcessStatus::Busy, Sign::MayBeDone(_)) if !is_quiet => Some(Sign::Thinks),
+        (ProcessStatus::Busy, Sign::MayBeDone(_) | Sign::Paused(_)) if !is_quiet => Some(Sign::Thinks),
         (ProcessStatus::Busy, Sign::Done(_) | Sign::Failed(_) | Sign::Stopped(_))
             if !is_quiet && lead >= 0 =>
         {
@@ -194,7 +212,7 @@ fn reconciled(evidence: &Evidence, now: Timestamp) -> Option<Pulse> {
         (ProcessStatus::Idle, Sign::MayBeDone(words)) if lead > -SAME_EVENT => {
             Some(Sign::Done(words.clone()))
         }
-        (ProcessStatus::Idle, Sign::Thinks | Sign::Calls(_)) if lead >= 0 => {
+        (ProcessStatus::Idle, Sign::Thinks | Sign::Calls(_) | Sign::Retries(_)) if lead >= 0 => {
             Some(Sign::Stopped("waits for a prompt".into()))
         }
         (ProcessStatus::Idle, Sign::Asks(_) | Sign::WaitsForPermission) if lead > SAME_EVENT => {
@@ -212,14 +230,15 @@ fn reconciled(evidence: &Evidence, now: Timestamp) -> Option<Pulse> {
 
 /// While a subagent works so does its lead, even one that has ended its own turn.
 fn take_helpers(pulse: &mut Pulse, helpers: &[Pulse], report: Option<&Report>, now: Timestamp) {
-    let has_ended = matches!(pulse.sign, Sign::Done(_) | Sign::MayBeDone(_) | Sign::Stopped(_));
+    let has_ended =
+        matches!(pulse.sign, Sign::Done(_) | Sign::MayBeDone(_) | Sign::Paused(_) | Sign::Stopped(_));
     let is_delegating = matches!(&pulse.sign, Sign::Calls(action) if action.verb == Verb::Delegate);
     let idle_since =
         report.filter(|report| report.status == Some(ProcessStatus::Idle)).map(|report| report.at);
     let is_at_work = |helper: &&Pulse| {
         let patience = match helper.sign {
             Sign::Calls(_) => CALL_PATIENCE,
-            Sign::Thinks => MODEL_PATIENCE,
+            Sign::Thinks | Sign::Retries(_) => MODEL_PATIENCE,
             _ => return false,
         };
         helper.at > pulse.at

@@ -37,7 +37,7 @@ use crate::{
 };
 
 /// Part of every stamp. Raise it when a reader's results change, so that sessions are read again.
-const READER_VERSION: u32 = 2;
+const READER_VERSION: u32 = 3;
 
 /// Completes "Expected …" when a path holds nothing that a source reads.
 pub const EXPECTED: &str = "a Cline, Roo Code or Kilo Code task folder (with ui_messages.json or \

@@ -99,6 +99,7 @@ fn a_cline_task_is_judged_by_the_end_of_its_log() {
         (vec![ask("use_mcp_server", json!({ "serverName": "db", "toolName": "query" }))], SECOND, "NeedsYou: wants to use query"),
         (vec![ask("mistake_limit_reached", "")], SECOND, "NeedsYou: has made too many mistakes, and asks for guidance"),
         (vec![with(say("text", "Half"), "partial"), question()], SECOND, "NeedsYou: asks: “A4 or Letter?”"),
+        (vec![question(), say("command_output", "GET / 200")], MINUTE, "NeedsYou: asks: “A4 or Letter?”"),
         // None of these needs anybody.
         (vec![question()], 12 * HOUR, "Idle: was left unanswered"),
         (vec![question()], 25 * HOUR, "none"),
@@ -115,7 +116,10 @@ fn a_cline_task_is_judged_by_the_end_of_its_log() {
         (vec![], 9 * MINUTE, "Working: thinking"),
         (vec![say("error_retry", "{}")], MINUTE, "Working: trying a failed request again"),
         (vec![request(json!({ "cancelReason": "user_cancelled" }))], MINUTE, "Idle: was cancelled"),
+        (vec![with(say("api_req_retry_delayed", "529"), "partial")], SECOND, "Working: trying a failed request again"),
+        (vec![with(say("completion_result", "All gr"), "partial")], 5 * SECOND, "Working: writing its answer"),
         // Stalled.
+        (vec![[say("api_req_retry_delayed", "529"), request(json!({}))]; 5].concat(), SECOND, "Stalled: has tried a failed request 5 times"),
         (vec![], 11 * MINUTE, "Stalled: went silent while thinking"),
         (vec![say("command", "npm test")], HOUR, "Stalled: went silent while running npm test"),
         (vec![], 4 * HOUR, "Idle: was left unfinished"),
@@ -139,15 +143,20 @@ fn a_cline_task_is_judged_by_the_end_of_its_log() {
 #[test]
 fn roo_logs_approvals_that_a_setting_grants_so_only_one_that_stays_counts() {
     let read = || ask("tool", json!({ "tool": "readFile", "path": "a.ts" }));
+    let after_one_at_once =
+        |command| vec![ask("command", "npm test"), say("api_req_started", "{}"), ask("command", command)];
     let cases = vec![
-        (ask("command", "npm test"), 5 * SECOND, "Working: running npm test"),
-        (ask("command", "npm test"), 11 * SECOND, "NeedsYou: wants to run npm test"),
-        (read(), MINUTE, "NeedsYou: wants to read a.ts"),
-        (with(read(), "isAnswered"), MINUTE, "Working: thinking"),
-        (ask("followup", json!({ "question": "Which?" })), SECOND, "NeedsYou: asks: “Which?”"),
+        (vec![ask("command", "npm test")], 30 * SECOND, "Working: running npm test"),
+        (vec![ask("command", "npm test")], MINUTE, "NeedsYou: wants to run npm test"),
+        (vec![read()], 11 * SECOND, "NeedsYou: wants to read a.ts"),
+        (vec![with(read(), "isAnswered")], MINUTE, "Working: thinking"),
+        (vec![ask("tool", json!({ "tool": "updateTodoList", "todos": [] }))], MINUTE, "Working: thinking"),
+        (vec![ask("followup", json!({ "question": "Which?" }))], SECOND, "NeedsYou: asks: “Which?”"),
+        (after_one_at_once("npm ci"), 5 * MINUTE, "Working: running npm ci"),
+        (after_one_at_once("rm -r dist"), MINUTE, "NeedsYou: wants to run rm -r dist"),
     ];
-    check(cases, |home, record, after| {
-        home.write_log(ROO_TASKS, "1", &[record], START);
+    check(cases, |home, tail, after| {
+        home.write_log(ROO_TASKS, "1", &tail, START);
         verdict(home, "1", after)
     });
 }
@@ -186,6 +195,11 @@ fn a_newer_cline_session_is_judged_by_its_manifest_its_process_and_its_last_turn
             ("running", own, call("run_commands", json!({ "commands": ["make"] }))),
             MINUTE,
             "Working: running make",
+        ),
+        (
+            ("pending", own, call("run_commands", json!({ "commands": ["make"] }))),
+            MINUTE,
+            "NeedsYou: wants to run make",
         ),
         (("failed", own, call("run_commands", json!({}))), MINUTE, "Failed: request failed"),
         (("cancelled", own, question()), MINUTE, "Idle: was cancelled"),
@@ -245,7 +259,17 @@ fn a_claude_session_is_judged_by_its_process_its_transcript_and_its_hooks() {
         (|_, log| _ = end_turn(log), 3 * SECOND, "Finished: finished: “All green.”"),
         (|_, log| _ = log.record(json!({ "type": "assistant", "isApiErrorMessage": true, "message": { "content": "API Error: 529" } })), MINUTE, "Failed: request failed: “API Error: 529”"),
         (|_, log| for call in [bash(), bash(), bash()] { log.ask(&call).answer(&call, "exit 2", true); }, MINUTE, "Stalled: failed 3 times in a row while running make test"),
+        (|_, log| _ = log.say("Both work.\n\nShall I **merge**?"), MINUTE, "Finished: finished, and asks: “Shall I merge?”"),
+        (|_, log| _ = log.record(json!({ "type": "system", "subtype": "api_error" })), MINUTE, "Working: trying a failed request again"),
+        (|_, log| for _ in 0..5 { log.record(json!({ "type": "system", "subtype": "api_error" })); }, MINUTE, "Stalled: has tried a failed request 5 times"),
         // With a process.
+        (|home, log| { log.say("Let me write it."); home.register("", START, json!({})) }, MINUTE, "Working: writing its answer"),
+        (|home, log| {
+            for command in ["make a", "make b"] {
+                log.block("both", json!({ "type": "tool_use", "id": command, "name": "Bash", "input": { "command": command } }), 1);
+            }
+            home.register("waiting", LATER, json!({}))
+        }, MINUTE, "NeedsYou: wants to run make a"),
         (|home, log| { log.ask(&bash()); home.register("waiting", LATER, json!({})) }, HOUR, "NeedsYou: wants to run make test"),
         (|home, _| home.register("waiting", LATER, json!({ "waitingFor": "permission prompt" })), MINUTE, "NeedsYou: waits for your permission"),
         (|home, _| home.register("waiting", LATER, json!({})), 12 * HOUR, "Idle: was left unanswered"),
@@ -281,7 +305,8 @@ fn a_claude_session_is_judged_by_its_process_its_transcript_and_its_hooks() {
         (|home, log| { end_turn(log); home.event("Notification", LATER, json!({ "notification_type": "idle_prompt" })) }, MINUTE, "Finished: finished: “All green.”"),
         (|home, log| { log.ask(&question()); home.event("SessionEnd", LATER, json!({})) }, MINUTE, "Idle: is no longer running"),
         (|home, _| home.event("Stop", LATER, json!({ "last_assistant_message": "Bye." })), MINUTE, "Finished: finished: “Bye.”"),
-        (|home, _| home.event("Stop", LATER, json!({ "background_tasks": [{}] })), MINUTE, "Working: running a background job"),
+        (|home, _| home.event("Stop", LATER, json!({ "background_tasks": [{}] })), MINUTE, "Working: waiting on a background job"),
+        (|home, _| home.event("Stop", LATER, json!({ "background_tasks": [{}], "last_assistant_message": "It is up." })), 6 * MINUTE, "Finished: finished: “It is up.”"),
         (|home, _| home.event("StopFailure", LATER, json!({ "error": "rate_limit" })), MINUTE, "Failed: request failed: “rate limit”"),
     ];
     if cfg!(target_os = "linux") {
@@ -323,4 +348,15 @@ fn a_state_says_when_it_began() {
     assert_eq!(since(), 0);
     log.ask(&question());
     assert_eq!(since(), 3 * SECOND);
+}
+
+#[test]
+fn a_finished_task_does_not_finish_again_when_its_server_prints() {
+    let home = Home::new();
+    let tail =
+        [say("completion_result", "Up."), say("command", "npm start"), say("command_output", "GET / 200")];
+    home.write_log(CLINE_TASKS, "1", &tail, START);
+    set_clock(START + MINUTE);
+    let state = state_of(&home.timed_app(), "1").unwrap();
+    assert_eq!((state.state, state.since.millis()), (State::Finished, START - 2 * SECOND));
 }

@@ -38,6 +38,8 @@ pub struct Conversation {
     in_results: bool,
     /// Whether the model is known to have no more to say.
     pub turn_is_over: bool,
+    /// How often the request under way has failed, and when it last did.
+    pub retries: Option<(u32, Timestamp)>,
 }
 
 /// One response of the model. It is logged a block to a line, and each line repeats its usage.
@@ -103,7 +105,7 @@ impl Conversation {
     }
 
     fn begin(&mut self, prompt: String, images: Vec<Block>, at: Option<Timestamp>, is_queued: bool) {
-        self.command = None;
+        (self.command, self.retries) = (None, None);
         let had_prompt = std::mem::replace(&mut self.has_prompt, true);
         let blocks = [Block::Prompt { text: prompt.clone() }].into_iter().chain(images).collect();
         match self.ledger.subtasks.last_mut() {
@@ -158,6 +160,7 @@ impl Conversation {
     pub fn take_reply(&mut self, mut record: Value, is_own: bool, mut is_new_call: impl FnMut(&str) -> bool) {
         let (at, mut message) = (record.time("timestamp"), record.take_member("message"));
         let is_error = record["isApiErrorMessage"] == true;
+        self.retries = None;
         if message["model"] == "<synthetic>" && !is_error {
             return;
         }
@@ -283,9 +286,11 @@ impl Conversation {
             Outcome::Asked | Outcome::Open if is_asking => Sign::Asks(Reason::question(&words)),
             Outcome::Asked | Outcome::Planned => Sign::Stopped("was turned down".into()),
             Outcome::Interrupted => Sign::Stopped("was interrupted".into()),
-            Outcome::Open => {
-                open.next().map_or(Sign::Thinks, |call| Sign::Calls(call.touches.action.clone()))
-            }
+            Outcome::Open => match (open.next(), self.retries) {
+                (Some(call), _) => Sign::Calls(call.touches.action.clone()),
+                (None, Some((failures, at))) => return Some(Pulse::new(Sign::Retries(failures), at)),
+                (None, None) => Sign::Thinks,
+            },
         };
         Some(Pulse::new(sign, subtask.ended_at?))
     }

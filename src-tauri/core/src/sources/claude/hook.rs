@@ -61,7 +61,7 @@ pub fn signal(event: &Value, at: Timestamp) -> Option<Signal> {
         ("Stop", _) if event.list("background_tasks").is_empty() => {
             Sign::Done(text("last_assistant_message"))
         }
-        ("Stop", _) => Sign::Calls(Action { verb: Verb::Run, target: "a background job".into() }),
+        ("Stop", _) => Sign::Paused(text("last_assistant_message")),
         ("StopFailure", _) => {
             Sign::Failed(event.string("error_details").unwrap_or_else(|| text("error").replace('_', " ")))
         }

@@ -157,6 +157,10 @@ impl Reader<'_> {
                 }
             }
             "system" if record["subtype"] == "turn_duration" => conversation.turn_is_over = true,
+            "system" if record["subtype"] == "api_error" => {
+                let failures = conversation.retries.map_or(1, |(failures, _)| failures.saturating_add(1));
+                conversation.retries = at.map(|at| (failures, at));
+            }
             "attachment"
                 if attachment["type"] == "queued_command" && attachment["commandMode"] == "prompt" =>
             {

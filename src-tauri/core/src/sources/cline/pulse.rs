@@ -20,20 +20,62 @@ const ASIDES: [&str; 6] = [
     "user_edit_todos",
 ];
 
+const RETRIES: [&str; 3] = ["error_retry", "api_req_retried", "api_req_retry_delayed"];
+/// No person reads and allows a request this quickly.
+const GRANTED_MILLIS: i64 = 1500;
+
 pub fn of_log(records: &[Record], agent: Agent) -> Option<Pulse> {
-    let is_event = |record: &&Record| !ASIDES.contains(&record.kind.as_str());
-    let last = records.iter().rposition(|record| is_event(&record))?;
+    let is_event = |record: &Record| !ASIDES.contains(&record.kind.as_str());
+    // A server that was started earlier prints whatever the task has come to since.
+    let before_output =
+        records.iter().rposition(|record| is_event(record) && record.kind != "command_output");
+    let last = before_output
+        .filter(|at| {
+            matches!(records[*at].kind.as_str(), "followup" | "plan_mode_respond" | "completion_result")
+        })
+        .or_else(|| records.iter().rposition(is_event))?;
     let step = &records[records.iter().rposition(|it| it.is_request() || it.is_follow_up()).unwrap_or(0)..];
+    let failures = failed_requests(records);
     let sign = match &records[last] {
-        record if record.partial && record.kind != "completion_result" => Sign::Streams,
+        record if RETRIES.contains(&record.kind.as_str()) => Sign::Retries(failures),
+        record if record.partial && record.kind == "completion_result" => Sign::MayBeDone(record.speech()),
+        record if record.partial => Sign::Streams,
         record if record.asks => asked(record, step, last + 1 < records.len(), agent),
         record => said(record, step),
     };
-    let at = records[..=last].iter().rev().find_map(|record| record.timestamp)?;
+    let sign = match sign {
+        Sign::MayAsk(action) if is_granted(&action, records) => Sign::Calls(action),
+        Sign::Thinks if failures > 0 => Sign::Retries(failures),
+        sign => sign,
+    };
+    let ending = step.iter().rfind(|it| it.kind == "completion_result" && matches!(sign, Sign::Done(_)));
+    let at = ending.into_iter().chain(records[..=last].iter().rev()).find_map(|record| record.timestamp)?;
     let turn = &records[records.iter().rposition(Record::is_follow_up).unwrap_or(0)..];
     let is_waiting = matches!(sign, Sign::Asks(_) | Sign::MayAsk(_) | Sign::Streams);
     let settled = &turn[turn.len().saturating_sub(TRAIL_RECORDS)..turn.len() - usize::from(is_waiting)];
     Some(Pulse { trail: trail(settled), ..Pulse::new(sign, at) })
+}
+
+/// Those since the model last answered.
+fn failed_requests(records: &[Record]) -> u32 {
+    let is_retry = |record: &&Record| RETRIES.contains(&record.kind.as_str());
+    let unanswered =
+        records.iter().rev().take_while(|it| it.is_request() || it.kind == "api_req_failed" || is_retry(it));
+    count(unanswered.filter(is_retry).count())
+}
+
+/// Whether a setting allows such calls, as shown by the last of them having gone ahead at once.
+fn is_granted(wanted: &Action, records: &[Record]) -> bool {
+    // Commands and tools are allowed by name, and the rest by kind.
+    let kind = |action: &Action| {
+        let name = action.target.split(' ').next().filter(|_| matches!(action.verb, Verb::Run | Verb::Use));
+        (action.verb, name.map(String::from))
+    };
+    let mut pairs = records.windows(2).rev().take(TRAIL_RECORDS);
+    let earlier =
+        pairs.find(|pair| pair[0].asks && action(&pair[0]).is_some_and(|it| kind(&it) == kind(wanted)));
+    let times = earlier.and_then(|pair| pair[0].timestamp.zip(pair[1].timestamp));
+    times.is_some_and(|(asked, next)| next.millis() - asked.millis() < GRANTED_MILLIS)
 }
 
 /// `step` is the log since the last request.
@@ -61,6 +103,7 @@ fn asked(record: &Record, step: &[Record], has_asides_after: bool, agent: Agent)
         ("tool", result) if record.data["tool"] == "finishTask" => {
             Sign::MayAsk(Action { verb: Verb::HandBack, target: result.unwrap_or_default() })
         }
+        ("tool", _) if record.data["tool"] == "updateTodoList" => Sign::Thinks,
         ("act_mode_respond", _) => Sign::Thinks,
         _ => match action(record) {
             // A checkpoint is made once the call has been allowed.
@@ -77,7 +120,6 @@ fn said(record: &Record, step: &[Record]) -> Sign {
         (_, Some("user_cancelled"), _) => Sign::Stopped("was cancelled".into()),
         (_, Some(_), _) => Sign::Failed(record.data.string("streamingFailedMessage").unwrap_or_default()),
         ("completion_result" | "command" | "command_output", _, Some(result)) => Sign::Done(result),
-        ("error_retry" | "api_req_retried" | "api_req_retry_delayed", ..) => Sign::Retries,
         ("command_output" | "shell_integration_warning" | "mcp_server_request_started" | "subagent", ..) => {
             running(step)
         }
@@ -133,6 +175,7 @@ pub fn of_turn(turn: &Turn, manifest: &Value, is_lead: bool) -> Option<Pulse> {
         (_, Outcome::Asked, Some(_)) => Sign::Asks(Reason::question(&words)),
         (_, Outcome::Planned, _) if open_call.is_some() || !has_calls => Sign::Asks(Reason::plan(&words)),
         (Some("idle"), ..) => Sign::Stopped("was interrupted".into()),
+        (Some("pending"), _, Some(call)) => Sign::Asks(Action::of(call).wanted()),
         (.., Some(call)) => Sign::Calls(Action::of(call)),
         _ => Sign::Thinks,
     };
