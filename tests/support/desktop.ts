@@ -73,8 +73,14 @@ export class Desktop {
     await expect.poll(() => this.texts("nav")).not.toEqual([]);
   }
 
-  window() {
-    return this.xdotool("search", "--sync", "--onlyvisible", "--name", "^Yardlight$");
+  /** xdotool fails if any window goes while it walks them, as some do when a program starts. */
+  window(title = "^Yardlight$", attempts = 5): string {
+    try {
+      return this.xdotool("search", "--sync", "--onlyvisible", "--name", title);
+    } catch (error) {
+      if (attempts === 1 || !String(error).includes("BadWindow")) throw error;
+      return this.window(title, attempts - 1);
+    }
   }
 
   /** As the person would, through the window manager. */
@@ -127,7 +133,7 @@ export class Desktop {
   /** Drags a path from another program's window over the app, and lets go after `whileOver`. */
   async drop(path: string, whileOver?: () => Promise<void>) {
     const source = this.spawn("/usr/bin/python3", [join(import.meta.dirname, "drag_source.py"), path]);
-    const window = this.xdotool("search", "--sync", "--onlyvisible", "--name", "^drag-source$");
+    const window = this.window("^drag-source$");
     this.xdotool(
       "windowactivate",
       "--sync",
@@ -154,7 +160,7 @@ export class Desktop {
 
   /** Types a path into the system's file dialog, and confirms it. */
   async answerDialog(title: string, path: string) {
-    const dialog = this.xdotool("search", "--sync", "--onlyvisible", "--name", title);
+    const dialog = this.window(title);
     this.xdotool("windowactivate", "--sync", dialog, "key", "ctrl+l", "ctrl+a", "type", path);
     // The dialog ignores Enter until it has looked the path up.
     await expect(() => {
