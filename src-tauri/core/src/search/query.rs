@@ -4,7 +4,7 @@ use super::words::{folded, for_each_run};
 
 const MAX_TERMS: usize = 16;
 const MAX_PARTS: usize = 64;
-/// A shorter word opens too many others for them to be what is meant.
+/// A shorter word opens too many others for them to be what is meant, or to be looked up quickly.
 const LEAST_PREFIX_CHARS: usize = 3;
 
 /// What stands between two spaces.
@@ -18,6 +18,12 @@ pub struct Query {
     pub(super) terms: Vec<Term>,
     /// The terms that have punctuation, in lower case. A document that has them as typed ranks first.
     pub literals: Vec<String>,
+    /// The last part is taken as the start of a word, though it is too short for the index.
+    pub has_open_end: bool,
+}
+
+fn is_short(part: &str) -> bool {
+    part.chars().count() < LEAST_PREFIX_CHARS
 }
 
 impl Query {
@@ -32,33 +38,39 @@ impl Query {
                 literals.push(typed.to_ascii_lowercase());
             }
             if let Some(last) = parts.last() {
-                let is_long = parts.concat().chars().count() >= LEAST_PREFIX_CHARS;
                 let is_spaced_script = last.chars().all(|letter| letter < '\u{e00}');
-                terms.push(Term { is_prefix: is_long && is_spaced_script, parts });
+                terms.push(Term { is_prefix: !is_short(&parts.concat()) && is_spaced_script, parts });
             }
         }
-        Self { terms, literals }
+        Self { terms, literals, has_open_end: false }
     }
 
     /// Lets the last word be unfinished however short it is. Returns whether that is any change.
     pub fn open_end(&mut self) -> bool {
-        self.terms.last_mut().is_some_and(|last| !std::mem::replace(&mut last.is_prefix, true))
+        if let Some(last) =
+            self.terms.last_mut().filter(|last| last.parts.last().is_some_and(|part| is_short(part)))
+        {
+            (last.is_prefix, self.has_open_end) = (true, true);
+        }
+        self.has_open_end
     }
 
-    /// In the language of FTS5. `None` if there is nothing but punctuation.
+    /// In the language of FTS5, and without an open end. `None` if that leaves nothing but punctuation.
     pub fn expression(&self) -> Option<String> {
         // A part holds only letters and digits, so its quotes cannot be left.
-        let term = |Term { parts, is_prefix }: &Term| {
-            let star = if *is_prefix { "*" } else { "" };
-            match &parts[..] {
-                [word] => format!("\"{word}\"{star}"),
-                // A start of one or two letters would be looked up as thousands of words.
-                [.., last] if last.chars().count() < LEAST_PREFIX_CHARS && parts.concat().len() <= 3 => {
-                    format!("(\"{}\" OR \"{}\"{star})", parts.join(" "), parts.concat())
+        let term = |(number, Term { parts, is_prefix }): (usize, &Term)| {
+            let (last, before) = parts.split_last()?;
+            let star = |end: &str| if *is_prefix && !is_short(end) { "*" } else { "" };
+            let (phrase, joined) = (parts.join(" "), parts.concat());
+            match before {
+                _ if self.has_open_end && number + 1 == self.terms.len() => {
+                    (!before.is_empty()).then(|| format!("\"{}\"", before.join(" ")))
                 }
-                _ => format!("(\"{}\"{star} OR \"{}\"{star})", parts.join(" "), parts.concat()),
+                [] => Some(format!("\"{last}\"{}", star(last))),
+                _ => Some(format!("(\"{phrase}\"{} OR \"{joined}\"{})", star(last), star(&joined))),
             }
         };
-        Some(self.terms.iter().map(term).collect::<Vec<_>>().join(" AND ")).filter(|all| !all.is_empty())
+        let terms: Vec<_> = self.terms.iter().enumerate().filter_map(term).collect();
+        Some(terms.join(" AND ")).filter(|all| !all.is_empty())
     }
 }

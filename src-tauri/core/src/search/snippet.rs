@@ -55,6 +55,10 @@ fn matches(text: &str, query: &Query) -> Vec<(Range<usize>, usize)> {
     found
 }
 
+pub fn has_last_term(text: &str, query: &Query) -> bool {
+    matches(text, query).iter().any(|(_, number)| number + 1 == query.terms.len())
+}
+
 fn pieces(text: &str, shown: Range<usize>, found: &[(Range<usize>, usize)]) -> Vec<Piece> {
     let mut pieces: Vec<Piece> = Vec::new();
     let mut add = |text: &str, matched: bool| {

@@ -7,7 +7,7 @@ use crate::{
     Result,
     api::{Hit, HitKind, SearchQuery},
     model::*,
-    search::{Query, highlighted, snippet},
+    search::{Query, has_last_term, highlighted, snippet},
 };
 
 /// Only this many of the latest matches are ranked, so that a common word is as quick as a rare one.
@@ -16,6 +16,7 @@ const RANKED: usize = 1000;
 /// documents if there is nothing else to go by.
 const READ_FOR_LITERALS: usize = 200;
 const READ_WITHOUT_WORDS: usize = 2000;
+const FEW: u32 = 20_000;
 
 /// The session and the list of the document `d`, and what they make its project and agent.
 const OWNERS: &str = "
@@ -33,7 +34,10 @@ impl Store {
             if ids.is_empty() && query.open_end() {
                 ids = ranked(db, &query, filters)?;
             }
-            for id in ids {
+            for id in ids.into_iter().take(RANKED) {
+                if query.has_open_end && !has_last_term(&text_of(db, id)?, &query) {
+                    continue;
+                }
                 let hit = hit(db, id, &query)?;
                 // A session's title is the same find as any of its subtasks.
                 let is_same = |other: &Hit| match (&hit.place, &other.place) {
@@ -54,7 +58,7 @@ impl Store {
 
 fn ranked(db: &Connection, query: &Query, filters: &SearchQuery) -> rusqlite::Result<Vec<i64>> {
     let expression = query.expression();
-    if expression.is_none() && query.literals.is_empty() {
+    if expression.is_none() && query.literals.is_empty() && !query.has_open_end {
         return Ok(Vec::new());
     }
     let (from, order, score, most) = match expression {
@@ -66,15 +70,19 @@ fn ranked(db: &Connection, query: &Query, filters: &SearchQuery) -> rusqlite::Re
         ),
         None => ("documents d", "d.id", "0", READ_WITHOUT_WORDS),
     };
-    let owners = if filters.project.is_some() || filters.agent.is_some() { OWNERS } else { "" };
-    let (agent, kind) = (filters.agent.map(Agent::id), filters.kind.map(HitKind::id));
+    let few = few_of(db, filters)?;
+    let project = filters.project.as_ref().filter(|_| few.is_none());
+    let (agent, kind) =
+        (filters.agent.map(Agent::id).filter(|_| few.is_none()), filters.kind.map(HitKind::id));
+    let owners = if project.is_some() || agent.is_some() { OWNERS } else { "" };
     let (since, until) = (filters.since.map(Timestamp::millis), filters.until.map(Timestamp::millis));
     fn given<T: ToSql>(value: &Option<T>, condition: String) -> Option<(String, &dyn ToSql)> {
         value.as_ref().map(|value| (condition, value as &dyn ToSql))
     }
     let conditions = [
         given(&expression, "words MATCH ?".into()),
-        given(&filters.project, IS_PROJECT.replace("project", PROJECT)),
+        given(&few, format!("+{order} IN (SELECT value FROM json_each(?))")),
+        given(&project, IS_PROJECT.replace("project", PROJECT)),
         given(&agent, format!("{AGENT} = ?")),
         given(&kind, "d.kind = ?".into()),
         given(&since, "d.at_millis >= ?".into()),
@@ -94,10 +102,7 @@ fn ranked(db: &Connection, query: &Query, filters: &SearchQuery) -> rusqlite::Re
     let rest = expression.as_ref().map(|_| ids.split_off(ids.len().min(READ_FOR_LITERALS)));
     let (mut exact, mut others) = (Vec::new(), Vec::new());
     for id in ids {
-        let text: String = db
-            .prepare_cached("SELECT head || ' ' || body FROM document_texts WHERE id = ?")?
-            .query_row([id], |row| row.get(0))?;
-        let text = text.to_ascii_lowercase();
+        let text = text_of(db, id)?.to_ascii_lowercase();
         if query.literals.iter().all(|literal| text.contains(literal)) {
             exact.push(id)
         } else {
@@ -105,6 +110,37 @@ fn ranked(db: &Connection, query: &Query, filters: &SearchQuery) -> rusqlite::Re
         }
     }
     Ok(rest.map_or(exact.clone(), |rest| [exact, others, rest].concat()))
+}
+
+fn text_of(db: &Connection, id: i64) -> rusqlite::Result<String> {
+    db.prepare_cached("SELECT head || ' ' || body FROM document_texts WHERE id = ?")?
+        .query_row([id], |row| row.get(0))
+}
+
+/// The ids of the documents of a project or an agent, as a JSON array. `None` if there are too many for
+/// that to be quicker than asking of each match whose it is.
+fn few_of(db: &Connection, filters: &SearchQuery) -> rusqlite::Result<Option<String>> {
+    if filters.project.is_none() && filters.agent.is_none() {
+        return Ok(None);
+    }
+    let is_project = IS_PROJECT.replace('?', "?1");
+    let sql = format!(
+        "SELECT json_group_array(id), count(*) FROM (
+           WITH wanted AS MATERIALIZED (
+             SELECT project FROM (SELECT DISTINCT project FROM sessions UNION SELECT project FROM lists UNION SELECT project FROM plans)
+             WHERE ?1 IS NULL OR {is_project}),
+           owners (source, owner) AS (
+             SELECT 'session', s.id FROM wanted w CROSS JOIN sessions s INDEXED BY sessions_by_agent ON s.project IS w.project
+             WHERE ?2 IS NULL OR agent = ?2
+             UNION ALL SELECT 'list', l.id FROM lists l LEFT JOIN sessions s ON s.id = l.session_id
+             WHERE (?1 IS NULL OR coalesce(s.project, l.project) IN wanted) AND (?2 IS NULL OR coalesce(s.agent, 'claude') = ?2)
+             UNION ALL SELECT 'plan', project FROM wanted WHERE ?2 IS NULL)
+           SELECT d.id FROM owners CROSS JOIN documents d USING (source, owner) LIMIT {FEW})"
+    );
+    let (ids, count): (String, u32) = db
+        .prepare_cached(&sql)?
+        .query_row((&filters.project, filters.agent.map(Agent::id)), |row| row.try_into())?;
+    Ok((count < FEW).then_some(ids))
 }
 
 fn hit(db: &Connection, id: i64, query: &Query) -> rusqlite::Result<Hit> {

@@ -41,6 +41,8 @@ CREATE TABLE documents (
   UNIQUE (source, owner, key)
 ) STRICT;
 
+CREATE INDEX sessions_by_agent ON sessions (project, agent, id);
+
 -- Apart from `documents`, so that a filter never pages through them.
 CREATE TABLE document_texts (
   id INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE,
@@ -51,8 +53,8 @@ CREATE TABLE document_texts (
   body TEXT NOT NULL
 ) STRICT;
 
--- It is given words that are already cut and folded.
-CREATE VIRTUAL TABLE words USING fts5 (head, body, joined, tokenize = 'ascii', content = '', contentless_delete = 1);
+-- It is given words that are already cut and folded. Three letters open so many words that their matches are kept ready.
+CREATE VIRTUAL TABLE words USING fts5 (head, body, joined, tokenize = 'ascii', prefix = 3, content = '', contentless_delete = 1);
 
 CREATE TRIGGER unindex_document AFTER DELETE ON documents BEGIN
   DELETE FROM words WHERE rowid = old.id;
