@@ -15,6 +15,15 @@ use yardlight_core::{Error, ErrorCode};
 
 use crate::{args::Args, output::Output};
 
+/// The same as the MCP library's own limit. A note is the largest thing that is sent, and a long one is some kilobytes.
+const MAX_REQUEST_BYTES: usize = 16 << 20;
+
+fn too_large() -> Error {
+    let message =
+        format!("The request is larger than {} megabytes. Send less at a time.", MAX_REQUEST_BYTES >> 20);
+    Error::new(ErrorCode::TooLarge, message)
+}
+
 fn main() -> ExitCode {
     if hook::is_asked_for() {
         hook::run();
@@ -30,7 +39,12 @@ fn main() -> ExitCode {
         Err(usage) => return explain_usage(&usage),
     };
     let output = Output { json: args.wants_json() };
-    match commands::run(args, output) {
+    let outcome = commands::run(args, output).or_else(|error| match Args::try_parse() {
+        // The damage has been told and repaired. An append never fails with it, and the rest may run twice.
+        Ok(args) if error.code == ErrorCode::DatabaseDamaged => commands::run(args, output),
+        _ => Err(error),
+    });
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => output.failure(&error),
     }

@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 use yardlight_core::{
     Error, ErrorCode, Result,
     model::{Problem, Timestamp},
-    text::without_controls,
+    text::{with_controls_escaped, without_controls},
 };
 
 /// What a failed command prints with `--json`, and what a failed request is answered with.
@@ -64,7 +64,7 @@ impl Output {
 }
 
 fn write(text: &str, is_json: bool) -> Result<bool> {
-    let safe = if is_json { escape_controls(text) } else { without_controls(text) };
+    let safe = if is_json { with_controls_escaped(text) } else { without_controls(text) };
     match io::stdout().write_all(safe.as_bytes()).and_then(|()| io::stdout().flush()) {
         // A reader such as `head` may leave early.
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(false),
@@ -76,18 +76,6 @@ fn write(text: &str, is_json: bool) -> Result<bool> {
 /// Says something on standard error.
 pub fn note(text: &str) {
     let _ = writeln!(io::stderr(), "{}", without_controls(text));
-}
-
-/// JSON escapes the controls below the space, but not those above the tilde.
-fn escape_controls(json: &str) -> String {
-    let mut escaped = String::with_capacity(json.len());
-    for c in json.chars() {
-        match c {
-            '\u{7f}'..='\u{9f}' => escaped += &format!("\\u{:04x}", c as u32),
-            _ => escaped.push(c),
-        }
-    }
-    escaped
 }
 
 /// The last column wraps to the terminal's width. A heading that starts with `>` is aligned right.

@@ -21,6 +21,7 @@ use crate::{
     files,
     model::Timestamp,
     sources::hook::{STATE_EVENTS, TASK_TOOLS},
+    sources::json,
     text::last_segment,
 };
 
@@ -84,8 +85,10 @@ impl SettingsFile {
         let text = match fs::metadata(&path).map(|file| file.is_file()) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
             Ok(false) => return Err(refusal(&path, "is not a regular file")),
-            _ => Some(fs::read_to_string(&path).map_err(|cause| Error::io("read", &path, &cause))?),
+            _ => Some(json::read_bytes(&path).map_err(|cause| Error::io("read", &path, &cause))?),
         };
+        let text = text.map(json::utf8).transpose().map_err(|cause| refusal(&path, &cause))?;
+        json::limits::check(body(text.as_deref())).map_err(|excess| refusal(&path, &excess))?;
         let value: Value = serde_json::from_str(body(text.as_deref()))
             .map_err(|cause| refusal(&path, &format!("is not valid JSON: {cause}")))?;
         let is_object = |value: &Value| value.is_null() || value.is_object();

@@ -28,6 +28,10 @@ pub struct Patience {
     pub model: Duration,
     /// Before asking a model again. It doubles each time.
     pub retry: Duration,
+    /// Between looks at the sessions that are active.
+    pub poll: Duration,
+    /// Between looks at everything.
+    pub scan: Duration,
 }
 
 /// The machine as Yardlight sees it. Passed in, so that tests never touch a real home.
@@ -69,12 +73,12 @@ impl Env {
         vars: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Self {
         let vars = vars.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-        let [lock, model, retry] = [25, 120, 1].map(Duration::from_secs);
+        let [lock, model, retry, poll, scan] = [25, 120, 1, 1, 30].map(Duration::from_secs);
         let mut env = Self {
             platform,
             clock: Timestamp::now,
             program: None,
-            patience: Patience { lock, model, retry },
+            patience: Patience { lock, model, retry, poll, scan },
             system_locale: None,
             vars,
         };

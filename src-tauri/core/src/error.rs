@@ -29,6 +29,10 @@ pub enum ErrorCode {
     Database,
     /// The database was written by a later version, and is left untouched.
     DatabaseTooNew,
+    /// The database was damaged, and has been set aside. The same request will now succeed.
+    DatabaseDamaged,
+    /// A request is past one of the limits.
+    TooLarge,
     Unauthorized,
     Forbidden,
     Internal,

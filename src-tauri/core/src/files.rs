@@ -4,7 +4,12 @@ use std::{
     fs,
     io::{self, Read, Write},
     path::{Path, PathBuf},
+    time::Duration,
 };
+
+const TEMPORARY: (&str, &str) = (".yardlight-", ".tmp");
+/// No write of ours takes this long.
+const ABANDONED: Duration = Duration::from_secs(60);
 
 /// Our data holds prompts, so it is for its owner's eyes only.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
@@ -20,6 +25,22 @@ pub fn create_private_file(path: &Path) -> io::Result<fs::File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.write(true).create_new(true).open(path)
+}
+
+/// It is deleted when dropped, unless it is given a name first.
+pub fn temporary_in(folder: &Path) -> io::Result<tempfile::NamedTempFile> {
+    tempfile::Builder::new().prefix(TEMPORARY.0).suffix(TEMPORARY.1).tempfile_in(folder)
+}
+
+/// Deletes the temporary files of a Yardlight that was killed.
+pub fn remove_leftovers(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_ours = |name: &str| name.starts_with(TEMPORARY.0) && name.ends_with(TEMPORARY.1);
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if entry.file_name().to_str().is_some_and(is_ours) && age() > Some(ABANDONED) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
 }
 
 /// Compares a piece at a time, so that a large file is not in memory twice.
@@ -53,7 +74,8 @@ pub fn replace(path: &Path, pieces: &[&str], is_as_read: impl FnOnce() -> bool) 
     if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
-    let mut file = tempfile::Builder::new().prefix(".yardlight-").suffix(".tmp").tempfile_in(folder)?;
+    remove_leftovers(folder);
+    let mut file = temporary_in(folder)?;
     pieces.iter().try_for_each(|piece| file.as_file_mut().write_all(piece.as_bytes()))?;
     if let Some(old) = old {
         #[cfg(unix)]

@@ -21,8 +21,10 @@ mod store;
 mod tasks;
 pub mod text;
 mod watch;
+mod work;
 
 pub use api::Yardlight;
 pub use env::{Env, Patience, Platform};
 pub use error::{Error, ErrorCode, Result};
 pub use spool::spool_hook_event;
+pub use work::Work;

@@ -11,7 +11,10 @@ use std::{
 use crate::{
     Env, files,
     model::{Fact, Problem, Timestamp},
-    sources::hook::{self, Delivery, Signal},
+    sources::{
+        hook::{self, Delivery, Signal},
+        json,
+    },
 };
 
 const MAX_EVENT_BYTES: u64 = 2 * 1024 * 1024;
@@ -84,7 +87,7 @@ impl Spool {
         if event.len() as u64 > MAX_EVENT_BYTES {
             return overflow();
         }
-        let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
+        let mut file = files::temporary_in(&self.0)?;
         file.write_all(&[list_id.lines().next().unwrap_or_default().as_bytes(), b"\n", event].concat())?;
         let nanos = at.utc().timestamp_nanos_opt().unwrap_or_default();
         file.persist(self.0.join(format!("{nanos}-{}-{}", std::process::id(), event.len())))?;
@@ -101,6 +104,7 @@ impl Spool {
     }
 
     pub fn read(&self) -> Batch {
+        files::remove_leftovers(&self.0);
         let mut batch = Batch::default();
         if self.0.join(OVERFLOW).exists() {
             let message =
@@ -111,7 +115,7 @@ impl Spool {
         for Entry { name, nanos, .. } in self.entries() {
             let path = self.0.join(&name);
             // Another process may have taken it.
-            let Ok(bytes) = fs::read(&path) else { continue };
+            let Ok(bytes) = json::read_bytes(&path) else { continue };
             let text = String::from_utf8_lossy(&bytes);
             let (list_id, event) = text.split_once('\n').unwrap_or_default();
             let list_id = Some(list_id.trim().to_owned()).filter(|id| !id.is_empty());

@@ -2,9 +2,16 @@
 
 /// The text on one line, cut to `max_chars` with an ellipsis.
 pub fn one_line(text: &str, max_chars: usize) -> String {
-    let mut chars = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
-    let mut line: String = chars.by_ref().take(max_chars).collect();
-    if chars.next().is_some() {
+    let mut line = String::new();
+    // No character is longer than four bytes.
+    let mut words = text.split_whitespace().map(|word| &word[..word.floor_char_boundary(4 * max_chars + 4)]);
+    while let Some(word) =
+        words.next().filter(|_| line.len() <= max_chars || line.chars().count() <= max_chars)
+    {
+        line.extend([if line.is_empty() { "" } else { " " }, word]);
+    }
+    if let Some((end, _)) = line.char_indices().nth(max_chars) {
+        line.truncate(end);
         line.pop();
         line.truncate(line.trim_end().len());
         line.push('…');
@@ -12,9 +19,23 @@ pub fn one_line(text: &str, max_chars: usize) -> String {
     line
 }
 
-/// Drops the control characters with which agent text could drive a terminal.
+/// With these, agent text could drive a terminal, or turn the text after it back to front.
+fn is_control(c: char) -> bool {
+    matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || (c.is_control() && c != '\n' && c != '\t')
+}
+
 pub fn without_controls(text: &str) -> String {
-    text.chars().filter(|&c| !c.is_control() || c == '\n' || c == '\t').collect()
+    text.chars().filter(|&c| !is_control(c)).collect()
+}
+
+/// The same JSON, safe to print. A serialiser escapes only the controls below the space.
+pub fn with_controls_escaped(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_control(c) { escaped += &format!("\\u{:04x}", c as u32) } else { escaped.push(c) }
+    }
+    escaped
 }
 
 /// "1 file", "2 files".

@@ -226,7 +226,11 @@ export type ErrorCode = "INVALID_ARGUMENT" | "NOT_FOUND" |
 /**  Something changed between being shown and being acted on. */
 "CONFLICT" | "IO" | "DATABASE" | 
 /**  The database was written by a later version, and is left untouched. */
-"DATABASE_TOO_NEW" | "UNAUTHORIZED" | "FORBIDDEN" | "INTERNAL" | "CANCELLED" | "MISSING_ARGUMENT" | "INVALID_SUBTASK_ID_TYPE" | "INVALID_SUBTASK_ID_FORMAT" | "INVALID_SUBTASK_ID" | "MISSING_PROMPT" | "SUBTASK_NOT_FOUND" | "TAG_NOT_FOUND" | "AMBIGUOUS_SUBTASK_ID" | 
+"DATABASE_TOO_NEW" | 
+/**  The database was damaged, and has been set aside. The same request will now succeed. */
+"DATABASE_DAMAGED" | 
+/**  A request is past one of the limits. */
+"TOO_LARGE" | "UNAUTHORIZED" | "FORBIDDEN" | "INTERNAL" | "CANCELLED" | "MISSING_ARGUMENT" | "INVALID_SUBTASK_ID_TYPE" | "INVALID_SUBTASK_ID_FORMAT" | "INVALID_SUBTASK_ID" | "MISSING_PROMPT" | "SUBTASK_NOT_FOUND" | "TAG_NOT_FOUND" | "AMBIGUOUS_SUBTASK_ID" | 
 /**  Research with no usable model, a host that is not approved, or a file outside the project. */
 "DIRECT_FUNCTION_SETUP_ERROR" | 
 /**  An unreadable file, a lock that stays held, a failed write, or every model failing. */
@@ -806,6 +810,8 @@ export type Status = {
 	ready: boolean,
 	/**  Set while many sessions are being read. */
 	progress: Progress | null,
+	/**  Set while changes cannot be stored, as on a full disk. */
+	fault: string | null,
 	folderCount: number,
 	sessionCount: number,
 	/**  Task lists that have a task. */

@@ -11,6 +11,8 @@
 <footer class="row muted">
   {#if connection.lost}
     <span class="bad" role="status">✕ Not connected · trying again</span>
+  {:else if status?.fault}
+    <span class="bad clip" role="alert" title={status.fault}>✕ Not live · {status.fault}</span>
   {:else if status?.progress}
     <progress aria-label="Reading sessions" value={status.progress.done} max={status.progress.total}
     ></progress>

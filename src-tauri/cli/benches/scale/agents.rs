@@ -15,6 +15,10 @@ pub fn write(path: &Path, text: &str) {
     fs::write(path, text).unwrap();
 }
 
+fn iso(millis: i64) -> String {
+    DateTime::from_timestamp_millis(millis).unwrap().to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
 pub struct Claude {
     pub id: String,
     project: String,
@@ -41,9 +45,7 @@ impl Claude {
 
     fn log(&mut self, prose: &mut Prose, kind: &str, more: Value) {
         self.millis += prose.rng.i64(200..9000);
-        let time = DateTime::from_timestamp_millis(self.millis)
-            .unwrap()
-            .to_rfc3339_opts(SecondsFormat::Millis, true);
+        let time = iso(self.millis);
         let mut record = json!({
             "parentUuid": self.last, "isSidechain": self.is_subagent, "userType": "external", "cwd": self.project, "sessionId": self.id,
             "version": "2.1.240", "gitBranch": "main", "type": kind, "uuid": prose.uuid(), "timestamp": time,
@@ -204,6 +206,51 @@ pub fn cline_task(
     [
         ("ui_messages.json", json!(log).to_string()),
         ("api_conversation_history.json", json!(history).to_string()),
+    ]
+}
+
+/// A session in Cline's newer format, as its manifest and its transcript.
+pub fn cline_session(
+    prose: &mut Prose,
+    id: &str,
+    project: &str,
+    start: i64,
+    bytes: usize,
+) -> [(String, String); 2] {
+    let (mut messages, mut size, mut millis) = (Vec::new(), 0, start);
+    let mut add = |prose: &mut Prose, role: &str, content: Value| {
+        millis += prose.rng.i64(200..9000);
+        let mut message = json!({ "id": prose.uuid(), "role": role, "content": content, "ts": millis });
+        if role == "assistant" {
+            message["modelInfo"] = json!({ "id": "claude-sonnet-5", "provider": "cline" });
+            message["metrics"] = json!({ "inputTokens": 21_000, "outputTokens": 300, "cacheReadTokens": 20_000, "cost": 0.02 });
+        }
+        let length = format!("{message:#}").len();
+        messages.push(message);
+        length
+    };
+    while size < bytes {
+        let prompt = format!("<user_input mode=\"act\">{}</user_input>", prose.text(500));
+        size += add(prose, "user", json!([{ "type": "text", "text": prompt }]));
+        for _ in 0..prose.rng.u32(..2 * CALLS_PER_PROMPT) {
+            let (id, path, words, output) = (prose.uuid(), prose.path(), prose.text(130), prose.code(4000));
+            let call = json!({ "type": "tool_use", "id": id, "name": "read_files", "input": { "files": [{ "path": path }] } });
+            size += add(prose, "assistant", json!([{ "type": "text", "text": words }, call]));
+            let result = json!([{ "query": path, "result": output, "success": true }]);
+            size +=
+                add(prose, "user", json!([{ "type": "tool_result", "tool_use_id": id, "content": result }]));
+        }
+        let answer = prose.text(700);
+        size += add(prose, "assistant", json!([{ "type": "text", "text": answer }]));
+    }
+    let manifest = json!({
+        "version": 1, "session_id": id, "source": "cli", "started_at": iso(start), "status": "completed",
+        "provider": "cline", "model": "claude-sonnet-5", "cwd": project, "workspace_root": project,
+    });
+    let transcript = json!({ "version": 1, "agent": "lead", "sessionId": id, "messages": messages });
+    [
+        (format!("{id}.json"), format!("{manifest:#}")),
+        (format!("{id}.messages.json"), format!("{transcript:#}")),
     ]
 }
 

@@ -1,6 +1,7 @@
 //! Generates a home full of agents' files, the same each time but for its dates.
 
 use std::{
+    cell::Cell,
     fs,
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
@@ -11,13 +12,15 @@ use crate::{
     prose::Prose,
 };
 
-const MEAN_BYTES: f64 = 180_000.0;
+const MEAN_BYTES: f64 = 225_000.0;
 const SESSIONS_PER_DAY: i64 = 10;
 const SESSIONS_PER_PROJECT: usize = 200;
 const CLINE: &str = ".config/Code/User/globalStorage/saoudrizwan.claude-dev/tasks";
 const ROO: &str = ".config/Code/User/globalStorage/rooveterinaryinc.roo-cline/tasks";
 /// After this, its latest sessions are no longer today's.
 const SHELF_LIFE: Duration = Duration::from_secs(6 * 3600);
+
+thread_local!(static WRITTEN: Cell<usize> = const { Cell::new(0) });
 
 /// Kept in cargo's scratch folder, for the next run and for the window's benchmarks.
 fn kept(name: &str, generate: impl FnOnce(&Path)) -> PathBuf {
@@ -27,6 +30,8 @@ fn kept(name: &str, generate: impl FnOnce(&Path)) -> PathBuf {
         let _ = fs::remove_dir_all(&home);
         generate(&home);
         write(&home.join("generated"), "");
+        // Or the first runs would share the disk with the writing back of all this.
+        let _ = std::process::Command::new("sync").status();
     }
     home
 }
@@ -43,12 +48,13 @@ pub fn transcript_path(home: &Path, project: &str, id: &str) -> PathBuf {
 
 fn write_dated(path: &Path, text: &str, millis: i64) {
     write(path, text);
+    WRITTEN.set(WRITTEN.get() + text.len());
     let time = SystemTime::UNIX_EPOCH + Duration::from_millis(millis as u64);
     fs::File::options().append(true).open(path).unwrap().set_modified(time).unwrap();
 }
 
-/// Seven in eight are Claude Code's and the rest Cline's. With `every_source`, some of those are
-/// Roo's, and there are subagents, task lists and Taskmaster plans, none of which agentsview reads alike.
+/// Seven in eight are Claude Code's and the rest Cline's sessions. With `every_source`, half of those are task
+/// folders of Cline and Roo, and there are subagents, task lists and Taskmaster plans.
 pub fn sessions(name: &str, count: usize, every_source: bool) -> PathBuf {
     kept(name, |home| {
         let mut prose = Prose::new();
@@ -58,15 +64,25 @@ pub fn sessions(name: &str, count: usize, every_source: bool) -> PathBuf {
         for project in projects.iter().step_by(3).filter(|_| every_source) {
             write(&project.join(".taskmaster/tasks/tasks.json"), &agents::plan(&mut prose));
         }
-        for number in 0..count {
+        // Most sessions are short, and a few are twenty times the mean.
+        let weights: Vec<_> = (0..count).map(|_| (1.0 - prose.rng.f64()).ln().powi(2).min(36.0)).collect();
+        let (mut weight_left, start_bytes) = (weights.iter().sum::<f64>(), WRITTEN.get());
+        for (number, weight) in weights.into_iter().enumerate() {
             let project = projects[prose.rng.usize(..projects.len())].to_str().unwrap();
             let start = now_millis() - (number as i64 + 1) * 86_400_000 / SESSIONS_PER_DAY;
-            // Most sessions are short, and a few are twenty times the mean.
-            let bytes = (MEAN_BYTES * (1.0 - prose.rng.f64()).ln().powi(2) / 2.0).min(4e6) as usize + 1;
+            // A session ends with a whole turn, and what it runs over is taken from the rest.
+            let bytes_left = MEAN_BYTES * count as f64 - (WRITTEN.get() - start_bytes) as f64;
+            let bytes = (bytes_left * weight / weight_left) as usize + 1;
+            weight_left -= weight;
+            if number % 8 == 7 && (!every_source || number % 16 == 7) {
+                let id = format!("{start}_bench");
+                for (name, text) in agents::cline_session(&mut prose, &id, project, start, bytes) {
+                    write_dated(&home.join(".cline/data/sessions").join(&id).join(name), &text, start);
+                }
+                continue;
+            }
             if number % 8 == 7 {
-                let folder = home
-                    .join(if every_source && number % 32 == 31 { ROO } else { CLINE })
-                    .join(start.to_string());
+                let folder = home.join(if number % 32 == 31 { ROO } else { CLINE }).join(start.to_string());
                 for (name, text) in agents::cline_task(&mut prose, project, start, bytes) {
                     write_dated(&folder.join(name), &text, start);
                 }

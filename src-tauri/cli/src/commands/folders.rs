@@ -1,6 +1,6 @@
 use serde_json::json;
 use yardlight_core::{
-    Error, Result, Yardlight,
+    Error, Result, Work, Yardlight,
     api::{Folders, Opened, SessionQuery},
     model::{Folder, Problem},
     text::counted,
@@ -23,12 +23,12 @@ pub fn sync(app: &Yardlight, paths: Vec<String>, output: Output) -> Result<()> {
     let has_paths = !paths.is_empty();
     let Opened { session_ids: opened, list_ids, projects, .. } = open(app, paths)?;
     let report = catch_up(app)?;
-    let problems = all_problems(&app.folders()?);
+    let problems = app.problems()?;
     let total = app.sessions(SessionQuery { limit: Some(0), ..SessionQuery::default() })?.total_count;
     let reply = json!({
         "read": report.read, "unchanged": report.unchanged, "removed": report.removed,
         "transcriptBytes": report.transcript_bytes, "opened": opened, "openedLists": list_ids, "openedPlans": projects,
-        "totalCount": total, "problems": problems,
+        "totalCount": total, "problems": problems, "work": Work::so_far(),
     });
     output.show(&reply, |_| {
         let others = [(list_ids.len(), "task list"), (projects.len(), "plan")]
@@ -48,6 +48,7 @@ pub fn sync(app: &Yardlight, paths: Vec<String>, output: Output) -> Result<()> {
 }
 
 pub fn doctor(app: &Yardlight, output: Output) -> Result<()> {
+    app.check_database()?;
     catch_up(app)?;
     output.show(&app.folders()?, |all @ Folders { version, database, folders, searched, .. }| {
         let rows = table(["SOURCE", ">SESSIONS", ">LISTS", "FOLDER"], folders.iter().map(folder_row));

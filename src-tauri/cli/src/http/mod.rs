@@ -16,6 +16,7 @@ use std::{
 
 use axum::{
     Json, Router,
+    extract::DefaultBodyLimit,
     http::{Method, StatusCode, Uri, header},
     middleware,
     response::{IntoResponse, Response},
@@ -31,7 +32,7 @@ use yardlight_core::{Error, ErrorCode, Result, Yardlight};
 
 use self::{guard::Token, reply::Refusal};
 use crate::{
-    args, commands,
+    MAX_REQUEST_BYTES, args, commands,
     output::{Output, note},
     stop,
 };
@@ -101,6 +102,7 @@ fn router(app: App, token: Token) -> Router {
     .route_layer(middleware::from_fn_with_state(Arc::new(token), guard::require_token))
     .route("/openapi.json", get(Json(description)))
     .fallback(ui)
+    .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
     .layer(middleware::from_fn(guard::require_local))
     .with_state(app)
 }

@@ -12,7 +12,7 @@ use axum::{
 use yardlight_core::{Error, ErrorCode, Yardlight};
 
 use super::App;
-use crate::output::Failure;
+use crate::{output::Failure, too_large};
 
 pub type Id = Result<Path<String>, PathRejection>;
 pub type Params<T> = Result<Query<T>, QueryRejection>;
@@ -40,10 +40,11 @@ impl IntoResponse for Refusal {
             | InvalidSubtaskIdType
             | DirectFunctionSetupError => StatusCode::BAD_REQUEST,
             Unauthorized => StatusCode::UNAUTHORIZED,
+            TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Forbidden => StatusCode::FORBIDDEN,
             NotFound | SubtaskNotFound | TagNotFound => StatusCode::NOT_FOUND,
             Conflict | AmbiguousSubtaskId | Cancelled => StatusCode::CONFLICT,
-            Io | Database | DatabaseTooNew | Internal | UpdateSubtaskCoreError => {
+            Io | Database | DatabaseTooNew | DatabaseDamaged | Internal | UpdateSubtaskCoreError => {
                 StatusCode::INTERNAL_SERVER_ERROR
             }
         };
@@ -63,7 +64,10 @@ macro_rules! bad_requests {
     ($($rejection:ty),*) => {$(
         impl From<$rejection> for Refusal {
             fn from(rejection: $rejection) -> Self {
-                Self(Error::new(ErrorCode::InvalidArgument, rejection.body_text()))
+                Self(match rejection.status() {
+                    StatusCode::PAYLOAD_TOO_LARGE => too_large(),
+                    _ => Error::new(ErrorCode::InvalidArgument, rejection.body_text()),
+                })
             }
         }
     )*};

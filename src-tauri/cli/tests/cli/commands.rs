@@ -125,34 +125,16 @@ fn agents_files_are_never_written() {
 #[cfg(unix)]
 #[test]
 fn an_unreadable_folder_is_a_problem_and_its_history_is_kept() {
-    use std::os::unix::{fs::*, process::CommandExt};
     let home = Home::with(&["two-prompts", "native-tools"]);
-    // Root can read anything, so the program is then run as nobody, from a place where nobody can.
-    let is_root = fs::metadata(home.path()).unwrap().uid() == 0;
-    let program = home.path().join("yardlight");
-    assert!(
-        std::process::Command::new("cp")
-            .arg(env!("CARGO_BIN_EXE_yardlight"))
-            .arg(&program)
-            .status()
-            .unwrap()
-            .success()
-    );
-    let set_mode =
-        |path: &std::path::Path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
-    set_mode(home.path(), 0o777);
     let session = || {
-        let mut command = home.command_of(&program, &["sessions", "Celsius", "--json"]);
-        if is_root {
-            command.uid(65534);
-        }
-        serde_json::from_slice::<Value>(&command.output().unwrap().stdout).unwrap()["sessions"][0].take()
+        let output = home.unprivileged(&["sessions", "Celsius", "--json"]).output().unwrap();
+        serde_json::from_slice::<Value>(&output.stdout).unwrap()["sessions"][0].take()
     };
     let readable = session();
 
-    set_mode(&home.task("two-prompts"), 0o000);
+    crate::set_mode(&home.task("two-prompts"), 0o000);
     let locked = session();
-    set_mode(&home.task("two-prompts"), 0o755);
+    crate::set_mode(&home.task("two-prompts"), 0o755);
     assert_eq!((&locked["subtaskCount"], &locked["removed"]), (&json!(2), &json!(false)));
     assert_eq!(
         locked["problems"],

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{Home, task_ids};
 
-fn created(id: u32) -> Vec<u8> {
+pub fn created(id: u32) -> Vec<u8> {
     let event = json!({
         "hook_event_name": "PostToolUse", "session_id": "s-1", "tool_name": "TaskCreate",
         "tool_input": { "subject": format!("Job {id}") }, "tool_response": { "task": { "id": id } },

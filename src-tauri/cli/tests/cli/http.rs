@@ -2,86 +2,11 @@ use std::{
     fs,
     io::{BufRead, BufReader},
     net::TcpStream,
-    process::{Child, Stdio},
-    time::Duration,
 };
 
 use serde_json::{Value, json};
-use ureq::{Body, http::Response};
 
-use crate::{Home, task_ids};
-
-struct Server {
-    child: Child,
-    url: String,
-    origin: String,
-    bearer: String,
-}
-
-impl Server {
-    fn start(home: &Home, token: Option<&str>) -> Self {
-        let mut command = home.command(&["serve", "--port", "0"]);
-        command
-            .envs(token.map(|token| ("YARDLIGHT_TOKEN", token)))
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
-        let mut child = command.spawn().unwrap();
-        let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let (origin, query) = url.rsplit_once('/').unwrap();
-        let bearer = format!("Bearer {}", token.unwrap_or(query.trim_start_matches("?token=")));
-        Self { child, origin: origin.into(), bearer, url }
-    }
-
-    fn send(&self, path: &str, headers: &[(&str, &str)]) -> Response<Body> {
-        let request = ureq::get(format!("{}{path}", self.origin)).config();
-        let request = request
-            .proxy(None)
-            .http_status_as_error(false)
-            .timeout_global(Some(Duration::from_secs(20)))
-            .build();
-        headers.iter().fold(request, |request, (name, value)| request.header(*name, *value)).call().unwrap()
-    }
-
-    fn get(&self, path: &str) -> (u16, Value) {
-        let mut response = self.send(path, &[("Authorization", &self.bearer)]);
-        let body = response.body_mut().read_to_string().unwrap();
-        (response.status().as_u16(), serde_json::from_str(&body).unwrap_or(body.into()))
-    }
-
-    fn post(&self, path: &str, body: Value) -> (u16, Value) {
-        let request = ureq::post(format!("{}{path}", self.origin))
-            .config()
-            .proxy(None)
-            .http_status_as_error(false)
-            .build();
-        let mut response = request
-            .header("Authorization", &self.bearer)
-            .content_type("application/json")
-            .send(body.to_string())
-            .unwrap();
-        (
-            response.status().as_u16(),
-            serde_json::from_str(&response.body_mut().read_to_string().unwrap()).unwrap(),
-        )
-    }
-
-    fn task_events(&self, last_id: Option<&str>) -> impl Iterator<Item = String> + use<> {
-        let headers: Vec<_> = [("Authorization", &*self.bearer)]
-            .into_iter()
-            .chain(last_id.map(|id| ("Last-Event-ID", id)))
-            .collect();
-        BufReader::new(self.send("/api/events/tasks?list_id=plan", &headers).into_body().into_reader())
-            .lines()
-            .map(Result::unwrap)
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.child.kill().unwrap();
-        self.child.wait().unwrap();
-    }
-}
+use crate::{Home, running::Server, task_ids};
 
 #[test]
 fn the_history_routes_answer_from_the_first_request() {

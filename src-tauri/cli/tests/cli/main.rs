@@ -1,11 +1,18 @@
 //! The real `yardlight` program, in an empty environment and a scratch home.
 
 mod commands;
+mod faults;
+mod history;
 mod hooks;
 mod http;
+mod limits;
 mod now;
 mod plans;
+mod running;
+#[cfg(target_os = "linux")]
+mod starved;
 mod tasks;
+mod work;
 
 use std::{
     fs,
@@ -81,6 +88,32 @@ impl Home {
         home
     }
 
+    /// Root can open anything, so the program is then run as nobody, from a place where nobody can.
+    #[cfg(unix)]
+    fn unprivileged(&self, args: &[&str]) -> Command {
+        use std::os::unix::{fs::MetadataExt, process::CommandExt};
+        let program = self.path().join("yardlight");
+        // A copy made by this process could be inherited, still open, by another test's child.
+        assert!(
+            Command::new("cp").arg(env!("CARGO_BIN_EXE_yardlight")).arg(&program).status().unwrap().success()
+        );
+        set_mode(self.path(), 0o777);
+        let mut command = self.command_of(&program, args);
+        if fs::metadata(self.path()).unwrap().uid() == 0 {
+            command.uid(65534);
+        }
+        command
+    }
+
+    fn data(&self) -> PathBuf {
+        let folder = match std::env::consts::OS {
+            "macos" => "Library/Application Support",
+            "windows" => "AppData/Local",
+            _ => ".local/share",
+        };
+        self.path().join(folder).join("yardlight")
+    }
+
     fn command_of(&self, program: &Path, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(args).current_dir(self.path()).env_clear().env("HOME", self.path()).env("TZ", "UTC");
@@ -93,4 +126,9 @@ impl Home {
 /// The `taskId` of each task in a reply.
 fn task_ids(reply: &Value) -> Vec<&str> {
     reply["tasks"].as_array().unwrap().iter().map(|task| task["taskId"].as_str().unwrap()).collect()
+}
+
+#[cfg(unix)]
+fn set_mode(path: &Path, mode: u32) {
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
 }

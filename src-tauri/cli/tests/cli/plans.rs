@@ -1,13 +1,8 @@
-use std::{
-    fs,
-    io::{BufRead, BufReader, Write},
-    path::PathBuf,
-    process::Stdio,
-};
+use std::{fs, path::PathBuf, process::Stdio};
 
 use serde_json::{Value, json};
 
-use crate::Home;
+use crate::{Home, running::Mcp};
 
 impl Home {
     /// The home is the project, and also where commands run.
@@ -99,36 +94,17 @@ fn a_write_that_runs_out_of_room_leaves_the_file_whole() {
 #[test]
 fn an_agent_reads_and_appends_over_mcp() {
     let (home, _) = Home::with_taskmaster();
-    let mut server = home.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut lines) =
-        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
-    let mut ask = move |method: &str, params: Value| {
-        writeln!(input, "{}", json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }))
-            .unwrap();
-        let reply = serde_json::from_str::<Value>(&lines.next().unwrap().unwrap()).unwrap()["result"].take();
-        if method == "initialize" {
-            writeln!(input, "{}", json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }))
-                .unwrap();
-        }
-        reply
-    };
-    let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
-    assert_eq!(ask("initialize", hello)["serverInfo"]["name"], "yardlight");
-    let mut tools = ask("tools/list", json!({}))["tools"].as_array().unwrap().clone();
+    let mut mcp = Mcp::start(&home);
+    let mut tools = mcp.ask("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone();
     tools.retain(|tool| tool["annotations"]["readOnlyHint"] != true);
     assert_eq!(
         json!([tools.len(), tools[0]["name"], tools[0]["inputSchema"]["required"]]),
         json!([1, "update_subtask", ["id", "prompt", "projectRoot"]])
     );
 
-    let project = home.path().to_owned();
-    let mut call = move |name: &str, mut arguments: Value| {
-        arguments["projectRoot"] = json!(project);
-        let result = ask("tools/call", json!({ "name": name, "arguments": arguments }));
-        (
-            result["isError"] == true,
-            serde_json::from_str::<Value>(result["content"][0]["text"].as_str().unwrap()).unwrap(),
-        )
+    let mut call = |name: &str, mut arguments: Value| {
+        arguments["projectRoot"] = json!(home.path());
+        mcp.call(name, arguments)
     };
     assert_eq!(
         call("update_subtask", json!({ "id": "1.1", "prompt": "Over MCP" })).1["data"]["mode"],
@@ -141,6 +117,5 @@ fn an_agent_reads_and_appends_over_mcp() {
     assert_eq!(call("get_task", json!({ "id": "1.3" })).1["title"], "Step 3");
     assert_eq!(call("list_boards", json!({})).1["taskLists"][0]["listId"], "plan");
     assert_eq!(call("list_tasks", json!({ "available": true })).1["tasks"][0]["taskId"], "4");
-    drop(call);
-    assert!(server.wait().unwrap().success());
+    mcp.end();
 }

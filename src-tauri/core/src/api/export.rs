@@ -7,7 +7,12 @@ use specta::Type;
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Target, Yardlight, markdown, sessions::read_path};
-use crate::{Error, ErrorCode, Result, model::*, sources, text::counted};
+use crate::{
+    Error, ErrorCode, Result,
+    model::*,
+    sources,
+    text::{counted, with_controls_escaped},
+};
 
 #[derive(Debug, Clone, Copy, Default, Deserialize, Type, IntoParams)]
 #[serde(default)]
@@ -103,7 +108,7 @@ fn render(
         ExportFormat::Json => {
             let json = serde_json::to_string_pretty(&document)
                 .map_err(|cause| Error::new(ErrorCode::Internal, cause.to_string()))?;
-            ("json", "application/json", json + "\n")
+            ("json", "application/json", with_controls_escaped(&json) + "\n")
         }
     };
     let words = session.title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(6);

@@ -19,6 +19,8 @@ pub struct Status {
     pub ready: bool,
     /// Set while many sessions are being read.
     pub progress: Option<Progress>,
+    /// Set while changes cannot be stored, as on a full disk.
+    pub fault: Option<String>,
     pub folder_count: u32,
     pub session_count: u32,
     /// Task lists that have a task.
@@ -75,9 +77,9 @@ pub struct SyncReport {
 impl Yardlight {
     pub fn status(&self) -> Result<Status> {
         let library = self.library()?;
-        let (ready, progress) = {
+        let (ready, progress, fault) = {
             let state = library.state.lock();
-            (state.scanned, state.progress)
+            (state.scanned, state.progress, state.fault.clone())
         };
         let plans = library.store.plans()?;
         Ok(Status {
@@ -86,6 +88,7 @@ impl Yardlight {
             demo: self.is_demo(),
             ready,
             progress,
+            fault,
             folder_count: count(library.roots()?.iter().filter(|root| root.path.exists()).count()),
             session_count: library.store.session_count()?,
             list_count: library.store.list_count()?,
@@ -105,6 +108,15 @@ impl Yardlight {
             problems,
             searched: sources::searched_places(&library.env),
         })
+    }
+
+    pub fn problems(&self) -> Result<Vec<Problem>> {
+        self.library()?.problems()
+    }
+
+    /// Reads all of the database, and sets it aside if it is damaged.
+    pub fn check_database(&self) -> Result<()> {
+        self.library()?.store.check()
     }
 
     /// Opens and remembers task folders, transcripts, files inside them, or folders of many.

@@ -1,6 +1,6 @@
 //! Writes an export as Markdown.
 
-use super::export::Document;
+use super::{export::Document, inert::inert};
 use crate::{
     model::*,
     text::{counted, without_controls},
@@ -39,18 +39,15 @@ pub fn render(document: &Document) -> String {
             subtask.approximate.then(|| "approximate".into()),
         ]));
         parts.push(quoted(&subtask.prompt));
-        let own: Vec<_> = document
-            .messages
-            .iter()
-            .filter(|message| message.subtask_index == subtask.subtask_index)
-            .collect();
+        let before = |index| document.messages.partition_point(|message| message.subtask_index < index);
+        let own = &document.messages[before(subtask.subtask_index)..before(subtask.subtask_index + 1)];
         parts.extend(own.iter().flat_map(|message| &message.blocks).flat_map(block));
         if own.is_empty() {
             parts.extend(subtask.result.as_deref().map(prose));
         }
     }
     parts.retain(|part| !part.is_empty());
-    without_controls(&(parts.join("\n\n") + "\n"))
+    inert(without_controls(&(parts.join("\n\n") + "\n")))
 }
 
 fn block(block: &Block) -> Vec<String> {

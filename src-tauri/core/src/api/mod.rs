@@ -6,6 +6,7 @@ mod export;
 mod folders;
 mod follow;
 mod hooks;
+mod inert;
 mod lookout;
 mod markdown;
 mod notes;

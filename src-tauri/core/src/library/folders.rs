@@ -1,7 +1,7 @@
 //! The folders that are looked in: those the sources find, and those the person opens.
 
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     fs,
     path::{Path, PathBuf},
 };
@@ -17,8 +17,13 @@ use crate::{
 /// A root holds the session folders, lists and folders of transcripts directly in it, or is one itself.
 pub fn holds(root: &Path, place: &Path) -> bool {
     let lead = claude_paths::lead_transcript(place);
-    let depth = if lead.is_some() { 3 } else { 2 };
-    lead.as_deref().unwrap_or(place).ancestors().take(depth).any(|folder| folder == root)
+    let place = lead.as_deref().unwrap_or(place);
+    place.ancestors().take(depth(place)).any(|folder| folder == root)
+}
+
+/// How many of a place's ancestors, itself included, may be its root.
+fn depth(place: &Path) -> usize {
+    if place.extension().is_some_and(|ending| ending == "jsonl") { 3 } else { 2 }
 }
 
 /// The same for a session and its subagents.
@@ -80,6 +85,7 @@ impl Library {
 
     pub fn problems(&self) -> Result<Vec<Problem>> {
         let stored = [
+            self.store.damage_problems(),
             self.store.problems()?,
             self.store.list_problems()?,
             self.store.plans()?.into_iter().flat_map(|plan| plan.summary.problems).collect(),
@@ -97,24 +103,24 @@ impl Library {
     pub fn folders(&self) -> Result<(Vec<Folder>, Vec<Problem>)> {
         let (added, sightings, lists) =
             (self.store.added_folders()?, self.store.all_sightings()?, self.store.list_places()?);
+        let mut held: HashMap<_, HashSet<_>> = HashMap::new();
+        for seen in sightings.iter().filter(|seen| claude_paths::parent_id(&seen.place).is_none()) {
+            for folder in seen.place.ancestors().take(depth(&seen.place)) {
+                held.entry(folder.as_os_str()).or_default().insert(&seen.session_id);
+            }
+        }
         let mut problems = self.problems()?;
         let mut roots: Vec<_> = self.roots()?.into_iter().enumerate().collect();
         // A problem goes to the innermost folder that it lies in.
         roots.sort_by_key(|(_, root)| std::cmp::Reverse(root.path.components().count()));
         let mut folders: Vec<_> = (roots.into_iter())
             .map(|(order, Root { path, label })| {
-                let is_own = |place: &Path| holds(&path, place) && claude_paths::parent_id(place).is_none();
-                let sessions: HashSet<_> = sightings
-                    .iter()
-                    .filter(|seen| is_own(&seen.place))
-                    .map(|seen| &seen.session_id)
-                    .collect();
                 let folder = Folder {
                     path: path.display().to_string(),
                     label,
                     added: added.contains(&path),
                     exists: path.try_exists().unwrap_or(true),
-                    session_count: count(sessions.len()),
+                    session_count: count(held.get(path.as_os_str()).map_or(0, HashSet::len)),
                     list_count: count(lists.iter().filter(|place| holds(&path, place)).count()),
                     problems: problems
                         .extract_if(.., |problem| Path::new(&problem.path).starts_with(&path))

@@ -1,7 +1,10 @@
 //! One home's sessions, lists and plans: keeps the store in step with the files, and says when it has changed.
 
 mod folders;
+mod found;
+mod intake;
 mod lists;
+mod open;
 mod plans;
 mod refresh;
 mod states;
@@ -46,6 +49,8 @@ pub struct State {
     pub progress: Option<Progress>,
     pub unreadable_folders: Vec<Problem>,
     pub watch_problems: Vec<Problem>,
+    /// Why the watcher cannot keep up, until a scan next succeeds.
+    pub fault: Option<String>,
     pub spool_problems: Vec<Problem>,
     /// Each tasks file as it last was when it could be read.
     pub plan_texts: HashMap<Project, Arc<str>>,
@@ -59,7 +64,8 @@ impl Library {
     pub fn open(env: Env, changes: broadcast::Sender<Change>) -> Result<Self> {
         let store = Store::open(&env.data_dir()?)?;
         Ok(Self {
-            announced: Mutex::new(store.revision()?),
+            // A first failure may have been damage, which it has repaired.
+            announced: Mutex::new(store.revision().or_else(|_| store.revision())?),
             env,
             store,
             changes,
@@ -83,6 +89,12 @@ impl Library {
             *announced = revision;
         }
         Ok(())
+    }
+
+    /// The database has been begun again. What the next scan reads into it is history, and no news.
+    pub fn start_afresh(&self) {
+        self.state.lock().scanned = false;
+        self.send(Change::EVERYTHING);
     }
 
     /// For a change to the folders or the progress, which no session shows.

@@ -1,17 +1,14 @@
 //! Finds the one row that a note is for, or says why there is none.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use crate::{
     Env, Error, ErrorCode, Result,
-    sources::taskmaster::{Document, Project, Row, Tag},
+    sources::{
+        json,
+        taskmaster::{Document, Project, Row, Tag},
+    },
 };
-
-/// Far beyond any real plan, and small enough to rewrite well within the lock's ten seconds.
-const MAX_FILE_BYTES: u64 = 128 * 1024 * 1024;
 
 #[derive(Debug, Clone)]
 pub struct Target {
@@ -31,19 +28,7 @@ pub fn failure(file: &Path, cause: &str) -> Error {
 pub fn read_text(file: &Path) -> Result<String> {
     let unreadable =
         |cause| Error::new(ErrorCode::UpdateSubtaskCoreError, Error::io("read", file, &cause).message);
-    let metadata = fs::metadata(file).map_err(unreadable)?;
-    if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
-        return Err(failure(
-            file,
-            &format!("is not a regular file of at most {} megabytes", MAX_FILE_BYTES >> 20),
-        ));
-    }
-    String::from_utf8(fs::read(file).map_err(unreadable)?).map_err(|cause| {
-        failure(
-            file,
-            &format!("is not UTF-8 at byte {}, and must be saved as that", cause.utf8_error().valid_up_to()),
-        )
-    })
+    json::utf8(json::read_bytes(file).map_err(unreadable)?).map_err(|cause| failure(file, &cause))
 }
 
 impl Target {

@@ -69,7 +69,7 @@ pub struct Usage {
 }
 
 /// A session's request for a child session, by which a child that names no parent is found.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Spawn {
     pub prompt_key: String,
     pub at: Timestamp,

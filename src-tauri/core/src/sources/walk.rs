@@ -41,7 +41,7 @@ impl Listing {
         if let Some(transcript) = claude_paths::transcript(root).filter(|_| root.is_file()) {
             self.locations.extend([transcript].into_iter().chain(claude_paths::subagents_of(root)));
         }
-        for folder in subfolders(self.visit(root)) {
+        for folder in self.visit(root) {
             self.visit(&folder);
         }
     }
@@ -56,17 +56,17 @@ impl Listing {
             if !seen.insert(dunce::canonicalize(&folder).unwrap_or_else(|_| folder.clone())) {
                 continue;
             }
-            let entries = listing.visit(&folder);
+            let folders = listing.visit(&folder);
             if depth < SEARCH_DEPTH && seen.len() + queue.len() < SEARCH_FOLDERS {
                 let wanted = |path: &PathBuf| !NEVER_SEARCHED.iter().any(|name| path.ends_with(name));
-                queue.extend(subfolders(entries).into_iter().filter(wanted).map(|path| (path, depth + 1)));
+                queue.extend(folders.into_iter().filter(wanted).map(|path| (path, depth + 1)));
             }
         }
         listing
     }
 
-    /// Takes in one folder. Returns the entries that are still to be looked into.
-    fn visit(&mut self, folder: &Path) -> Vec<fs::DirEntry> {
+    /// Takes in one folder. Returns the folders in it that are still to be looked into.
+    fn visit(&mut self, folder: &Path) -> Vec<PathBuf> {
         let entries: Vec<_> = match fs::read_dir(folder) {
             Ok(entries) => entries.flatten().collect(),
             Err(error) => {
@@ -88,14 +88,11 @@ impl Listing {
         let is_taken = list.is_some() || found.iter().any(|location| location.place == folder);
         self.locations.extend(found);
         self.lists.extend(list);
-        let has_subagents = |entry: &fs::DirEntry| claude_paths::place_of(&entry.path()).is_some();
-        entries.into_iter().filter(|entry| !is_taken && !has_subagents(entry)).collect()
+        let may_be_folder = |entry: &fs::DirEntry| entry.file_type().is_ok_and(|kind| !kind.is_file());
+        let folders =
+            entries.into_iter().filter(|entry| !is_taken && may_be_folder(entry)).map(|entry| entry.path());
+        let mut folders: Vec<_> = folders.filter(|folder| claude_paths::place_of(folder).is_none()).collect();
+        folders.sort();
+        folders
     }
-}
-
-fn subfolders(entries: Vec<fs::DirEntry>) -> Vec<PathBuf> {
-    let may_be_folder = |entry: &fs::DirEntry| entry.file_type().is_ok_and(|kind| !kind.is_file());
-    let mut folders: Vec<_> = entries.into_iter().filter(may_be_folder).map(|entry| entry.path()).collect();
-    folders.sort();
-    folders
 }

@@ -1,6 +1,6 @@
 //! Keeps the search index in step with sessions, tasks and plans.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use rusqlite::{Connection, OptionalExtension};
 
@@ -14,100 +14,158 @@ use crate::{
 /// How many documents of one minute have ids in their time's order.
 const PER_MINUTE: i64 = 1 << 14;
 
-struct Document<'a> {
+pub(super) struct Document {
     key: String,
     kind: &'static str,
     at: Option<Timestamp>,
     place: Place,
     title: Option<String>,
-    head: &'a str,
-    body: &'a str,
+    head: String,
+    body: String,
+    /// Cut beforehand, where there is a thread to spare for it.
+    words: Option<Indexed>,
 }
 
-/// Writes nothing if it is there as it is.
-fn save(db: &Connection, source: &str, owner: &str, document: &Document) -> rusqlite::Result<()> {
-    let Document { key, kind, at, title, head, body, .. } = document;
-    let place = to_json(&document.place)?;
-    let parts = [&place, title.as_deref().unwrap_or_default(), head, body];
-    let hash = parts
-        .iter()
-        .fold(0_u64, |hash, part| hash.rotate_left(7) ^ stable_hash(part.as_bytes()))
-        .cast_signed();
-    let millis = at.map(Timestamp::millis);
-    let known: Option<(i64, i64, Option<i64>, bool)> = db
-        .prepare_cached(
-            "SELECT id, hash, at_millis, removed FROM documents WHERE source = ? AND owner = ? AND key = ?",
-        )?
-        .query_row((source, owner, key), |row| row.try_into())
-        .optional()?;
-    match known {
-        Some((_, known, at, false)) if (known, at) == (hash, millis) => return Ok(()),
-        Some((id, ..)) => drop(db.prepare_cached("DELETE FROM documents WHERE id = ?")?.execute([id])?),
-        None => {}
+impl Document {
+    pub fn new(
+        key: String,
+        kind: &'static str,
+        at: Option<Timestamp>,
+        place: Place,
+        title: Option<String>,
+        head: String,
+        body: String,
+    ) -> Self {
+        Self { key, kind, at, place, title, head, body, words: None }
     }
-    if head.trim().is_empty() && body.trim().is_empty() {
-        return Ok(());
+
+    /// Its title, and the passages that were read.
+    pub fn all_of(session: &Session) -> Vec<Self> {
+        let summary = &session.summary;
+        let document = |key, subtask, at, head: &str, body: &str| {
+            let place = Place::Session { id: summary.id.clone(), subtask };
+            let words = Some(Indexed::of(head, body));
+            Self { words, ..Self::new(key, "session", at, place, None, head.into(), body.into()) }
+        };
+        let title = if session.has_own_title { summary.title.as_str() } else { "" };
+        let passages = (session.passages.iter())
+            .map(|it| document(it.number.to_string(), Some(it.subtask_index), it.at, &it.prompt, &it.work));
+        [document("title".into(), None, summary.started_at, title, "")].into_iter().chain(passages).collect()
     }
-    let first = millis.unwrap_or(0) / 60_000 * PER_MINUTE + 1;
-    let id: Option<i64> = db
-        .prepare_cached(
-            "SELECT nullif(coalesce(max(id) + 1, ?1), ?2) FROM documents WHERE id >= ?1 AND id < ?2",
-        )?
-        .query_row((first, first + PER_MINUTE), |row| row.get(0))?;
-    db.prepare_cached("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, 0, ?)")?
-        .execute((id, source, owner, key, kind, millis, hash))?;
-    let (id, words) = (db.last_insert_rowid(), Indexed::of(head, body));
-    db.prepare_cached("INSERT INTO document_texts VALUES (?, ?, ?, ?, ?)")?
-        .execute((id, place, title, head, body))?;
-    db.prepare_cached("INSERT INTO words (rowid, head, body, joined) VALUES (?, ?, ?, ?)")?
-        .execute((id, words.head, words.body, words.joined))
-        .map(drop)
+
+    /// With its words.
+    pub fn bytes(&self) -> usize {
+        2 * (self.head.len() + self.body.len())
+    }
 }
 
-pub(super) fn index_session(db: &Connection, session: &Session) -> rusqlite::Result<()> {
-    let (summary, id) = (&session.summary, &session.summary.id);
-    let document = |key, subtask, at, head, body| {
-        let place = Place::Session { id: id.clone(), subtask };
-        Document { key, kind: "session", at, place, title: None, head, body }
-    };
-    let title = if session.has_own_title { summary.title.as_str() } else { "" };
-    save(db, "session", id, &document("title".into(), None, summary.started_at, title, ""))?;
-    for passage in &session.passages {
-        let (key, subtask) = (passage.number.to_string(), Some(passage.subtask_index));
-        save(db, "session", id, &document(key, subtask, passage.at, &passage.prompt, &passage.work))?;
-    }
-    // Restoring a checkpoint shortens a task.
-    let sql = "SELECT id FROM documents WHERE source = 'session' AND owner = ? AND CAST(key AS INTEGER) > ?";
-    let last = session.passages.last().map_or(0, |passage| passage.number);
-    for stale in rows(db, sql, (id, last), |row| row.get::<_, i64>(0))? {
-        db.execute("DELETE FROM documents WHERE id = ?", [stale])?;
-    }
-    Ok(())
-}
+/// The words of a transaction's new documents. FTS5 writes out a segment whenever an id is lower
+/// than the last or another table is written, so they are given to it at the end, and in order.
+#[derive(Default)]
+pub(super) struct Index(BTreeMap<i64, Indexed>);
 
-pub(super) fn index_task(db: &Connection, task: &Task) -> rusqlite::Result<()> {
-    let document = Document {
-        key: task.id.clone(),
-        kind: "task",
-        at: task.updated_at,
-        place: Place::Board { id: task.list_id.clone(), task: Some(task.id.clone()) },
-        title: Some(task.subject.clone()),
-        head: &task.subject,
-        body: &task.description,
-    };
-    save(db, "list", &task.list_id, &document)
+impl Index {
+    /// Writes nothing if it is there as it is.
+    pub fn save(
+        &mut self,
+        db: &Connection,
+        source: &str,
+        owner: &str,
+        document: Document,
+    ) -> rusqlite::Result<()> {
+        let Document { key, kind, at, place, title, head, body, words } = document;
+        let place = to_json(&place)?;
+        let parts = [&place, title.as_deref().unwrap_or_default(), &head, &body];
+        let hash = parts
+            .iter()
+            .fold(0_u64, |hash, part| hash.rotate_left(7) ^ stable_hash(part.as_bytes()))
+            .cast_signed();
+        let millis = at.map(Timestamp::millis);
+        let known: Option<(i64, i64, Option<i64>, bool)> = db
+            .prepare_cached(
+                "SELECT id, hash, at_millis, removed FROM documents WHERE source = ? AND owner = ? AND key = ?",
+            )?
+            .query_row((source, owner, &key), |row| row.try_into())
+            .optional()?;
+        match known {
+            Some((_, known, at, false)) if (known, at) == (hash, millis) => return Ok(()),
+            Some((id, ..)) => drop(db.prepare_cached("DELETE FROM documents WHERE id = ?")?.execute([id])?),
+            None => {}
+        }
+        if head.trim().is_empty() && body.trim().is_empty() {
+            return Ok(());
+        }
+        let first = millis.unwrap_or(0) / 60_000 * PER_MINUTE + 1;
+        let id: Option<i64> = db
+            .prepare_cached(
+                "SELECT nullif(coalesce(max(id) + 1, ?1), ?2) FROM documents WHERE id >= ?1 AND id < ?2",
+            )?
+            .query_row((first, first + PER_MINUTE), |row| row.get(0))?;
+        db.prepare_cached("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, 0, ?)")?
+            .execute((id, source, owner, key, kind, millis, hash))?;
+        let id = db.last_insert_rowid();
+        db.prepare_cached("INSERT INTO document_texts VALUES (?, ?, ?, ?, ?)")?
+            .execute((id, place, title, &head, &body))?;
+        self.0.insert(id, words.unwrap_or_else(|| Indexed::of(&head, &body)));
+        Ok(())
+    }
+
+    pub fn finish(self, db: &Connection) -> rusqlite::Result<()> {
+        for (id, words) in self.0 {
+            // It may have been deleted again since.
+            if db.prepare_cached("SELECT 1 FROM documents WHERE id = ?")?.exists([id])? {
+                db.prepare_cached("INSERT INTO words (rowid, head, body, joined) VALUES (?, ?, ?, ?)")?
+                    .execute((id, words.head, words.body, words.joined))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn save_session(
+        &mut self,
+        db: &Connection,
+        id: &str,
+        documents: Vec<Document>,
+        last_passage: u32,
+    ) -> rusqlite::Result<()> {
+        documents.into_iter().try_for_each(|document| self.save(db, "session", id, document))?;
+        // Restoring a checkpoint shortens a task.
+        let sql =
+            "SELECT id FROM documents WHERE source = 'session' AND owner = ? AND CAST(key AS INTEGER) > ?";
+        for stale in rows(db, sql, (id, last_passage), |row| row.get::<_, i64>(0))? {
+            db.execute("DELETE FROM documents WHERE id = ?", [stale])?;
+        }
+        Ok(())
+    }
+
+    pub fn save_task(&mut self, db: &Connection, task: &Task) -> rusqlite::Result<()> {
+        let place = Place::Board { id: task.list_id.clone(), task: Some(task.id.clone()) };
+        let (title, head, body) =
+            (Some(task.subject.clone()), task.subject.clone(), task.description.clone());
+        self.save(
+            db,
+            "list",
+            &task.list_id,
+            Document::new(task.id.clone(), "task", task.updated_at, place, title, head, body),
+        )
+    }
 }
 
 /// `tags` is every tag of the project. What is in none of them is kept, and marked as removed.
 pub(super) fn index_plan(db: &Connection, project: &str, tags: &[Plan]) -> rusqlite::Result<()> {
-    let mut keys = HashSet::new();
+    let (mut keys, mut index) = (HashSet::new(), Index::default());
     for (tag, task) in tags.iter().flat_map(|plan| plan.rows().into_iter().map(|task| (&plan.tag, task))) {
-        let mut save = |key: String, kind, at, note, head, body: &str| {
+        let mut save = |key: String, kind, at, note, head: &str, body: &str| {
             let place =
                 Place::Plan { project: project.into(), tag: tag.clone(), task: task.key.clone(), note };
             let (key, title) = (format!("{tag}/{key}"), Some(format!("{} {}", task.id, task.title)));
             match keys.insert(key.clone()) {
-                true => save(db, "plan", project, &Document { key, kind, at, place, title, head, body }),
+                true => index.save(
+                    db,
+                    "plan",
+                    project,
+                    Document::new(key, kind, at, place, title, head.into(), body.into()),
+                ),
                 false => Ok(()),
             }
         };
@@ -129,7 +187,7 @@ pub(super) fn index_plan(db: &Connection, project: &str, tags: &[Plan]) -> rusql
             db.execute("UPDATE documents SET removed = 1 WHERE id = ?", [id])?;
         }
     }
-    Ok(())
+    index.finish(db)
 }
 
 /// A deleted document's words stay in the index until it is rewritten.

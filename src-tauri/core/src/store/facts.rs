@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rusqlite::Connection;
 use serde_json::Value;
 
-use super::{Store, from_json, rebuild::rebuild, rows, to_json};
+use super::{Store, documents::Index, from_json, rebuild::rebuild, rows, to_json};
 use crate::{
     Result,
     model::{Claim, Fact, TaskSource, Timestamp},
@@ -22,6 +22,7 @@ pub(super) struct Touched {
     /// Sessions that may go by where the others' calls went, and so are linked after them.
     pub guests: BTreeSet<String>,
     pub lists: BTreeSet<String>,
+    pub index: Index,
 }
 
 impl Touched {
@@ -106,7 +107,10 @@ impl Touched {
         for session_id in self.sessions.iter().chain(&self.guests) {
             self.lists.extend(relink(db, session_id)?);
         }
-        self.lists.iter().try_for_each(|list_id| rebuild(db, list_id, revision, now, is_live))
+        self.lists
+            .iter()
+            .try_for_each(|list_id| rebuild(db, &mut self.index, list_id, revision, now, is_live))?;
+        self.index.finish(db)
     }
 }
 

@@ -10,8 +10,17 @@ use crate::{Result, model::Timestamp, sources::Location};
 /// A place where a session was seen.
 pub struct Sighting {
     pub place: PathBuf,
-    pub source_id: String,
     pub session_id: String,
+}
+
+/// A session that has been seen, and how it stood when it was last read.
+pub struct Known {
+    pub id: String,
+    /// Each place, with the source's id for the session there.
+    pub places: Vec<(PathBuf, String)>,
+    pub stamp: Option<String>,
+    /// The time up to which its files are to be left unread, if it was forgotten.
+    pub forgotten_until: Option<i64>,
 }
 
 impl Store {
@@ -66,8 +75,17 @@ impl Store {
         self.sightings("", [])
     }
 
-    pub fn sightings_of(&self, session_id: &str) -> Result<Vec<Sighting>> {
-        self.sightings("WHERE session_id = ?", [session_id])
+    pub fn all_known(&self) -> Result<Vec<Known>> {
+        self.read(|db| known(db, "", []))
+    }
+
+    pub fn known(&self, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<Known>> {
+        self.read(|db| {
+            ids.into_iter().try_fold(Vec::new(), |mut all, id| {
+                all.extend(known(db, "WHERE session_id = ?", [id.as_ref()])?);
+                Ok(all)
+            })
+        })
     }
 
     pub fn sightings_at(&self, place: &Path) -> Result<Vec<Sighting>> {
@@ -75,14 +93,10 @@ impl Store {
     }
 
     fn sightings(&self, filter: &str, params: impl rusqlite::Params) -> Result<Vec<Sighting>> {
-        let sql = format!("SELECT place, source_id, session_id FROM locations {filter} ORDER BY rowid");
+        let sql = format!("SELECT place, session_id FROM locations {filter} ORDER BY rowid");
         self.read(|db| {
             rows(db, &sql, params, |row| {
-                Ok(Sighting {
-                    place: row.get::<_, String>(0)?.into(),
-                    source_id: row.get(1)?,
-                    session_id: row.get(2)?,
-                })
+                Ok(Sighting { place: row.get::<_, String>(0)?.into(), session_id: row.get(1)? })
             })
         })
     }
@@ -101,6 +115,25 @@ impl Store {
                 .collect()
         })
     }
+}
+
+fn known(db: &Connection, filter: &str, params: impl rusqlite::Params) -> rusqlite::Result<Vec<Known>> {
+    let mut statement = db.prepare_cached(&format!(
+        "SELECT session_id, place, source_id, stamp, until_millis FROM locations
+         LEFT JOIN sessions s ON s.id = session_id LEFT JOIN forgotten_sessions f ON f.id = session_id
+         {filter} ORDER BY session_id, locations.rowid"
+    ))?;
+    let (mut all, mut found) = (Vec::<Known>::new(), statement.query(params)?);
+    while let Some(row) = found.next()? {
+        let (id, place): (String, _) = (row.get(0)?, (row.get::<_, String>(1)?.into(), row.get(2)?));
+        match all.last_mut().filter(|last| last.id == id) {
+            Some(last) => last.places.push(place),
+            None => {
+                all.push(Known { id, places: vec![place], stamp: row.get(3)?, forgotten_until: row.get(4)? })
+            }
+        }
+    }
+    Ok(all)
 }
 
 fn session_of(db: &Connection, location: &Location) -> rusqlite::Result<Option<String>> {

@@ -2,136 +2,150 @@
 //!
 //! Several processes may have it open at once. Migrations are only ever added.
 
+mod connection;
 mod documents;
 mod facts;
+mod fault;
 mod feed;
 mod folders;
 mod forget;
 mod lists;
 mod plans;
+mod prepared;
 mod pulses;
 mod rebuild;
+mod repair;
+mod salvage;
 mod search;
 mod session_list;
 mod sessions;
 mod tasks;
 mod usage;
 
-use std::{
-    path::{Path, PathBuf},
-    thread,
-    time::Duration,
-};
+use std::path::{Path, PathBuf};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rusqlite::{Connection, Row, TransactionBehavior, types::Type};
-use rusqlite_migration::{M, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
 
+pub use folders::Known;
 pub use lists::Look;
+pub use prepared::Prepared;
 pub use pulses::{Dismissal, Recent};
-pub use sessions::Update;
+pub use sessions::{News, Update};
 
-use crate::{Error, ErrorCode, Result, files, model::Timestamp};
+use self::fault::Fault;
+use crate::{Error, ErrorCode, Result, files, model::Timestamp, work};
 
-const MIGRATIONS: &[M] = &[
-    M::up(include_str!("migrations/001_sessions.sql")),
-    M::up(include_str!("migrations/002_tasks.sql")),
-    M::up(include_str!("migrations/003_plans.sql")),
-    M::up(include_str!("migrations/004_now.sql")),
-];
 const FILE_NAME: &str = "yardlight.db";
-const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
+/// Each has a cache of its own, so only this many are kept between reads.
+const IDLE_READERS: usize = 2;
 
 pub struct Store {
     path: PathBuf,
-    connection: Mutex<Connection>,
+    /// Shared by all who use a connection. A repair takes it alone.
+    connections: RwLock<Connections>,
+    /// The damaged databases that had been set aside when this process last met damage, or began.
+    known_damaged: Mutex<Vec<PathBuf>>,
+}
+
+/// Opened when first needed. Readers have their own, so that no screen waits for a write.
+#[derive(Default)]
+struct Connections {
+    writer: Mutex<Option<Connection>>,
+    readers: Mutex<Vec<Connection>>,
 }
 
 impl Store {
     pub fn open(data_dir: &Path) -> Result<Self> {
-        files::create_private_dir(data_dir).map_err(|cause| {
-            let error = Error::io("create", data_dir, &cause);
-            Error::new(
-                ErrorCode::Io,
-                format!("{error} Set YARDLIGHT_HOME to a folder that you can write to."),
-            )
-        })?;
         let path = data_dir.join(FILE_NAME);
-        // Of processes that create or migrate the database at the same moment, all but one fail
-        // without waiting. They find the work done when they try again.
-        let mut attempts_left = 20;
-        let connection = loop {
-            match connect(&path) {
-                Err(error) if error.code == ErrorCode::Database && attempts_left > 0 => attempts_left -= 1,
-                result => break result?,
+        let unusable =
+            |error: Error| Error::new(ErrorCode::Io, format!("{error} {}", fault::WRITABLE_ADVICE));
+        files::create_private_dir(data_dir)
+            .map_err(|cause| unusable(Error::io("create", data_dir, &cause)))?;
+        match files::create_private_file(&path) {
+            // Never reopened: closing any handle to it would drop SQLite's locks in this process.
+            Err(cause) if cause.kind() != std::io::ErrorKind::AlreadyExists => {
+                return Err(unusable(Error::io("create", &path, &cause)));
             }
-            thread::sleep(Duration::from_millis(25));
-        };
-        Ok(Self { path, connection: Mutex::new(connection) })
+            _ => {}
+        }
+        let store = Self { path, connections: RwLock::default(), known_damaged: Mutex::default() };
+        *store.known_damaged.lock() = store.set_aside();
+        match connection::open_and_migrate(&store.path).map_err(|fault| store.failure(fault)) {
+            Ok(first) => store.connections.read().readers.lock().push(first),
+            Err(error) if error.code == ErrorCode::DatabaseDamaged => {}
+            Err(error) => return Err(error),
+        }
+        Ok(store)
     }
 
     pub fn path(&self) -> &Path {
         &self.path
     }
 
+    /// All of `work` sees the database as it was at one moment.
     fn read<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
-        work(&self.connection.lock()).map_err(|cause| failure(&self.path, cause))
+        let run = || {
+            let connections = self.connections.read();
+            let idle = connections.readers.lock().pop();
+            let mut db = idle.map_or_else(|| connection::open(&self.path), Ok)?;
+            let value = db.transaction().and_then(|snapshot| work(&snapshot));
+            let mut idle = connections.readers.lock();
+            // One that failed may have met damage, and it is for the repair to close it.
+            if idle.len() < IDLE_READERS || value.is_err() {
+                idle.push(db);
+            }
+            Ok(value?)
+        };
+        run().map_err(|fault| self.failure(fault))
     }
 
     /// Runs `work` in a transaction, and gives it the new revision.
     fn write<T>(&self, work: impl FnOnce(&Connection, i64) -> rusqlite::Result<T>) -> Result<T> {
-        let mut connection = self.connection.lock();
+        self.write_quietly(|db| {
+            db.prepare_cached("UPDATE revision SET value = value + 1")?.execute([])?;
+            work(db, revision(db)?)
+        })
+    }
+
+    /// For a write that nobody need be told of.
+    fn write_quietly<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
         let run = || {
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let revision = transaction.query_row(
-                "UPDATE revision SET value = value + 1 RETURNING value",
-                [],
-                |row| row.get(0),
-            )?;
-            let value = work(&transaction, revision)?;
-            transaction.commit().map(|()| value)
+            let connections = self.connections.read();
+            let mut slot = connections.writer.lock();
+            let db = slot.take().map_or_else(|| connection::open_writer(&self.path), Ok)?;
+            let transaction = slot.insert(db).transaction_with_behavior(TransactionBehavior::Immediate)?;
+            // A newer Yardlight may have migrated it since this one began.
+            connection::check_version(&transaction)?;
+            let before = transaction.total_changes();
+            let value = work(&transaction)?;
+            work::count_rows(transaction.total_changes() - before);
+            transaction.commit()?;
+            Ok(value)
         };
-        run().map_err(|cause| failure(&self.path, cause))
+        run().map_err(|fault| self.failure(fault))
+    }
+
+    /// Repairs the database if that is what the fault calls for.
+    fn failure(&self, fault: Fault) -> Error {
+        if fault.is_damage() { self.repair(&fault) } else { fault.explained(&self.path) }
     }
 
     pub fn revision(&self) -> Result<i64> {
-        self.read(|db| db.query_row("SELECT value FROM revision", [], |row| row.get(0)))
+        self.read(revision)
     }
 }
 
-fn connect(path: &Path) -> Result<Connection> {
-    let failed = |cause| failure(path, cause);
-    create_private_file(path).map_err(|cause| Error::io("open", path, &cause))?;
-    let mut connection = Connection::open(path).map_err(failed)?;
-    connection.set_prepared_statement_cache_capacity(128);
-    connection.busy_timeout(BUSY_TIMEOUT).map_err(failed)?;
-    let version: u32 =
-        connection.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(failed)?;
-    if version as usize > MIGRATIONS.len() {
-        let advice = "Update Yardlight, or set YARDLIGHT_HOME to another folder";
-        let message =
-            format!("{} was written by a newer Yardlight, and is left as it is. {advice}.", path.display());
-        return Err(Error::new(ErrorCode::DatabaseTooNew, message));
+impl Drop for Connections {
+    fn drop(&mut self) {
+        let all = self.readers.get_mut().iter().chain(&*self.writer.get_mut());
+        all.filter(|db| connection::check_version(db).is_err()).for_each(connection::leave_untouched);
     }
-    connection
-        .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST")
-        .map_err(failed)?;
-    Migrations::from_slice(MIGRATIONS).to_latest(&mut connection).map_err(|cause| failure(path, cause))?;
-    Ok(connection)
 }
 
-fn failure(path: &Path, cause: impl std::fmt::Display) -> Error {
-    let advice = "Check that the disk has room. If the file is damaged, move it away and it is rebuilt";
-    Error::new(ErrorCode::Database, format!("Cannot use the database {}: {cause}. {advice}.", path.display()))
-}
-
-/// Never reopened: closing any handle to it would drop SQLite's locks in this process.
-fn create_private_file(path: &Path) -> std::io::Result<()> {
-    match files::create_private_file(path) {
-        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => Err(error),
-        _ => Ok(()),
-    }
+fn revision(db: &Connection) -> rusqlite::Result<i64> {
+    db.prepare_cached("SELECT value FROM revision")?.query_row([], |row| row.get(0))
 }
 
 fn time(row: &Row, column: usize) -> rusqlite::Result<Option<Timestamp>> {

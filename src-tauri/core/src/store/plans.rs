@@ -127,7 +127,7 @@ impl Store {
 
     /// It raises no revision, since nothing need be fetched again at each key that is pressed.
     pub fn save_draft(&self, key: &str, text: &str) -> Result<()> {
-        self.read(|db| match text.is_empty() {
+        self.write_quietly(|db| match text.is_empty() {
             true => db.execute("DELETE FROM drafts WHERE key = ?", [key]).map(drop),
             false => db.execute("INSERT OR REPLACE INTO drafts VALUES (?, ?)", [key, text]).map(drop),
         })

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use rusqlite::Connection;
 
-use super::{documents::index_task, facts::facts_of, feed, from_json, lists::folder_of, rows, to_json};
+use super::{documents::Index, facts::facts_of, feed, from_json, lists::folder_of, rows, to_json};
 use crate::{
     model::*,
     tasks::{self, Replayed, Step},
@@ -30,6 +30,7 @@ pub(super) fn replayed(db: &Connection, list_id: &str, facts: &[Fact]) -> rusqli
 
 pub(super) fn rebuild(
     db: &Connection,
+    index: &mut Index,
     list_id: &str,
     revision: i64,
     now: Timestamp,
@@ -46,14 +47,15 @@ pub(super) fn rebuild(
     facts.sort_by_key(|fact| fact.order);
     db.prepare_cached("INSERT OR IGNORE INTO lists (id) VALUES (?)")?.execute([list_id])?;
     let folder = folder_of(db, list_id)?.unwrap_or_default();
-    let registered: Option<String> =
-        db.query_row("SELECT registered_name FROM lists WHERE id = ?", [list_id], |row| row.get(0))?;
+    let registered: Option<String> = db
+        .prepare_cached("SELECT registered_name FROM lists WHERE id = ?")?
+        .query_row([list_id], |row| row.get(0))?;
     let agent_name =
         registered.or_else(|| facts.iter().rev().find_map(|fact| fact.origin.agent_name.clone()));
 
     let mut replayed = replayed(db, list_id, &facts)?;
     let agents = tasks::assign_agents(list_id, agent_name.as_deref(), &folder.team, &mut replayed.tasks);
-    save_tasks(db, list_id, &replayed, now, is_live)?;
+    save_tasks(db, index, list_id, &replayed, now, is_live)?;
 
     db.prepare_cached("DELETE FROM agents WHERE list_id = ?")?.execute([list_id])?;
     for agent in agents {
@@ -128,6 +130,7 @@ fn main_session(
 
 fn save_tasks(
     db: &Connection,
+    index: &mut Index,
     list_id: &str,
     replayed: &Replayed,
     now: Timestamp,
@@ -153,7 +156,7 @@ fn save_tasks(
         }
         db.prepare_cached("INSERT OR REPLACE INTO tasks (id, list_id, position, step_count, changed_millis, task) VALUES (?, ?, ?, ?, ?, ?)")?
             .execute((&task.id, list_id, position, step_count, replayed.changed_millis[&task.id], to_json(task)?))?;
-        index_task(db, task)?;
+        index.save_task(db, task)?;
         let own =
             match is_live || task.updated_at.is_some_and(|time| now.millis() - time.millis() < NEWS_MILLIS) {
                 true => tasks::updates(old.as_ref().map(|old| (&old.0, old.2 as usize)), task, &steps),

@@ -21,14 +21,17 @@ pub(super) const IS_PROJECT: &str = "? IN (project, substr(project, length(rtrim
 impl Store {
     pub fn list(&self, query: &SessionQuery) -> Result<SessionPage> {
         let text = query.text.as_deref().unwrap_or_default().to_lowercase();
-        let mut filters: Vec<_> = text
-            .split_whitespace()
-            .take(MAX_FILTER_WORDS)
-            .map(|word| ("instr(filter_text, ?)", word))
-            .collect();
-        filters.extend(query.agent.map(|agent| ("agent = ?", agent.id())));
-        filters.extend(query.project.as_deref().map(|project| (IS_PROJECT, project)));
-        let (conditions, values): (Vec<_>, Vec<_>) = filters.into_iter().unzip();
+        let mut values: Vec<_> = text.split_whitespace().take(MAX_FILTER_WORDS).collect();
+        let words = vec!["instr(filter_text, ?)"; values.len()].join(" AND ");
+        let has_words = format!("EXISTS (SELECT 1 FROM filter_texts WHERE session_id = id AND {words})");
+        let mut conditions: Vec<_> =
+            Some(has_words.as_str()).filter(|_| !values.is_empty()).into_iter().collect();
+        for (condition, value) in
+            [("agent = ?", query.agent.map(Agent::id)), (IS_PROJECT, query.project.as_deref())]
+        {
+            conditions.extend(value.map(|_| condition));
+            values.extend(value);
+        }
         let filter =
             if conditions.is_empty() { String::new() } else { format!("WHERE {}", conditions.join(" AND ")) };
 

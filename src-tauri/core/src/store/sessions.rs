@@ -3,14 +3,12 @@
 use rusqlite::{Connection, OptionalExtension, Row};
 
 use super::{
-    Store, documents::index_session, facts::Touched, from_json, pulses::save_pulse, rows, to_json,
-    usage::save_usage,
+    Prepared, Store, facts::Touched, from_json, pulses::save_pulse, rows, to_json, usage::save_usage,
 };
 use crate::{
     Result,
     model::{Outline, Problem, SessionSummary, Timestamp, Usd},
-    sources::{Bookmark, Session},
-    text::one_line,
+    sources::Bookmark,
 };
 
 /// The cost of the session `s` and all below it. `UNION` ends the walk should parents form a loop.
@@ -21,23 +19,31 @@ pub(super) const TOTAL_COST: &str = "
       SELECT sum(cost_usd) FROM sessions JOIN family USING (id))
     ELSE s.cost_usd END";
 
-pub enum Update<'a> {
+pub struct Update {
+    pub id: String,
+    /// The stamp that was stored when its files were looked at.
+    pub before: Option<String>,
+    pub stamp: String,
+    pub news: News,
+}
+
+pub enum News {
     /// The session as it now stands.
-    Read { session: &'a Session, stamp: &'a str },
+    Read(Box<Prepared>),
     /// Its files cannot be read as well as before, so what is stored stays.
-    Kept { id: &'a str, stamp: &'a str, problems: Vec<Problem> },
+    Kept(Vec<Problem>),
     /// Its files are gone.
-    Removed { id: &'a str },
+    Removed,
+}
+
+fn stamp(db: &Connection, id: &str) -> rusqlite::Result<Option<String>> {
+    db.prepare_cached("SELECT stamp FROM sessions WHERE id = ?")?.query_row([id], |row| row.get(0)).optional()
 }
 
 impl Store {
     /// `None` for a session that was never read; empty for one whose files are gone.
     pub fn stamp(&self, id: &str) -> Result<Option<String>> {
-        self.read(|db| {
-            db.prepare_cached("SELECT stamp FROM sessions WHERE id = ?")?
-                .query_row([id], |row| row.get(0))
-                .optional()
-        })
+        self.read(|db| stamp(db, id))
     }
 
     pub fn summary(&self, id: &str) -> Result<Option<SessionSummary>> {
@@ -72,62 +78,59 @@ impl Store {
         self.read(|db| rows(db, "SELECT id FROM sessions WHERE revision > ?", [revision], |row| row.get(0)))
     }
 
-    pub fn apply(&self, updates: &[Update], now: Timestamp, is_live: bool) -> Result<()> {
+    /// Returns the sessions that were left out, since another writer has stored them in the meantime.
+    pub fn apply(&self, updates: Vec<Update>, now: Timestamp, is_live: bool) -> Result<Vec<String>> {
         self.write(|db, revision| {
-            let mark = |id: &str, stamp: &str, problems: &[Problem]| {
-                db.execute(
-                    "UPDATE sessions SET revision = ?, stamp = ?2,
-                       summary = json_set(summary, '$.problems', json(?), '$.removed', json(iif(?2 = '', 'true', 'false')))
-                     WHERE id = ?",
-                    (revision, stamp, to_json(&problems)?, id),
-                )
-            };
-            let mut touched = Touched::default();
-            for update in updates {
-                match update {
-                    Update::Read { session, stamp } => save(db, session, stamp, revision, &mut touched)?,
-                    Update::Kept { id, stamp, problems } => drop(mark(id, stamp, problems)?),
-                    Update::Removed { id } => {
-                        mark(id, "", &[])?;
-                        db.execute("DELETE FROM bookmarks WHERE session_id = ?", [id])?;
+            let (mut touched, mut outrun) = (Touched::default(), Vec::new());
+            for Update { id, before, stamp: after, news } in updates {
+                let mark = |problems: &[Problem]| {
+                    db.prepare_cached(
+                        "UPDATE sessions SET revision = ?, stamp = ?2,
+                           summary = json_set(summary, '$.problems', json(?), '$.removed', json(iif(?2 = '', 'true', 'false')))
+                         WHERE id = ?",
+                    )?
+                    .execute((revision, &after, to_json(&problems)?, &id))
+                };
+                match news {
+                    _ if stamp(db, &id)? != before => outrun.push(id),
+                    News::Read(session) => save(db, &id, *session, &after, revision, &mut touched)?,
+                    News::Kept(problems) => drop(mark(&problems)?),
+                    News::Removed => {
+                        mark(&[])?;
+                        db.prepare_cached("DELETE FROM bookmarks WHERE session_id = ?")?.execute([id])?;
                     }
                 }
             }
-            touched.settle(db, revision, now, is_live)
+            touched.settle(db, revision, now, is_live).map(|()| outrun)
         })
     }
 }
 
 fn save(
     db: &Connection,
-    session: &Session,
+    id: &str,
+    session: Prepared,
     stamp: &str,
     revision: i64,
     touched: &mut Touched,
 ) -> rusqlite::Result<()> {
-    let Session { summary, outline, .. } = session;
-    let id = &summary.id;
     // Its folder may have been removed from the list while it was being read.
     if !db.prepare_cached("SELECT 1 FROM locations WHERE session_id = ?")?.exists([id])? {
         return Ok(());
     }
-    let prompts = outline.subtasks.iter().map(|subtask| one_line(&subtask.prompt, 500));
-    let labels = [id.clone(), summary.title.clone(), summary.agent.label().into()].into_iter();
-    let filter_text: Vec<_> =
-        labels.chain(summary.project.clone()).chain(summary.model.clone()).chain(prompts).collect();
     db.prepare_cached(
-        "INSERT INTO sessions (id, revision, stamp, parent_id, prompt_key, filter_text, summary)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-         ON CONFLICT DO UPDATE SET revision = ?2, stamp = ?3, parent_id = ?4, prompt_key = ?5, filter_text = ?6, summary = ?7",
+        "INSERT INTO sessions (id, revision, stamp, parent_id, prompt_key, summary) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+         ON CONFLICT DO UPDATE SET revision = ?2, stamp = ?3, parent_id = ?4, prompt_key = ?5, summary = ?6",
     )?
-    .execute((id, revision, stamp, &summary.parent_id, &session.prompt_key, filter_text.join("\n").to_lowercase(), to_json(summary)?))?;
-    db.prepare_cached("INSERT OR REPLACE INTO outlines VALUES (?, ?)")?.execute((id, to_json(outline)?))?;
+    .execute((id, revision, stamp, &session.parent_id, &session.prompt_key, &session.summary))?;
+    db.prepare_cached("INSERT INTO filter_texts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET filter_text = ?2 WHERE filter_text != ?2")?
+        .execute((id, &session.filter_text))?;
+    db.prepare_cached("INSERT OR REPLACE INTO outlines VALUES (?, ?)")?.execute((id, &session.outline))?;
     save_pulse(db, id, session.pulse.as_ref())?;
-    save_usage(db, id, &outline.subtasks)?;
-    index_session(db, session)?;
+    save_usage(db, id, &session.usage, session.subtask_count)?;
+    touched.index.save_session(db, id, session.documents, session.last_passage)?;
     if let Some(bookmark) = &session.bookmark {
-        db.prepare_cached("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)")?
-            .execute((id, to_json(bookmark)?))?;
+        db.prepare_cached("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)")?.execute((id, bookmark))?;
     }
     if db.prepare_cached("DELETE FROM forgotten_sessions WHERE id = ?")?.execute([id])? > 0 {
         db.execute("DELETE FROM forgotten_tasks WHERE list_id IN (?1, 'session-' || substr(?1, 1, 8)) AND task_id = ''", [id])?;
@@ -135,7 +138,7 @@ fn save(
     touched.add_facts(db, id, &session.facts)?;
     // A list that is named after it may have been read first.
     let sql = "SELECT id FROM lists WHERE id = 'session-' || substr(?1, 1, 8) AND session_id IS NOT ?1 AND ?2 IS NULL";
-    touched.lists.extend(rows(db, sql, (id, &summary.parent_id), |row| row.get::<_, String>(0))?);
+    touched.lists.extend(rows(db, sql, (id, &session.parent_id), |row| row.get::<_, String>(0))?);
 
     db.prepare_cached("DELETE FROM spawns WHERE session_id = ?")?.execute([id])?;
     for spawn in &session.spawns {

@@ -5,26 +5,34 @@ use rusqlite::Connection;
 use super::Store;
 use crate::{Result, api::Totals, model::*};
 
-pub(super) fn save_usage(db: &Connection, id: &str, subtasks: &[SubtaskEntry]) -> rusqlite::Result<()> {
+/// A subtask's index, start, active seconds, tokens and cost.
+pub(super) struct Share(u32, i64, u32, f64, Option<f64>);
+
+impl Share {
+    pub fn of(subtask: &SubtaskEntry) -> Option<Self> {
+        let Tokens { input, output, cache_read, cache_write } = subtask.tokens;
+        let tokens = [input, output, cache_read, cache_write].iter().map(|count| *count as f64).sum();
+        let cost = subtask.cost_usd.map(|cost| cost.0);
+        Some(Self(subtask.subtask_index, subtask.timestamp?.millis(), subtask.active_seconds, tokens, cost))
+    }
+}
+
+pub(super) fn save_usage(
+    db: &Connection,
+    id: &str,
+    shares: &[Share],
+    subtask_count: u32,
+) -> rusqlite::Result<()> {
     let mut save = db.prepare_cached(
         "INSERT INTO usage VALUES (?1, ?2, ?3, ?4, ?5, ?6)
          ON CONFLICT DO UPDATE SET at_millis = ?3, active_seconds = ?4, tokens = ?5, cost_usd = ?6
          WHERE (at_millis, active_seconds, tokens, cost_usd) IS NOT (?3, ?4, ?5, ?6)",
     )?;
-    for (subtask, at) in subtasks.iter().filter_map(|subtask| Some((subtask, subtask.timestamp?))) {
-        let Tokens { input, output, cache_read, cache_write } = subtask.tokens;
-        let tokens: f64 = [input, output, cache_read, cache_write].iter().map(|count| *count as f64).sum();
-        save.execute((
-            id,
-            subtask.subtask_index,
-            at.millis(),
-            subtask.active_seconds,
-            tokens,
-            subtask.cost_usd.map(|cost| cost.0),
-        ))?;
+    for Share(index, millis, seconds, tokens, cost) in shares {
+        save.execute((id, index, millis, seconds, tokens, cost))?;
     }
     db.prepare_cached("DELETE FROM usage WHERE session_id = ? AND subtask_index >= ?")?
-        .execute((id, count(subtasks.len())))
+        .execute((id, subtask_count))
         .map(drop)
 }
 

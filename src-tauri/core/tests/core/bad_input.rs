@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-use yardlight_core::{ErrorCode, api::*, model::*};
+use yardlight_core::{api::*, model::*};
 
 use crate::support::*;
 
@@ -160,17 +160,6 @@ fn link_loops_end_and_hide_nothing() {
     assert_eq!(synced_ids(&app), ["two-prompts"]);
     assert_eq!(app.folders().unwrap().folders[0].problems[0].path, text(&home.task_folder("itself")));
     assert_eq!(app.open_paths(vec![text(&home.path)]).unwrap().session_ids, ["two-prompts"]);
-}
-
-#[test]
-fn a_newer_database_is_refused_and_left_alone() {
-    let home = Home::new();
-    let database = home.app().folders().unwrap().database;
-    rusqlite::Connection::open(&database).unwrap().pragma_update(None, "user_version", 9999).unwrap();
-    let before = fs::read(&database).unwrap();
-    let error = home.app().sync().unwrap_err();
-    assert_eq!((error.code, error.message.contains(&database)), (ErrorCode::DatabaseTooNew, true));
-    assert_eq!(fs::read(&database).unwrap(), before);
 }
 
 #[test]

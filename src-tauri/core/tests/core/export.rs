@@ -1,5 +1,6 @@
 use std::fs;
 
+use pulldown_cmark::{Event, Parser, Tag};
 use serde_json::Value;
 use yardlight_core::{ErrorCode, api::*};
 
@@ -84,4 +85,43 @@ fn an_export_never_replaces_an_agents_file() {
     let export = export(&folder, ExportFormat::Json, None).unwrap();
     assert_eq!(export.save(&folder.join(LOG)).unwrap_err().code, ErrorCode::InvalidArgument);
     assert_eq!(fs::read(folder.join(LOG)).unwrap(), fs::read(fixture("two-prompts").join(LOG)).unwrap());
+}
+
+#[test]
+fn markup_escapes_and_link_schemes_stay_text() {
+    let hostile = [
+        "<script>alert(1)</script> and <img src=x onerror=alert(1)>",
+        "<div>\n![pixel](http://127.0.0.1:1/p.png) [run](javascript:alert(1))\n</div>",
+        "[a][b] <file:///etc/passwd> [c](JAVA&#83;CRIPT:x) [d](//host/share)\n\n[b]: vscode://open",
+        "a | b\n-|-\n`x | <b>y</b>`",
+        &format!("{}x{}", "[".repeat(30), "](data:,)".repeat(30)),
+        "\u{1b}]0;title\u{7} \u{9b}2J \u{202e}txt.exe",
+    ];
+    for text in hostile {
+        let home = Home::new();
+        ClineTask::started(text).reply(text).save(&home.at("task"));
+        for format in [ExportFormat::Markdown, ExportFormat::Json] {
+            let content = export(&home.at("task"), format, None).unwrap().content;
+            assert!(!content.contains(['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}']), "{content}");
+        }
+        let markdown = export(&home.at("task"), ExportFormat::Markdown, None).unwrap().content;
+        let is_live = |event: &Event| {
+            matches!(
+                event,
+                Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. } | Tag::Link { .. })
+            )
+        };
+        assert_eq!(
+            Parser::new_ext(&markdown, pulldown_cmark::Options::ENABLE_TABLES).find(is_live),
+            None,
+            "{markdown}"
+        );
+    }
+
+    let (home, harmless) = (
+        Home::new(),
+        "See [docs](https://example.com), [it](src/a.ts) and `Vec<u8>`:\n\n```html\n<b>[x](y:z)</b>\n```",
+    );
+    ClineTask::started("Start").reply(harmless).save(&home.at("task"));
+    assert!(export(&home.at("task"), ExportFormat::Markdown, None).unwrap().content.contains(harmless));
 }

@@ -234,3 +234,26 @@ proptest! {
         prop_assert_eq!(all(&app), all(&whole.app()));
     }
 }
+
+#[test]
+fn a_transcript_that_has_long_been_silent_is_read_again_whole_and_nothing_is_doubled() {
+    let home = Home::new();
+    let mut transcript = home.transcript(SESSION);
+    transcript.user("Go").call(&Call::create("1", "Own")).say("Done");
+    let rest =
+        |path| filetime::set_file_mtime(path, filetime::FileTime::from_unix_time(START / 1000, 0)).unwrap();
+    rest(transcript.path.clone());
+    let app = home.app();
+    app.sync().unwrap();
+
+    transcript.user("More");
+    rest(transcript.path.clone());
+    assert!(app.sync().unwrap().transcript_bytes > fs::metadata(&transcript.path).unwrap().len());
+    let summary = app.session(SESSION.into()).unwrap().summary;
+    assert_eq!((summary.subtask_count, summary.tool_call_count, summary.problems.len()), (2, 1, 0));
+    assert_eq!(history(&app, SESSION), ["Created #1"]);
+
+    fs::write(&transcript.path, "").unwrap();
+    let summary = app.session(SESSION.into()).unwrap().summary;
+    assert!(summary.subtask_count == 2 && summary.problems[0].message.contains("replaced"));
+}

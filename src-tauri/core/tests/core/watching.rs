@@ -1,9 +1,13 @@
 //! Changes reach a listener without anyone asking. Each test waits for a notice, not for a time.
 
-use std::{fs, time::Duration};
+use std::{
+    fs,
+    sync::atomic::{AtomicI64, Ordering::Relaxed},
+    time::Duration,
+};
 
 use serde_json::json;
-use yardlight_core::{Yardlight, api::*, model::*};
+use yardlight_core::{Env, Yardlight, api::*, model::*};
 
 use crate::{claude::*, support::*};
 
@@ -17,7 +21,11 @@ struct Watched {
 
 impl Watched {
     async fn start(home: &Home) -> Self {
-        let app = Yardlight::new(home.env(), Options { demo: false, watch: true }).unwrap();
+        Self::with(home.env()).await
+    }
+
+    async fn with(env: Env) -> Self {
+        let app = Yardlight::new(env, Options { demo: false, watch: true }).unwrap();
         let mut changes = app.changes();
         while !app.status().unwrap().ready {
             changes.next().await;
@@ -155,4 +163,65 @@ async fn a_plan_that_is_rewritten_is_announced_with_the_note_that_it_lost() {
         tokio::time::timeout(PATIENCE, wait).await.expect("no notice came");
         home.write_plan(&before);
     }
+}
+
+/// A write through a second hard link sends no event to the first one's folder, as one over NFS sends none.
+#[tokio::test]
+async fn with_no_events_an_active_session_is_polled_and_an_old_one_is_scanned() {
+    let home = Home::new();
+    let [mut active, mut old] = [SESSION, OTHER_SESSION].map(|id| {
+        let mut transcript = home.transcript(id);
+        transcript.user("Go");
+        fs::hard_link(&transcript.path, home.at(id)).unwrap();
+        transcript.path = home.at(id);
+        transcript
+    });
+    filetime::set_file_mtime(&old.path, filetime::FileTime::from_unix_time(START / 1000, 0)).unwrap();
+    let mut watched = Watched::start(&home).await;
+    for count in [2, 3] {
+        active.user("More");
+        watched.sees(SESSION, |session| session.subtask_count == count).await;
+    }
+
+    drop(watched);
+    let mut env = home.env();
+    env.patience.scan = Duration::from_millis(500);
+    let mut watched = Watched::with(env).await;
+    old.user("More");
+    watched.sees(OTHER_SESSION, |session| session.subtask_count == 2).await;
+}
+
+#[tokio::test]
+async fn a_clock_that_jumps_either_way_loses_and_reorders_nothing() {
+    const DAY: i64 = 86_400_000;
+    static CLOCK: AtomicI64 = AtomicI64::new(START);
+    let home = Home::new();
+    let mut env = home.env();
+    env.clock = || time(CLOCK.load(Relaxed)).unwrap();
+    let mut transcript = home.transcript(SESSION);
+    transcript.user("Go");
+    home.write_task("plan", "1", json!({}), START);
+    let mut watched = Watched::with(env).await;
+
+    let jumps = [
+        (400 * DAY, TaskStatus::InProgress),
+        (-400 * DAY, TaskStatus::Completed),
+        (DAY, TaskStatus::Pending),
+    ];
+    for (count, (jump, status)) in (2..).zip(jumps) {
+        CLOCK.store(START + jump, Relaxed);
+        transcript.millis = START + jump;
+        transcript.user("More");
+        filetime::set_file_mtime(
+            &transcript.path,
+            filetime::FileTime::from_unix_time((START + jump) / 1000, 0),
+        )
+        .unwrap();
+        watched.sees(SESSION, |session| session.subtask_count == count).await;
+        home.write_task("plan", "1", json!({ "status": status }), START + jump);
+        watched.sees_board("plan", |board| board.tasks[0].status == status).await;
+        assert_eq!(watched.app.board("plan".into()).unwrap().tasks.len(), 1);
+    }
+    assert_eq!(history(&watched.app, "plan").len(), 4);
+    assert_eq!(watched.app.status().unwrap().problem_count, 0);
 }

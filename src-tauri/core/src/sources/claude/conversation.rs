@@ -8,13 +8,14 @@ use serde_json::Value;
 use super::{
     calls::{self, TASK_TOOLS},
     prompts::{self, Input},
+    record::Record,
     tools,
 };
 use crate::{
     model::*,
     sources::{
         blocks::image_url,
-        json::Members,
+        json::{Lazy, Members},
         ledger::{Ledger, Touches},
     },
 };
@@ -157,11 +158,11 @@ impl Conversation {
     }
 
     /// `is_new_call` says whether a tool call's id is met for the first time.
-    pub fn take_reply(&mut self, mut record: Value, is_own: bool, mut is_new_call: impl FnMut(&str) -> bool) {
-        let (at, mut message) = (record.time("timestamp"), record.take_member("message"));
-        let is_error = record["isApiErrorMessage"] == true;
+    pub fn take_reply(&mut self, record: &Record, is_own: bool, mut is_new_call: impl FnMut(&str) -> bool) {
+        let (at, is_error) = (record.time("timestamp"), record.is_true("isApiErrorMessage"));
+        let message = &record.message;
         self.retries = None;
-        if message["model"] == "<synthetic>" && !is_error {
+        if message.is("model", "<synthetic>") && !is_error {
             return;
         }
         if let Some((command, at)) = self.command.take() {
@@ -172,12 +173,13 @@ impl Conversation {
         }
         self.note_moment(at);
         if is_own {
-            self.turn_is_over = matches!(message.text("stop_reason"), Some("end_turn" | "stop_sequence"));
+            self.turn_is_over =
+                matches!(message.text("stop_reason").as_deref(), Some("end_turn" | "stop_sequence"));
         }
-        let mut reply = self.reply(message.text("id").unwrap_or_default());
-        self.add_usage(&mut reply, &message["usage"], record.number("costUSD").map(Usd));
+        let mut reply = self.reply(&message.text("id").unwrap_or_default());
+        self.add_usage(&mut reply, &message.object("usage"), record.number("costUSD").map(Usd));
 
-        let content = match message.take_member("content") {
+        let content = match record.content() {
             Value::Array(blocks) => blocks,
             text => vec![serde_json::json!({ "type": "text", "text": text })],
         };
@@ -192,7 +194,7 @@ impl Conversation {
                 continue;
             };
             if is_own {
-                self.note_ending(&block, message["stop_reason"] == "tool_use");
+                self.note_ending(&block, message.is("stop_reason", "tool_use"));
             }
             let call = match &block {
                 Block::Tool { call } => Some((call.name.clone(), Touches::of(call))),
@@ -223,7 +225,7 @@ impl Conversation {
     }
 
     /// A reply's lines give its usage so far, so the largest figure of each kind counts.
-    fn add_usage(&mut self, reply: &mut Reply, usage: &Value, cost: Option<Usd>) {
+    fn add_usage(&mut self, reply: &mut Reply, usage: &Lazy, cost: Option<Usd>) {
         let Some(subtask) = self.ledger.subtasks.get_mut(reply.subtask_index as usize) else { return };
         let (known, total) = (&mut reply.tokens, &mut subtask.tokens);
         for (key, known, total) in [
@@ -232,7 +234,7 @@ impl Conversation {
             ("cache_read_input_tokens", &mut known.cache_read, &mut total.cache_read),
             ("cache_creation_input_tokens", &mut known.cache_write, &mut total.cache_write),
         ] {
-            let more = usage.tokens(key).saturating_sub(*known);
+            let more = usage.number(key).map_or(0, |tokens| tokens as u64).saturating_sub(*known);
             (*known, *total) = (*known + more, total.saturating_add(more));
         }
         if reply.cost.is_none() {
@@ -298,19 +300,23 @@ impl Conversation {
     /// Folds a result into its call. Returns what that says about tasks, and in which subtask.
     pub fn take_result(
         &mut self,
-        result: &Value,
-        response: &Value,
+        result: &Lazy,
+        response: impl FnOnce() -> Value,
         at: Option<Timestamp>,
     ) -> Option<(Vec<Claim>, u32)> {
         if !self.in_results && !self.ledger.subtasks.is_empty() {
             self.count_message(true);
         }
         self.note_moment(at);
-        let known = self.open_calls.iter().rposition(|call| result["tool_use_id"] == call.id)?;
+        let id = result.text("tool_use_id").unwrap_or_default();
+        let known = self.open_calls.iter().rposition(|call| call.id == id)?;
         let call = self.open_calls.remove(known)?;
-        let (text, failed) = (prompts::text_of(&result["content"]), result["is_error"] == true);
+        let failed = result.is_true("is_error");
+        let has_claims = !failed && TASK_TOOLS.contains(&call.name.as_str());
+        let content = if has_claims || self.rows.is_some() { result.value("content") } else { Value::Null };
+        let text = prompts::text_of(&content);
         let claims =
-            if failed { Vec::new() } else { calls::claims(&call.name, &call.input, response, &text) };
+            if has_claims { calls::claims(&call.name, &call.input, &response(), &text) } else { Vec::new() };
 
         let is_answered = tools::outcome(&call.name).is_some() && !failed;
         if let Some(subtask) = self.ledger.subtasks.last_mut().filter(|_| is_answered) {
@@ -321,8 +327,7 @@ impl Conversation {
         if let Some(Block::Tool { call }) =
             self.row(call.position).and_then(|row| row.blocks.get_mut(call.block))
         {
-            (call.result, call.failed, call.images) =
-                (Some(text), failed, images(&result["content"]).collect());
+            (call.result, call.failed, call.images) = (Some(text), failed, images(&content).collect());
         }
         Some((claims, call.subtask_index))
     }

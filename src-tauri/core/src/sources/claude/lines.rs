@@ -1,14 +1,15 @@
 //! Reads a file of JSON lines on from where it was left.
 
 use std::{
+    borrow::Cow,
     fs::{self, File},
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
     path::Path,
 };
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+use super::record::Record;
 use crate::{
     sources::{json, stable_hash},
     text::counted,
@@ -17,7 +18,7 @@ use crate::{
 /// How much before the offset is compared, to tell a file that grew from one that was replaced.
 const GUARD_BYTES: u64 = 256;
 /// Several times the largest pasted image or tool result.
-const MAX_LINE_BYTES: u64 = 256 * 1024 * 1024;
+const MAX_LINE_BYTES: u64 = 64 << 20;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Cursor {
@@ -58,29 +59,24 @@ impl Lines {
     }
 
     /// Hands over each new record with its offset. Returns whether an unfinished line is left.
-    pub fn read(&mut self, cursor: &mut Cursor, mut take: impl FnMut(Value, u64)) -> io::Result<bool> {
+    pub fn read(&mut self, cursor: &mut Cursor, mut take: impl FnMut(&Record, u64)) -> io::Result<bool> {
         self.file.seek(SeekFrom::Start(cursor.offset))?;
         let mut reader = BufReader::with_capacity(128 * 1024, &self.file);
         let mut line = Vec::new();
         let is_cut = loop {
-            line.clear();
-            let mut length = (&mut reader).take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? as u64;
-            if cursor.offset == 0 && matches!(line[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) {
+            let (length, has_end) = read_line(&mut reader, &mut line)?;
+            if cursor.offset == 0 && json::is_utf16(&line) {
                 return Err(io::Error::other("it was saved as UTF-16, and must be UTF-8"));
             }
-            let has_end = line.ends_with(b"\n");
-            let record = if length == MAX_LINE_BYTES && !has_end {
-                length += reader.skip_until(b'\n')? as u64;
-                Err(format!("is longer than {} megabytes", MAX_LINE_BYTES >> 20))
-            } else {
-                parse(&line)
-            };
             self.bytes_read += length;
-            match record {
-                _ if length == 0 => break false,
-                Err(_) if !has_end && length < MAX_LINE_BYTES => break true,
-                Ok(Some(record)) => take(record, cursor.offset),
-                Ok(None) => {}
+            let outcome = match length {
+                0 => break false,
+                ..=MAX_LINE_BYTES => parse(&line, |record| take(record, cursor.offset)),
+                _ => Err(format!("is longer than {} megabytes", MAX_LINE_BYTES >> 20)),
+            };
+            match outcome {
+                Ok(()) => {}
+                Err(_) if !has_end && length <= MAX_LINE_BYTES => break true,
                 Err(cause) => {
                     cursor.broken_count += 1;
                     cursor.first_broken.get_or_insert(format!("Line {} {cause}", cursor.line_count + 1));
@@ -103,15 +99,39 @@ impl Cursor {
     }
 }
 
-/// `None` for a blank line.
-fn parse(line: &[u8]) -> Result<Option<Value>, String> {
-    let text = String::from_utf8_lossy(line);
+/// Returns the line's length, and whether it has an end. What is past the limit is not kept.
+fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<(u64, bool)> {
+    line.clear();
+    let mut length = 0;
+    loop {
+        let waiting = reader.fill_buf()?;
+        let end = memchr::memchr(b'\n', waiting);
+        let taken = end.map_or(waiting.len(), |at| at + 1);
+        length += taken as u64;
+        if length <= MAX_LINE_BYTES {
+            line.extend_from_slice(&waiting[..taken]);
+        }
+        reader.consume(taken);
+        if end.is_some() || taken == 0 {
+            return Ok((length, end.is_some()));
+        }
+    }
+}
+
+/// A blank line is no record, and no fault.
+fn parse(line: &[u8], take: impl FnOnce(&Record)) -> Result<(), String> {
+    // The strict check is several times quicker, and nearly always passes.
+    let text = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
     // A crash can leave a run of zeros before the next record.
     let text = text.trim_start_matches(['\u{feff}', '\0']).trim();
-    match json::parse::<Value>(text) {
-        _ if text.is_empty() => Ok(None),
-        Ok(record) if record.is_object() => Ok(Some(record)),
-        Ok(_) => Err("is not a JSON object".into()),
+    json::limits::check(text)?;
+    match Record::parse(text) {
+        _ if text.is_empty() => Ok(()),
+        Ok(record) => {
+            take(&record);
+            Ok(())
+        }
+        Err(error) if error.is_data() => Err("is not a JSON object".into()),
         Err(error) if error.is_eof() => Err("is cut short".into()),
         Err(_) => Err("is not valid JSON".into()),
     }
@@ -120,8 +140,12 @@ fn parse(line: &[u8]) -> Result<Option<Value>, String> {
 /// Whether one of a file's first lines is a record of Claude Code's.
 pub fn is_transcript(path: &Path) -> bool {
     let Ok(lines) = Lines::open(path) else { return false };
-    let first = BufReader::new(lines.file.take(MAX_LINE_BYTES)).split(b'\n').map_while(Result::ok).take(100);
-    first.filter_map(|line| parse(&line).ok().flatten()).any(|record| {
-        record["sessionId"].is_string() || (record["type"] == "user" && record["message"].is_object())
-    })
+    let mut is_one = false;
+    for line in BufReader::new(lines.file.take(MAX_LINE_BYTES)).split(b'\n').map_while(Result::ok).take(100) {
+        let _ = parse(&line, |record| {
+            is_one |= record.text("sessionId").is_some()
+                || (record.is("type", "user") && !record.content().is_null());
+        });
+    }
+    is_one
 }

@@ -7,6 +7,7 @@ mod lines;
 pub mod list;
 pub mod paths;
 mod prompts;
+mod record;
 pub mod running;
 mod surroundings;
 mod tools;

@@ -116,14 +116,19 @@ pub fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
     if folder.ends_with(SUBAGENTS) {
         return subagents(folder, 2);
     }
+    let has = |name: &str| names.binary_search_by(|other| other.as_str().cmp(name)).is_ok();
     let mut locations = Vec::new();
-    for file in names.iter().map(|name| folder.join(name)).filter(|file| is_expected(file)) {
-        locations.extend(transcript(&file));
-        if file
-            .file_stem()
-            .is_some_and(|stem| names.binary_search_by(|name| stem.cmp(name.as_ref()).reverse()).is_ok())
-        {
-            locations.extend(subagents_of(&file));
+    for name in names {
+        match name.strip_suffix(".jsonl").map(|stem| (stem, folder.join(name))) {
+            Some((stem, file)) if is_expected(&file) => {
+                locations.extend(transcript(&file));
+                locations.extend(if has(stem) { subagents_of(&file) } else { Vec::new() });
+            }
+            // Subagents can outlast their session's transcript.
+            None if is_uuid(name) && parent_is(folder, "projects") && !has(&format!("{name}.jsonl")) => {
+                locations.extend(subagents(&folder.join(name).join(SUBAGENTS), 2));
+            }
+            _ => {}
         }
     }
     locations
@@ -176,7 +181,8 @@ pub fn place_of(path: &Path) -> Option<PathBuf> {
     if is_expected(path) || path.ends_with(SUBAGENTS) {
         return Some(path.to_owned());
     }
-    (is_uuid(name(path)) && transcript_beside(path).is_file()).then(|| path.join(SUBAGENTS))
+    let in_project = || path.parent().is_some_and(|folder| parent_is(folder, "projects"));
+    (is_uuid(name(path)) && (in_project() || transcript_beside(path).is_file())).then(|| path.join(SUBAGENTS))
 }
 
 /// The folders in which a change to a transcript, or a new subagent, shows.

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+use super::record::Record;
 use crate::{
     model::{Environment, Field, ModelUse},
-    sources::{json::Members, stable_hash},
+    sources::stable_hash,
 };
 
 /// Keys that any record may have, of which the last value counts, with their names on screen.
@@ -30,16 +30,16 @@ pub struct Surroundings {
 }
 
 impl Surroundings {
-    pub fn take(&mut self, record: &Value) {
+    pub fn take(&mut self, record: &Record) {
         for key in FACTS.iter().map(|(key, _)| key).chain(&NAMES) {
-            if let Some(value) = record.text(key).filter(|value| self.get(key) != Some(value)) {
+            if let Some(value) = record.text(key).filter(|value| self.get(key) != Some(value.as_ref())) {
                 self.latest.insert((*key).into(), value.into());
             }
         }
         if let Some((leaf, summary)) = record.text("leafUuid").zip(record.string("summary")) {
             self.summaries.push((stable_hash(leaf.as_bytes()), summary));
         }
-        let model = record["message"].text("model").filter(|model| *model != "<synthetic>");
+        let model = record.message.text("model").filter(|model| *model != "<synthetic>");
         if let Some(model) = model.filter(|model| self.models.last().is_none_or(|last| last.model != *model))
         {
             self.models.push(ModelUse {

@@ -15,6 +15,7 @@ use super::{
     conversation::Conversation,
     lines::{Cursor, Lines},
     paths,
+    record::Record,
     surroundings::Surroundings,
 };
 use crate::{
@@ -25,7 +26,11 @@ use crate::{
         json::{self, Members},
         stable_hash,
     },
+    work,
 };
+
+/// Up to this size, reading a transcript again takes a few milliseconds.
+const QUICKLY_READ_BYTES: u64 = 4 << 20;
 
 /// All that must be known of a transcript's earlier lines to read its next one.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -33,6 +38,9 @@ pub struct Bookmark {
     reader_version: u32,
     cursor: Cursor,
     was_replaced: bool,
+    /// Only the cursor was kept, to tell a file that grew from one that was replaced.
+    #[serde(default)]
+    is_at_rest: bool,
     /// Hashes of the ids of records and tool calls. An old record can be written again much later.
     seen: HashSet<u64>,
     surroundings: Surroundings,
@@ -49,6 +57,15 @@ impl Bookmark {
     pub fn start(with_messages: bool) -> Self {
         let conversation = Conversation::new(with_messages);
         Self { reader_version: READER_VERSION, conversation, ..Self::default() }
+    }
+
+    /// For a transcript that is unlikely to grow. A whole bookmark is a third of all that is stored of it.
+    pub fn at_rest(self) -> Self {
+        let Self { was_replaced, .. } = self;
+        match self.cursor.offset < QUICKLY_READ_BYTES {
+            true => Self { was_replaced, is_at_rest: true, cursor: self.cursor, ..Self::start(false) },
+            false => self,
+        }
     }
 
     fn restarted(&self) -> Self {
@@ -114,79 +131,75 @@ impl Reader<'_> {
     /// Returns whether an unfinished line is left.
     fn read(&mut self, path: &Path, bytes_read: &mut u64) -> io::Result<bool> {
         let mut lines = Lines::open(path)?;
-        if !lines.continues(&self.mark.cursor)? {
-            self.mark = Bookmark { was_replaced: true, ..self.mark.restarted() };
+        let is_replaced = !lines.continues(&self.mark.cursor)?;
+        if is_replaced || self.mark.is_at_rest {
+            self.mark =
+                Bookmark { was_replaced: is_replaced || self.mark.was_replaced, ..self.mark.restarted() };
         }
         let mut cursor = self.mark.cursor.clone();
         let outcome = lines.read(&mut cursor, |record, offset| self.take(record, offset));
         (self.mark.cursor, *bytes_read) = (cursor, lines.bytes_read);
+        work::count_file(lines.bytes_read);
         outcome
     }
 
-    fn take(&mut self, record: Value, offset: u64) {
+    fn take(&mut self, record: &Record, offset: u64) {
         let Bookmark { seen, conversation, surroundings, .. } = &mut self.mark;
         let mut is_new = |id: &str| seen.insert(stable_hash(id.as_bytes()));
-        if record["type"] == "progress" || record.text("uuid").is_some_and(|uuid| !is_new(uuid)) {
+        let kind = record.text("type").unwrap_or_default();
+        if kind == "progress" || record.text("uuid").is_some_and(|uuid| !is_new(&uuid)) {
             return;
         }
-        surroundings.take(&record);
+        surroundings.take(record);
         conversation.ledger.project = conversation.ledger.project.take().or_else(|| record.string("cwd"));
-        let at = record.time("timestamp");
         // The oldest transcripts have their subagents' records in among their own.
-        let is_own = self.is_subagent || record["isSidechain"] != true;
-        let (content, attachment) = (&record["message"]["content"], &record["attachment"]);
-        let results: Vec<_> =
-            record["message"].list("content").iter().filter(|it| it["type"] == "tool_result").collect();
-        match record.text("type").unwrap_or_default() {
+        let is_own = self.is_subagent || !record.is_true("isSidechain");
+        match kind.as_ref() {
             "assistant" => conversation.take_reply(record, is_own, is_new),
-            "user" if results.is_empty() => conversation.take_input(&record, content, at, is_own),
-            "user" => {
-                let response = if results.len() == 1 { &record["toolUseResult"] } else { &Value::Null };
-                for result in results {
-                    if let Some((claims, subtask_index)) =
-                        self.mark.conversation.take_result(result, response, at)
-                    {
-                        self.note(
-                            result.text("tool_use_id").unwrap_or_default(),
-                            claims,
-                            &record,
-                            subtask_index,
-                            offset,
-                        );
-                    }
-                }
-            }
-            "system" if record["subtype"] == "turn_duration" => conversation.turn_is_over = true,
-            "system" if record["subtype"] == "api_error" => {
+            "user" => self.take_user(record, is_own, offset),
+            "system" if record.is("subtype", "turn_duration") => conversation.turn_is_over = true,
+            "system" if record.is("subtype", "api_error") => {
                 let failures = conversation.retries.map_or(1, |(failures, _)| failures.saturating_add(1));
-                conversation.retries = at.map(|at| (failures, at));
+                conversation.retries = record.time("timestamp").map(|at| (failures, at));
             }
-            "attachment"
-                if attachment["type"] == "queued_command" && attachment["commandMode"] == "prompt" =>
-            {
-                conversation.take_input(
-                    attachment,
-                    &attachment["prompt"],
-                    at,
-                    is_own && record["isMeta"] != true,
-                );
-            }
-            "attachment" if attachment["type"] == "task_reminder" => {
-                let (key, subtask_index) =
-                    (format!("{}@{offset}", self.id), conversation.ledger.subtask_index());
-                self.note(
-                    record.text("uuid").unwrap_or(&key),
-                    calls::snapshot(&attachment["content"]),
-                    &record,
-                    subtask_index,
-                    offset,
-                );
-            }
+            "attachment" => self.take_attachment(record, is_own, offset),
             _ => {}
         }
     }
 
-    fn note(&mut self, call_id: &str, claims: Vec<Claim>, record: &Value, subtask_index: u32, offset: u64) {
+    fn take_user(&mut self, record: &Record, is_own: bool, offset: u64) {
+        let at = record.time("timestamp");
+        let results: Vec<_> = record.blocks.iter().filter(|block| block.is("type", "tool_result")).collect();
+        if results.is_empty() {
+            self.mark.conversation.take_input(&record.to_value(), &record.content(), at, is_own);
+        }
+        let response = || if results.len() == 1 { record.value("toolUseResult") } else { Value::Null };
+        for result in &results {
+            if let Some((claims, subtask_index)) = self.mark.conversation.take_result(result, response, at) {
+                self.note(
+                    &result.text("tool_use_id").unwrap_or_default(),
+                    claims,
+                    record,
+                    subtask_index,
+                    offset,
+                );
+            }
+        }
+    }
+
+    fn take_attachment(&mut self, record: &Record, is_own: bool, offset: u64) {
+        let (attachment, conversation) = (record.object("attachment"), &mut self.mark.conversation);
+        if attachment.is("type", "queued_command") && attachment.is("commandMode", "prompt") {
+            let (attachment, is_own) = (attachment.to_value(), is_own && !record.is_true("isMeta"));
+            conversation.take_input(&attachment, &attachment["prompt"], record.time("timestamp"), is_own);
+        } else if attachment.is("type", "task_reminder") {
+            let key = record.string("uuid").unwrap_or_else(|| format!("{}@{offset}", self.id));
+            let subtask_index = conversation.ledger.subtask_index();
+            self.note(&key, calls::snapshot(&attachment.value("content")), record, subtask_index, offset);
+        }
+    }
+
+    fn note(&mut self, call_id: &str, claims: Vec<Claim>, record: &Record, subtask_index: u32, offset: u64) {
         let at = record.time("timestamp");
         // The lines are in their true order, even if the clock was put back between them.
         self.mark.latest_millis = self.mark.latest_millis.max(at.map_or(0, Timestamp::millis));

@@ -118,7 +118,7 @@ fn result(mut block: Value) -> Part {
     let items = match block.take_member("content") {
         Value::Array(items) => items,
         Value::String(text) if text.starts_with(r#"{"query":"#) => {
-            vec![json::parse(&text).unwrap_or(text.into())]
+            vec![json::inside(&text).unwrap_or(text.into())]
         }
         other => vec![other],
     };

@@ -95,7 +95,7 @@ fn request_without_body(text: &str) -> Value {
         #[serde(flatten)]
         rest: Value,
     }
-    let Ok(Request { request, mut rest }) = json::parse(text) else { return Value::Null };
+    let Some(Request { request, mut rest }) = json::inside(text) else { return Value::Null };
     if let Some(members) = rest.as_object_mut() {
         members.insert("request".into(), request.is_some().into());
     }

@@ -53,11 +53,13 @@ pub fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
 pub fn read(location: &Location, task: Option<Draft>) -> Draft {
     let [transcript_file, manifest_file] = location.files.as_slice() else { return Draft::default() };
     let mut draft = task.unwrap_or_default();
-    let transcript = json::read_items(transcript_file, Some("messages"), &mut draft.problems);
+    let transcript = json::read_items(transcript_file, Some("messages"), &mut draft.problems, |item| {
+        Some(Entry::parse(item))
+    });
     let manifest = json::read_value(manifest_file, &mut draft.problems);
     draft.damaged |= !transcript.complete;
 
-    let mut entries: Vec<_> = transcript.values.into_iter().map(Entry::parse).collect();
+    let mut entries = transcript.values;
     let lead = manifest_file.file_stem().unwrap_or_default().to_string_lossy();
     draft.parent_id = Some(lead.into_owned()).filter(|lead| *lead != location.id);
     draft.path = location.place.clone();

@@ -2,8 +2,6 @@
 
 use std::{ops::Range, path::Path};
 
-use serde_json::Value;
-
 use super::{
     checklist,
     history::Entry,
@@ -56,8 +54,7 @@ pub fn read(location: &Location) -> Draft {
     let (log, history) = read_both(folder, &mut problems);
     let (log_is_whole, damaged) =
         (log.complete && !log.values.is_empty(), !log.complete || !history.complete);
-    let records: Vec<_> = log.values.into_iter().filter(Value::is_object).map(Record::parse).collect();
-    let mut entries: Vec<_> = history.values.into_iter().map(Entry::parse).collect();
+    let (records, mut entries) = (log.values, history.values);
 
     let metadata = json::read_value(&folder.join(METADATA), &mut problems);
     let item = json::read_value(&folder.join(ROO_ITEM), &mut problems);
@@ -97,15 +94,24 @@ pub fn read(location: &Location) -> Draft {
     draft
 }
 
-fn read_both(folder: &Path, problems: &mut Vec<Problem>) -> (Items, Items) {
-    let mut log = json::read_items(&folder.join(LOG), None, problems);
-    let mut history = json::read_items(&folder.join(HISTORY), None, problems);
+fn read_both(folder: &Path, problems: &mut Vec<Problem>) -> (Items<Record>, Items<Entry>) {
+    let read_log = |name, problems: &mut _| {
+        json::read_items(&folder.join(name), None, problems, |item| {
+            item.is_object().then(|| Record::parse(item))
+        })
+    };
+    let read_history = |name, problems: &mut _| {
+        json::read_items(&folder.join(name), None, problems, |item| Some(Entry::parse(item)))
+    };
+    let (mut log, mut history) = (read_log(LOG, problems), read_history(HISTORY, problems));
     if log.missing || history.missing {
-        let legacy = json::read_items(&folder.join(LEGACY), None, problems);
-        let is_history = legacy.values.first().is_some_and(|first| first.text("role").is_some());
-        let slot = if is_history { &mut history } else { &mut log };
-        if slot.missing {
-            *slot = legacy;
+        let has_roles = json::read_items(&folder.join(LEGACY), None, &mut Vec::new(), |item| {
+            Some(item.text("role").is_some())
+        });
+        match has_roles.values.first() {
+            Some(true) if history.missing => history = read_history(LEGACY, problems),
+            Some(false) | None if log.missing => log = read_log(LEGACY, problems),
+            _ => {}
         }
     }
     let mut report = |name, message: &str| problems.push(Problem::new(&folder.join(name), message));
@@ -114,11 +120,10 @@ fn read_both(folder: &Path, problems: &mut Vec<Problem>) -> (Items, Items) {
         report(LOG, &format!("{state}. The subtasks come from the API history, and are approximate."));
     }
     // A task that has only just begun has no history yet.
-    let answered = log
-        .values
-        .iter()
-        .skip(1)
-        .any(|record| matches!(record.text("say"), Some("text" | "tool" | "completion_result")));
+    let answered =
+        log.values.iter().skip(1).any(|record| {
+            !record.asks && matches!(record.kind.as_str(), "text" | "tool" | "completion_result")
+        });
     if history.missing && answered {
         report(HISTORY, "Is missing. The messages are rebuilt from the UI log, without most tool results.");
     }

@@ -3,23 +3,24 @@
 //! File events are only hints about where to look. Recently changed sessions are also polled,
 //! and a scan catches whatever both miss, so a mount that sends no events is merely slower.
 
+mod watches;
+
 use std::{
     cmp::Reverse,
     collections::{BTreeSet, HashMap, HashSet},
     fs, mem,
+    panic::{self, AssertUnwindSafe},
     path::{Path, PathBuf},
     sync::{Arc, mpsc},
     thread,
     time::{Duration, Instant, SystemTime},
 };
 
-use notify::{
-    Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _,
-    event::ModifyKind,
-};
+use notify::{Event, EventKind, event::ModifyKind};
 
+use self::watches::Watches;
 use crate::{
-    Error, ErrorCode, Platform, Result, files,
+    Error, ErrorCode, Result, files,
     library::{Library, holds},
     model::Problem,
     sources::claude_paths,
@@ -27,16 +28,19 @@ use crate::{
 
 /// One save touches several files; waiting this long lets them arrive together.
 const GATHER: Duration = Duration::from_millis(20);
-const POLL: Duration = Duration::from_secs(1);
-const SCAN: Duration = Duration::from_secs(30);
 /// How long after its last change a session is polled, and how many are at most.
 const ACTIVE_MILLIS: i64 = 10 * 60 * 1000;
 const MAX_POLLED: usize = 64;
 /// Linux needs a watch for each folder, and the editors need their share of them too.
 const MAX_WATCHED: usize = 2000;
+/// On a very large store, scans are spaced to take this small a share of the time, up to a point.
+const REST_PER_SCAN: u32 = 700;
+const MAX_STRETCH: u32 = 4;
 
 enum Signal {
     Event(notify::Result<Event>),
+    /// With how long it took.
+    Scanned(Result<Duration>),
     Stop,
 }
 
@@ -47,23 +51,20 @@ impl Watch {
     pub fn start(library: Arc<Library>) -> Result<Self> {
         let (sender, signals) = mpsc::channel();
         let events = sender.clone();
-        // By default, our own reading of a file would be an event too.
-        let config = Config::default().with_event_kinds(EventKindMask::CORE);
-        let notifier = RecommendedWatcher::new(move |event| drop(events.send(Signal::Event(event))), config);
         let worker = Worker {
             spool: library.spool()?.folder().to_owned(),
+            set_aside: library.store.set_aside(),
             library,
-            notifier,
+            sender: sender.clone(),
+            watches: Watches::new(move |event| drop(events.send(Signal::Event(event)))),
             roots: Vec::new(),
             plan_folders: Vec::new(),
             roster_folders: Vec::new(),
-            watched: HashSet::new(),
             changed_at: HashMap::new(),
+            next_scan: Some(Instant::now()),
+            scan: None,
         };
-        thread::Builder::new()
-            .name("watch".into())
-            .spawn(move || worker.run(&signals))
-            .map_err(|cause| Error::new(ErrorCode::Internal, format!("Cannot start watching: {cause}.")))?;
+        spawn("watch", move || worker.run(&signals))?;
         Ok(Self(sender))
     }
 }
@@ -76,10 +77,10 @@ impl Drop for Watch {
 
 struct Worker {
     library: Arc<Library>,
-    notifier: notify::Result<RecommendedWatcher>,
+    sender: mpsc::Sender<Signal>,
+    watches: Watches,
     /// Each root, with the time at which an entry last came or went in it.
     roots: Vec<(PathBuf, Option<SystemTime>)>,
-    watched: HashSet<PathBuf>,
     spool: PathBuf,
     /// Those of the Taskmaster projects that exist.
     plan_folders: Vec<PathBuf>,
@@ -87,43 +88,78 @@ struct Worker {
     roster_folders: Vec<PathBuf>,
     /// The sessions, lists and other folders in the roots, and when each last changed.
     changed_at: HashMap<PathBuf, i64>,
+    /// `None` while one runs, unless another is already called for.
+    next_scan: Option<Instant>,
+    scan: Option<Scan>,
+    /// A new one means that some process has begun the database afresh.
+    set_aside: Vec<PathBuf>,
+}
+
+/// A scan under way. It has a thread of its own, so that no change waits for it.
+struct Scan {
+    problems: Vec<Problem>,
+    /// The places that changed in the meantime, which it may not have seen.
+    heard: Vec<PathBuf>,
 }
 
 impl Worker {
     fn run(mut self, signals: &mpsc::Receiver<Signal>) {
-        let (mut next_scan, mut next_poll) = (Instant::now(), Instant::now());
+        let mut next_poll = Instant::now();
         loop {
             let first = signals.recv_timeout(next_poll.saturating_duration_since(Instant::now())).ok();
-            if first.is_some() {
+            if matches!(first, Some(Signal::Event(_))) {
                 thread::sleep(GATHER);
             }
             let mut places = BTreeSet::new();
             for signal in first.into_iter().chain(signals.try_iter()) {
                 match signal {
                     Signal::Stop => return,
+                    Signal::Scanned(outcome) => self.attempt(|worker| worker.end_scan(outcome)),
                     Signal::Event(Ok(event)) if !event.need_rescan() => places.extend(self.places_of(&event)),
-                    Signal::Event(_) => next_scan = Instant::now(),
+                    // Events were lost, perhaps of folders that went and came again.
+                    Signal::Event(_) => {
+                        self.watches.keep(|_| false);
+                        self.scan_within(Duration::ZERO);
+                    }
                 }
             }
-            report(self.take_hints(places));
-
+            if !places.is_empty() {
+                self.attempt(|worker| worker.take_hints(places));
+            }
             if Instant::now() >= next_poll {
-                if report(self.poll()) == Some(true) || Instant::now() >= next_scan {
-                    report(self.scan());
-                    next_scan = Instant::now() + SCAN;
-                }
-                next_poll = Instant::now() + POLL;
+                self.attempt(Self::poll);
+                next_poll = Instant::now() + self.library.env.patience.poll;
+            }
+            if self.scan.is_none() && self.next_scan.take_if(|due| *due <= Instant::now()).is_some() {
+                self.attempt(Self::begin_scan);
             }
         }
+    }
+
+    /// The watcher outlives a failure, shows it, and soon tries again.
+    fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) {
+        let Err(error) = unwound(|| step(self)) else { return };
+        if error.code == ErrorCode::DatabaseDamaged {
+            return self.scan_within(Duration::ZERO);
+        }
+        self.scan_within(self.library.env.patience.poll * 5);
+        if self.library.state.lock().fault.replace(error.message.clone()).as_ref() != Some(&error.message) {
+            tracing::warn!("{error}");
+            self.library.announce_status();
+        }
+    }
+
+    fn scan_within(&mut self, wait: Duration) {
+        let due = Instant::now() + wait;
+        self.next_scan = Some(self.next_scan.map_or(due, |planned| planned.min(due)));
     }
 
     /// The sessions and lists that an event may have touched.
     fn places_of(&mut self, event: &Event) -> Vec<PathBuf> {
         let mut places = Vec::new();
         for path in &event.paths {
-            // A watch ends with its folder, and one made again under that name needs a new one.
             if matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))) {
-                self.watched.remove(path);
+                self.watches.forget(path);
             }
             if path.starts_with(&self.spool) {
                 places.push(self.spool.clone());
@@ -174,10 +210,13 @@ impl Worker {
         }
         // Watched before they are read, so that no write falls between the two.
         for folder in places.iter().flat_map(|place| folders_to_watch(place)) {
-            let _ = self.watch(&folder);
+            let _ = self.watches.add(&folder);
         }
         let refreshed = self.library.refresh_places(&places, true)?;
         let now = (self.library.env.clock)().millis();
+        if let Some(scan) = &mut self.scan {
+            scan.heard.extend(places.iter().chain(refreshed.times.iter().map(|(place, _)| place)).cloned());
+        }
         for place in places {
             // A folder of transcripts is not polled; those of them that are active are.
             let has_others =
@@ -185,18 +224,24 @@ impl Worker {
             self.changed_at.insert(place, if has_others { 0 } else { now });
         }
         for (place, at) in refreshed.times {
-            folders_to_watch(&place).iter().for_each(|folder| drop(self.watch(folder)));
+            folders_to_watch(&place).iter().for_each(|folder| drop(self.watches.add(folder)));
             self.changed_at.entry(place).or_insert(at);
         }
         if has_events { self.library.take_spool() } else { Ok(()) }
     }
 
-    /// Looks at the active sessions and the roots. Returns whether a scan is called for.
-    fn poll(&mut self) -> Result<bool> {
+    /// Looks at the active sessions and the roots.
+    fn poll(&mut self) -> Result<()> {
+        let set_aside = self.library.store.set_aside();
+        if set_aside.iter().any(|copy| !self.set_aside.contains(copy)) {
+            self.library.start_afresh();
+            self.scan_within(Duration::ZERO);
+        }
+        if mem::replace(&mut self.set_aside, set_aside) != self.set_aside {
+            self.library.announce_status();
+        }
         let since = (self.library.env.clock)().millis() - ACTIVE_MILLIS;
-        let active =
-            self.latest_places().take_while(|place| self.changed_at[*place] >= since).take(MAX_POLLED);
-        self.library.refresh_places(active, true)?;
+        self.library.refresh_places(self.latest_places(since).take(MAX_POLLED), true)?;
         self.library.take_spool()?;
         let plans = self.library.store.plans()?;
         self.plan_folders = plans
@@ -205,7 +250,7 @@ impl Worker {
             .filter(|folder| folder.is_dir())
             .collect();
         self.roster_folders = self.library.roster_folders()?;
-        self.other_folders().iter().for_each(|folder| drop(self.watch(folder)));
+        self.other_folders().iter().for_each(|folder| drop(self.watches.add(folder)));
         self.library.refresh_plans()?;
         self.library.announce_states()?;
 
@@ -226,49 +271,68 @@ impl Worker {
                     && path.is_dir()
                     && claude_paths::place_of(&path).is_none()
             });
+        self.watches.roots = roots.iter().map(|(path, _)| path.clone()).collect();
         self.roots = roots;
         if new_roots {
             self.library.announce_status();
         }
-        Ok(unheard)
+        if unheard {
+            self.scan_within(Duration::ZERO);
+        }
+        Ok(())
     }
 
-    fn scan(&mut self) -> Result<()> {
-        let _ = files::create_private_dir(&self.spool);
-        let roots: Vec<_> = self
-            .roots
-            .iter()
-            .flat_map(|(root, _)| folders_to_watch(root))
-            .chain([self.spool.clone()])
-            .collect();
-        let mut problems: Vec<_> = roots.iter().filter_map(|root| self.watch(root).err()).collect();
-        self.library.scan(&|_| {})?;
+    fn root_folders(&self) -> Vec<PathBuf> {
+        self.roots.iter().flat_map(|(root, _)| folders_to_watch(root)).chain([self.spool.clone()]).collect()
+    }
 
-        let seen = self.library.state.lock().places.clone();
-        let known = |place: &PathBuf| self.changed_at.get(place).copied().unwrap_or_default();
-        self.changed_at =
-            seen.into_iter().map(|(place, at)| (place.clone(), at.max(known(&place)))).collect();
-        let mut kept: HashSet<_> = roots.into_iter().chain(self.other_folders()).collect();
+    fn begin_scan(&mut self) -> Result<()> {
+        let _ = files::create_private_dir(&self.spool);
+        let problems = self.root_folders().iter().filter_map(|root| self.watches.add(root).err()).collect();
+        let (library, sender, start) = (self.library.clone(), self.sender.clone(), Instant::now());
+        spawn("scan", move || {
+            let report = unwound(|| library.scan(&|_| {}));
+            // The time that went into reading says nothing of what the next one will take.
+            let took = report.map(|report| if report.read > 0 { Duration::ZERO } else { start.elapsed() });
+            let _ = sender.send(Signal::Scanned(took));
+        })?;
+        self.scan = Some(Scan { problems, heard: Vec::new() });
+        Ok(())
+    }
+
+    /// Watches the latest of what the scan saw.
+    fn end_scan(&mut self, took: Result<Duration>) -> Result<()> {
+        let Some(Scan { mut problems, heard }) = self.scan.take() else { return Ok(()) };
+        let took = took?;
+        let seen = mem::take(&mut self.library.state.lock().places);
+        let before = mem::take(&mut self.changed_at);
+        for (place, at) in heard.into_iter().map(|place| (place, 0)).chain(seen) {
+            let known = before.get(&place).copied().unwrap_or_default();
+            self.changed_at.insert(place, at.max(known));
+        }
+        let mut kept: HashSet<_> = self.root_folders().into_iter().chain(self.other_folders()).collect();
         let mut fresh = Vec::new();
-        for place in self.latest_places() {
-            let folders = folders_to_watch(place)
-                .into_iter()
-                .filter(|folder| kept.len() < MAX_WATCHED && folder.is_dir());
-            for folder in folders.collect::<Vec<_>>() {
-                fresh.extend(
-                    (kept.insert(folder.clone()) && self.needs_watch(&folder))
-                        .then(|| (folder, place.clone())),
-                );
+        for place in self.latest_places(i64::MIN) {
+            for folder in folders_to_watch(place) {
+                if kept.len() < MAX_WATCHED && !kept.contains(&folder) && folder.is_dir() {
+                    fresh.extend(self.watches.lacks(&folder).then(|| (folder.clone(), place.clone())));
+                    kept.insert(folder);
+                }
             }
         }
-        for folder in self.watched.extract_if(|folder| !kept.contains(folder)) {
-            let _ = self.notifier.as_mut().map(|notifier| notifier.unwatch(&folder));
-        }
-        problems.extend(fresh.iter().find_map(|(folder, _)| self.watch(folder).err()));
+        self.watches.keep(|folder| kept.contains(folder));
+        problems.extend(fresh.iter().find_map(|(folder, _)| self.watches.add(folder).err()));
+
+        let usual = self.library.env.patience.scan;
+        let longest = if problems.is_empty() { usual * MAX_STRETCH } else { usual };
+        self.scan_within((took * REST_PER_SCAN).clamp(usual, longest));
         // What was written between the scan and the watch sent no event.
         self.library.refresh_places(fresh.iter().map(|(_, place)| place).take(MAX_POLLED), true)?;
 
-        if mem::replace(&mut self.library.state.lock().watch_problems, problems.clone()) != problems {
+        let mut state = self.library.state.lock();
+        if state.fault.take().is_some()
+            | (mem::replace(&mut state.watch_problems, problems.clone()) != problems)
+        {
             self.library.announce_status();
         }
         Ok(())
@@ -278,41 +342,10 @@ impl Worker {
         [&self.plan_folders[..], &self.roster_folders].concat()
     }
 
-    fn latest_places(&self) -> impl Iterator<Item = &PathBuf> {
-        let mut places: Vec<_> = self.changed_at.iter().collect();
+    fn latest_places(&self, since_millis: i64) -> impl Iterator<Item = &PathBuf> {
+        let mut places: Vec<_> = self.changed_at.iter().filter(|(_, at)| **at >= since_millis).collect();
         places.sort_unstable_by_key(|(_, at)| Reverse(**at));
         places.into_iter().map(|(place, _)| place)
-    }
-
-    /// macOS and Windows watch a whole root at the price of one watch. On Linux that would also
-    /// take one for each folder of the git repositories that Roo keeps inside its tasks.
-    fn needs_watch(&self, folder: &Path) -> bool {
-        let is_covered = Platform::CURRENT != Platform::Linux
-            && self.roots.iter().any(|(root, _)| folder != root && folder.starts_with(root));
-        !self.watched.contains(folder) && !is_covered
-    }
-
-    fn watch(&mut self, folder: &Path) -> Result<(), Problem> {
-        if !self.needs_watch(folder) || fs::read_dir(folder).is_err() {
-            return Ok(());
-        }
-        let is_whole =
-            Platform::CURRENT != Platform::Linux && self.roots.iter().any(|(root, _)| root == folder);
-        let mode = if is_whole { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
-        let outcome = match &mut self.notifier {
-            Ok(notifier) => {
-                notifier.watch(folder, mode).map_err(|error| error.set_paths(Vec::new()).to_string())
-            }
-            Err(error) => Err(error.to_string()),
-        };
-        outcome.map_err(|cause| {
-            Problem::new(
-                folder,
-                format!("Cannot be watched ({cause}), so changes may take up to 30 seconds to show."),
-            )
-        })?;
-        self.watched.insert(folder.to_owned());
-        Ok(())
     }
 }
 
@@ -320,7 +353,19 @@ fn folders_to_watch(place: &Path) -> Vec<PathBuf> {
     claude_paths::folders_to_watch(place).unwrap_or_else(|| vec![place.to_owned()])
 }
 
-/// The watcher outlives a failure: the next poll or scan tries again.
-fn report<T>(result: Result<T>) -> Option<T> {
-    result.inspect_err(|error| tracing::warn!("{error}")).ok()
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    let thread = thread::Builder::new().name(name.into()).spawn(work);
+    thread
+        .map(drop)
+        .map_err(|cause| Error::new(ErrorCode::Internal, format!("Cannot start watching: {cause}.")))
+}
+
+/// A bug fails the one step. Were it to end the thread, the app would look live and be frozen.
+fn unwound<T>(step: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|_| {
+        Err(Error::new(
+            ErrorCode::Internal,
+            "Yardlight hit a fault of its own while reading. Its log has the details.",
+        ))
+    })
 }

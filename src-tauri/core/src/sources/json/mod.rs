@@ -1,28 +1,29 @@
 //! Reads JSON as agents leave it: cut short, re-encoded, or with half an emoji in a string.
 
-use std::{borrow::Cow, fs, io, path::Path, sync::LazyLock};
+mod items;
+mod lazy;
+pub mod limits;
+
+use std::{
+    borrow::Cow,
+    fs,
+    io::{self, Read},
+    path::Path,
+    sync::LazyLock,
+};
 
 use regex::Regex;
 use serde::de::DeserializeOwned;
-use serde_json::{Deserializer, Value, value::RawValue};
+use serde_json::Value;
 
+pub use items::{Items, read_items};
+pub use lazy::{Lazy, Opening};
+
+use self::limits::MAX_FILE_BYTES;
 use crate::{
-    model::{Problem, Timestamp, count},
-    text::counted,
+    model::{Problem, Timestamp},
+    work,
 };
-
-/// More than ten times the largest task that users report.
-const MAX_FILE_BYTES: u64 = 512 * 1024 * 1024;
-
-/// The items that could be saved from a file with a JSON array.
-#[derive(Debug, Default)]
-pub struct Items {
-    /// An item that is not a readable object is `Null`, so that the others keep their places.
-    pub values: Vec<Value>,
-    pub missing: bool,
-    /// The array was read to its end.
-    pub complete: bool,
-}
 
 /// The file's text. `None` if it is missing, or unreadable, which is a problem.
 pub fn read_text(path: &Path, problems: &mut Vec<Problem>) -> Option<String> {
@@ -37,7 +38,8 @@ pub fn read_text(path: &Path, problems: &mut Vec<Problem>) -> Option<String> {
     }
 }
 
-fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+/// Fails at once for a file that is past the limit.
+pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let metadata = fs::metadata(path)?;
     // Opening a pipe would wait for ever.
     if !metadata.is_file() {
@@ -46,7 +48,29 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     if metadata.len() > MAX_FILE_BYTES {
         return Err(io::Error::other(format!("it is larger than {} megabytes", MAX_FILE_BYTES >> 20)));
     }
-    fs::read(path)
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    // It may be growing.
+    fs::File::open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    work::count_file(bytes.len() as u64);
+    Ok(bytes)
+}
+
+/// Whether a file opens as UTF-16 does, with its mark or without.
+pub fn is_utf16(bytes: &[u8]) -> bool {
+    matches!(
+        bytes,
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..]
+    )
+}
+
+/// For a file that is to be changed, whose other bytes must stay as they are. The error completes "The file …".
+pub fn utf8(bytes: Vec<u8>) -> Result<String, String> {
+    if is_utf16(&bytes) {
+        return Err("was saved as UTF-16, and must be UTF-8".into());
+    }
+    String::from_utf8(bytes).map_err(|cause| {
+        format!("is not UTF-8 at byte {}, and must be saved as that", cause.utf8_error().valid_up_to())
+    })
 }
 
 fn decode(mut bytes: Vec<u8>, path: &Path, problems: &mut Vec<Problem>) -> String {
@@ -54,8 +78,12 @@ fn decode(mut bytes: Vec<u8>, path: &Path, problems: &mut Vec<Problem>) -> Strin
         String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
     };
     match bytes.as_slice() {
-        [0xFF, 0xFE, rest @ ..] => return utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => return utf16(rest, u16::from_be_bytes),
+        [0xFF, 0xFE, rest @ ..] | rest @ [1..=127, 0, 1..=127, 0, ..] => {
+            return utf16(rest, u16::from_le_bytes);
+        }
+        [0xFE, 0xFF, rest @ ..] | rest @ [0, 1..=127, 0, 1..=127, ..] => {
+            return utf16(rest, u16::from_be_bytes);
+        }
         [0xEF, 0xBB, 0xBF, ..] => drop(bytes.drain(..3)),
         _ => {}
     }
@@ -89,51 +117,31 @@ pub fn parse<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
     serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_lone_surrogates(json)))
 }
 
-/// JSON that sits inside a string. `Null` if the string is plain text.
+/// JSON that sits inside a string. `None` if the string is plain text, or past the limits.
+pub fn inside<T: DeserializeOwned>(text: &str) -> Option<T> {
+    Some(text)
+        .filter(|text| text.trim_start().starts_with('{') && limits::check(text).is_ok())
+        .and_then(|text| parse(text).ok())
+}
+
+/// The same, with `Null` for none.
 pub fn nested(text: &str) -> Value {
-    if text.trim_start().starts_with('{') { parse(text).unwrap_or_default() } else { Value::Null }
+    inside(text).unwrap_or_default()
 }
 
 /// A small file with one JSON value. `Null` if it is missing or broken.
 pub fn read_value(path: &Path, problems: &mut Vec<Problem>) -> Value {
     let Some(text) = read_text(path, problems) else { return Value::Null };
-    parse(&text).unwrap_or_else(|error| {
-        problems.push(Problem::new(path, format!("{} It is left out.", describe(&text, Some(&error)))));
+    let value = limits::check(&text).map_err(|excess| sentence(&excess));
+    value.and_then(|()| parse(&text).map_err(|error| describe(&text, Some(&error)))).unwrap_or_else(|cause| {
+        problems.push(Problem::new(path, format!("{cause} It is left out.")));
         Value::Null
     })
 }
 
-/// Reads the array that is the whole file, or the member `key` of the object that is.
-pub fn read_items(path: &Path, key: Option<&str>, problems: &mut Vec<Problem>) -> Items {
-    let problems_before = problems.len();
-    let Some(text) = read_text(path, problems) else {
-        return Items { missing: problems.len() == problems_before, ..Items::default() };
-    };
-    let whole = parse::<Value>(&text).map(|mut value| match key {
-        Some(key) => value.take_member(key),
-        None => value,
-    });
-    let mut items = match whole {
-        Ok(Value::Array(values)) => Items { values, missing: false, complete: true },
-        other => {
-            let values = salvage(&without_lone_surrogates(&text), key);
-            let mut message = describe(&text, other.as_ref().err());
-            if !values.is_empty() {
-                message +=
-                    &format!(" Read {} before the damage.", counted(count(values.len()), "whole item"));
-            }
-            problems.push(Problem::new(path, message));
-            Items { values, ..Items::default() }
-        }
-    };
-    let strays = items.values.iter_mut().filter(|value| !value.is_object()).map(Value::take).count();
-    if strays > 0 {
-        problems.push(Problem::new(
-            path,
-            format!("Left out {} that cannot be read.", counted(count(strays), "item")),
-        ));
-    }
-    items
+fn sentence(predicate: &str) -> String {
+    let mut letters = predicate.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }
 
 fn describe(text: &str, error: Option<&serde_json::Error>) -> String {
@@ -145,23 +153,18 @@ fn describe(text: &str, error: Option<&serde_json::Error>) -> String {
     }
 }
 
-/// The whole items at the start of an array whose end is damaged.
-fn salvage(text: &str, key: Option<&str>) -> Vec<Value> {
-    let array = match key {
-        Some(key) => {
-            text.split_once(&format!("\"{key}\"")).and_then(|(_, rest)| rest.trim_start().strip_prefix(':'))
+fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()).filter(|number| number.is_finite())
+}
+
+/// Milliseconds since 1970 (or seconds, if too few to be those), or ISO 8601.
+fn time(value: &Value) -> Option<Timestamp> {
+    match number(value) {
+        Some(number) => {
+            Timestamp::from_millis(if number < 1e11 { number * 1e3 } else { number }.round() as i64)
         }
-        None => Some(text),
-    };
-    let mut rest = array.and_then(|array| array.trim_start().strip_prefix('['));
-    let mut values = Vec::new();
-    while let Some(text) = rest {
-        let mut stream = Deserializer::from_str(text).into_iter::<&RawValue>();
-        let Some(Ok(item)) = stream.next() else { break };
-        values.push(serde_json::from_str(item.get()).unwrap_or_default());
-        rest = text[stream.byte_offset()..].trim_start().strip_prefix(',');
+        None => Timestamp::parse(value.as_str()?),
     }
-    values
 }
 
 /// Forgiving access to an object's members: one of the wrong type counts as absent.
@@ -169,6 +172,7 @@ pub trait Members {
     /// A string that is not empty.
     fn text(&self, key: &str) -> Option<&str>;
     fn number(&self, key: &str) -> Option<f64>;
+    fn time(&self, key: &str) -> Option<Timestamp>;
     fn list(&self, key: &str) -> &[Value];
     fn take_member(&mut self, key: &str) -> Value;
 
@@ -178,16 +182,6 @@ pub trait Members {
 
     fn tokens(&self, key: &str) -> u64 {
         self.number(key).map_or(0, |number| number as u64)
-    }
-
-    /// Milliseconds since 1970 (or seconds, if too few to be those), or ISO 8601.
-    fn time(&self, key: &str) -> Option<Timestamp> {
-        match self.number(key) {
-            Some(number) => {
-                Timestamp::from_millis(if number < 1e11 { number * 1e3 } else { number }.round() as i64)
-            }
-            None => Timestamp::parse(self.text(key)?),
-        }
     }
 
     /// Moves a string out, since some are megabytes long.
@@ -205,7 +199,11 @@ impl Members for Value {
     }
 
     fn number(&self, key: &str) -> Option<f64> {
-        self[key].as_f64().or_else(|| self.text(key)?.trim().parse().ok()).filter(|number| number.is_finite())
+        number(&self[key])
+    }
+
+    fn time(&self, key: &str) -> Option<Timestamp> {
+        time(&self[key])
     }
 
     fn list(&self, key: &str) -> &[Value] {

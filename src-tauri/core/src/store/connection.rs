@@ -1,0 +1,95 @@
+//! Opens the database, and brings its schema up to date.
+
+use std::{path::Path, thread, time::Duration};
+
+use rusqlite::{Connection, config::DbConfig, ffi};
+use rusqlite_migration::{M, Migrations};
+
+use super::fault::Fault;
+
+const MIGRATIONS: &[M] = &[
+    M::up(include_str!("migrations/001_sessions.sql")),
+    M::up(include_str!("migrations/002_tasks.sql")),
+    M::up(include_str!("migrations/003_plans.sql")),
+    M::up(include_str!("migrations/004_now.sql")),
+    M::up(include_str!("migrations/005_scale.sql")),
+];
+pub const BUSY_SECONDS: i32 = 20;
+
+pub fn open(path: &Path) -> Result<Connection, Fault> {
+    let db = open_unread(path)?;
+    // Reading would make a log as read-only as the file, which would stay so once the file is mended.
+    if db.is_readonly(rusqlite::MAIN_DB)? {
+        return Err(rusqlite::Error::SqliteFailure(
+            ffi::Error::new(ffi::SQLITE_READONLY),
+            Some("it cannot be written".into()),
+        )
+        .into());
+    }
+    if let Err(fault) = check_version(&db) {
+        leave_untouched(&db);
+        return Err(fault);
+    }
+    db.execute_batch(
+        "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST;
+         PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16000000",
+    )?;
+    Ok(db)
+}
+
+/// Reads nothing, and so works whatever the file holds.
+pub fn open_unread(path: &Path) -> rusqlite::Result<Connection> {
+    let mut db = Connection::open(path)?;
+    db.set_prepared_statement_cache_capacity(128);
+    // Or a statement is planned again for each value that is bound to it.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    // SQLite's own handler backs off to a tenth of a second, and so would miss the short gaps
+    // between the transactions of a first index.
+    db.busy_handler(Some(|attempts| {
+        thread::sleep(Duration::from_millis(1));
+        attempts < BUSY_SECONDS * 1000
+    }))?;
+    Ok(db)
+}
+
+/// Its cache holds a whole batch of sessions, so that no page is written twice in a transaction. Its log is
+/// folded in every 48 MB, since each time costs two waits for the disk.
+pub fn open_writer(path: &Path) -> Result<Connection, Fault> {
+    let db = open(path)?;
+    db.execute_batch("PRAGMA cache_size = -6000; PRAGMA wal_autocheckpoint = 6000")?;
+    Ok(db)
+}
+
+pub fn open_and_migrate(path: &Path) -> Result<Connection, Fault> {
+    let attempt = || {
+        let mut db = open(path)?;
+        migrate(&mut db).inspect_err(|_| leave_untouched(&db)).map(|()| db)
+    };
+    // Of processes that create or migrate the database at the same moment, all but one fail
+    // without waiting. They find the work done when they try again.
+    for _ in 0..40 {
+        match attempt() {
+            Err(fault) if fault.may_pass() => thread::sleep(Duration::from_millis(25)),
+            result => return result,
+        }
+    }
+    attempt()
+}
+
+pub fn migrate(db: &mut Connection) -> Result<(), Fault> {
+    db.execute_batch("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")?;
+    Migrations::from_slice(MIGRATIONS).to_latest(db).map_err(|cause| match cause {
+        rusqlite_migration::Error::RusqliteError { err, .. } => Fault::Sql(err),
+        other => Fault::Other(other.to_string()),
+    })
+}
+
+pub fn check_version(db: &Connection) -> Result<(), Fault> {
+    let version: i64 = db.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))?;
+    if version > MIGRATIONS.len() as i64 { Err(Fault::TooNew) } else { Ok(()) }
+}
+
+/// The last connection to close would otherwise fold the log into the file.
+pub fn leave_untouched(db: &Connection) {
+    let _ = db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
+}

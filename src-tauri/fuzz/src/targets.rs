@@ -1,0 +1,186 @@
+//! Lays an input out as an agent's files, and checks what must hold whatever they hold.
+//! The core's tests run the same checks on what the fuzzer has found.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use serde_json::Value;
+use yardlight_core::{Env, Platform, Yardlight, api::*, model::Timestamp, spool_hook_event};
+
+/// Stands between the files of an input.
+pub const SEPARATOR: u8 = 0x1e;
+const TRANSCRIPT: &str = ".claude/projects/-app/7c1e4b2a-5d38-4f60-9a17-3be2c8d4f901.jsonl";
+
+struct Case<'a> {
+    home: &'a Path,
+    env: Env,
+    app: Yardlight,
+    files: Vec<&'a [u8]>,
+}
+
+pub fn run(target: &str, input: &[u8], with_store: bool) {
+    let home = tempfile::tempdir().unwrap();
+    let mut env = Env::new(Platform::Linux, [("HOME", home.path())]);
+    // Within a day of the demo's files, so that their states are worked out too.
+    env.clock = || Timestamp::parse("2026-03-12T15:00:00Z").unwrap();
+    env.program = Some("/bin/yardlight".into());
+    let app = Yardlight::new(env.clone(), Options::default()).unwrap();
+    let case = Case { home: home.path(), env, app, files: input.split(|byte| *byte == SEPARATOR).collect() };
+    match target {
+        "task" => {
+            let names = [
+                "api_conversation_history.json",
+                "ui_messages.json",
+                "task_metadata.json",
+                "history_item.json",
+                "focus_chain_taskid_1.md",
+            ];
+            case.session(&case.write(".cline/data/tasks/1", &names), with_store)
+        }
+        "session" => {
+            case.session(&case.write(".cline/data/sessions/1", &["1.json", "1.messages.json"]), with_store)
+        }
+        "transcript" => case.transcript(with_store),
+        "lists" => case.lists(),
+        "plan" => case.plan(),
+        "settings" => case.settings(),
+        _ => panic!("There is no target {target}"),
+    }
+}
+
+impl Case<'_> {
+    fn write(&self, folder: &str, names: &[&str]) -> PathBuf {
+        for (name, bytes) in names.iter().zip(&self.files) {
+            let path = self.home.join(folder).join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, bytes).unwrap();
+        }
+        self.home.join(folder)
+    }
+
+    fn session(&self, path: &Path, with_store: bool) {
+        let Ok(reply) = self.app.subtasks(Target::Path(path)) else { return };
+        let ranges: Vec<_> =
+            reply.subtasks.iter().flat_map(|it| it.message_range_start.zip(it.message_range_end)).collect();
+        assert!(
+            ranges.iter().all(|(start, end)| start <= end) && ranges.is_sorted_by(|a, b| a.1 < b.0),
+            "{ranges:?}"
+        );
+        self.app.export(Target::Path(path), ExportOptions::default()).unwrap();
+        if with_store {
+            self.screens();
+        }
+    }
+
+    /// All of it is stored, once, and can be read back.
+    fn screens(&self) {
+        let app = &self.app;
+        app.sync().unwrap();
+        assert_eq!(app.sync().unwrap().read, 0);
+        for session in app.sessions(SessionQuery::default()).unwrap().sessions {
+            app.session(session.id).unwrap();
+            app.project_overview(session.project.unwrap_or_default()).unwrap();
+            app.search(SearchQuery { text: session.title, ..SearchQuery::default() }).unwrap();
+        }
+        for list in app.task_lists(None, Paging::default()).unwrap().task_lists {
+            app.board(list.list_id.clone()).unwrap();
+            app.task_history(list.list_id).unwrap();
+        }
+        app.agents(Paging::default()).unwrap();
+        app.now().unwrap();
+        assert!(app.problems().unwrap().iter().all(|problem| !problem.path.contains("damaged")));
+    }
+
+    /// Reading on from a bookmark gives what reading it all does.
+    fn transcript(&self, with_store: bool) {
+        let (path, whole) = (self.write("", &[TRANSCRIPT]).join(TRANSCRIPT), self.files[0]);
+        self.session(&path, false);
+        if with_store {
+            let half =
+                whole[..whole.len() / 2].iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+            fs::write(&path, &whole[..half]).unwrap();
+            self.app.sync().unwrap();
+            fs::write(&path, whole).unwrap();
+            self.screens();
+            let id = path.file_stem().unwrap().to_str().unwrap();
+            let [stored, read] =
+                [Target::Id(id), Target::Path(&path)].map(|it| self.app.subtasks(it).unwrap());
+            let outline = |reply: SubtasksResponse| {
+                reply.subtasks.into_iter().map(|it| (it.prompt, it.tokens, it.tool_call_count, it.outcome))
+            };
+            assert!(
+                stored.problems.iter().any(|it| it.message.contains("UTF-16"))
+                    || outline(stored).eq(outline(read))
+            );
+        }
+    }
+
+    /// Task files, a team, a running session, and then hook events.
+    fn lists(&self) {
+        let names = ["tasks/a/1.json", "tasks/a/2.json", "teams/a/config.json", "sessions/1.json"];
+        self.write(".claude", &names);
+        for event in self.files.iter().skip(names.len()).take(6) {
+            spool_hook_event(&self.env, None, *event).unwrap();
+        }
+        self.screens();
+    }
+
+    /// A note changes its own row and nothing else, or else the file is untouched.
+    fn plan(&self) {
+        let names = ["tasks/tasks.json", "state.json", "reports/task-complexity-report.json"];
+        let (file, project) = (
+            self.write("app/.taskmaster", &names).join(names[0]),
+            self.home.join("app").display().to_string(),
+        );
+        let Ok(before) = self.app.plan(project.clone(), None) else { return };
+        self.app.plan_board(project.clone(), None, None).unwrap();
+        let rows = before.rows();
+        let Some(row) = rows.get(self.files[0].len() % rows.len().max(1)) else { return };
+        let target = NoteTarget { project: project.clone(), tag: before.tag.clone(), id: row.id.clone() };
+        let Ok(note) = self.app.append_note(target, "A \"note\",\nin two lines 🙂".into(), None, None)
+        else {
+            return assert!(fs::read(file).unwrap() == self.files[0]);
+        };
+        let after = self.app.plan(project, None).unwrap();
+        assert!(after.lost_notes.is_empty() && after.tags == before.tags && after.rows().len() == rows.len());
+        for (old, new) in rows.iter().zip(after.rows()) {
+            let texts = |thread: &[yardlight_core::model::ThreadEntry]| {
+                thread.iter().map(|entry| entry.text.clone()).collect::<Vec<_>>()
+            };
+            let added = (old.key == row.key).then(|| note.text.clone());
+            assert_eq!((&old.id, &old.title, &old.status), (&new.id, &new.title, &new.status));
+            assert_eq!(texts(&new.thread), texts(&old.thread).into_iter().chain(added).collect::<Vec<_>>());
+        }
+    }
+
+    /// Claude Code's settings, and an editor's.
+    fn settings(&self) {
+        let file = self
+            .write("", &[".claude/settings.json", ".config/Code/User/settings.json"])
+            .join(".claude/settings.json");
+        fs::create_dir_all(self.home.join(".config/Code/User/globalStorage/rooveterinaryinc.roo-cline"))
+            .unwrap();
+        self.app.folders().unwrap();
+        let others = || {
+            let mut settings: Value =
+                serde_json::from_str(fs::read_to_string(&file).ok()?.trim_start_matches('\u{feff}')).ok()?;
+            settings.as_object_mut()?.retain(|key, _| key != "hooks");
+            Some(settings)
+        };
+        let before = others();
+        for (edit, state) in [
+            (SettingsEdit::InstallHooks, HookState::Installed),
+            (SettingsEdit::UninstallHooks, HookState::Absent),
+        ] {
+            let bytes = fs::read(&file).unwrap();
+            let shown = self.app.edit_claude_settings(None, edit, None);
+            match shown.and_then(|shown| self.app.edit_claude_settings(None, edit, Some(shown.token))) {
+                Ok(_) => assert_eq!(self.app.claude_setups().unwrap()[0].hooks, state),
+                Err(_) => assert!(fs::read(&file).unwrap() == bytes),
+            }
+            assert!(before.is_none() || others() == before);
+        }
+    }
+}
