@@ -62,13 +62,17 @@ export class Desktop {
     await expect(() => fetch(`${this.#driverUrl}/status`)).toPass();
   }
 
-  async launch(...args: string[]) {
+  async spawnApp(...args: string[]) {
     await this.quit();
     const options = {
       browserName: "wry",
       "webkitgtk:browserOptions": { binary: program("yardlight-desktop"), args },
     };
     this.driver = await new Builder().usingServer(this.#driverUrl).withCapabilities(options).build();
+  }
+
+  async launch(...args: string[]) {
+    await this.spawnApp(...args);
     this.xdotool("windowmove", "--sync", this.window(), "0", "0");
     await expect.poll(() => this.texts("nav")).not.toEqual([]);
   }

@@ -5,6 +5,8 @@ import { type Change, events } from "./bindings";
 import { authorization, isDesktop } from "./transport";
 
 const RECONNECT_MS = 1500;
+/** Twenty busy agents send dozens of notices a second, and each makes every screen fetch again. */
+const REST_MS = 150;
 
 type Listener = (change: Change) => void;
 
@@ -32,7 +34,30 @@ export function touchesPlan(change: Change, project: string): boolean {
   return change.everything || change.projects.includes(project);
 }
 
+let isResting = false;
+let held: Change | undefined;
+
+function merged(first: Change, second: Change): Change {
+  return {
+    sessionIds: [...first.sessionIds, ...second.sessionIds],
+    listIds: [...first.listIds, ...second.listIds],
+    projects: [...first.projects, ...second.projects],
+    everything: first.everything || second.everything,
+  };
+}
+
+/** A lone notice is told at once, and those that follow it closely are told as one. */
 function tell(change: Change): void {
+  held = held ? merged(held, change) : change;
+  if (!isResting) tellHeld();
+}
+
+function tellHeld(): void {
+  const change = held;
+  held = undefined;
+  isResting = change !== undefined;
+  if (!change) return;
+  setTimeout(tellHeld, REST_MS);
   for (const listener of listeners) listener(change);
 }
 

@@ -1,6 +1,6 @@
 //! Yardlight on years of history, beside agentsview where that is installed.
 //!
-//! `cargo bench -p yardlight --bench scale` runs it all. Add `-- small`, `large`, `long` or `search` for a part.
+//! `scripts/bench` runs it, in the parts `small`, `large`, `long` and `search`.
 
 mod agents;
 mod measure;

@@ -81,7 +81,7 @@ impl Yardlight {
             let state = library.state.lock();
             (state.scanned, state.progress, state.fault.clone())
         };
-        let plans = library.store.plans()?;
+        let (plans, census) = (library.store.plans()?, library.store.census()?);
         Ok(Status {
             plan_count: count(plans.len()),
             lost_note_count: plans.iter().map(|plan| plan.summary.lost_count).sum(),
@@ -90,11 +90,11 @@ impl Yardlight {
             progress,
             fault,
             folder_count: count(library.roots()?.iter().filter(|root| root.path.exists()).count()),
-            session_count: library.store.session_count()?,
+            session_count: census.session_count,
             list_count: library.store.list_count()?,
             problem_count: count(library.problems()?.len()),
-            projects: library.store.projects()?,
-            agents: library.store.agents()?,
+            projects: census.projects,
+            agents: census.agents,
         })
     }
 

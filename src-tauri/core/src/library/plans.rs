@@ -18,7 +18,8 @@ impl Library {
     pub fn discover_plans(&self) -> Result<()> {
         let folders = self
             .store
-            .projects()?
+            .census()?
+            .projects
             .into_iter()
             .map(|project| project.path)
             .filter(|path| Path::new(path).is_absolute());

@@ -1,5 +1,10 @@
 //! Queries over all sessions.
 
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashMap},
+};
+
 use rusqlite::params_from_iter;
 
 use super::{
@@ -17,6 +22,13 @@ use crate::{
 const MAX_FILTER_WORDS: usize = 32;
 /// A project's name will do for its path.
 pub(super) const IS_PROJECT: &str = "? IN (project, substr(project, length(rtrim(project, replace(replace(project, '/', ''), '\\', ''))) + 1))";
+
+pub struct Census {
+    pub session_count: u32,
+    /// By the day on which each was last active, so that two busy ones do not keep changing places.
+    pub projects: Vec<Project>,
+    pub agents: Vec<Agent>,
+}
 
 impl Store {
     pub fn list(&self, query: &SessionQuery) -> Result<SessionPage> {
@@ -65,24 +77,39 @@ impl Store {
         })
     }
 
-    pub fn session_count(&self) -> Result<u32> {
-        self.read(|db| db.query_row("SELECT count(*) FROM listed_sessions", [], |row| row.get(0)))
-    }
-
-    /// By the day on which each was last active, so that two busy ones do not keep changing places.
-    pub fn projects(&self) -> Result<Vec<Project>> {
-        let sql = "SELECT project, count(*) FROM listed_sessions WHERE project IS NOT NULL GROUP BY project ORDER BY substr(max(updated_at), 1, 10) DESC, project";
-        let found: Vec<(String, u32)> =
-            self.read(|db| rows(db, sql, [], |row| Ok((row.get(0)?, row.get(1)?))))?;
-        let project = |(path, session_count): &(String, u32)| {
+    /// One pass over one index, since the sidebar asks after every change.
+    pub fn census(&self) -> Result<Census> {
+        let sql = "SELECT project, agent, count(*), substr(max(updated_at), 1, 10) FROM listed_sessions GROUP BY project, agent";
+        let groups: Vec<(Option<String>, String, u32, Option<String>)> =
+            self.read(|db| rows(db, sql, [], |row| row.try_into()))?;
+        let mut found = BTreeMap::<&str, (u32, Option<&String>)>::new();
+        for (path, _, count, day) in &groups {
+            if let Some(project) = path.as_ref().map(|path| found.entry(path).or_default()) {
+                *project = (project.0 + count, project.1.max(day.as_ref()));
+            }
+        }
+        let mut namesakes = HashMap::<_, u32>::new();
+        found.keys().for_each(|path| *namesakes.entry(last_segment(path)).or_default() += 1);
+        let mut found: Vec<_> = found.into_iter().collect();
+        found.sort_by_key(|(_, (_, day))| Reverse(*day));
+        let project = |(path, (session_count, _)): (&str, _)| {
             let name = last_segment(path);
-            let is_shared = found.iter().any(|(other, _)| other != path && last_segment(other) == name);
-            let parent =
-                path.rsplit(['/', '\\']).filter(|part| !part.is_empty()).nth(1).filter(|_| is_shared);
+            let parent = path
+                .rsplit(['/', '\\'])
+                .filter(|part| !part.is_empty())
+                .nth(1)
+                .filter(|_| namesakes[name] > 1);
             let name = parent.map_or(name.into(), |parent| format!("{name} ({parent})"));
-            Project { name, path: path.clone(), session_count: *session_count }
+            Project { name, path: path.into(), session_count }
         };
-        Ok(found.iter().map(project).collect())
+        Ok(Census {
+            session_count: groups.iter().map(|(_, _, count, _)| count).sum(),
+            agents: Agent::ALL
+                .into_iter()
+                .filter(|agent| groups.iter().any(|(_, id, ..)| id == agent.id()))
+                .collect(),
+            projects: found.into_iter().map(project).collect(),
+        })
     }
 
     pub fn last_active_in(&self, project: &str) -> Result<Option<Timestamp>> {
@@ -91,13 +118,6 @@ impl Store {
                 time(row, 0)
             })
         })
-    }
-
-    pub fn agents(&self) -> Result<Vec<Agent>> {
-        let ids = self.read(|db| {
-            rows(db, "SELECT DISTINCT agent FROM listed_sessions", [], |row| row.get::<_, String>(0))
-        })?;
-        Ok(Agent::ALL.into_iter().filter(|agent| ids.iter().any(|id| id == agent.id())).collect())
     }
 
     pub fn problems(&self) -> Result<Vec<Problem>> {

@@ -41,7 +41,8 @@ CREATE TABLE documents (
   UNIQUE (source, owner, key)
 ) STRICT;
 
-CREATE INDEX sessions_by_agent ON sessions (project, agent, id);
+-- It has all that counting the listed sessions needs.
+CREATE INDEX sessions_by_agent ON sessions (project, agent, id, updated_at, parent_id, subtask_count, problem_count);
 
 -- Apart from `documents`, so that a filter never pages through them.
 CREATE TABLE document_texts (
