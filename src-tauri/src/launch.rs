@@ -46,6 +46,13 @@ pub fn take_over(app: &AppHandle, words: Vec<String>, folder: String) {
     }
 }
 
+/// What is dropped on the Dock's icon, or opened with the app in Finder, comes as an event and not as arguments.
+#[cfg(target_os = "macos")]
+pub fn open_dropped(app: &AppHandle, urls: &[tauri::Url]) {
+    let paths = urls.iter().filter_map(|url| Some(url.to_file_path().ok()?.display().to_string())).collect();
+    window::show(app, Some(Request::Open { paths, in_demo: false }));
+}
+
 /// Relative paths start from `folder`.
 fn act(app: &AppHandle, args: Args, folder: &Path) {
     if args.demo {

@@ -15,7 +15,8 @@ use tauri::{AppHandle, RunEvent};
 use tauri_specta::Event;
 use yardlight_core::{
     Env, Yardlight,
-    api::{Change, Changes, Lookout, Options},
+    api::{Changes, Lookout, Options},
+    model::Change,
 };
 
 pub use commands::interface;
@@ -44,6 +45,8 @@ pub fn run(args: Args) -> Result<(), Box<dyn Error>> {
         .plugin(tauri_plugin_notification::init())
         .plugin(window::remember_size())
         .plugin(window::stay_on_own_pages())
+        // Without its Edit menu, macOS would not copy or paste.
+        .enable_macos_default_menu(true)
         .manage(core.clone())
         .manage(window::Requests::default())
         .invoke_handler(interface.invoke_handler())
@@ -61,6 +64,8 @@ pub fn run(args: Args) -> Result<(), Box<dyn Error>> {
         RunEvent::ExitRequested { code: None, api, .. } if tray::is_shown(app) => api.prevent_exit(),
         #[cfg(target_os = "macos")]
         RunEvent::Reopen { .. } => window::show(app, None),
+        #[cfg(target_os = "macos")]
+        RunEvent::Opened { urls } => launch::open_dropped(app, &urls),
         RunEvent::Exit => own_core.close(),
         _ => {}
     });

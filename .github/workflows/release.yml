@@ -1,0 +1,63 @@
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  package:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # The oldest Ubuntu with WebKitGTK 4.1, since a program needs a glibc at least as new as its builder's.
+          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu, bundles: deb rpm appimage }
+          - { os: macos-15, target: aarch64-apple-darwin, bundles: dmg }
+          - { os: macos-15, target: x86_64-apple-darwin, bundles: dmg }
+          - { os: windows-2025, target: x86_64-pc-windows-msvc, bundles: nsis }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    defaults:
+      run:
+        shell: bash
+    env:
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: rustup toolchain install 1.95 --profile minimal --target "$TARGET" && rustup default 1.95
+      # The AppImage's tools need these.
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y librsvg2-dev patchelf xdg-utils
+      - run: scripts/package ${{ matrix.bundles }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          if-no-files-found: error
+          path: |
+            target/*/release/bundle/*/*.deb
+            target/*/release/bundle/*/*.rpm
+            target/*/release/bundle/*/*.AppImage
+            target/*/release/bundle/dmg/*.dmg
+            target/*/release/bundle/*/*-setup.exe
+
+  draft:
+    if: github.ref_type == 'tag'
+    needs: package
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          path: installers
+      - run: find installers -type f -print0 | xargs -0 gh release create "$GITHUB_REF_NAME" --draft --generate-notes
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
