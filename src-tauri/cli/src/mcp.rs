@@ -13,8 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use yardlight_core::{
     Error, ErrorCode, Result, Yardlight,
-    api::{Paging, TaskQuery},
-    model::{Plan, PlanTask, TaskStatus},
+    model::{Paging, Plan, PlanTask, TaskQuery, TaskStatus},
 };
 
 use crate::{output::Failure, stop};
@@ -88,6 +87,8 @@ struct BoardArguments {
     status: Option<TaskStatus>,
     /// Only pending tasks with no owner and no open blocker
     available: Option<bool>,
+    /// Only pending tasks with an open blocker
+    blocked: Option<bool>,
     limit: Option<u32>,
     offset: Option<u32>,
 }
@@ -104,7 +105,7 @@ fn brief(task: &PlanTask) -> Value {
 }
 
 fn in_full(plan: &Plan, id: &str) -> Option<Value> {
-    let task = plan.rows().into_iter().find(|row| row.id == id)?;
+    let task = plan.row(id)?;
     let mut full = brief(task);
     for (name, text) in [
         ("description", &task.description),
@@ -186,7 +187,7 @@ impl Tools {
     #[tool(annotations(read_only_hint = true))]
     async fn list_boards(&self) -> CallToolResult {
         self.answer(|app| {
-            app.sync().and_then(|_| {
+            app.catch_up().and_then(|()| {
                 Ok(json!(app.task_lists(None, Paging { limit: Some(USUAL_LIMIT), offset: None })?))
             })
         })
@@ -196,17 +197,18 @@ impl Tools {
     /// List the tasks on those boards: what is in progress, blocked or available, and whose.
     #[tool(annotations(read_only_hint = true))]
     async fn list_tasks(&self, Parameters(arguments): Parameters<BoardArguments>) -> CallToolResult {
-        let BoardArguments { list_id, agent, status, available, limit, offset } = arguments;
+        let BoardArguments { list_id, agent, status, available, blocked, limit, offset } = arguments;
         let query = TaskQuery {
             list_id,
             agent,
             status,
             available,
+            blocked,
             limit: limit.or(Some(USUAL_LIMIT)),
             offset,
             ..TaskQuery::default()
         };
-        self.answer(|app| app.sync().and_then(|_| Ok(json!(app.tasks(query)?)))).await
+        self.answer(|app| app.catch_up().and_then(|()| Ok(json!(app.tasks(query)?)))).await
     }
 }
 

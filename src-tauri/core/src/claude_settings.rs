@@ -12,18 +12,35 @@ use jsonc_parser::{
     cst::{CstInputValue, CstNode, CstObject, CstRootNode},
 };
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use similar::TextDiff;
+use specta::Type;
 
 use crate::{
-    Env, Error, ErrorCode, Result,
-    api::{HookState, SettingsEdit},
-    files,
+    Env, Error, ErrorCode, Result, files, hook_program,
     model::Timestamp,
     sources::hook::{STATE_EVENTS, TASK_TOOLS},
     sources::json,
     text::last_segment,
 };
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub enum HookState {
+    Absent,
+    Installed,
+    /// Installed by another version, or from another place.
+    Outdated,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub enum SettingsEdit {
+    InstallHooks,
+    UninstallHooks,
+    EnableTaskTools,
+}
 
 const TASK_TOOLS_VARIABLE: &str = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
 
@@ -36,14 +53,7 @@ pub struct SettingsFile {
 
 /// The hook groups that Yardlight wants, each with its event.
 fn wanted_hooks(env: &Env) -> Result<Vec<(&'static str, Value)>> {
-    let program = env.program.as_ref().ok_or_else(|| {
-        let advice =
-            "Install it with `cargo install --locked --path src-tauri/cli`, or put it beside the app";
-        Error::new(
-            ErrorCode::NotFound,
-            format!("Hooks run the `yardlight` command, which was not found. {advice}."),
-        )
-    })?;
+    let program = hook_program::path(env)?;
     let mut args = vec!["hook".to_owned()];
     // Claude Code may not be started with the variables that moved our data.
     if env.path("YARDLIGHT_HOME").or(env.path("XDG_DATA_HOME")).is_some() {

@@ -40,6 +40,8 @@ pub struct Patience {
 pub struct Env {
     pub platform: Platform,
     pub clock: fn() -> Timestamp,
+    /// Whether the process with an id, and perhaps a start, is the one that was seen at a time.
+    pub is_running: fn(Platform, u32, Option<&str>, Timestamp) -> bool,
     /// The `yardlight` command, for hooks to run.
     pub program: Option<PathBuf>,
     pub patience: Patience,
@@ -72,11 +74,15 @@ impl Env {
         platform: Platform,
         vars: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Self {
-        let vars = vars.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        // Windows ignores the case of a name, and usually spells one of them "Path".
+        let spelled =
+            |name: OsString| if platform == Platform::Windows { name.to_ascii_uppercase() } else { name };
+        let vars = vars.into_iter().map(|(name, value)| (spelled(name.into()), value.into())).collect();
         let [lock, model, retry, poll, scan] = [25, 120, 1, 1, 30].map(Duration::from_secs);
         let mut env = Self {
             platform,
             clock: Timestamp::now,
+            is_running: crate::process::is_running,
             program: None,
             patience: Patience { lock, model, retry, poll, scan },
             system_locale: None,

@@ -4,12 +4,15 @@ use std::{
     fs,
     io::{self, Read, Write},
     path::{Path, PathBuf},
-    time::Duration,
+    thread,
+    time::{Duration, Instant},
 };
 
 const TEMPORARY: (&str, &str) = (".yardlight-", ".tmp");
 /// No write of ours takes this long.
 const ABANDONED: Duration = Duration::from_secs(60);
+const IN_USE_PATIENCE: Duration = Duration::from_secs(3);
+const SHARING_VIOLATION: i32 = 32;
 
 /// Our data holds prompts, so it is for its owner's eyes only.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
@@ -66,7 +69,7 @@ fn link_target(path: &Path) -> PathBuf {
 /// Replaces a file in one step, so that no reader and no crash ever meets half of it.
 /// Its permissions and owner stay, and a link stays a link. If at the last moment the file is not
 /// `is_as_read`, it is left alone, and the error is `Interrupted`.
-pub fn replace(path: &Path, pieces: &[&str], is_as_read: impl FnOnce() -> bool) -> io::Result<()> {
+pub fn replace(path: &Path, pieces: &[&str], is_as_read: impl Fn() -> bool) -> io::Result<()> {
     let target = link_target(path);
     let folder = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
     let old = fs::metadata(&target).ok();
@@ -87,11 +90,31 @@ pub fn replace(path: &Path, pieces: &[&str], is_as_read: impl FnOnce() -> bool) 
         file.as_file().set_permissions(old.permissions())?;
     }
     file.as_file().sync_all()?;
-    if !is_as_read() {
-        return Err(io::Error::new(io::ErrorKind::Interrupted, "another program changed it just now"));
-    }
-    file.persist(&target)?;
+    rename_when_free(file, &target, is_as_read)?;
     // Makes the rename itself last. Windows cannot open a folder, and needs no such step.
     let _ = fs::File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())
+}
+
+/// Windows refuses while any program has the target open, as editors and virus scanners do for a moment.
+fn rename_when_free(
+    mut file: tempfile::NamedTempFile,
+    target: &Path,
+    is_as_read: impl Fn() -> bool,
+) -> io::Result<()> {
+    let deadline = Instant::now() + IN_USE_PATIENCE;
+    while is_as_read() {
+        let Err(refusal) = file.persist(target) else { return Ok(()) };
+        let may_be_in_use = refusal.error.kind() == io::ErrorKind::PermissionDenied
+            || (cfg!(windows) && refusal.error.raw_os_error() == Some(SHARING_VIOLATION));
+        if !may_be_in_use {
+            return Err(refusal.error);
+        }
+        if Instant::now() >= deadline {
+            return Err(io::Error::other("another program holds it open, or it is not yours to replace"));
+        }
+        file = refusal.file;
+        thread::sleep(Duration::from_millis(25));
+    }
+    Err(io::Error::new(io::ErrorKind::Interrupted, "another program changed it just now"))
 }

@@ -71,3 +71,22 @@ pub(crate) fn in_project(path: &str, project: Option<&str>) -> String {
     });
     inside.unwrap_or(&path).trim_start_matches("./").to_owned()
 }
+
+/// One spelling for a project's folder. On Windows, the editors write `c:/code` and the rest `C:\code`.
+pub(crate) fn project_path(path: String) -> String {
+    match path.as_bytes() {
+        [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic() => {
+            path[..1].to_ascii_uppercase() + &path[1..].replace('/', "\\")
+        }
+        _ => path,
+    }
+}
+
+/// A UUID, as Claude Code names a session and its own list.
+pub(crate) fn is_uuid(name: &str) -> bool {
+    let fits = |(at, byte): (usize, u8)| match at {
+        8 | 13 | 18 | 23 => byte == b'-',
+        _ => byte.is_ascii_hexdigit(),
+    };
+    name.len() == 36 && name.bytes().enumerate().all(fits)
+}

@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde_json::Value;
-use yardlight_core::{Env, Platform, Yardlight, api::*, model::Timestamp, spool_hook_event};
+use yardlight_core::{Env, Platform, Yardlight, api::*, model::*, spool_hook_event};
 
 /// Stands between the files of an input.
 pub const SEPARATOR: u8 = 0x1e;

@@ -121,7 +121,7 @@ export type Board = {
 
 /**  A notice that something should be fetched again. It carries no data of its own. */
 export type Change = {
-	/**  The sessions that changed. With no session, list or project, only the status did. */
+	/**  The sessions that changed, and their ancestors. With no session, list or project, only the status did. */
 	sessionIds: string[],
 	listIds: string[],
 	/**  Those whose Taskmaster plan changed. */
@@ -491,6 +491,8 @@ export type Opened = {
 	projects: string[],
 	/**  One for each path that held nothing that is read. */
 	errors: ApiError[],
+	/**  Where to show it. Null if nothing was opened. */
+	place: Place | null,
 };
 
 /**  How a subtask ended. */
@@ -521,11 +523,11 @@ export type Piece = {
 };
 
 /**  Something that the window can show. */
-export type Place = { screen: "now" } | { screen: "session"; id: string; subtask: number | null } | 
+export type Place = { screen: "now" } | { screen: "sessions" } | { screen: "lists" } | { screen: "plans" } | { screen: "session"; id: string; subtask: number | null } | 
 /**  `task` is a task's `id`. */
 { screen: "board"; id: string; task: string | null } | 
 /**  `task` is a task's `key`, and `note` the time of one of its notes. */
-{ screen: "plan"; project: string; tag: string; task: string; note: Timestamp | null };
+{ screen: "plan"; project: string; tag: string | null; task: string | null; note: Timestamp | null };
 
 /**  One tag of a Taskmaster project. */
 export type Plan = {
@@ -701,6 +703,8 @@ export type SearchQuery = {
 export type SessionDetail = {
 	parent: SessionSummary | null,
 	children: SessionSummary[],
+	/**  By each child's id, the index of the subtask in which it began. */
+	childSubtasks: { [key in string]: number },
 	/**  The task lists that it worked on. */
 	lists: TaskList[],
 } & SessionSummary & Outline;

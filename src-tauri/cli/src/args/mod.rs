@@ -4,14 +4,15 @@ pub mod tasks;
 
 use std::path::PathBuf;
 
+use chrono::{Local, NaiveDate, NaiveTime};
 use clap::{
     Parser, Subcommand, ValueEnum,
     builder::{PossibleValuesParser, TypedValueParser},
 };
-use serde::de::DeserializeOwned;
+use strum::VariantArray;
 use yardlight_core::{
-    api::{ExportFormat, SessionSort},
-    model::Agent,
+    api::ExportFormat,
+    model::{Agent, SessionSort, Timestamp},
 };
 
 /// Follow your coding agents' sessions and tasks
@@ -79,7 +80,10 @@ pub enum Command {
     /// Serve the UI and the HTTP API on 127.0.0.1, and print the URL
     Serve(Serve),
     /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that is to load it
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(clap::Args)]
@@ -87,13 +91,13 @@ pub struct Sessions {
     /// Words that must all be in the prompts, project, model or id
     pub words: Vec<String>,
     /// Only this agent's sessions
-    #[arg(long, value_parser = one_of::<Agent>(Agent::ALL.map(Agent::id)))]
+    #[arg(long, value_parser = one_of::<Agent>())]
     pub agent: Option<Agent>,
     /// Only this project's sessions, by its path or name
     #[arg(long)]
     pub project: Option<String>,
     /// What to order by
-    #[arg(long, default_value = "updated", value_parser = one_of::<SessionSort>(["updated", "started", "title", "messages", "subtasks", "cost"]))]
+    #[arg(long, default_value = "updated", value_parser = one_of::<SessionSort>())]
     pub sort: SessionSort,
     /// Turn the order round
     #[arg(long)]
@@ -115,7 +119,7 @@ pub struct Export {
     #[arg(long, value_name = "N")]
     pub subtask: Option<u32>,
     /// Markdown unless given, or unless --json is
-    #[arg(long, value_parser = one_of::<ExportFormat>(["markdown", "json"]))]
+    #[arg(long, value_parser = one_of::<ExportFormat>())]
     pub format: Option<ExportFormat>,
     /// Write to this file in place of standard output
     #[arg(long, short, value_name = "FILE")]
@@ -136,6 +140,7 @@ pub struct Serve {
 
 #[derive(clap::Args)]
 pub struct Hooks {
+    /// What to do
     pub action: HooksAction,
     /// Make the change without asking
     #[arg(long, short)]
@@ -163,10 +168,22 @@ impl Args {
     }
 }
 
-/// A flag whose values are the JSON names of one of the core's enums.
-fn one_of<T>(names: impl IntoIterator<Item = &'static str>) -> impl TypedValueParser<Value = T>
+/// A flag whose values are the names of one of the core's enums.
+fn one_of<T>() -> impl TypedValueParser<Value = T>
 where
-    T: DeserializeOwned + Clone + Send + Sync + 'static,
+    T: VariantArray + Into<&'static str> + Copy + Send + Sync,
 {
-    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
+    PossibleValuesParser::new(T::VARIANTS.iter().map(|value| (*value).into()))
+        .try_map(|name| T::VARIANTS.iter().copied().find(|value| (*value).into() == name).ok_or("unknown"))
+}
+
+/// The start of a local day, or of one `days_later`. A full time is taken as it is.
+fn day(text: &str, days_later: i64) -> Result<Timestamp, &'static str> {
+    let noon = |date: NaiveDate| {
+        date.and_time(NaiveTime::from_hms_opt(12, 0, 0)?).and_local_timezone(Local).single()
+    };
+    let date = || Timestamp::from_millis(noon(text.parse().ok()?)?.timestamp_millis());
+    let ago = || Some(Timestamp::now().days_later(-i64::from(text.strip_suffix('d')?.parse::<u16>().ok()?)));
+    (Timestamp::parse(text).or_else(|| Some(date().or_else(ago)?.days_later(days_later))))
+        .ok_or("give a day such as 2026-03-01, or a number of days such as 7d")
 }

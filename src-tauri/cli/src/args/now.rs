@@ -1,10 +1,6 @@
-use chrono::{Local, NaiveDate, NaiveTime};
-use yardlight_core::{
-    api::HitKind,
-    model::{Agent, Timestamp},
-};
+use yardlight_core::model::{Agent, HitKind, Timestamp};
 
-use super::one_of;
+use super::{day, one_of};
 
 #[derive(clap::Args)]
 pub struct Now {
@@ -22,10 +18,10 @@ pub struct Search {
     #[arg(long)]
     pub project: Option<String>,
     /// Only this agent's
-    #[arg(long, value_parser = one_of::<Agent>(Agent::ALL.map(Agent::id)))]
+    #[arg(long, value_parser = one_of::<Agent>())]
     pub agent: Option<Agent>,
     /// Only hits of this kind
-    #[arg(long, value_parser = one_of::<HitKind>(HitKind::ALL.map(HitKind::id)))]
+    #[arg(long, value_parser = one_of::<HitKind>())]
     pub kind: Option<HitKind>,
     /// From this day on, as in 2026-03-01, or from a number of days ago, as in 7d
     #[arg(long, value_name = "DATE", value_parser = |text: &str| day(text, 0))]
@@ -36,15 +32,4 @@ pub struct Search {
     /// Show at most this many
     #[arg(long, value_name = "N", default_value_t = 30)]
     pub limit: u32,
-}
-
-/// The start of a local day, or of one `days_later`. A full time is taken as it is.
-fn day(text: &str, days_later: i64) -> Result<Timestamp, &'static str> {
-    let noon = |date: NaiveDate| {
-        date.and_time(NaiveTime::from_hms_opt(12, 0, 0)?).and_local_timezone(Local).single()
-    };
-    let date = || Timestamp::from_millis(noon(text.parse().ok()?)?.timestamp_millis());
-    let ago = || Some(Timestamp::now().days_later(-i64::from(text.strip_suffix('d')?.parse::<u16>().ok()?)));
-    (Timestamp::parse(text).or_else(|| Some(date().or_else(ago)?.days_later(days_later))))
-        .ok_or("give a day such as 2026-03-01, or a number of days such as 7d")
 }

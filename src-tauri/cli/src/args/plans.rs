@@ -5,7 +5,7 @@ pub struct Plan {
     /// The project's folder, or one inside it
     #[arg(long, value_name = "FOLDER", default_value = ".")]
     pub project: String,
-    /// Taskmaster's current one unless given
+    /// The tag to use. Taskmaster's current one unless given
     #[arg(long)]
     pub tag: Option<String>,
 }
@@ -45,13 +45,17 @@ pub enum Notes {
     },
     /// Put a lost note back
     Restore {
+        /// The note's, from `notes list`
         id: String,
         /// The task to put it on, if its own is gone
         #[arg(long, value_name = "ID")]
         to: Option<String>,
     },
     /// Accept a note's loss, and stop listing it
-    Dismiss { id: String },
+    Dismiss {
+        /// The note's, from `notes list`
+        id: String,
+    },
 }
 
 #[derive(Subcommand)]
@@ -59,7 +63,13 @@ pub enum Hosts {
     /// List the approved hosts
     List,
     /// Let a project's config send your key to this host
-    Approve { host: String },
-    /// Take that back
-    Revoke { host: String },
+    Approve {
+        /// As in https://models.example.com
+        host: String,
+    },
+    /// Stop trusting a host
+    Revoke {
+        /// As `hosts list` shows it
+        host: String,
+    },
 }

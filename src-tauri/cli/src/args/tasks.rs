@@ -1,9 +1,9 @@
 use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
-use yardlight_core::model::TaskStatus;
+use yardlight_core::model::{TaskStatus, Timestamp};
 
-use super::one_of;
+use super::{day, one_of};
 
 #[derive(Args)]
 pub struct Tasks {
@@ -113,7 +113,7 @@ pub struct List {
     #[command(flatten)]
     pub scope: Scope,
     /// Only tasks with this status. Any but deleted unless given
-    #[arg(long, value_parser = one_of::<TaskStatus>(TaskStatus::ALL.map(TaskStatus::id)))]
+    #[arg(long, value_parser = one_of::<TaskStatus>())]
     pub status: Option<TaskStatus>,
     /// Only pending tasks with no owner and no open blocker
     #[arg(long, conflicts_with = "blocked")]
@@ -121,6 +121,9 @@ pub struct List {
     /// Only pending tasks with an open blocker
     #[arg(long)]
     pub blocked: bool,
+    /// Only tasks completed from this day on, as in 2026-03-01 or 7d, the latest first
+    #[arg(long, value_name = "DATE", value_parser = |text: &str| day(text, 0))]
+    pub completed_since: Option<Timestamp>,
     /// Show at most this many
     #[arg(long, value_name = "N")]
     pub limit: Option<u32>,

@@ -1,8 +1,8 @@
 use serde_json::json;
 use yardlight_core::{
     Error, Result, Work, Yardlight,
-    api::{Folders, Opened, SessionQuery},
-    model::{Folder, Problem},
+    api::Folders,
+    model::{Folder, Opened, Problem, SessionQuery},
     text::counted,
 };
 

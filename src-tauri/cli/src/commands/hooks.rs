@@ -48,9 +48,9 @@ fn confirmed() -> bool {
 /// The first root's state is also given at the top, since most people have only that one.
 fn status(app: &Yardlight, root: Option<&str>, output: Output) -> Result<()> {
     let mut roots = app.claude_setups()?;
-    if let Some(root) = root {
-        let file = app.edit_claude_settings(Some(root.into()), SettingsEdit::UninstallHooks, None)?.file;
-        roots.retain(|setup| setup.file == file);
+    if root.is_some() {
+        let home = app.claude_home(root)?;
+        roots.retain(|setup| home == *setup.root);
     }
     let first = roots.first().ok_or_else(|| {
         Error::new(ErrorCode::NotFound, "There is no home folder. Set HOME or CLAUDE_CONFIG_DIR.")

@@ -14,7 +14,8 @@ use clap::CommandFactory;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use yardlight_core::{
     Env, Result, Yardlight,
-    api::{Options, Progress, SyncReport},
+    api::Options,
+    model::{Progress, SyncReport},
 };
 
 pub use folders::open;

@@ -1,6 +1,6 @@
 use yardlight_core::{
     Result, Yardlight,
-    api::{Collision, Now, ReadyTask},
+    api::{Collision, Now, ReadyTask, board_key},
     model::{SessionState, State, TaskList, Timestamp},
     text::{counted, last_segment, one_line, span},
 };
@@ -62,7 +62,7 @@ fn board_row(list: &TaskList) -> [String; 7] {
         list.program.label().into(),
         project_name(list.project.as_deref()),
         format!("{}/{}", list.stats.completed, list.task_count),
-        format!("board/{}", list.list_id),
+        board_key(&list.list_id),
         format!("{}\n  {} in progress", one_line(&list.title, 70), counted(list.stats.in_progress, "task")),
     ]
 }

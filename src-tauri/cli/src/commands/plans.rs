@@ -53,8 +53,8 @@ fn describe(plan: &Plan) -> String {
     let rows = table(["ID", "STATUS", "PRIORITY", ">COMPLEXITY", ">NOTES", "TITLE"], shown.map(row));
     let others: Vec<_> = plan.tags.iter().filter(|tag| **tag != plan.tag).map(String::as_str).collect();
     let others = if others.is_empty() { String::new() } else { format!(" (others: {})", others.join(", ")) };
-    let next = plan.rows().into_iter().find(|row| Some(&row.id) == plan.next.as_ref());
-    let next = next
+    let next = plan
+        .next_row()
         .map_or("Nothing is next.".into(), |next| format!("Next: {} {}", next.id, one_line(&next.title, 80)));
     let lost = match plan.lost_notes.len() {
         0 => String::new(),
@@ -103,12 +103,10 @@ pub fn update_subtask(app: &Yardlight, args: args::UpdateSubtask, output: Output
         research: Some(args.research),
         verbatim: Some(args.verbatim),
     })?;
-    let UpdateData { message, subtask, subtask_id, tag_info, telemetry_data, note_id, warnings, .. } =
-        &reply.data;
+    let UpdateData { message, subtask_id, tag_info, telemetry_data, note_id, warnings, .. } = &reply.data;
     warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
     output.show(&reply, |_| {
-        let details = subtask["details"].as_str().unwrap_or_default();
-        let block = details.rfind("<info added on").map_or("", |start| &details[start..]);
+        let block = reply.data.last_block();
         let by = telemetry_data.as_ref().map_or("as written".into(), |used| {
             format!("drafted by {}, {}", used.model_used, counted(used.total_tokens, "token"))
         });

@@ -1,7 +1,6 @@
 use yardlight_core::{
     Result, Yardlight,
-    api::{Hit, SearchQuery},
-    model::Place,
+    model::{Hit, Place, SearchQuery},
     text::{last_segment, one_line},
 };
 
@@ -34,7 +33,9 @@ pub fn run(app: &Yardlight, args: Search, output: Output) -> Result<()> {
 fn describe(hit: &Hit) -> String {
     let place = match &hit.place {
         Place::Session { id, subtask: Some(index) } => format!("session {id}, subtask {index}"),
-        Place::Plan { tag, task, .. } => format!("Taskmaster {} {task} in {tag}", hit.kind.id()),
+        Place::Plan { tag: Some(tag), task: Some(task), .. } => {
+            format!("Taskmaster {} {task} in {tag}", hit.kind.id())
+        }
         _ => format!("{} {}", hit.kind.id(), hit.id),
     };
     let facts = [

@@ -2,8 +2,8 @@ use std::path::Path;
 
 use yardlight_core::{
     ErrorCode, Result, Yardlight,
-    api::{ExportFormat, ExportOptions, SessionQuery, Target},
-    model::{SessionSummary, SubtaskEntry},
+    api::{ExportFormat, ExportOptions, Target},
+    model::{SessionQuery, SessionSummary, SubtaskEntry},
     text::{counted, last_segment, one_line},
 };
 

@@ -15,7 +15,7 @@ use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 use serde_json::Value;
 use utoipa_axum::{router::OpenApiRouter, routes};
-use yardlight_core::{Error, ErrorCode, api::Change};
+use yardlight_core::{Error, ErrorCode, model::Change};
 
 use super::{
     App,

@@ -9,7 +9,7 @@ use axum::{
     response::Response,
 };
 use subtle::ConstantTimeEq;
-use yardlight_core::{Error, ErrorCode, Result};
+use yardlight_core::{Env, Error, ErrorCode, Result};
 
 use super::reply::Refusal;
 
@@ -30,10 +30,9 @@ pub struct Token {
 }
 
 impl Token {
-    pub fn from_env() -> Result<Self> {
-        if let Some(secret) = std::env::var("YARDLIGHT_TOKEN").ok().filter(|secret| !secret.trim().is_empty())
-        {
-            return Ok(Self { secret: secret.trim().into(), made_here: false });
+    pub fn from_env(env: &Env) -> Result<Self> {
+        if let Some(secret) = env.text("YARDLIGHT_TOKEN") {
+            return Ok(Self { secret: secret.into(), made_here: false });
         }
         let mut bytes = [0; 16];
         getrandom::fill(&mut bytes).map_err(|cause| {

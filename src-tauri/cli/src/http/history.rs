@@ -6,11 +6,11 @@ use axum::{
     response::IntoResponse,
 };
 use utoipa_axum::{router::OpenApiRouter, routes};
-use yardlight_core::api::*;
+use yardlight_core::{api::*, model::*};
 
 use super::{
     App,
-    reply::{Id, Params, Refusal, Reply, run},
+    reply::{Id, Params, Refusal, Reply, read, run},
 };
 use crate::output::Failure;
 
@@ -30,7 +30,7 @@ pub fn routes() -> OpenApiRouter<App> {
 ))]
 async fn list_sessions(State(app): State<App>, query: Params<SessionQuery>) -> Reply<SessionPage> {
     let Query(query) = query?;
-    run(app, |app| app.catch_up().and_then(|()| app.sessions(query))).await
+    read(app, |app| app.sessions(query)).await
 }
 
 /// Get a session with its subtasks, tools, files, environment and checklist
@@ -40,7 +40,7 @@ async fn list_sessions(State(app): State<App>, query: Params<SessionQuery>) -> R
 ))]
 async fn get_session(State(app): State<App>, id: Id) -> Reply<SessionDetail> {
     let Path(id) = id?;
-    run(app, |app| app.catch_up().and_then(|()| app.session(id))).await
+    read(app, |app| app.session(id)).await
 }
 
 /// Get a session's subtasks

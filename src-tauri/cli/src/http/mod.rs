@@ -16,7 +16,7 @@ use std::{
 
 use axum::{
     Json, Router,
-    extract::DefaultBodyLimit,
+    extract::{DefaultBodyLimit, Request},
     http::{Method, StatusCode, Uri, header},
     middleware,
     response::{IntoResponse, Response},
@@ -28,7 +28,7 @@ use utoipa::{
     openapi::security::{Http, HttpAuthScheme, SecurityScheme},
 };
 use utoipa_axum::router::OpenApiRouter;
-use yardlight_core::{Error, ErrorCode, Result, Yardlight};
+use yardlight_core::{Error, ErrorCode, Result, Yardlight, model::Place};
 
 use self::{guard::Token, reply::Refusal};
 use crate::{
@@ -46,18 +46,12 @@ type App = Arc<Yardlight>;
 struct Description;
 
 pub fn serve(app: App, args: args::Serve, output: Output) -> Result<()> {
-    let token = Token::from_env()?;
+    let token = Token::from_env(app.env())?;
     let listener = listen(args.port)?;
     // Opening the database here makes a fault in it stop the server, and starts the watcher.
     let opened = commands::open(&app, [args.paths, args.project].concat())?;
     let port = listener.local_addr().map_err(failed)?.port();
-    let link = |screen, id| format!("#/{screen}/{}", utf8_percent_encode(id, NON_ALPHANUMERIC));
-    let screen = match (&opened.session_ids[..], &opened.list_ids[..], &opened.projects[..]) {
-        (.., [project]) => link("plan", project),
-        ([id], ..) => link("session", id),
-        ([], [id], _) => link("board", id),
-        _ => String::new(),
-    };
+    let screen = opened.place.as_ref().map(fragment).unwrap_or_default();
     let url = format!("http://127.0.0.1:{port}/{}{screen}", token.url_query());
 
     let router = router(app.clone(), token);
@@ -69,6 +63,20 @@ pub fn serve(app: App, args: args::Serve, output: Output) -> Result<()> {
             .await
             .map_err(failed)
     })
+}
+
+/// The end of the UI's address for what was opened.
+fn fragment(place: &Place) -> String {
+    let link = |screen, id| format!("#/{screen}/{}", utf8_percent_encode(id, NON_ALPHANUMERIC));
+    match place {
+        Place::Now => String::new(),
+        Place::Sessions => "#/sessions".into(),
+        Place::Lists => "#/boards/lists".into(),
+        Place::Plans => "#/plans".into(),
+        Place::Session { id, .. } => link("session", id),
+        Place::Board { id, .. } => link("board", id),
+        Place::Plan { project, .. } => link("plan", project),
+    }
 }
 
 fn failed(cause: std::io::Error) -> Error {
@@ -102,9 +110,22 @@ fn router(app: App, token: Token) -> Router {
     .route_layer(middleware::from_fn_with_state(Arc::new(token), guard::require_token))
     .route("/openapi.json", get(Json(description)))
     .fallback(ui)
+    .layer(middleware::map_request(drop_blank_parameters))
     .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
     .layer(middleware::from_fn(guard::require_local))
     .with_state(app)
+}
+
+/// A form sends `status=` for "any".
+async fn drop_blank_parameters(mut request: Request) -> Request {
+    let is_given = |pair: &&str| pair.split_once('=').is_some_and(|(_, value)| !value.is_empty());
+    if let Some(query) = request.uri().query() {
+        let given: Vec<_> = query.split('&').filter(is_given).collect();
+        if let Ok(uri) = format!("{}?{}", request.uri().path(), given.join("&")).parse() {
+            *request.uri_mut() = uri;
+        }
+    }
+    request
 }
 
 async fn ui(method: Method, uri: Uri) -> Response {

@@ -2,11 +2,14 @@
 
 use axum::extract::{Query, State, rejection::QueryRejection};
 use utoipa_axum::{router::OpenApiRouter, routes};
-use yardlight_core::api::{Hits, Now, SearchQuery};
+use yardlight_core::{
+    api::{Hits, Now},
+    model::SearchQuery,
+};
 
 use super::{
     App,
-    reply::{Reply, run},
+    reply::{Reply, read},
 };
 use crate::output::Failure;
 
@@ -20,7 +23,7 @@ pub fn routes() -> OpenApiRouter<App> {
     (status = "4XX", description = "A bad token", body = Failure),
 ))]
 async fn now(State(app): State<App>) -> Reply<Now> {
-    run(app, |app| app.catch_up().and_then(|()| app.now())).await
+    read(app, |app| app.now()).await
 }
 
 /// Search sessions, tasks and notes
@@ -30,5 +33,5 @@ async fn now(State(app): State<App>) -> Reply<Now> {
 ))]
 async fn search(State(app): State<App>, query: Result<Query<SearchQuery>, QueryRejection>) -> Reply<Hits> {
     let Query(query) = query?;
-    run(app, |app| app.catch_up().and_then(|()| app.search(query))).await
+    read(app, |app| app.search(query)).await
 }

@@ -27,6 +27,14 @@ pub async fn run<T: Send + 'static>(
     Ok(Json(app.in_background(operation).await?))
 }
 
+/// Runs an operation once the folders have been looked through.
+pub async fn read<T: Send + 'static>(
+    app: App,
+    operation: impl FnOnce(&Yardlight) -> Result<T, Error> + Send + 'static,
+) -> Reply<T> {
+    run(app, |app| app.catch_up().and_then(|()| operation(app))).await
+}
+
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         use ErrorCode::*;

@@ -12,11 +12,11 @@ use futures_util::stream;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
-use yardlight_core::{Error, Yardlight, api::*, model::*};
+use yardlight_core::{Error, api::*, model::*};
 
 use super::{
     App,
-    reply::{Id, Params, Refusal, Reply, run},
+    reply::{Id, Params, Refusal, Reply, read},
 };
 use crate::output::Failure;
 
@@ -32,14 +32,6 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(active_tasks))
         .routes(routes!(available_tasks))
         .routes(routes!(follow_tasks))
-}
-
-/// Runs an operation once the folders have been looked through.
-async fn read<T: Send + 'static>(
-    app: App,
-    operation: impl FnOnce(&Yardlight) -> Result<T, Error> + Send + 'static,
-) -> Reply<T> {
-    run(app, |app| app.catch_up().and_then(|()| operation(app))).await
 }
 
 /// List tasks
@@ -159,7 +151,7 @@ async fn available_tasks(app: State<App>, id: Id, query: Params<TaskQuery>) -> R
 /// It opens with a `synced` for each open task. With `Last-Event-ID`, it carries on from there
 /// instead; if that is too long ago, a `synced` with no task says to fetch everything again.
 #[utoipa::path(get, path = "/api/events/tasks", tag = "tasks", params(TaskQuery, ("Last-Event-ID" = Option<i64>, Header)), responses(
-    (status = OK, description = "A `task-update` event for each change", content_type = "text/event-stream", body = TaskUpdate),
+    (status = OK, description = "A `task-update` event for each change, and a `task-stats` after each run of them", content_type = "text/event-stream", body = TaskUpdate),
     (status = "4XX", description = "A bad query or token", body = Failure),
 ))]
 async fn follow_tasks(
@@ -172,18 +164,38 @@ async fn follow_tasks(
         .get("last-event-id")
         .map(|id| id.to_str().ok().and_then(|id| id.trim().parse().ok()).unwrap_or(i64::MIN));
     let follower = Follower::start(app, query?.0, after).await?;
-    // Each id is a point to carry on from. So a client has one even before the first change, and
-    // none for a snapshot of which it has seen only a part.
-    let events = stream::unfold((follower, None), async |(mut follower, mut told)| {
-        if let Some(position) = follower.position().filter(|position| told != Some(*position)) {
-            return Some((Ok(Event::default().id(position.to_string())), (follower, Some(position))));
-        }
-        let update = follower.next().await?.inspect_err(|error| tracing::warn!("{error}")).ok()?;
-        let mut event = Event::default().event("task-update");
-        if follower.position().is_some() || update.event_type != UpdateType::Synced {
-            (event, told) = (event.id(update.sequence.to_string()), Some(update.sequence));
-        }
-        Some((event.json_data(update), (follower, told)))
+    let events = stream::unfold(Feed { follower, told: None, counted: None }, async |mut feed| {
+        Some((feed.next().await?, feed))
     });
     Ok(Sse::new(events).keep_alive(KeepAlive::default()))
+}
+
+struct Feed {
+    follower: Follower,
+    /// The last id that was sent, and the position of the last counts.
+    told: Option<i64>,
+    counted: Option<i64>,
+}
+
+impl Feed {
+    /// Each id is a point to carry on from. So a client has one even before the first change, and
+    /// none for a snapshot of which it has seen only a part.
+    async fn next(&mut self) -> Option<Result<Event, axum::Error>> {
+        let logged = |error: &Error| tracing::warn!("{error}");
+        if let Some(position) = self.follower.position() {
+            if self.told.replace(position) != Some(position) {
+                return Some(Ok(Event::default().id(position.to_string())));
+            }
+            if self.counted.replace(position) != Some(position) {
+                let stats = self.follower.stats().await.inspect_err(logged).ok()?;
+                return Some(Event::default().event("task-stats").json_data(stats));
+            }
+        }
+        let update = self.follower.next().await?.inspect_err(logged).ok()?;
+        let mut event = Event::default().event("task-update");
+        if self.follower.position().is_some() || update.event_type != UpdateType::Synced {
+            (event, self.told) = (event.id(update.sequence.to_string()), Some(update.sequence));
+        }
+        Some(event.json_data(update))
+    }
 }

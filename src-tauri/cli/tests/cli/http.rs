@@ -211,7 +211,8 @@ fn a_client_that_reconnects_gets_what_it_missed_even_from_a_new_server() {
     let server = Server::start(&home, None);
     let updates = server
         .task_events(Some(last_id))
-        .filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data: ")?).ok());
+        .filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data: ")?).ok())
+        .filter(|data| data["eventType"].is_string());
     let told: Vec<_> = updates
         .take(2)
         .map(|it| json!([it["eventType"], it["task"]["id"], it["task"]["status"], it["task"]["available"]]))
@@ -247,4 +248,24 @@ fn now_and_search_have_routes() {
     assert_eq!(server.get("/api/search?q=two%20lines&kind=task").1["hits"][0]["id"], "plan:4");
     assert_eq!(server.get("/api/search?q=x&since=soon").0, 400);
     assert_eq!(server.send("/api/now", &[]).status(), 401);
+}
+
+#[test]
+fn a_filter_may_be_in_camel_case_or_blank_and_the_stream_carries_counts() {
+    let home = Home::with_plan();
+    let server = Server::start(&home, None);
+    let count = |query: &str| server.get(&format!("/api/tasks?{query}")).1["totalCount"].clone();
+    let queries = ["availableOnly=true", "blockedOnly=true", "agentName=api", "status=&list_id=&agent_name="];
+    assert_eq!(queries.map(count), [1, 1, 1, 4]);
+
+    let stream =
+        server.send("/api/events/tasks", &[("Authorization", &server.bearer)]).into_body().into_reader();
+    let mut lines = std::io::BufRead::lines(std::io::BufReader::new(stream)).map(Result::unwrap);
+    let mut completed = || {
+        lines.find(|line| line == "event: task-stats").unwrap();
+        serde_json::from_str::<serde_json::Value>(&lines.next().unwrap()["data:".len()..]).unwrap()["completed"].clone()
+    };
+    assert_eq!(completed(), 1);
+    home.write_task("plan", "4", json!({ "status": "completed" }));
+    assert_eq!(completed(), 2);
 }

@@ -50,7 +50,7 @@ fn a_file_that_is_too_large_too_deep_or_too_crowded_is_left_out() {
 fn a_line_that_is_too_long_or_too_deep_costs_only_itself() {
     let home = Home::with_sessions(2);
     let open = |number| fs::File::options().append(true).open(home.transcript(number)).unwrap();
-    open(0).set_len(400 << 20).unwrap();
+    fs::File::options().write(true).open(home.transcript(0)).unwrap().set_len(400 << 20).unwrap();
     open(0).write_all(b"\n").unwrap();
     writeln!(open(1), r#"{{"type":"user","extra":{}{}}}"#, "[".repeat(5000), "]".repeat(5000)).unwrap();
     (0..2).for_each(|number| home.add_turn(number, 3));

@@ -119,3 +119,31 @@ fn an_agent_reads_and_appends_over_mcp() {
     assert_eq!(call("list_tasks", json!({ "available": true })).1["tasks"][0]["taskId"], "4");
     mcp.end();
 }
+
+/// Linux refuses to replace another user's file in a sticky folder, as Windows does a file that is open.
+#[cfg(unix)]
+#[test]
+fn a_refused_rename_is_tried_again_for_a_while() {
+    let (home, file) = Home::with_taskmaster();
+    if std::os::unix::fs::MetadataExt::uid(&fs::metadata(&file).unwrap()) != 0 {
+        return eprintln!("Skipped: only root can act as two users");
+    }
+    let folder = file.parent().unwrap();
+    crate::set_mode(&file, 0o666);
+    crate::set_mode(folder, 0o1777);
+    let mut append =
+        home.unprivileged(&["update-subtask", "--id", "1.2", "--prompt", "Patient", "--verbatim"]);
+    let refusal = String::from_utf8(append.output().unwrap().stderr).unwrap();
+    assert!(refusal.contains("holds it open") && refusal.contains("tasks.json is unchanged"), "{refusal}");
+
+    let mut child = append.stdout(Stdio::null()).spawn().unwrap();
+    let is_written = |entry: fs::DirEntry| {
+        entry.path().extension().unwrap() == "tmp" && entry.metadata().unwrap().len() > 0
+    };
+    crate::running::eventually("the new file waits", || {
+        fs::read_dir(folder).unwrap().flatten().any(is_written)
+    });
+    crate::set_mode(folder, 0o777);
+    assert!(child.wait().unwrap().success());
+    assert_eq!(fs::read_to_string(&file).unwrap().matches("Patient").count(), 1);
+}

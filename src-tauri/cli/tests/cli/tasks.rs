@@ -130,3 +130,15 @@ fn watch_prints_the_open_tasks_and_then_each_change() {
         [json!(["synced", "2", true]), json!(["created", "6", true]), json!(["deleted", "6", true])]
     );
 }
+
+#[test]
+fn recent_completions_are_listed_and_a_sync_counts_one_agents_tasks() {
+    let home = Home::with_plan();
+    assert_eq!(home.json(&["tasks", "sync", "--agent", "api"])["tasksAdded"], 1);
+    for id in ["4", "2"] {
+        let input = json!({ "taskId": id, "status": "completed" }).to_string();
+        home.text(&["tasks", "hook-update", "--session", "s", "--list-id", "plan", "--input", &input]);
+    }
+    assert_eq!(task_ids(&home.json(&["tasks", "list", "--completed-since", "1d"])), ["2", "4"]);
+    assert_eq!(home.json(&["tasks", "list", "--completed-since", "2999-01-01"])["totalCount"], 0);
+}

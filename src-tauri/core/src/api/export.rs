@@ -4,6 +4,7 @@ use std::{fs, path::Path, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
+use strum::{IntoStaticStr, VariantArray};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Target, Yardlight, markdown, sessions::read_path};
@@ -24,8 +25,11 @@ pub struct ExportOptions {
     pub subtask: Option<u32>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, Type, ToSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Deserialize, Type, ToSchema, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
 pub enum ExportFormat {
     #[default]
     Markdown,

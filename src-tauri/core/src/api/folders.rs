@@ -5,11 +5,7 @@ use specta::Type;
 use utoipa::ToSchema;
 
 use super::Yardlight;
-use crate::{
-    Error, Result,
-    model::{Agent, Folder, Problem, Project, count},
-    sources,
-};
+use crate::{Result, model::*, sources};
 
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -33,12 +29,6 @@ pub struct Status {
     pub agents: Vec<Agent>,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Type, ToSchema)]
-pub struct Progress {
-    pub done: u32,
-    pub total: u32,
-}
-
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Folders {
@@ -49,29 +39,6 @@ pub struct Folders {
     pub searched: Vec<String>,
     /// Those that belong to none of the folders.
     pub problems: Vec<Problem>,
-}
-
-#[derive(Debug, Clone, Default, Serialize, Type, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Opened {
-    pub session_ids: Vec<String>,
-    pub list_ids: Vec<String>,
-    /// Taskmaster projects.
-    pub projects: Vec<String>,
-    /// One for each path that held nothing that is read.
-    pub errors: Vec<Error>,
-}
-
-/// How many sessions a sync read again, left alone and found gone.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Type, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct SyncReport {
-    pub read: u32,
-    pub unchanged: u32,
-    pub removed: u32,
-    /// How much of Claude Code's transcripts was read.
-    #[specta(type = specta_typescript::Number)]
-    pub transcript_bytes: u64,
 }
 
 impl Yardlight {
@@ -124,8 +91,8 @@ impl Yardlight {
     pub fn open_paths(&self, paths: Vec<String>) -> Result<Opened> {
         let library = self.library()?;
         let mut opened = Opened::default();
-        for path in paths {
-            match library.open_path(&self.env.expand_home(&path)) {
+        for path in &paths {
+            match library.open_path(&self.env.expand_home(path)) {
                 Ok(found) => {
                     opened.session_ids.extend(found.session_ids);
                     opened.list_ids.extend(found.list_ids);
@@ -138,6 +105,17 @@ impl Yardlight {
             let mut seen = std::collections::HashSet::new();
             ids.retain(|id| seen.insert(id.clone()));
         }
+        opened.place = match (&opened.projects[..], &opened.session_ids[..], &opened.list_ids[..]) {
+            _ if opened.errors.len() == paths.len() => None,
+            ([project], ..) => {
+                Some(Place::Plan { project: project.clone(), tag: None, task: None, note: None })
+            }
+            ([_, ..], ..) => Some(Place::Plans),
+            (_, [id], _) => Some(Place::Session { id: id.clone(), subtask: None }),
+            (_, [_, ..], _) => Some(Place::Sessions),
+            (.., [id]) => Some(Place::Board { id: id.clone(), task: None }),
+            _ => Some(Place::Lists),
+        };
         Ok(opened)
     }
 
@@ -155,8 +133,8 @@ impl Yardlight {
         self.library()?.scan(on_progress)
     }
 
-    /// Returns once the folders have been looked through at least once.
+    /// Returns once what is stored can be relied on. With a watcher, that takes only its first scan.
     pub fn catch_up(&self) -> Result<()> {
-        self.library()?.catch_up()
+        if self.watch { self.library()?.catch_up() } else { self.sync().map(drop) }
     }
 }

@@ -3,7 +3,7 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use super::{Changes, TaskQuery, Yardlight};
+use super::{Changes, Yardlight};
 use crate::{Result, model::*};
 
 pub struct Follower {
@@ -19,12 +19,7 @@ impl Follower {
     /// Carries on `after` an update's sequence. With none, it opens with a `synced` for each task
     /// that is pending or in progress. Only the query's list, agent and session count.
     pub async fn start(app: Arc<Yardlight>, query: TaskQuery, after: Option<i64>) -> Result<Self> {
-        let query = TaskQuery {
-            list_id: query.list_id,
-            agent: query.agent,
-            session_id: query.session_id,
-            ..TaskQuery::default()
-        };
+        let query = query.scope();
         let (changes, scope) = (app.changes(), query.clone());
         let (sequence, ready) = Arc::clone(&app)
             .in_background(move |app| {
@@ -38,6 +33,14 @@ impl Follower {
     /// The point up to which everything has been handed over, unless a `synced` is still to come.
     pub fn position(&self) -> Option<i64> {
         self.ready.is_empty().then_some(self.sequence)
+    }
+
+    /// Of the list, agent or session that is followed.
+    pub async fn stats(&self) -> Result<TaskStats> {
+        let scope = TaskQuery { limit: Some(0), ..self.query.clone() };
+        Arc::clone(&self.app)
+            .in_background(move |app| Ok(app.library()?.store.tasks(&scope, app.time())?.stats))
+            .await
     }
 
     /// Waits for the next update. `None` once the app is gone.

@@ -1,68 +1,18 @@
-//! Operations on Claude Code's settings, and on hook events that come with no spool between.
-
-use std::path::PathBuf;
+//! Hook events that come with no spool between.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use specta::Type;
 use utoipa::ToSchema;
 
 use super::Yardlight;
 use crate::{
     Error, ErrorCode, Result,
-    claude_settings::SettingsFile,
     model::Task,
     sources::{
+        hash_of,
         hook::{self, Delivery},
-        stable_hash,
     },
 };
-
-/// How one Claude Code home is set up.
-#[derive(Debug, Clone, Serialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub struct ClaudeSetup {
-    pub root: String,
-    pub file: String,
-    pub installed: bool,
-    pub hooks: HookState,
-    /// `disableAllHooks` is set, so no hook runs.
-    pub hooks_disabled: bool,
-    /// `CLAUDE_CODE_ENABLE_TODO_TOOLS` is set in the file.
-    pub task_tools_enabled: bool,
-    /// Why the file cannot be read or changed.
-    pub problem: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub enum HookState {
-    Absent,
-    Installed,
-    /// Installed by another version, or from another place.
-    Outdated,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub enum SettingsEdit {
-    InstallHooks,
-    UninstallHooks,
-    EnableTaskTools,
-}
-
-#[derive(Debug, Clone, Serialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub struct SettingsChange {
-    pub file: String,
-    /// Empty if there is nothing to change.
-    pub diff: String,
-    /// Give this back to make the change that was shown.
-    pub token: String,
-    /// The file was written.
-    pub changed: bool,
-    pub backup: Option<String>,
-}
 
 /// A task tool's call, as a hook script of one's own reports it.
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
@@ -109,69 +59,6 @@ pub struct HookReply {
 }
 
 impl Yardlight {
-    pub fn claude_setups(&self) -> Result<Vec<ClaudeSetup>> {
-        let library = self.library()?;
-        let setup = |root: PathBuf| {
-            let file = SettingsFile::read(&root);
-            let hooks = file.as_ref().map_or(HookState::Absent, |file| file.hook_state(&library.env));
-            ClaudeSetup {
-                file: root.join("settings.json").display().to_string(),
-                root: root.display().to_string(),
-                installed: hooks == HookState::Installed,
-                hooks,
-                hooks_disabled: file.as_ref().is_ok_and(SettingsFile::disables_hooks),
-                task_tools_enabled: file.as_ref().is_ok_and(SettingsFile::enables_task_tools),
-                problem: file.err().map(|error| error.message),
-            }
-        };
-        Ok(library.claude_homes()?.into_iter().map(setup).collect())
-    }
-
-    /// With no token, only shows the change. `root` is the usual Claude Code home unless given.
-    pub fn edit_claude_settings(
-        &self,
-        root: Option<String>,
-        edit: SettingsEdit,
-        token: Option<String>,
-    ) -> Result<SettingsChange> {
-        let library = self.library()?;
-        let real = |path: &PathBuf| dunce::canonicalize(path).unwrap_or(path.clone());
-        let wanted = root.as_deref().map(|root| real(&library.env.expand_home(root)));
-        let home = library
-            .claude_homes()?
-            .into_iter()
-            .find(|home| wanted.as_ref().is_none_or(|wanted| *wanted == real(home)));
-        let home = home.ok_or_else(|| {
-            let name = root.as_deref().unwrap_or("~/.claude");
-            Error::new(
-                ErrorCode::NotFound,
-                format!("{name} is not a known Claude Code folder. Add it with `yardlight sync PATH`."),
-            )
-        })?;
-        let file = SettingsFile::read(&home)?;
-        let new = file.edited(edit, &library.env)?;
-        let mut change = SettingsChange {
-            file: file.path.display().to_string(),
-            diff: new.as_ref().map(|new| file.diff_to(new)).unwrap_or_default(),
-            token: format!("{:x}", stable_hash(format!("{:?}", (&file.text, &new)).as_bytes())),
-            changed: false,
-            backup: None,
-        };
-        if let (Some(new), Some(token)) = (new, token) {
-            if token != change.token {
-                let message = format!(
-                    "{} has changed since the edit was shown. Nothing was written; try again.",
-                    change.file
-                );
-                return Err(Error::new(ErrorCode::Conflict, message));
-            }
-            change.backup = file.write(&new, (library.env.clock)())?.map(|path| path.display().to_string());
-            change.changed = true;
-            library.announce_status();
-        }
-        Ok(change)
-    }
-
     pub fn report_call(&self, call: HookCall, report: HookReport) -> Result<HookReply> {
         let library = self.library()?;
         let (store, now) = (&library.store, (library.env.clock)());
@@ -215,7 +102,7 @@ impl Yardlight {
             "hook_event_name": "PostToolUse", "session_id": report.session_id, "tool_name": tool,
             "tool_use_id": report.tool_use_id, "tool_input": input, "tool_response": output,
         });
-        let name = format!("{:?}-{:x}", now.utc(), stable_hash(event.to_string().as_bytes()));
+        let name = format!("{:?}-{:x}", now.utc(), hash_of(&event));
         let list_id = report.list_id.filter(|id| !id.trim().is_empty());
         let facts = hook::facts(&event, &Delivery { at: now, name, list_id, agent_name });
         if facts.is_empty() && !is_refused && !is_empty_list {

@@ -1,5 +1,7 @@
 //! Writes an export as Markdown.
 
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+
 use super::{export::Document, inert::inert};
 use crate::{
     model::*,
@@ -90,8 +92,13 @@ fn facts<const N: usize>(facts: [Option<String>; N]) -> String {
 
 /// An interrupted reply can leave a code block open, which would swallow the rest of the document.
 fn prose(text: &str) -> String {
-    let fences = text.lines().filter(|line| line.trim_start().starts_with("```")).count();
-    format!("{}{}", text.trim(), if fences % 2 == 1 { "\n```" } else { "" })
+    let (text, probe) = (text.trim(), format!("{}\n\nend", text.trim()));
+    let open_block = Parser::new(&probe).into_offset_iter().find(|(event, range)| {
+        matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_)))) && range.end == probe.len()
+    });
+    let Some((_, range)) = open_block else { return text.into() };
+    let fence: String = probe[range].trim_start().chars().take_while(|c| "`~".contains(*c)).collect();
+    format!("{text}\n{fence}")
 }
 
 fn quoted(text: &str) -> String {

@@ -15,6 +15,7 @@ mod operations;
 mod plans;
 mod search;
 mod sessions;
+mod settings;
 mod tasks;
 mod update_subtask;
 mod upkeep;
@@ -22,10 +23,7 @@ mod upkeep;
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::{Mutex, RwLock};
-use serde::Serialize;
-use specta::Type;
 use tokio::sync::{Notify, broadcast};
-use utoipa::ToSchema;
 
 pub use export::*;
 pub use folders::*;
@@ -37,29 +35,17 @@ pub use now::*;
 pub use plans::*;
 pub use search::*;
 pub use sessions::*;
+pub use settings::*;
 pub use tasks::*;
 pub use update_subtask::*;
 pub use upkeep::*;
 
-use crate::{Env, Error, ErrorCode, Result, demo, library::Library, model::Timestamp, watch::Watch};
-
-/// A notice that something should be fetched again. It carries no data of its own.
-#[derive(Debug, Clone, Default, Serialize, Type, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Change {
-    /// The sessions that changed. With no session, list or project, only the status did.
-    pub session_ids: Vec<String>,
-    pub list_ids: Vec<String>,
-    /// Those whose Taskmaster plan changed.
-    pub projects: Vec<String>,
-    /// Anything may have changed, as after missed notices or a switch to the demo.
-    pub everything: bool,
-}
-
-impl Change {
-    pub const EVERYTHING: Self =
-        Self { session_ids: Vec::new(), list_ids: Vec::new(), projects: Vec::new(), everything: true };
-}
+use crate::{
+    Env, Error, ErrorCode, Result, demo,
+    library::Library,
+    model::{Change, Timestamp},
+    watch::Watch,
+};
 
 pub struct Changes(broadcast::Receiver<Change>);
 
@@ -98,9 +84,18 @@ pub struct Yardlight {
 
 /// The person's home or the demo's, once opened.
 struct Home {
-    _watch: Option<Watch>,
+    watch: Option<Watch>,
     library: Arc<Library>,
     demo: Option<demo::Demo>,
+}
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        // Windows deletes no folder in which the database is still open.
+        if let Some(watch) = self.watch.take().filter(|_| self.demo.is_some()) {
+            watch.finish();
+        }
+    }
 }
 
 impl Yardlight {
@@ -131,6 +126,10 @@ impl Yardlight {
         })?
     }
 
+    pub fn env(&self) -> &Env {
+        &self.env
+    }
+
     pub fn changes(&self) -> Changes {
         Changes(self.changes.subscribe())
     }
@@ -154,7 +153,7 @@ impl Yardlight {
         };
         let library = Arc::new(Library::open(env, self.changes.clone())?);
         let watch = self.watch.then(|| Watch::start(library.clone())).transpose()?;
-        Ok(Home { _watch: watch, library, demo })
+        Ok(Home { watch, library, demo })
     }
 
     fn library(&self) -> Result<Arc<Library>> {

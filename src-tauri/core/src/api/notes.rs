@@ -5,7 +5,6 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use specta::Type;
 use tokio::sync::Notify;
-use utoipa::ToSchema;
 
 use super::Yardlight;
 use crate::{
@@ -42,37 +41,6 @@ pub struct DraftPlan {
     pub models: Vec<ModelChoice>,
     /// Why the remaining roles cannot be used.
     pub obstacles: Vec<String>,
-}
-
-#[derive(Debug, Clone, Serialize, Type)]
-#[serde(rename_all = "camelCase")]
-pub struct ModelChoice {
-    pub role: String,
-    pub provider: String,
-    pub model_id: String,
-    pub host: String,
-    /// The vendor's, this machine, or approved by the person. Nothing is sent to any other.
-    pub approved: bool,
-}
-
-#[derive(Debug, Clone, Serialize, Type)]
-pub struct Drafted {
-    /// Empty if the model said nothing.
-    pub text: String,
-    pub telemetry: Telemetry,
-    pub warnings: Vec<String>,
-}
-
-#[derive(Debug, Clone, Serialize, Type, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Telemetry {
-    pub provider_name: String,
-    pub model_used: String,
-    pub input_tokens: u32,
-    pub output_tokens: u32,
-    pub total_tokens: u32,
-    /// Null unless the provider reports it.
-    pub total_cost: Option<Usd>,
 }
 
 #[derive(Debug, Clone, Serialize, Type)]

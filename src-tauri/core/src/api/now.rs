@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 use specta::Type;
-use specta_typescript::Number;
 use utoipa::ToSchema;
 
 use super::Yardlight;
@@ -51,20 +50,6 @@ pub struct ReadyTask {
     pub place: Place,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Totals {
-    /// The local midnight at which the day begins.
-    pub day: Timestamp,
-    pub prompts: u32,
-    pub active_seconds: u32,
-    /// Of all kinds, cached ones too.
-    #[specta(type = Number)]
-    pub tokens: u64,
-    /// Null if no agent logged one.
-    pub cost_usd: Option<Usd>,
-}
-
 #[derive(Debug, Clone, Serialize, Type)]
 pub struct ProjectOverview {
     /// Thirty days, up to the last on which anything happened.
@@ -73,7 +58,8 @@ pub struct ProjectOverview {
     pub plan: Option<PlanSummary>,
 }
 
-fn board_key(list_id: &str) -> String {
+/// By which a list is dismissed.
+pub fn board_key(list_id: &str) -> String {
     format!("board/{list_id}")
 }
 
@@ -102,8 +88,7 @@ impl Yardlight {
 
     pub(super) fn busy_boards(&self) -> Result<Vec<TaskList>> {
         let (library, since) = (self.library()?, self.time().millis() - BOARD_LIFE_MILLIS);
-        let mut lists =
-            self.lists_by_id(&library.store.lists_with("status = 'in_progress' AND NOT removed", since)?)?;
+        let mut lists = self.lists_by_id(&library.store.lists_in_progress(since)?)?;
         lists.retain(|list| list.session_id.is_none());
         let keys: Vec<_> = lists.iter().map(|list| board_key(&list.list_id)).collect();
         let dismissed = library.store.dismissals(&keys.iter().map(String::as_str).collect::<Vec<_>>())?;
@@ -121,8 +106,12 @@ impl Yardlight {
         let plans = library.store.plans()?.into_iter().map(|stored| stored.summary);
         let of_plans = plans.filter_map(|PlanSummary { project, tag, ready, .. }| {
             let PlanReady { id, title, priority, unblocks } = ready?;
-            let place =
-                Place::Plan { project: project.clone(), tag: tag.clone(), task: id.clone(), note: None };
+            let place = Place::Plan {
+                project: project.clone(),
+                tag: Some(tag.clone()),
+                task: Some(id.clone()),
+                note: None,
+            };
             let key = format!("plan/{project}/{tag}/{id}");
             Some(ReadyTask {
                 key,
@@ -136,7 +125,7 @@ impl Yardlight {
             })
         });
         let mut ready = kept(library, of_plans.collect(), |task| task.key.clone())?;
-        let ids = library.store.lists_with("available", self.time().millis() - READY_LIFE_MILLIS)?;
+        let ids = library.store.lists_with_free_tasks(self.time().millis() - READY_LIFE_MILLIS)?;
         for list in self.lists_by_id(&ids)?.into_iter().filter(|list| list.watch_path.is_some()) {
             let free =
                 library.store.tasks_of(&list.list_id, self.time())?.into_iter().filter(|task| task.available);

@@ -7,9 +7,9 @@ macro_rules! with_operations {
         $adapter! {
             status() -> $crate::api::Status;
             folders() -> $crate::api::Folders;
-            open_paths(paths: Vec<String>) -> $crate::api::Opened;
+            open_paths(paths: Vec<String>) -> $crate::model::Opened;
             remove_folder(path: String) -> ();
-            sync() -> $crate::api::SyncReport;
+            sync() -> $crate::model::SyncReport;
             set_demo(on: bool) -> ();
             now() -> $crate::api::Now;
             dismiss(keys: Vec<String>, dismissed: bool) -> ();
@@ -17,16 +17,16 @@ macro_rules! with_operations {
             notifications() -> $crate::model::Notifications;
             set_notifications(wanted: $crate::model::Notifications) -> ();
             project_overview(project: String) -> $crate::api::ProjectOverview;
-            search(query: $crate::api::SearchQuery) -> $crate::api::Hits;
-            sessions(query: $crate::api::SessionQuery) -> $crate::api::SessionPage;
+            search(query: $crate::model::SearchQuery) -> $crate::api::Hits;
+            sessions(query: $crate::model::SessionQuery) -> $crate::model::SessionPage;
             session(id: String) -> $crate::api::SessionDetail;
             messages(id: String, query: $crate::api::MessageQuery) -> $crate::api::MessagePage;
             export_session(id: String, options: $crate::api::ExportOptions) -> $crate::api::Export;
-            task_lists(agent: Option<String>, paging: $crate::api::Paging) -> $crate::api::ListPage;
-            agents(paging: $crate::api::Paging) -> $crate::api::AgentPage;
+            task_lists(agent: Option<String>, paging: $crate::model::Paging) -> $crate::api::ListPage;
+            agents(paging: $crate::model::Paging) -> $crate::model::AgentPage;
             board(id: String) -> $crate::api::Board;
             task_history(list_id: String) -> Vec<$crate::model::TaskEvent>;
-            forget(id: String) -> $crate::api::Forgotten;
+            forget(id: String) -> $crate::model::Forgotten;
             claude_setups() -> Vec<$crate::api::ClaudeSetup>;
             edit_claude_settings(root: Option<String>, edit: $crate::api::SettingsEdit, token: Option<String>) -> $crate::api::SettingsChange;
             plans() -> Vec<$crate::model::PlanSummary>;
@@ -37,7 +37,7 @@ macro_rules! with_operations {
             preview_note(text: String, prompt: Option<String>) -> $crate::api::NotePreview;
             append_note(target: $crate::api::NoteTarget, text: String, prompt: Option<String>, origin: Option<$crate::model::NoteOrigin>) -> $crate::model::Note;
             draft_plan(target: $crate::api::NoteTarget, request: String, research: bool) -> $crate::api::DraftPlan;
-            draft_note(target: $crate::api::NoteTarget, request: String, research: bool, ticket: String) -> $crate::api::Drafted;
+            draft_note(target: $crate::api::NoteTarget, request: String, research: bool, ticket: String) -> $crate::model::Drafted;
             cancel_draft(ticket: String) -> ();
             unsent_text(key: String) -> Option<String>;
             keep_unsent_text(key: String, text: String) -> ();

@@ -1,6 +1,11 @@
 //! Operations that read sessions.
 
-use std::{collections::BTreeSet, path::Path, slice, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+    slice,
+    sync::Arc,
+};
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -8,51 +13,15 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::Yardlight;
 use crate::{
-    Error, ErrorCode, Result, library,
+    Error, ErrorCode, Result,
     model::*,
     sources::{self, Bookmark, Session},
 };
 
 const DEFAULT_MESSAGE_LIMIT: u32 = 100;
 
-#[derive(Debug, Clone, Default, Deserialize, Type, IntoParams)]
-#[serde(default)]
-#[into_params(parameter_in = Query)]
-pub struct SessionQuery {
-    /// Words that must all be in the prompts, project, model, agent or id.
-    pub text: Option<String>,
-    pub agent: Option<Agent>,
-    /// A project's path or name.
-    pub project: Option<String>,
-    #[param(inline)]
-    pub sort: Option<SessionSort>,
-    pub reverse: Option<bool>,
-    pub limit: Option<u32>,
-    pub offset: Option<u32>,
-}
-
-/// Titles sort from A; the rest put the latest or largest first.
-#[derive(Debug, Clone, Copy, Default, Deserialize, Type, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum SessionSort {
-    #[default]
-    Updated,
-    Started,
-    Title,
-    Messages,
-    Subtasks,
-    Cost,
-}
-
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct SessionPage {
-    pub sessions: Vec<SessionSummary>,
-    /// How many match, whatever the limit.
-    pub total_count: u32,
-}
-
-#[derive(Debug, Clone, Serialize, Type, ToSchema)]
 pub struct SessionDetail {
     #[serde(flatten)]
     pub summary: SessionSummary,
@@ -60,6 +29,8 @@ pub struct SessionDetail {
     pub outline: Outline,
     pub parent: Option<SessionSummary>,
     pub children: Vec<SessionSummary>,
+    /// By each child's id, the index of the subtask in which it began.
+    pub child_subtasks: BTreeMap<String, u32>,
     /// The task lists that it worked on.
     pub lists: Vec<TaskList>,
 }
@@ -151,7 +122,14 @@ impl Yardlight {
         let parent = summary.parent_id.as_deref().map(|id| store.summary(id)).transpose()?.flatten();
         let mut lists = self.lists_by_id(&store.list_ids(None, Some(&id))?)?;
         lists.retain(|list| list.task_count > 0);
-        Ok(SessionDetail { lists, parent, children: store.children(&id)?, summary, outline })
+        let children = store.children(&id)?;
+        let began_in = |child: &SessionSummary| {
+            let is_before =
+                |subtask: &SubtaskEntry| subtask.timestamp.is_some() && subtask.timestamp <= child.started_at;
+            (child.id.clone(), count(outline.subtasks.iter().rposition(is_before).unwrap_or_default()))
+        };
+        let child_subtasks = children.iter().map(began_in).collect();
+        Ok(SessionDetail { lists, parent, children, child_subtasks, summary, outline })
     }
 
     pub fn subtasks(&self, target: Target) -> Result<SubtasksResponse> {
@@ -204,8 +182,8 @@ impl Yardlight {
 }
 
 pub(super) fn read_path(path: &Path, with_messages: bool) -> Result<Session> {
-    let (_, listing) = library::recognise(path)?;
-    let leads: BTreeSet<_> = listing.locations.iter().map(library::lead_place).collect();
+    let (_, listing) = sources::recognise(path)?;
+    let leads: BTreeSet<_> = listing.locations.iter().map(sources::lead_place).collect();
     let message = match (&listing.locations[..], leads.len()) {
         ([first, ..], 1) => {
             return Ok(sources::read(&first.id, slice::from_ref(first), Bookmark::start(with_messages)));

@@ -1,66 +1,16 @@
 //! Operations that read tasks, lists and agents.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use specta::Type;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
 use super::Yardlight;
 use crate::{Error, ErrorCode, Result, model::*, tasks};
-
-#[derive(Debug, Clone, Default, Deserialize, Type, IntoParams)]
-#[serde(default, rename_all = "camelCase")]
-#[into_params(parameter_in = Query)]
-pub struct TaskQuery {
-    #[serde(alias = "list_id")]
-    pub list_id: Option<String>,
-    /// An agent's id or name, or a task's owner.
-    #[serde(alias = "agent_id", alias = "agentId", alias = "agent_name")]
-    pub agent: Option<String>,
-    /// Only the lists that this session worked on.
-    #[serde(alias = "session_id")]
-    pub session_id: Option<String>,
-    /// Any but `deleted` unless given.
-    pub status: Option<TaskStatus>,
-    #[serde(alias = "available_only")]
-    pub available: Option<bool>,
-    #[serde(alias = "blocked_only")]
-    pub blocked: Option<bool>,
-    /// Pending or in progress.
-    pub active: Option<bool>,
-    pub limit: Option<u32>,
-    pub offset: Option<u32>,
-}
-
-#[derive(Debug, Clone, Serialize, Type, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct TaskPage {
-    pub tasks: Vec<Task>,
-    /// Of the list, agent or session asked for, whatever the other filters.
-    pub stats: TaskStats,
-    /// How many match, whatever the limit.
-    pub total_count: u32,
-    pub problems: Vec<Problem>,
-}
-
-#[derive(Debug, Clone, Copy, Default, Deserialize, Type, IntoParams)]
-#[serde(default)]
-#[into_params(parameter_in = Query)]
-pub struct Paging {
-    pub limit: Option<u32>,
-    pub offset: Option<u32>,
-}
 
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ListPage {
     pub task_lists: Vec<TaskList>,
-    pub total_count: u32,
-}
-
-#[derive(Debug, Clone, Serialize, Type, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct AgentPage {
-    pub agents: Vec<AgentSummary>,
     pub total_count: u32,
 }
 

@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{Telemetry, Yardlight, notes::require_text};
+use super::{Yardlight, notes::require_text};
 use crate::{
     Error, ErrorCode, Result, drafting,
+    model::Telemetry,
     notes::{Appending, Target},
     sources::{json, taskmaster::whole_number},
 };
@@ -60,6 +61,14 @@ pub struct UpdateData {
     /// Its id in the journal. Null if the model said nothing, and so nothing was written.
     pub note_id: Option<String>,
     pub warnings: Vec<String>,
+}
+
+impl UpdateData {
+    /// The subtask's last note, with its tags.
+    pub fn last_block(&self) -> &str {
+        let details = self.subtask["details"].as_str().unwrap_or_default();
+        details.rfind("<info added on").map_or("", |start| &details[start..])
+    }
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]

@@ -3,18 +3,9 @@
 use std::collections::HashMap;
 
 use serde::Serialize;
-use specta::Type;
 
-use super::{Change, Progress, TaskQuery, Yardlight};
+use super::Yardlight;
 use crate::{Error, ErrorCode, Result, model::*, text::last_segment};
-
-/// How many of each were, or would be, taken out of the database.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Type)]
-pub struct Forgotten {
-    pub sessions: u32,
-    pub lists: u32,
-    pub tasks: u32,
-}
 
 #[derive(Debug, Clone, Default)]
 pub struct Prune {
@@ -91,11 +82,7 @@ impl Yardlight {
     /// Reads everything that changed, and counts what that did to the tasks in the query's scope.
     pub fn sync_tasks(&self, query: &TaskQuery, on_progress: &dyn Fn(Progress)) -> Result<TaskSyncReport> {
         let library = self.library()?;
-        let scope = TaskQuery {
-            list_id: query.list_id.clone(),
-            session_id: query.session_id.clone(),
-            ..TaskQuery::default()
-        };
+        let scope = query.clone().scope();
         let before: HashMap<_, _> = library
             .store
             .tasks(&scope, self.time())?

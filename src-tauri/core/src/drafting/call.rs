@@ -19,8 +19,7 @@ use super::{
 };
 use crate::{
     Env,
-    api::{Drafted, Telemetry},
-    model::Usd,
+    model::{Drafted, Telemetry, Usd},
 };
 
 #[derive(Default)]

@@ -16,7 +16,7 @@ pub use prompt::{Prompt, prompt};
 pub use roles::{Roles, origin_of};
 
 use self::{call::Failure, roles::Model};
-use crate::{Env, Error, ErrorCode, Result, api::Drafted, text::one_line};
+use crate::{Env, Error, ErrorCode, Result, model::Drafted, text::one_line};
 
 const RETRIES: u32 = 2;
 

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Env, Error, ErrorCode, Result,
-    api::ModelChoice,
+    model::ModelChoice,
     sources::{
         json::{self, Members},
         taskmaster::Project,

@@ -16,8 +16,7 @@ use super::{
 };
 use crate::{
     Result,
-    api::{Progress, SyncReport},
-    model::count,
+    model::{Progress, SyncReport, count},
     sources::{self, Bookmark, Location, Session, Stamp},
     store::{News, Prepared, Update},
 };

@@ -1,5 +1,6 @@
 //! One home's sessions, lists and plans: keeps the store in step with the files, and says when it has changed.
 
+mod adding;
 mod folders;
 mod found;
 mod intake;
@@ -18,12 +19,9 @@ use std::{
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
 
-pub use folders::{holds, lead_place, recognise};
-
 use crate::{
     Env, Result,
-    api::{Change, Progress},
-    model::{self, Problem},
+    model::{self, Change, Problem, Progress},
     sources::{Session, taskmaster::Project},
     store::Store,
 };
@@ -62,7 +60,7 @@ pub struct State {
 
 impl Library {
     pub fn open(env: Env, changes: broadcast::Sender<Change>) -> Result<Self> {
-        let store = Store::open(&env.data_dir()?)?;
+        let store = Store::open(&env.data_dir()?, env.clock)?;
         Ok(Self {
             // A first failure may have been damage, which it has repaired.
             announced: Mutex::new(store.revision().or_else(|_| store.revision())?),

@@ -96,7 +96,7 @@ impl Library {
 
 fn summarised(plan: Plan, updated_at: Option<Timestamp>) -> PlanSummary {
     let rows = plan.rows();
-    let next = rows.iter().find(|row| Some(&row.id) == plan.next.as_ref());
+    let next = plan.next_row();
     PlanSummary {
         next: next.map(|row| format!("{} {}", row.id, row.title)),
         ready: next.filter(|row| row.state == TaskStatus::Pending).map(|row| PlanReady {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     ErrorCode, Result,
-    api::{Progress, SyncReport},
+    model::{Progress, SyncReport},
     sources::{Listing, Location},
     store::Known,
 };

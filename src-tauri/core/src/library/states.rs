@@ -12,7 +12,7 @@ use crate::{
     model::*,
     now::{self, Evidence, Process, Verdict},
     sources::{
-        claude_paths, process,
+        claude_paths,
         running::{self, Registration},
     },
     store::Recent,
@@ -137,7 +137,7 @@ impl Library {
             listed.sort_by_key(|it| it.report.at);
             for it in listed {
                 let is_alive =
-                    process::is_running(self.env.platform, it.pid, it.proc_start.as_deref(), it.report.at);
+                    (self.env.is_running)(self.env.platform, it.pid, it.proc_start.as_deref(), it.report.at);
                 // A session that was resumed after a crash is listed twice.
                 if is_alive || !roster.sessions.contains_key(&it.session_id) {
                     roster.sessions.insert(it.session_id.clone(), (it, is_alive));
@@ -154,7 +154,7 @@ impl Library {
             (Some((registration, true)), _) => Process::Alive(registration.report.clone()),
             (Some((_, false)), _) => Process::Dead,
             // An editor's process outlives the sessions that it ran, so its being alive says nothing.
-            (None, Some((pid, at))) if !process::is_running(self.env.platform, pid, None, at) => {
+            (None, Some((pid, at))) if !(self.env.is_running)(self.env.platform, pid, None, at) => {
                 Process::Dead
             }
             _ if session.agent == Agent::Claude && home.is_some_and(|home| roster.homes.contains(&home)) => {

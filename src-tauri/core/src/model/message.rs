@@ -95,6 +95,9 @@ pub struct ToolCall {
     pub images: Vec<String>,
     /// It reported an error, or the person refused it.
     pub failed: bool,
+    /// What it does, if its source knows the tool and its files do not tell.
+    #[serde(skip)]
+    pub(crate) verb: Option<super::Verb>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]

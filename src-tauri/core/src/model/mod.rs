@@ -1,11 +1,14 @@
 //! The few things that every agent's files become. These types are also the wire format.
 
 mod board;
+mod draft;
 mod fact;
 mod folder;
 mod message;
 mod plan;
 mod pulse;
+mod query;
+mod report;
 mod session;
 mod state;
 mod subtask;
@@ -14,11 +17,14 @@ mod time;
 mod usage;
 
 pub use board::*;
+pub use draft::*;
 pub(crate) use fact::*;
 pub use folder::*;
 pub use message::*;
 pub use plan::*;
 pub(crate) use pulse::*;
+pub use query::*;
+pub use report::*;
 pub use session::*;
 pub use state::*;
 pub use subtask::*;

@@ -26,6 +26,14 @@ impl Plan {
     pub fn rows(&self) -> Vec<&PlanTask> {
         self.tasks.iter().flat_map(PlanTask::with_descendants).collect()
     }
+
+    pub fn row(&self, id: &str) -> Option<&PlanTask> {
+        self.rows().into_iter().find(|row| row.id == id)
+    }
+
+    pub fn next_row(&self) -> Option<&PlanTask> {
+        self.row(self.next.as_deref()?)
+    }
 }
 
 /// Cancelled ones are in neither total.

@@ -77,23 +77,16 @@ pub enum Verb {
 
 impl Action {
     pub fn of(call: &ToolCall) -> Self {
-        let verb = match call.name.as_str() {
-            _ if !call.edits.is_empty() => Verb::Edit,
-            _ if !call.files_read.is_empty() => Verb::Read,
-            "Bash" | "PowerShell" | "execute_command" | "run_commands" => Verb::Run,
-            "list_files" | "list_code_definition_names" => Verb::Read,
-            "Grep" | "Glob" | "WebSearch" | "search_files" | "search_codebase" | "codebase_search"
-            | "web_search" => Verb::Search,
-            "WebFetch" | "web_fetch" | "fetch_web_content" | "browser_action" => Verb::Open,
-            "Agent" | "Task" | "new_task" | "spawn_agent" | "use_subagents" => Verb::Delegate,
-            _ => Verb::Use,
+        let verb = match call.verb {
+            _ if !call.edits.is_empty() => Some(Verb::Edit),
+            _ if !call.files_read.is_empty() => Some(Verb::Read),
+            known => known,
         };
-        match verb {
-            Verb::Use if call.name == "use_mcp_tool" => Self { verb, target: call.summary.clone() },
-            _ if verb == Verb::Use || call.summary.is_empty() => {
+        match verb.filter(|_| !call.summary.is_empty()) {
+            Some(verb) => Self { verb, target: call.summary.clone() },
+            None => {
                 Self { verb: Verb::Use, target: one_line(&format!("{} {}", call.name, call.summary), 200) }
             }
-            _ => Self { verb, target: call.summary.clone() },
         }
     }
 

@@ -1,12 +1,27 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
+use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
 use super::{Field, Problem, SubtaskEntry, Timestamp, Tokens, ToolCount, Usd};
 
 /// The program that ran a session.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, ToSchema)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    Type,
+    ToSchema,
+    IntoStaticStr,
+    VariantArray,
+)]
 #[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
 pub enum Agent {
     #[default]
     Cline,
@@ -16,16 +31,9 @@ pub enum Agent {
 }
 
 impl Agent {
-    pub const ALL: [Self; 4] = [Self::Cline, Self::Roo, Self::Kilo, Self::Claude];
-
     /// The name in JSON, in the database and in flags.
     pub fn id(self) -> &'static str {
-        match self {
-            Self::Cline => "cline",
-            Self::Roo => "roo",
-            Self::Kilo => "kilo",
-            Self::Claude => "claude",
-        }
+        self.into()
     }
 
     pub fn label(self) -> &'static str {

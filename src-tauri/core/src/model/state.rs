@@ -163,6 +163,9 @@ pub struct EditorLink {
 #[serde(tag = "screen", rename_all = "camelCase")]
 pub enum Place {
     Now,
+    Sessions,
+    Lists,
+    Plans,
     Session {
         id: String,
         subtask: Option<u32>,
@@ -175,8 +178,8 @@ pub enum Place {
     /// `task` is a task's `key`, and `note` the time of one of its notes.
     Plan {
         project: String,
-        tag: String,
-        task: String,
+        tag: Option<String>,
+        task: Option<String>,
         note: Option<Timestamp>,
     },
 }

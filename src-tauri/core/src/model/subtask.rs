@@ -56,6 +56,16 @@ pub enum SubtaskKind {
 }
 
 impl SubtaskKind {
+    /// `None` where the subtask before was cut off, and only its source can tell how.
+    pub(crate) fn after(outcome: Outcome) -> Option<Self> {
+        match outcome {
+            Outcome::Completed => Some(Self::FollowUp),
+            Outcome::Asked => Some(Self::Answer),
+            Outcome::Planned => Some(Self::PlanReply),
+            Outcome::Failed | Outcome::Interrupted | Outcome::Open => None,
+        }
+    }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::Initial => "Initial task",

@@ -56,3 +56,17 @@ impl Sum for Tokens {
         })
     }
 }
+
+#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Totals {
+    /// The local midnight at which the day begins.
+    pub day: super::Timestamp,
+    pub prompts: u32,
+    pub active_seconds: u32,
+    /// Of all kinds, cached ones too.
+    #[specta(type = Number)]
+    pub tokens: u64,
+    /// Null if no agent logged one.
+    pub cost_usd: Option<Usd>,
+}

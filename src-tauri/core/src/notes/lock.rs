@@ -7,14 +7,18 @@ use std::{
     fs, io,
     path::{Path, PathBuf},
     thread,
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 /// Taskmaster's own limit. A holder that needs longer keeps touching its lock.
 const STALE: Duration = Duration::from_secs(10);
 
 /// Held until it is dropped.
-pub struct Lock(PathBuf);
+pub struct Lock {
+    path: PathBuf,
+    /// Tells it from one that another program took after clearing it.
+    made: Option<SystemTime>,
+}
 
 impl Lock {
     pub fn path_for(file: &Path) -> PathBuf {
@@ -25,7 +29,7 @@ impl Lock {
         let (path, deadline) = (Self::path_for(file), Instant::now() + patience);
         loop {
             match fs::create_dir(&path) {
-                Ok(()) => return Ok(Self(path)),
+                Ok(()) => return Ok(Self { made: modified(&path), path }),
                 // Windows refuses a name whose folder is still being deleted.
                 Err(error)
                     if error.kind() == io::ErrorKind::AlreadyExists
@@ -48,20 +52,29 @@ impl Lock {
 
     /// False if it has been held for so long that another program may have cleared it.
     pub fn is_fresh(&self) -> bool {
-        self.0.is_dir() && age(&self.0) < STALE - Duration::from_secs(1)
+        self.is_ours() && age(&self.path) < STALE - Duration::from_secs(1)
+    }
+
+    fn is_ours(&self) -> bool {
+        modified(&self.path) == self.made
     }
 }
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        let _ = fs::remove_dir(&self.0);
+        if self.is_ours() {
+            let _ = fs::remove_dir(&self.path);
+        }
     }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    fs::symlink_metadata(path).and_then(|lock| lock.modified()).ok()
 }
 
 /// A time in the future counts too, or a wrong clock would keep the lock for good.
 fn age(path: &Path) -> Duration {
-    let modified = fs::symlink_metadata(path).and_then(|lock| lock.modified());
-    modified.map(|time| time.elapsed().unwrap_or_else(|ahead| ahead.duration())).unwrap_or_default()
+    modified(path).map(|time| time.elapsed().unwrap_or_else(|ahead| ahead.duration())).unwrap_or_default()
 }
 
 fn is_stale(path: &Path) -> bool {
@@ -71,9 +84,13 @@ fn is_stale(path: &Path) -> bool {
 /// Of two waiters that both saw it stale, the slower must not clear the lock that the faster has
 /// just taken. So they take turns, by a lock of the system's on the folder, and look again.
 fn clear(path: &Path) {
-    let folder = path.parent().and_then(|folder| fs::File::open(folder).ok());
+    let turn = match cfg!(windows) {
+        // It cannot lock a folder. Its temporary one is the person's own.
+        true => fs::File::create(std::env::temp_dir().join("yardlight-clearing.lock")).ok(),
+        false => path.parent().and_then(|folder| fs::File::open(folder).ok()),
+    };
     let is_another_clearing =
-        folder.as_ref().is_some_and(|folder| matches!(folder.try_lock(), Err(fs::TryLockError::WouldBlock)));
+        turn.as_ref().is_some_and(|turn| matches!(turn.try_lock(), Err(fs::TryLockError::WouldBlock)));
     if !is_another_clearing && is_stale(path) {
         let _ = fs::remove_dir(path).or_else(|_| fs::remove_file(path));
     }

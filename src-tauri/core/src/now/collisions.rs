@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use crate::{
     model::{SessionState, Timestamp, Trail},
-    sources::stable_hash,
+    sources::hash_of,
 };
 
 /// An older edit has long been built on, or committed.
@@ -48,7 +48,7 @@ pub fn collisions<'a>(
         *last = edits.values().map(|(_, at)| *at).fold(*last, Ord::max);
     }
     let collision = |(session_ids, (files, last_edit))| {
-        let key = format!("files/{:x}", stable_hash(format!("{session_ids:?}{files:?}").as_bytes()));
+        let key = format!("files/{:x}", hash_of(&(&session_ids, &files)));
         Collision { key, session_ids, files, last_edit }
     };
     found.into_iter().map(collision).collect()

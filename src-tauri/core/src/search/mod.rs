@@ -5,5 +5,5 @@ mod snippet;
 mod words;
 
 pub use query::Query;
-pub use snippet::{Piece, has_last_term, highlighted, snippet};
+pub use snippet::{has_last_term, highlighted, snippet};
 pub use words::Indexed;

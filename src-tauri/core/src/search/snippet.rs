@@ -2,24 +2,15 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
-use specta::Type;
-use utoipa::ToSchema;
-
 use super::{
     Query,
     query::Term,
     words::{for_each_run, push_folded},
 };
+use crate::model::Piece;
 
 const BYTES_BEFORE: usize = 50;
 const BYTES: usize = 220;
-
-#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
-pub struct Piece {
-    pub text: String,
-    pub matched: bool,
-}
 
 /// Where each term matches, in order, with the term's number.
 fn matches(text: &str, query: &Query) -> Vec<(Range<usize>, usize)> {

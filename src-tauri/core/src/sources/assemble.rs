@@ -5,10 +5,13 @@ use std::{iter, mem, sync::Arc};
 use super::{
     Session,
     draft::{Draft, Spawn, Turn, prompt_key},
+    hash_of,
     ledger::{Ledger, Touches},
-    stable_hash,
 };
-use crate::{model::*, text::one_line};
+use crate::{
+    model::*,
+    text::{one_line, project_path},
+};
 
 const TITLE_CHARS: usize = 200;
 
@@ -56,7 +59,7 @@ pub fn session(id: &str, mut draft: Draft) -> Session {
         cost_usd,
         total_cost_usd: cost_usd,
         tokens: subtasks.iter().map(|subtask| subtask.tokens).sum(),
-        project,
+        project: project.map(project_path),
         branch: draft.branch,
         parent_id: draft.parent_id,
         child_count: 0,
@@ -160,7 +163,7 @@ fn checklist_facts(id: &str, draft: &Draft) -> Vec<Fact> {
         };
         let spot = SessionSpot { session_id: id.into(), subtask_index: count(index) };
         Fact {
-            key: format!("{millis}/{:x}", stable_hash(format!("{items:?}").as_bytes())),
+            key: format!("{millis}/{:x}", hash_of(items)),
             source,
             order: (millis, 0),
             at,

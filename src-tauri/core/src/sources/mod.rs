@@ -9,7 +9,7 @@ mod draft;
 pub mod json;
 mod ledger;
 mod passages;
-pub mod process;
+mod places;
 pub mod taskmaster;
 mod walk;
 
@@ -29,6 +29,7 @@ pub use claude::{
 };
 pub use draft::Spawn;
 pub use passages::Passage;
+pub use places::{depth, holds, lead_place, recognise};
 pub use walk::Listing;
 
 use crate::{
@@ -37,7 +38,7 @@ use crate::{
 };
 
 /// Part of every stamp. Raise it when a reader's results change, so that sessions are read again.
-const READER_VERSION: u32 = 3;
+const READER_VERSION: u32 = 4;
 
 /// Completes "Expected …" when a path holds nothing that a source reads.
 pub const EXPECTED: &str = "a Cline, Roo Code or Kilo Code task folder (with ui_messages.json or \
@@ -191,4 +192,9 @@ pub fn stable_hash(bytes: &[u8]) -> u64 {
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(bytes);
     hasher.finish()
+}
+
+/// By its JSON, which is the form that later versions must still read.
+pub fn hash_of(value: &impl serde::Serialize) -> u64 {
+    stable_hash(&serde_json::to_vec(value).unwrap_or_default())
 }

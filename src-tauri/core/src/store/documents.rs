@@ -156,8 +156,12 @@ pub(super) fn index_plan(db: &Connection, project: &str, tags: &[Plan]) -> rusql
     let (mut keys, mut index) = (HashSet::new(), Index::default());
     for (tag, task) in tags.iter().flat_map(|plan| plan.rows().into_iter().map(|task| (&plan.tag, task))) {
         let mut save = |key: String, kind, at, note, head: &str, body: &str| {
-            let place =
-                Place::Plan { project: project.into(), tag: tag.clone(), task: task.key.clone(), note };
+            let place = Place::Plan {
+                project: project.into(),
+                tag: Some(tag.clone()),
+                task: Some(task.key.clone()),
+                note,
+            };
             let (key, title) = (format!("{tag}/{key}"), Some(format!("{} {}", task.id, task.title)));
             match keys.insert(key.clone()) {
                 true => index.save(

@@ -5,8 +5,7 @@ use rusqlite::{Connection, OptionalExtension};
 use super::{Store, documents::purge, facts::Touched, feed, rows};
 use crate::{
     Result,
-    api::Forgotten,
-    model::{Timestamp, UpdateType, count},
+    model::{Forgotten, Timestamp, UpdateType, count},
 };
 
 fn ids(db: &Connection, sql: &str, params: impl rusqlite::Params) -> rusqlite::Result<Vec<String>> {

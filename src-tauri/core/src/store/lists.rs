@@ -184,8 +184,16 @@ impl Store {
         self.read(|db| rows(db, &sql, (agent, session_id), |row| row.get(0)))
     }
 
+    pub fn lists_in_progress(&self, since_millis: i64) -> Result<Vec<String>> {
+        self.lists_with("status = 'in_progress' AND NOT removed", since_millis)
+    }
+
+    pub fn lists_with_free_tasks(&self, since_millis: i64) -> Result<Vec<String>> {
+        self.lists_with("available", since_millis)
+    }
+
     /// Those that have changed since a time and have a task that meets a condition, the latest first.
-    pub fn lists_with(&self, condition: &'static str, since_millis: i64) -> Result<Vec<String>> {
+    fn lists_with(&self, condition: &'static str, since_millis: i64) -> Result<Vec<String>> {
         let sql = format!(
             "SELECT id FROM lists l WHERE updated_at >= ? AND EXISTS (SELECT 1 FROM tasks WHERE list_id = l.id AND {condition})
              ORDER BY updated_at DESC, id"

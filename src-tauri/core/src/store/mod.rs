@@ -2,6 +2,7 @@
 //!
 //! Several processes may have it open at once. Migrations are only ever added.
 
+mod choices;
 mod connection;
 mod documents;
 mod facts;
@@ -10,6 +11,7 @@ mod feed;
 mod folders;
 mod forget;
 mod lists;
+mod notes;
 mod plans;
 mod prepared;
 mod pulses;
@@ -25,13 +27,14 @@ mod usage;
 use std::path::{Path, PathBuf};
 
 use parking_lot::{Mutex, RwLock};
-use rusqlite::{Connection, Row, TransactionBehavior, types::Type};
+use rusqlite::{Connection, Params, Row, TransactionBehavior, types::Type};
 use serde::{Serialize, de::DeserializeOwned};
 
+pub use choices::Dismissal;
 pub use folders::Known;
 pub use lists::Look;
 pub use prepared::Prepared;
-pub use pulses::{Dismissal, Recent};
+pub use pulses::Recent;
 pub use sessions::{News, Update};
 
 use self::fault::Fault;
@@ -43,6 +46,7 @@ const IDLE_READERS: usize = 2;
 
 pub struct Store {
     path: PathBuf,
+    clock: fn() -> Timestamp,
     /// Shared by all who use a connection. A repair takes it alone.
     connections: RwLock<Connections>,
     /// The damaged databases that had been set aside when this process last met damage, or began.
@@ -57,7 +61,7 @@ struct Connections {
 }
 
 impl Store {
-    pub fn open(data_dir: &Path) -> Result<Self> {
+    pub fn open(data_dir: &Path, clock: fn() -> Timestamp) -> Result<Self> {
         let path = data_dir.join(FILE_NAME);
         let unusable =
             |error: Error| Error::new(ErrorCode::Io, format!("{error} {}", fault::WRITABLE_ADVICE));
@@ -70,8 +74,8 @@ impl Store {
             }
             _ => {}
         }
-        let store = Self { path, connections: RwLock::default(), known_damaged: Mutex::default() };
-        *store.known_damaged.lock() = store.set_aside();
+        let store = Self { path, clock, connections: RwLock::default(), known_damaged: Mutex::default() };
+        store.note_past_repairs();
         match connection::open_and_migrate(&store.path).map_err(|fault| store.failure(fault)) {
             Ok(first) => store.connections.read().readers.lock().push(first),
             Err(error) if error.code == ErrorCode::DatabaseDamaged => {}
@@ -127,6 +131,15 @@ impl Store {
         run().map_err(|fault| self.failure(fault))
     }
 
+    /// Returns whether it changed any row.
+    fn execute(&self, sql: &str, params: impl Params) -> Result<bool> {
+        self.write(|db, _| db.prepare_cached(sql)?.execute(params).map(|rows| rows > 0))
+    }
+
+    fn texts(&self, sql: &str, params: impl Params) -> Result<Vec<String>> {
+        self.read(|db| rows(db, sql, params, |row| row.get(0)))
+    }
+
     /// Repairs the database if that is what the fault calls for.
     fn failure(&self, fault: Fault) -> Error {
         if fault.is_damage() { self.repair(&fault) } else { fault.explained(&self.path) }
@@ -165,7 +178,7 @@ fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<
 fn rows<T>(
     db: &Connection,
     sql: &str,
-    params: impl rusqlite::Params,
+    params: impl Params,
     read: impl FnMut(&Row) -> rusqlite::Result<T>,
 ) -> rusqlite::Result<Vec<T>> {
     db.prepare_cached(sql)?.query_map(params, read)?.collect()

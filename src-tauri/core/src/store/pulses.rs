@@ -1,6 +1,4 @@
-//! What sessions' states are worked out from, and what the person has dismissed.
-
-use std::collections::HashMap;
+//! What sessions' states are worked out from.
 
 use rusqlite::{Connection, OptionalExtension};
 
@@ -9,7 +7,6 @@ use crate::{Result, model::*, now::DAY_MILLIS, sources::hook::Signal};
 
 /// A notification repeats a request for permission within this, in vaguer words.
 const ECHO_MILLIS: i64 = 15_000;
-const DISMISSAL_MILLIS: i64 = 90 * DAY_MILLIS;
 
 /// As much of a session as its state needs.
 #[derive(Debug, Default)]
@@ -23,12 +20,6 @@ pub struct Recent {
     pub path: Option<String>,
     pub parent_id: Option<String>,
     pub pulse: Option<Pulse>,
-}
-
-pub struct Dismissal {
-    /// `None` for an item that is no session.
-    pub state: Option<State>,
-    pub until_millis: i64,
 }
 
 pub(super) fn save_pulse(db: &Connection, id: &str, pulse: Option<&Pulse>) -> rusqlite::Result<usize> {
@@ -114,49 +105,5 @@ impl Store {
             })
         };
         self.read(|db| db.prepare_cached(sql)?.query_row([session_id], progress).optional())
-    }
-
-    pub fn dismissals(&self, keys: &[&str]) -> Result<HashMap<String, Dismissal>> {
-        let sql =
-            "SELECT key, state, until_millis FROM dismissals WHERE key IN (SELECT value FROM json_each(?))";
-        let dismissal = |row: &rusqlite::Row| {
-            Ok((
-                row.get(0)?,
-                Dismissal { state: from_json(row, 1).unwrap_or_default(), until_millis: row.get(2)? },
-            ))
-        };
-        Ok(self.read(|db| rows(db, sql, [to_json(&keys)?], dismissal))?.into_iter().collect())
-    }
-
-    /// `None` brings an item back.
-    pub fn dismiss(&self, items: &[(String, Option<Dismissal>)], now: Timestamp) -> Result<()> {
-        self.write(|db, _| {
-            for (key, dismissal) in items {
-                match dismissal {
-                    Some(it) => db.execute(
-                        "INSERT OR REPLACE INTO dismissals VALUES (?, ?, ?)",
-                        (key, to_json(&it.state)?, it.until_millis),
-                    )?,
-                    None => db.execute("DELETE FROM dismissals WHERE key = ?", [key])?,
-                };
-            }
-            db.execute("DELETE FROM dismissals WHERE until_millis < ?", [now.millis() - DISMISSAL_MILLIS])
-                .map(drop)
-        })
-    }
-
-    pub fn notifications(&self) -> Result<Notifications> {
-        let sql = "SELECT value FROM preferences WHERE name = 'notifications'";
-        Ok(self
-            .read(|db| rows(db, sql, [], |row| Ok(from_json(row, 0).unwrap_or_default())))?
-            .pop()
-            .unwrap_or_default())
-    }
-
-    pub fn set_notifications(&self, wanted: Notifications) -> Result<()> {
-        self.write(|db, _| {
-            db.execute("INSERT OR REPLACE INTO preferences VALUES ('notifications', ?)", [to_json(&wanted)?])
-                .map(drop)
-        })
     }
 }

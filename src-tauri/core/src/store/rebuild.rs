@@ -125,7 +125,7 @@ fn main_session(
         true => team.lead_session_id.clone().or(latest),
         false => by_prefix.or(latest).or(team.lead_session_id.clone()),
     }
-    .or_else(|| tasks::is_uuid(list_id).then(|| list_id.into())))
+    .or_else(|| crate::text::is_uuid(list_id).then(|| list_id.into())))
 }
 
 fn save_tasks(

@@ -8,13 +8,11 @@ use std::{
 use rusqlite::{config::DbConfig, ffi};
 
 use super::{Connections, Store, connection, fault::Fault, salvage::salvage};
-use crate::{
-    Error, ErrorCode, Result,
-    error::io_cause,
-    model::{Problem, Timestamp},
-};
+use crate::{Error, ErrorCode, Result, error::io_cause, model::Problem};
 
 const PREFIX: &str = "yardlight.damaged-";
+/// Locked for the length of a repair.
+const TURN: &str = "repair.lock";
 
 fn with_log(database: &Path) -> [PathBuf; 2] {
     [database.to_owned(), database.with_extension("db-wal")]
@@ -32,6 +30,12 @@ impl Store {
             .collect();
         copies.sort();
         copies
+    }
+
+    /// One may still be under way. Its damage must not be met after this, and taken for a new one.
+    pub(super) fn note_past_repairs(&self) {
+        *self.known_damaged.lock() = self.set_aside();
+        let _ = fs::File::open(self.path.with_file_name(TURN)).and_then(|turn| turn.lock_shared());
     }
 
     pub fn damage_problems(&self) -> Vec<Problem> {
@@ -76,7 +80,7 @@ impl Store {
     fn replace_damaged(&self) -> Result<PathBuf, Fault> {
         let io = |cause: std::io::Error| Fault::Other(io_cause(&cause));
         let mut connections = self.connections.write();
-        let turn = fs::File::create(self.path.with_file_name("repair.lock")).map_err(io)?;
+        let turn = fs::File::create(self.path.with_file_name(TURN)).map_err(io)?;
         turn.lock().map_err(io)?;
         // Copying opens the file, and closing that drops the locks of this process's connections.
         let Connections { readers, writer } = &mut *connections;
@@ -92,7 +96,7 @@ impl Store {
             // Another process has just done it.
             return Ok(copy.clone());
         }
-        let now = Timestamp::now();
+        let now = (self.clock)();
         let copy = self.path.with_file_name(format!("{PREFIX}{}.db", now.utc().format("%Y%m%d-%H%M%S%.3f")));
         let emptied = copy_whole(&self.path, &copy).map_err(io).and_then(|()| Ok(empty(&self.path)?));
         if emptied.is_err() {

@@ -5,7 +5,6 @@ use rusqlite::{Connection, ToSql, types::Null};
 use super::{Store, from_json, rows, session_list::IS_PROJECT};
 use crate::{
     Result,
-    api::{Hit, HitKind, SearchQuery},
     model::*,
     search::{Query, has_last_term, highlighted, snippet},
 };
@@ -164,8 +163,8 @@ fn hit(db: &Connection, id: i64, query: &Query) -> rusqlite::Result<Hit> {
             id: match &place {
                 Place::Session { id, .. }
                 | Place::Board { task: Some(id), .. }
-                | Place::Plan { task: id, .. } => id.clone(),
-                Place::Board { .. } | Place::Now => String::new(),
+                | Place::Plan { task: Some(id), .. } => id.clone(),
+                _ => String::new(),
             },
             snippet: snippet_parts.iter().map(|piece| piece.text.as_str()).collect(),
             title_parts: highlighted(&title, query),

@@ -6,6 +6,7 @@ use std::{
 };
 
 use rusqlite::params_from_iter;
+use strum::VariantArray;
 
 use super::{
     Store, from_json, rows,
@@ -14,8 +15,7 @@ use super::{
 };
 use crate::{
     Result,
-    api::{SessionPage, SessionQuery, SessionSort},
-    model::{Agent, Problem, Project, Timestamp},
+    model::{Agent, Problem, Project, SessionPage, SessionQuery, SessionSort, Timestamp},
     text::last_segment,
 };
 
@@ -104,8 +104,9 @@ impl Store {
         };
         Ok(Census {
             session_count: groups.iter().map(|(_, _, count, _)| count).sum(),
-            agents: Agent::ALL
-                .into_iter()
+            agents: Agent::VARIANTS
+                .iter()
+                .copied()
                 .filter(|agent| groups.iter().any(|(_, id, ..)| id == agent.id()))
                 .collect(),
             projects: found.into_iter().map(project).collect(),

@@ -74,8 +74,14 @@ impl Store {
         self.read(|db| Ok(rows(db, sql, [id], |row| Ok(from_json(row, 0).ok()))?.pop().flatten()))
     }
 
+    /// With their ancestors, which show their children and add up their costs.
     pub fn changed_since(&self, revision: i64) -> Result<Vec<String>> {
-        self.read(|db| rows(db, "SELECT id FROM sessions WHERE revision > ?", [revision], |row| row.get(0)))
+        let sql = "
+            WITH RECURSIVE changed (id) AS (
+              SELECT id FROM sessions WHERE revision > ?
+              UNION SELECT parent_id FROM changed JOIN sessions USING (id) WHERE parent_id NOT NULL)
+            SELECT id FROM changed";
+        self.texts(sql, [revision])
     }
 
     /// Returns the sessions that were left out, since another writer has stored them in the meantime.

@@ -7,11 +7,7 @@ use super::{
     lists::{LAST_SEEN, task_list},
     rows, time,
 };
-use crate::{
-    Result,
-    api::{AgentPage, Paging, TaskPage, TaskQuery},
-    model::*,
-};
+use crate::{Result, model::*};
 
 /// The columns that [`stats`] reads.
 pub(super) const STATS: &str = "
@@ -102,13 +98,19 @@ impl Store {
         filter.extend(
             flags.iter().filter(|(flag, _)| *flag == Some(true)).map(|(_, sql)| format!(" AND {sql}")),
         );
+        let order = match query.completed_since {
+            Some(since) => {
+                filter += &format!(" AND status = 'completed' AND completed_at >= '{since}'");
+                "completed_at DESC"
+            }
+            None => {
+                "iif(removed, 2, CASE status WHEN 'in_progress' THEN 0 WHEN 'pending' THEN 1 ELSE 2 END),
+                     (SELECT updated_at FROM lists WHERE id = list_id) DESC"
+            }
+        };
         let (limit, offset) = (query.limit.map_or(-1, i64::from), query.offset.unwrap_or_default());
-        let page = format!(
-            "WHERE {filter}
-             ORDER BY iif(removed, 2, CASE status WHEN 'in_progress' THEN 0 WHEN 'pending' THEN 1 ELSE 2 END),
-               (SELECT updated_at FROM lists WHERE id = list_id) DESC, list_id, position
-             LIMIT {limit} OFFSET {offset}"
-        );
+        let page =
+            format!("WHERE {filter} ORDER BY {order}, list_id, position LIMIT {limit} OFFSET {offset}");
         self.read(|db| {
             Ok(TaskPage {
                 tasks: read_tasks(db, &page, values.as_slice(), now)?,

@@ -3,7 +3,7 @@
 use rusqlite::Connection;
 
 use super::Store;
-use crate::{Result, api::Totals, model::*};
+use crate::{Result, model::*};
 
 /// A subtask's index, start, active seconds, tokens and cost.
 pub(super) struct Share(u32, i64, u32, f64, Option<f64>);

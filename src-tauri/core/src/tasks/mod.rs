@@ -21,15 +21,6 @@ pub use updates::updates;
 /// How long after a task file is written its call may be logged, or reported by a hook.
 pub const LAG_MILLIS: i64 = 10_000;
 
-/// A UUID, as Claude Code names a session and its own list.
-pub fn is_uuid(name: &str) -> bool {
-    let fits = |(at, byte): (usize, u8)| match at {
-        8 | 13 | 18 | 23 => byte == b'-',
-        _ => byte.is_ascii_hexdigit(),
-    };
-    name.len() == 36 && name.bytes().enumerate().all(fits)
-}
-
 /// The start of the session id in the name of a list like `session-7c1e4b2a`.
 pub fn session_prefix(list_id: &str) -> Option<&str> {
     list_id
@@ -40,5 +31,5 @@ pub fn session_prefix(list_id: &str) -> Option<&str> {
 /// Whether a person chose the list's name, so that any number of sessions may share it.
 pub fn is_named(list_id: &str) -> bool {
     let name = list_id.split('~').next().unwrap_or(list_id);
-    !is_uuid(name) && session_prefix(name).is_none()
+    !crate::text::is_uuid(name) && session_prefix(name).is_none()
 }

@@ -12,7 +12,7 @@ use std::{
     panic::{self, AssertUnwindSafe},
     path::{Path, PathBuf},
     sync::{Arc, mpsc},
-    thread,
+    thread::{self, JoinHandle},
     time::{Duration, Instant, SystemTime},
 };
 
@@ -20,10 +20,10 @@ use notify::{Event, EventKind, event::ModifyKind};
 
 use self::watches::Watches;
 use crate::{
-    Error, ErrorCode, Result, files,
-    library::{Library, holds},
+    Error, ErrorCode, Platform, Result, files,
+    library::Library,
     model::Problem,
-    sources::claude_paths,
+    sources::{claude_paths, holds},
 };
 
 /// One save touches several files; waiting this long lets them arrive together.
@@ -45,7 +45,10 @@ enum Signal {
 }
 
 /// Watches until it is dropped.
-pub struct Watch(mpsc::Sender<Signal>);
+pub struct Watch {
+    sender: mpsc::Sender<Signal>,
+    thread: Option<JoinHandle<()>>,
+}
 
 impl Watch {
     pub fn start(library: Arc<Library>) -> Result<Self> {
@@ -64,14 +67,20 @@ impl Watch {
             next_scan: Some(Instant::now()),
             scan: None,
         };
-        spawn("watch", move || worker.run(&signals))?;
-        Ok(Self(sender))
+        Ok(Self { sender, thread: Some(spawn("watch", move || worker.run(&signals))?) })
+    }
+
+    /// Stops, and waits until the library has been let go of, which may take the rest of a scan.
+    pub fn finish(mut self) {
+        let thread = self.thread.take();
+        drop(self);
+        thread.map(JoinHandle::join);
     }
 }
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        let _ = self.0.send(Signal::Stop);
+        let _ = self.sender.send(Signal::Stop);
     }
 }
 
@@ -97,6 +106,7 @@ struct Worker {
 
 /// A scan under way. It has a thread of its own, so that no change waits for it.
 struct Scan {
+    thread: JoinHandle<()>,
     problems: Vec<Problem>,
     /// The places that changed in the meantime, which it may not have seen.
     heard: Vec<PathBuf>,
@@ -113,7 +123,7 @@ impl Worker {
             let mut places = BTreeSet::new();
             for signal in first.into_iter().chain(signals.try_iter()) {
                 match signal {
-                    Signal::Stop => return,
+                    Signal::Stop => return drop(self.scan.map(|scan| scan.thread.join())),
                     Signal::Scanned(outcome) => self.attempt(|worker| worker.end_scan(outcome)),
                     Signal::Event(Ok(event)) if !event.need_rescan() => places.extend(self.places_of(&event)),
                     // Events were lost, perhaps of folders that went and came again.
@@ -247,7 +257,8 @@ impl Worker {
         self.plan_folders = plans
             .iter()
             .flat_map(|plan| plan.project.folders_to_watch())
-            .filter(|folder| folder.is_dir())
+            // A watch would keep Windows from renaming the project, so there the poll must do.
+            .filter(|folder| self.library.env.platform != Platform::Windows && folder.is_dir())
             .collect();
         self.roster_folders = self.library.roster_folders()?;
         self.other_folders().iter().for_each(|folder| drop(self.watches.add(folder)));
@@ -290,19 +301,19 @@ impl Worker {
         let _ = files::create_private_dir(&self.spool);
         let problems = self.root_folders().iter().filter_map(|root| self.watches.add(root).err()).collect();
         let (library, sender, start) = (self.library.clone(), self.sender.clone(), Instant::now());
-        spawn("scan", move || {
+        let thread = spawn("scan", move || {
             let report = unwound(|| library.scan(&|_| {}));
             // The time that went into reading says nothing of what the next one will take.
             let took = report.map(|report| if report.read > 0 { Duration::ZERO } else { start.elapsed() });
             let _ = sender.send(Signal::Scanned(took));
         })?;
-        self.scan = Some(Scan { problems, heard: Vec::new() });
+        self.scan = Some(Scan { thread, problems, heard: Vec::new() });
         Ok(())
     }
 
     /// Watches the latest of what the scan saw.
     fn end_scan(&mut self, took: Result<Duration>) -> Result<()> {
-        let Some(Scan { mut problems, heard }) = self.scan.take() else { return Ok(()) };
+        let Some(Scan { mut problems, heard, .. }) = self.scan.take() else { return Ok(()) };
         let took = took?;
         let seen = mem::take(&mut self.library.state.lock().places);
         let before = mem::take(&mut self.changed_at);
@@ -353,11 +364,9 @@ fn folders_to_watch(place: &Path) -> Vec<PathBuf> {
     claude_paths::folders_to_watch(place).unwrap_or_else(|| vec![place.to_owned()])
 }
 
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
     let thread = thread::Builder::new().name(name.into()).spawn(work);
-    thread
-        .map(drop)
-        .map_err(|cause| Error::new(ErrorCode::Internal, format!("Cannot start watching: {cause}.")))
+    thread.map_err(|cause| Error::new(ErrorCode::Internal, format!("Cannot start watching: {cause}.")))
 }
 
 /// A bug fails the one step. Were it to end the thread, the app would look live and be frozen.

@@ -33,6 +33,10 @@ impl Home {
     pub fn timed_env(&self) -> Env {
         let mut env = self.env();
         env.clock = || time(NOW.get()).unwrap();
+        // This process began long after that clock's day.
+        env.is_running = |platform, pid, start, _| {
+            (Env::new(platform, [("", ""); 0]).is_running)(platform, pid, start, Timestamp::now())
+        };
         env
     }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use yardlight_core::{Env, Platform, Yardlight, api::*, model::Agent};
+use yardlight_core::{Env, Platform, Yardlight, api::*, model::*};
 
 use crate::support::*;
 
@@ -82,7 +82,10 @@ fn the_demo_has_every_agent_and_never_touches_the_real_home() {
     let app = Yardlight::new(home.env(), Options { demo: true, watch: false }).unwrap();
     app.sync().unwrap();
     let status = app.status().unwrap();
-    assert_eq!((status.demo, status.problem_count, status.agents), (true, 0, Agent::ALL.to_vec()));
+    assert_eq!(
+        (status.demo, status.problem_count, status.agents),
+        (true, 0, vec![Agent::Cline, Agent::Roo, Agent::Kilo, Agent::Claude])
+    );
     let latest = app.sessions(SessionQuery::default()).unwrap().sessions.remove(0).updated_at.unwrap();
     assert!((0..600_000).contains(&((home.env().clock)().millis() - latest.millis())));
     assert_eq!(fs::read_dir(&home.path).unwrap().count(), 0);

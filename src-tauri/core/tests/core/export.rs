@@ -125,3 +125,15 @@ fn markup_escapes_and_link_schemes_stay_text() {
     ClineTask::started("Start").reply(harmless).save(&home.at("task"));
     assert!(export(&home.at("task"), ExportFormat::Markdown, None).unwrap().content.contains(harmless));
 }
+
+#[test]
+fn a_code_block_that_a_reply_left_open_ends_with_it() {
+    for reply in ["```rust\nfn", "~~~\nfn", "````md\n```\nfn", "```\nwhole\n```", "- item\n  ```\n  fn"] {
+        let home = Home::new();
+        ClineTask::started("Go").reply(reply).follow_up("Again").save(&home.at("task"));
+        let content = export(&home.at("task"), ExportFormat::Markdown, None).unwrap().content;
+        let headings =
+            Parser::new(&content).filter(|event| matches!(event, Event::Start(Tag::Heading { .. })));
+        assert_eq!(headings.count(), 3, "{content}");
+    }
+}

@@ -252,3 +252,18 @@ fn a_folder_that_is_moved_keeps_its_id() {
     assert_eq!(synced_ids(&app), ["task"]);
     assert!(!app.session("task".into()).unwrap().summary.removed);
 }
+
+#[test]
+fn what_is_opened_says_where_to_show_it() {
+    let home = Home::with_plan();
+    let app = home.app();
+    let place = |path: &std::path::Path| {
+        serde_json::json!(app.open_paths(vec![text(path)]).unwrap().place)["screen"].clone()
+    };
+    let (one, many) = (home.copy("two-prompts", "one"), home.copy("roo-family", "many"));
+    assert_eq!(
+        [place(&one), place(&many), place(&home.at(crate::taskmaster::TASKS))],
+        ["session", "sessions", "plan"]
+    );
+    assert!(place(&home.at("nothing")).is_null());
+}

@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-use yardlight_core::api::*;
+use yardlight_core::model::*;
 
 use crate::{claude::*, support::*};
 

@@ -8,7 +8,7 @@ use std::{
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
-use yardlight_core::{Env, Platform, Yardlight, api::*, model::SessionSummary};
+use yardlight_core::{Env, Platform, Yardlight, api::*, model::*};
 
 use crate::{claude::*, support::*, taskmaster};
 

@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf};
 
 use rusqlite::{Connection, config::DbConfig};
 use serde_json::json;
-use yardlight_core::{ErrorCode, Yardlight, api::*, model::*};
+use yardlight_core::{ErrorCode, Yardlight, model::*};
 
 use crate::{claude::*, support::*};
 

@@ -5,7 +5,7 @@ use proptest::{
     test_runner::{Config, RngSeed, TestRunner},
 };
 use serde_json::json;
-use yardlight_core::{Yardlight, api::*, model::*};
+use yardlight_core::{Yardlight, model::*};
 
 use crate::{claude::*, states::*, support::*, taskmaster::TASKS};
 
@@ -112,7 +112,7 @@ fn every_kind_of_text_leads_to_its_exact_place_and_outlives_its_file() {
             Place::Board { id: "shared".into(), task: Some("shared:3".into()) }
         );
         assert!(
-            matches!(place("quokka", HitKind::Note), Place::Plan { task, note: Some(_), .. } if task == "5.2")
+            matches!(place("quokka", HitKind::Note), Place::Plan { task: Some(task), note: Some(_), .. } if task == "5.2")
         );
     };
     check(false);
@@ -124,7 +124,9 @@ fn every_kind_of_text_leads_to_its_exact_place_and_outlives_its_file() {
             .to_string()
     });
     check(true);
-    assert!(matches!(&find(&app, "tapir")[0].place, Place::Plan { tag, note: None, .. } if tag == "other"));
+    assert!(
+        matches!(&find(&app, "tapir")[0].place, Place::Plan { tag: Some(tag), note: None, .. } if tag == "other")
+    );
 
     for id in ["1", SESSION, "shared"] {
         app.forget(id.into()).unwrap();

@@ -141,6 +141,10 @@ async fn files_transcripts_subagents_teams_and_hooks_are_all_heard_in_a_root_mad
     home.hook(&Call::status("1", "in_progress", "completed"), START + 20_000);
     watched.sees_board(SESSION, |board| board.tasks[0].status == TaskStatus::Completed).await;
 
+    // Windows renames no folder that has a watch inside.
+    if cfg!(windows) {
+        return;
+    }
     fs::rename(home.at(".claude"), home.at("old")).unwrap();
     home.write_task("plan", "2", json!({}), START + 30_000);
     watched.sees_board("plan", |board| board.tasks.len() == 2 && board.tasks[0].removed).await;

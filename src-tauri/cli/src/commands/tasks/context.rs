@@ -1,10 +1,6 @@
 //! Tasks in few words, for an agent's context: a line each, with no padding and no times of day.
 
-use yardlight_core::{
-    api::{AgentPage, ListPage, TaskPage},
-    model::*,
-    text::one_line,
-};
+use yardlight_core::{api::ListPage, model::*, text::one_line};
 
 use super::text::{self, numbered, state};
 

@@ -9,7 +9,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use yardlight_core::{
     Error, ErrorCode, Result, Yardlight,
-    api::{Follower, Forgotten, HookCall, HookReport, Paging, Prune, TaskQuery},
+    api::{Follower, HookCall, HookReport, Prune},
+    model::{Forgotten, Paging, TaskQuery},
     text::counted,
 };
 
@@ -38,25 +39,25 @@ impl Printer {
 }
 
 /// The list of the Claude Code session that this is run in, if it shares one.
-fn own_list() -> Option<String> {
-    std::env::var("CLAUDE_CODE_TASK_LIST_ID").ok().map(|id| id.trim().to_owned()).filter(|id| !id.is_empty())
+fn own_list(app: &Yardlight) -> Option<String> {
+    app.env().text("CLAUDE_CODE_TASK_LIST_ID").map(String::from)
 }
 
 impl ListId {
-    fn or_own(self) -> Option<String> {
-        self.list_id.or_else(own_list)
+    fn or_own(self, app: &Yardlight) -> Option<String> {
+        self.list_id.or_else(|| own_list(app))
     }
 
-    fn required(self) -> Result<String> {
+    fn required(self, app: &Yardlight) -> Result<String> {
         let message = "No list was named. Give --list-id, or set CLAUDE_CODE_TASK_LIST_ID.";
-        self.or_own().ok_or_else(|| Error::new(ErrorCode::InvalidArgument, message))
+        self.or_own(app).ok_or_else(|| Error::new(ErrorCode::InvalidArgument, message))
     }
 }
 
 impl Scope {
-    fn query(self) -> TaskQuery {
+    fn query(self, app: &Yardlight) -> TaskQuery {
         let is_unscoped = !self.all && self.agent.is_none() && self.session.is_none();
-        let list_id = self.list_id.or_else(|| own_list().filter(|_| is_unscoped));
+        let list_id = self.list_id.or_else(|| own_list(app).filter(|_| is_unscoped));
         TaskQuery { list_id, agent: self.agent, session_id: self.session, ..TaskQuery::default() }
     }
 }
@@ -80,28 +81,29 @@ pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
                 status: list.status,
                 available: Some(list.available),
                 blocked: Some(list.blocked),
+                completed_since: list.completed_since,
                 limit: list.limit,
                 offset: list.offset,
-                ..list.scope.query()
+                ..list.scope.query(&app)
             })?;
             printer.show(&page, |page| text::tasks(page, is_narrowed), context::tasks)
         }
         Show { task_id, list } => {
             let task = app.task(
                 &task_id,
-                list.list_id.or_else(|| own_list().filter(|_| !task_id.contains(':'))).as_deref(),
+                list.list_id.or_else(|| own_list(&app).filter(|_| !task_id.contains(':'))).as_deref(),
             )?;
             let mut history = app.task_history(task.list_id.clone())?;
             history.retain(|event| event.id == task.id);
             printer.show(&task, |task| text::task(task, &history), context::task)
         }
-        Stats(scope) => printer.show(&app.task_stats(scope.query())?, text::stats, text::stats),
+        Stats(scope) => printer.show(&app.task_stats(scope.query(&app))?, text::stats, text::stats),
         Deps(scope) => {
-            printer.show(&app.task_graph(scope.query())?, |graph| graph.mermaid.clone(), context::graph)
+            printer.show(&app.task_graph(scope.query(&app))?, |graph| graph.mermaid.clone(), context::graph)
         }
-        Watch { scope, after } => watch(app, scope.query(), after, &printer),
+        Watch { scope, after } => watch(app.clone(), scope.query(&app), after, &printer),
         History(list) => {
-            let events = app.task_history(list.required()?)?;
+            let events = app.task_history(list.required(&app)?)?;
             printer.show(
                 &json!({ "events": events }),
                 |_| text::history(&events),
@@ -113,7 +115,7 @@ pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
         }
         Agents => printer.show(&app.agents(Paging::default())?, text::agents, context::agents),
         Register { list, agent, path } => {
-            let list = app.register_list(list.or_own().as_deref(), &agent, path.as_deref())?;
+            let list = app.register_list(list.or_own(&app).as_deref(), &agent, path.as_deref())?;
             output.show(
                 &json!({ "success": true, "taskList": list, "initialTaskCount": list.task_count }),
                 |_| {
@@ -130,14 +132,14 @@ pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
             )
         }
         Unregister(list) => {
-            let id = list.required()?;
+            let id = list.required(&app)?;
             app.unregister_list(&id)?;
             output.show(&json!({ "success": true }), |_| {
                 format!("The list {id} is no longer registered. Its history stays.")
             })
         }
         Sync(scope) => {
-            let query = scope.query();
+            let query = scope.query(&app);
             output.show(&with_progress(|on_progress| app.sync_tasks(&query, on_progress))?, |report| {
                 let added = counted(report.tasks_added, "task");
                 format!("{added} added, {} updated, {} removed.", report.tasks_updated, report.tasks_removed)
@@ -181,7 +183,7 @@ fn report_call(app: &Yardlight, call: HookCall, args: Report, output: Output) ->
     let report = HookReport {
         session_id: args.session,
         agent_name: args.agent,
-        list_id: args.list.or_own(),
+        list_id: args.list.or_own(app),
         input: Value::from(args.input),
         output: Value::from(args.output),
         ..HookReport::default()

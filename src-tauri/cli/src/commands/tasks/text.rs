@@ -2,7 +2,7 @@
 
 use chrono::Local;
 use yardlight_core::{
-    api::{AgentPage, ListPage, TaskPage},
+    api::ListPage,
     model::*,
     text::{counted, last_segment, one_line},
 };

@@ -115,12 +115,9 @@ impl Conversation {
                 (first.prompt, first.outcome, first.result) = (prompt, Outcome::Open, None)
             }
             before => {
-                let kind = before.map_or(SubtaskKind::Initial, |before| match before.outcome {
-                    _ if is_queued => SubtaskKind::Steer,
-                    Outcome::Completed => SubtaskKind::FollowUp,
-                    Outcome::Asked => SubtaskKind::Answer,
-                    Outcome::Planned => SubtaskKind::PlanReply,
-                    Outcome::Failed | Outcome::Interrupted | Outcome::Open => SubtaskKind::Resume,
+                let kind = before.map_or(SubtaskKind::Initial, |before| match is_queued {
+                    true => SubtaskKind::Steer,
+                    false => SubtaskKind::after(before.outcome).unwrap_or(SubtaskKind::Resume),
                 });
                 self.ledger.begin(SubtaskEntry { kind, prompt, timestamp: at, ..SubtaskEntry::default() });
             }

@@ -71,7 +71,11 @@ pub fn signal(event: &Value, at: Timestamp) -> Option<Signal> {
     // A subagent's call says nothing of its lead, which may be waiting or done.
     let is_aside = event["hook_event_name"] == "PostToolUse" && event.text("agent_id").is_some();
     let pulse = Pulse::new(sign, Timestamp::from_millis(at.millis()).filter(|_| !is_aside)?);
-    Some(Signal { session_id: event.string("session_id")?, project: event.string("cwd"), pulse })
+    Some(Signal {
+        session_id: event.string("session_id")?,
+        project: event.string("cwd").map(crate::text::project_path),
+        pulse,
+    })
 }
 
 pub fn parse(text: &str) -> serde_json::Result<Value> {

@@ -9,9 +9,8 @@ use super::{calls, paths};
 use crate::{
     model::*,
     sources::{
-        Stamp,
+        Stamp, hash_of,
         json::{self, Members},
-        stable_hash,
     },
 };
 
@@ -184,7 +183,7 @@ impl ListFolder {
             created_at: config.time("createdAt"),
             lead_session_id: config.string("leadSessionId"),
             lead_name: lead.string("name"),
-            project: lead.string("cwd"),
+            project: lead.string("cwd").map(crate::text::project_path),
             members,
         };
     }
@@ -203,7 +202,7 @@ impl TaskFile {
             }
             return None;
         };
-        let task = Some((id.clone(), stable_hash(format!("{fields:?}").as_bytes())));
+        let task = Some((id.clone(), hash_of(&fields)));
         (std::mem::replace(&mut self.task, task.clone()) != task).then_some((id, fields))
     }
 }

@@ -17,7 +17,7 @@ use super::list;
 use crate::{
     Env,
     sources::{Format, Location, Root},
-    tasks::is_uuid,
+    text::is_uuid,
 };
 
 const SUBAGENTS: &str = "subagents";
@@ -190,4 +190,14 @@ pub fn folders_to_watch(place: &Path) -> Option<Vec<PathBuf>> {
     let lead = lead_transcript(place)?;
     let own = if place.ends_with(SUBAGENTS) { place } else { place.parent()? };
     Some(vec![lead.with_extension(""), own.to_owned()])
+}
+
+/// The homes whose parts are all among these folders.
+pub fn homes_among(folders: &[PathBuf]) -> Vec<PathBuf> {
+    let homes =
+        folders.iter().filter(|folder| folder.ends_with("projects")).filter_map(|folder| folder.parent());
+    homes
+        .filter(|home| roots(home).iter().all(|root| folders.contains(&root.path)))
+        .map(Path::to_owned)
+        .collect()
 }

@@ -52,7 +52,7 @@ fn read(file: &Path) -> Option<Registration> {
         proc_start: value
             .string("procStart")
             .or(value["procStart"].as_u64().map(|ticks| Value::from(ticks).to_string())),
-        project: value.string("cwd"),
+        project: value.string("cwd").map(crate::text::project_path),
         name: value.string("name"),
         report: Report { status, at },
     })

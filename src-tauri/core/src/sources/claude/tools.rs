@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::{
-    model::{Edit, Outcome, ToolCall},
+    model::{Edit, Outcome, ToolCall, Verb},
     sources::{blocks::tool_call, diff, json::Members},
 };
 
@@ -55,7 +55,20 @@ pub fn call(name: &str, mut input: Value) -> ToolCall {
     let edits = diff.map(|diff| Edit { path: path.clone(), diff }).into_iter().collect();
     let files_read =
         if matches!(name, "Read" | "NotebookRead") && !path.is_empty() { vec![path] } else { Vec::new() };
-    tool_call(name, input, &aim, speech.filter(|speech| !speech.is_empty()), edits, files_read)
+    ToolCall {
+        verb: verb(name),
+        ..tool_call(name, input, &aim, speech.filter(|speech| !speech.is_empty()), edits, files_read)
+    }
+}
+
+fn verb(name: &str) -> Option<Verb> {
+    match name {
+        "Bash" | "PowerShell" => Some(Verb::Run),
+        "Grep" | "Glob" | "WebSearch" => Some(Verb::Search),
+        "WebFetch" => Some(Verb::Open),
+        "Agent" | "Task" => Some(Verb::Delegate),
+        _ => None,
+    }
 }
 
 fn questions(list: &Value) -> String {

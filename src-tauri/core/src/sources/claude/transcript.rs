@@ -226,7 +226,7 @@ impl Reader<'_> {
     fn is_news(&mut self, claim: &Claim) -> bool {
         match claim {
             Claim::Listed { id, fields } => {
-                let hash = stable_hash(format!("{fields:?}").as_bytes());
+                let hash = crate::sources::hash_of(fields);
                 self.mark.listed.insert(id.clone(), hash) != Some(hash)
             }
             _ => {

@@ -157,12 +157,12 @@ fn add_turns(draft: &mut Draft, entries: &mut [Entry]) {
     for ((start, prompt, in_plan_mode, with_results), end) in prompts.into_iter().zip(ends) {
         let mid_action = with_results || after_results[..start].last() == Some(&true);
         let mut turn = Turn {
-            kind: draft.turns.last().map_or(SubtaskKind::Initial, |before| match before.outcome {
-                Outcome::Completed => SubtaskKind::FollowUp,
-                Outcome::Asked => SubtaskKind::Answer,
-                Outcome::Planned => SubtaskKind::PlanReply,
-                _ if mid_action => SubtaskKind::Steer,
-                _ => SubtaskKind::Resume,
+            kind: draft.turns.last().map_or(SubtaskKind::Initial, |before| {
+                SubtaskKind::after(before.outcome).unwrap_or(if mid_action {
+                    SubtaskKind::Steer
+                } else {
+                    SubtaskKind::Resume
+                })
             }),
             timestamp: entries[start].timestamp,
             range: Some(offset + start..offset + end),

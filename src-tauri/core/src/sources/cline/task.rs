@@ -225,13 +225,13 @@ fn unlogged_turn(
 ) -> Turn {
     let own = &entries[range.clone()];
     let mut turn = Turn {
-        kind: before.zip(wrapper).map_or(SubtaskKind::Initial, |(before, wrapper)| match before.outcome {
-            Outcome::Completed => SubtaskKind::FollowUp,
-            _ if wrapper.after_interruption => SubtaskKind::Resume,
-            Outcome::Planned => SubtaskKind::PlanReply,
-            Outcome::Asked => SubtaskKind::Answer,
-            _ if wrapper.tag == "answer" => SubtaskKind::Answer,
-            _ => SubtaskKind::Steer,
+        kind: before.zip(wrapper).map_or(SubtaskKind::Initial, |(before, wrapper)| match SubtaskKind::after(
+            before.outcome,
+        ) {
+            _ if wrapper.after_interruption && before.outcome != Outcome::Completed => SubtaskKind::Resume,
+            Some(kind) => kind,
+            None if wrapper.tag == "answer" => SubtaskKind::Answer,
+            None => SubtaskKind::Steer,
         }),
         prompt: wrapper.map(|wrapper| wrapper.text.clone()).unwrap_or_default(),
         timestamp: entries.get(range.start).and_then(|entry| entry.timestamp),

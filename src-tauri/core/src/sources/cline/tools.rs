@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{edits, xml};
 use crate::{
-    model::{Outcome, ToolCall},
+    model::{Outcome, ToolCall, Verb},
     sources::{
         blocks::tool_call,
         json::{self, Members},
@@ -76,7 +76,19 @@ pub fn call(name: &str, input: Value) -> ToolCall {
     let files_read = if matches!(name, "read_file" | "read_files") { paths(&input) } else { Vec::new() };
 
     let aim = aim(&input);
-    tool_call(name, input, &aim, speech, edits, files_read)
+    ToolCall { verb: verb(name), ..tool_call(name, input, &aim, speech, edits, files_read) }
+}
+
+fn verb(name: &str) -> Option<Verb> {
+    match name {
+        "execute_command" | "run_commands" => Some(Verb::Run),
+        "list_files" | "list_code_definition_names" => Some(Verb::Read),
+        "search_files" | "search_codebase" | "codebase_search" | "web_search" => Some(Verb::Search),
+        "web_fetch" | "fetch_web_content" | "browser_action" => Some(Verb::Open),
+        "new_task" | "spawn_agent" | "use_subagents" => Some(Verb::Delegate),
+        "use_mcp_tool" => Some(Verb::Use),
+        _ => None,
+    }
 }
 
 fn aim(input: &Value) -> String {

@@ -116,16 +116,19 @@ impl Project {
         chosen.or_else(|| self.config(problems).1["global"].string("defaultTag")).unwrap_or("master".into())
     }
 
+    /// Where a tag's complexity report may be, the usual place first. A tag comes from the file, and may be no name.
+    fn report_files(&self, tag: &str) -> impl Iterator<Item = PathBuf> {
+        let suffix = if tag == "master" { String::new() } else { format!("_{tag}") };
+        let folders = if tag.contains(['/', '\\']) { &[][..] } else { &REPORT_FOLDERS };
+        folders.iter().flat_map(move |folder| {
+            REPORT_STEMS.map(|stem| self.at(folder).join(format!("{stem}{suffix}.json")))
+        })
+    }
+
     /// Each task's score in the tag's complexity report.
     pub fn complexity(&self, tag: &str, problems: &mut Vec<Problem>) -> HashMap<String, u32> {
-        if tag.contains(['/', '\\']) {
-            return HashMap::new();
-        }
-        let suffix = if tag == "master" { String::new() } else { format!("_{tag}") };
-        let mut files = REPORT_FOLDERS
-            .iter()
-            .flat_map(|folder| REPORT_STEMS.map(|stem| self.at(folder).join(format!("{stem}{suffix}.json"))));
-        let report = files
+        let report = self
+            .report_files(tag)
             .find(|file| file.exists())
             .map(|file| json::read_value(&file, problems))
             .unwrap_or_default();
@@ -144,14 +147,9 @@ impl Project {
     }
 
     pub fn stamp(&self, tag: &str) -> Stamp {
-        let report = format!(
-            "{}/{}{}.json",
-            REPORT_FOLDERS[0],
-            REPORT_STEMS[0],
-            if tag == "master" { String::new() } else { format!("_{tag}") }
-        );
-        let others = [STATE_FILE, CONFIG_FILES[0], &report]
-            .map(|file| Stamp { modified_millis: 0, ..Stamp::of_file(&self.at(file)) });
+        let others =
+            [self.at(STATE_FILE), self.at(CONFIG_FILES[0])].into_iter().chain(self.report_files(tag).next());
+        let others = others.map(|file| Stamp { modified_millis: 0, ..Stamp::of_file(&file) });
         Stamp::joined(TASK_FILES.iter().map(|file| Stamp::of_file(&self.at(file))).chain(others))
     }
 }

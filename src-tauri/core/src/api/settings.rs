@@ -1,0 +1,113 @@
+//! Operations on Claude Code's settings.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+use specta::Type;
+
+use super::Yardlight;
+pub use crate::claude_settings::{HookState, SettingsEdit};
+use crate::{Error, ErrorCode, Result, claude_settings::SettingsFile, hook_program, sources::hash_of};
+
+/// How one Claude Code home is set up.
+#[derive(Debug, Clone, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ClaudeSetup {
+    pub root: String,
+    pub file: String,
+    pub installed: bool,
+    pub hooks: HookState,
+    /// `disableAllHooks` is set, so no hook runs.
+    pub hooks_disabled: bool,
+    /// `CLAUDE_CODE_ENABLE_TODO_TOOLS` is set in the file.
+    pub task_tools_enabled: bool,
+    /// Why the file cannot be read or changed.
+    pub problem: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct SettingsChange {
+    pub file: String,
+    /// Empty if there is nothing to change.
+    pub diff: String,
+    /// Give this back to make the change that was shown.
+    pub token: String,
+    /// The file was written.
+    pub changed: bool,
+    pub backup: Option<String>,
+}
+
+impl Yardlight {
+    pub fn claude_setups(&self) -> Result<Vec<ClaudeSetup>> {
+        let library = self.library()?;
+        let setup = |root: PathBuf| {
+            let file = SettingsFile::read(&root);
+            let hooks = file.as_ref().map_or(HookState::Absent, |file| file.hook_state(&library.env));
+            ClaudeSetup {
+                file: root.join("settings.json").display().to_string(),
+                root: root.display().to_string(),
+                installed: hooks == HookState::Installed,
+                hooks,
+                hooks_disabled: file.as_ref().is_ok_and(SettingsFile::disables_hooks),
+                task_tools_enabled: file.as_ref().is_ok_and(SettingsFile::enables_task_tools),
+                problem: file.err().map(|error| error.message),
+            }
+        };
+        Ok(library.claude_homes()?.into_iter().map(setup).collect())
+    }
+
+    /// The known home that `root` names, or the usual one.
+    pub fn claude_home(&self, root: Option<&str>) -> Result<PathBuf> {
+        let library = self.library()?;
+        let real = |path: &PathBuf| dunce::canonicalize(path).unwrap_or(path.clone());
+        let wanted = root.map(|root| real(&library.env.expand_home(root)));
+        let home = library
+            .claude_homes()?
+            .into_iter()
+            .find(|home| wanted.as_ref().is_none_or(|wanted| *wanted == real(home)));
+        home.ok_or_else(|| {
+            let name = root.unwrap_or("~/.claude");
+            Error::new(
+                ErrorCode::NotFound,
+                format!("{name} is not a known Claude Code folder. Add it with `yardlight sync PATH`."),
+            )
+        })
+    }
+
+    /// With no token, only shows the change. `root` is the usual Claude Code home unless given.
+    pub fn edit_claude_settings(
+        &self,
+        root: Option<String>,
+        edit: SettingsEdit,
+        token: Option<String>,
+    ) -> Result<SettingsChange> {
+        let library = self.library()?;
+        let home = self.claude_home(root.as_deref())?;
+        let file = SettingsFile::read(&home)?;
+        let new = file.edited(edit, &library.env)?;
+        let mut change = SettingsChange {
+            file: file.path.display().to_string(),
+            diff: new.as_ref().map(|new| file.diff_to(new)).unwrap_or_default(),
+            token: format!("{:x}", hash_of(&(&file.text, &new))),
+            changed: false,
+            backup: None,
+        };
+        if let (Some(new), Some(token)) = (new, token) {
+            if token != change.token {
+                let message = format!(
+                    "{} has changed since the edit was shown. Nothing was written; try again.",
+                    change.file
+                );
+                return Err(Error::new(ErrorCode::Conflict, message));
+            }
+            if edit == SettingsEdit::InstallHooks {
+                hook_program::keep(&library.env)?;
+            }
+            change.backup = file.write(&new, (library.env.clock)())?.map(|path| path.display().to_string());
+            change.changed = true;
+            library.announce_status();
+        }
+        Ok(change)
+    }
+}

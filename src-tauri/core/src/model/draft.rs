@@ -1,0 +1,38 @@
+//! A note that a model drafts.
+
+use serde::Serialize;
+use specta::Type;
+use utoipa::ToSchema;
+
+use super::Usd;
+
+#[derive(Debug, Clone, Serialize, Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelChoice {
+    pub role: String,
+    pub provider: String,
+    pub model_id: String,
+    pub host: String,
+    /// The vendor's, this machine, or approved by the person. Nothing is sent to any other.
+    pub approved: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct Drafted {
+    /// Empty if the model said nothing.
+    pub text: String,
+    pub telemetry: Telemetry,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Telemetry {
+    pub provider_name: String,
+    pub model_used: String,
+    pub input_tokens: u32,
+    pub output_tokens: u32,
+    pub total_tokens: u32,
+    /// Null unless the provider reports it.
+    pub total_cost: Option<Usd>,
+}

@@ -1,0 +1,170 @@
+//! What can be asked of the store, and the pages that answer.
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use strum::{IntoStaticStr, VariantArray};
+use utoipa::{IntoParams, ToSchema};
+
+use super::*;
+
+#[derive(Debug, Clone, Default, Deserialize, Type, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct SessionQuery {
+    /// Words that must all be in the prompts, project, model, agent or id.
+    pub text: Option<String>,
+    pub agent: Option<Agent>,
+    /// A project's path or name.
+    pub project: Option<String>,
+    #[param(inline)]
+    pub sort: Option<SessionSort>,
+    pub reverse: Option<bool>,
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
+}
+
+/// Titles sort from A; the rest put the latest or largest first.
+#[derive(Debug, Clone, Copy, Default, Deserialize, Type, ToSchema, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
+pub enum SessionSort {
+    #[default]
+    Updated,
+    Started,
+    Title,
+    Messages,
+    Subtasks,
+    Cost,
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionPage {
+    pub sessions: Vec<SessionSummary>,
+    /// How many match, whatever the limit.
+    pub total_count: u32,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, Type, IntoParams)]
+#[serde(default, rename_all = "camelCase")]
+#[into_params(parameter_in = Query)]
+pub struct TaskQuery {
+    #[serde(alias = "list_id")]
+    pub list_id: Option<String>,
+    /// An agent's id or name, or a task's owner.
+    #[serde(alias = "agent_id", alias = "agentId", alias = "agent_name", alias = "agentName")]
+    pub agent: Option<String>,
+    /// Only the lists that this session worked on.
+    #[serde(alias = "session_id")]
+    pub session_id: Option<String>,
+    /// Any but `deleted` unless given.
+    pub status: Option<TaskStatus>,
+    #[serde(alias = "available_only", alias = "availableOnly")]
+    pub available: Option<bool>,
+    #[serde(alias = "blocked_only", alias = "blockedOnly")]
+    pub blocked: Option<bool>,
+    /// Pending or in progress.
+    pub active: Option<bool>,
+    /// Only those completed from this time on, the latest first.
+    #[serde(alias = "completed_since")]
+    pub completed_since: Option<Timestamp>,
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
+}
+
+impl TaskQuery {
+    /// Its list, agent and session alone.
+    pub(crate) fn scope(self) -> Self {
+        Self { list_id: self.list_id, agent: self.agent, session_id: self.session_id, ..Self::default() }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TaskPage {
+    pub tasks: Vec<Task>,
+    /// Of the list, agent or session asked for, whatever the other filters.
+    pub stats: TaskStats,
+    /// How many match, whatever the limit.
+    pub total_count: u32,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize, Type, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct Paging {
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentPage {
+    pub agents: Vec<AgentSummary>,
+    pub total_count: u32,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, Type, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct SearchQuery {
+    /// Words that must all be there. Punctuation is text.
+    #[serde(alias = "q")]
+    pub text: String,
+    /// A project's path or name.
+    pub project: Option<String>,
+    pub agent: Option<Agent>,
+    #[param(inline)]
+    pub kind: Option<HitKind>,
+    /// From this time on.
+    pub since: Option<Timestamp>,
+    /// Before this time.
+    pub until: Option<Timestamp>,
+    /// 30 unless given.
+    pub limit: Option<u32>,
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type, ToSchema, IntoStaticStr, VariantArray,
+)]
+#[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
+pub enum HitKind {
+    Session,
+    Task,
+    Note,
+}
+
+impl HitKind {
+    /// The name in JSON, in the database and in flags.
+    pub fn id(self) -> &'static str {
+        self.into()
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Hit {
+    pub kind: HitKind,
+    /// The session's or the task's. For a note, that of the task that it is on.
+    pub id: String,
+    pub title: String,
+    pub snippet: String,
+    /// The same two, cut where the query matches.
+    pub title_parts: Vec<Piece>,
+    pub snippet_parts: Vec<Piece>,
+    pub place: Place,
+    pub project: Option<String>,
+    /// Null for Taskmaster.
+    pub agent: Option<Agent>,
+    pub timestamp: Option<Timestamp>,
+    /// It is no longer in the agent's files.
+    pub removed: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
+pub struct Piece {
+    pub text: String,
+    pub matched: bool,
+}

@@ -1,0 +1,85 @@
+//! What the person has chosen: dismissals, notifications, approved hosts and unsent drafts.
+
+use std::collections::HashMap;
+
+use super::{Store, from_json, rows, to_json};
+use crate::{Result, model::*, now::DAY_MILLIS};
+
+const DISMISSAL_MILLIS: i64 = 90 * DAY_MILLIS;
+
+pub struct Dismissal {
+    /// `None` for an item that is no session.
+    pub state: Option<State>,
+    pub until_millis: i64,
+}
+
+impl Store {
+    pub fn dismissals(&self, keys: &[&str]) -> Result<HashMap<String, Dismissal>> {
+        let sql =
+            "SELECT key, state, until_millis FROM dismissals WHERE key IN (SELECT value FROM json_each(?))";
+        let dismissal = |row: &rusqlite::Row| {
+            Ok((
+                row.get(0)?,
+                Dismissal { state: from_json(row, 1).unwrap_or_default(), until_millis: row.get(2)? },
+            ))
+        };
+        Ok(self.read(|db| rows(db, sql, [to_json(&keys)?], dismissal))?.into_iter().collect())
+    }
+
+    /// `None` brings an item back.
+    pub fn dismiss(&self, items: &[(String, Option<Dismissal>)], now: Timestamp) -> Result<()> {
+        self.write(|db, _| {
+            for (key, dismissal) in items {
+                match dismissal {
+                    Some(it) => db.execute(
+                        "INSERT OR REPLACE INTO dismissals VALUES (?, ?, ?)",
+                        (key, to_json(&it.state)?, it.until_millis),
+                    )?,
+                    None => db.execute("DELETE FROM dismissals WHERE key = ?", [key])?,
+                };
+            }
+            db.execute("DELETE FROM dismissals WHERE until_millis < ?", [now.millis() - DISMISSAL_MILLIS])
+                .map(drop)
+        })
+    }
+
+    pub fn notifications(&self) -> Result<Notifications> {
+        let sql = "SELECT value FROM preferences WHERE name = 'notifications'";
+        Ok(self
+            .read(|db| rows(db, sql, [], |row| Ok(from_json(row, 0).unwrap_or_default())))?
+            .pop()
+            .unwrap_or_default())
+    }
+
+    pub fn set_notifications(&self, wanted: Notifications) -> Result<()> {
+        self.write(|db, _| {
+            db.execute("INSERT OR REPLACE INTO preferences VALUES ('notifications', ?)", [to_json(&wanted)?])
+                .map(drop)
+        })
+    }
+
+    pub fn approved_hosts(&self) -> Result<Vec<String>> {
+        self.texts("SELECT origin FROM approved_hosts ORDER BY 1", [])
+    }
+
+    pub fn approve_host(&self, origin: &str, approved: bool) -> Result<bool> {
+        let sql = if approved {
+            "INSERT OR IGNORE INTO approved_hosts VALUES (?)"
+        } else {
+            "DELETE FROM approved_hosts WHERE origin = ?"
+        };
+        self.execute(sql, [origin])
+    }
+
+    pub fn draft(&self, key: &str) -> Result<Option<String>> {
+        Ok(self.texts("SELECT text FROM drafts WHERE key = ?", [key])?.pop())
+    }
+
+    /// It raises no revision, since nothing need be fetched again at each key that is pressed.
+    pub fn save_draft(&self, key: &str, text: &str) -> Result<()> {
+        self.write_quietly(|db| match text.is_empty() {
+            true => db.execute("DELETE FROM drafts WHERE key = ?", [key]).map(drop),
+            false => db.execute("INSERT OR REPLACE INTO drafts VALUES (?, ?)", [key, text]).map(drop),
+        })
+    }
+}
