@@ -5,9 +5,10 @@
   import BoardScreen from "./board/BoardScreen.svelte";
   import BoardsScreen from "./boards/BoardsScreen.svelte";
   import Pending from "./components/Pending.svelte";
-  import { handleKey, useKeys } from "./lib/keys.svelte";
+  import { handleKey, isMac, useKeys } from "./lib/keys.svelte";
   import { Live } from "./lib/live.svelte";
-  import { NOW_HREF, PLANS_HREF, route } from "./lib/route.svelte";
+  import { shareOverview } from "./lib/overview";
+  import { NOW_HREF, PLANS_HREF, route, SETTINGS_HREF } from "./lib/route.svelte";
   import { theme } from "./lib/theme.svelte";
   import NowScreen from "./now/NowScreen.svelte";
   import PlanScreen from "./plan/PlanScreen.svelte";
@@ -31,6 +32,7 @@
   adoptToken();
   const status = new Live(commands.status);
   const now = new Live(commands.now);
+  shareOverview(status, now);
   attempt(followChanges);
   if (isDesktop) attempt(followRequests);
 
@@ -59,8 +61,9 @@
     u: () => toasts.undo(),
     "mod+k": () => (dialogs.search = true),
     "mod+o": chooseFolder,
-    "alt+ArrowLeft": () => history.back(),
-    "alt+ArrowRight": () => history.forward(),
+    "mod+,": () => route.go(SETTINGS_HREF),
+    [isMac ? "mod+[" : "alt+ArrowLeft"]: () => history.back(),
+    [isMac ? "mod+]" : "alt+ArrowRight"]: () => history.forward(),
   });
 
   /** A browser acts on the mouse's back and forward buttons itself; a webview does not. */
@@ -82,10 +85,7 @@
       {#if !status.value}
         <Pending error={status.error} retry={status.reload} />
       {:else if screen === "session" && id}
-        {#key id}<SessionScreen
-            {id}
-            standing={now.value?.sessions.find((session) => session.id === id)}
-          />{/key}
+        {#key id}<SessionScreen {id} />{/key}
       {:else if screen === "board" && id}
         {#key id}<BoardScreen {id} />{/key}
       {:else if screen === "boards"}

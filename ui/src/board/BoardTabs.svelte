@@ -8,6 +8,7 @@
   import Notice from "../components/Notice.svelte";
   import Problems from "../components/Problems.svelte";
   import Tabs from "../components/Tabs.svelte";
+  import VirtualList from "../components/VirtualList.svelte";
   import { clock } from "../lib/clock.svelte";
   import { AGENT_NAMES, dotted } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
@@ -50,7 +51,6 @@
     board.tasks.filter((task) => task.owner === name && stateOf(task) === "running").length;
 
   useKeys({
-    ...Object.fromEntries(BOARD_TABS.map((name, at) => [at + 1, () => route.go(href({}, name))])),
     Escape: () => route.go(selected ? href({ task: undefined }) : route.lastBoards),
   });
 </script>
@@ -103,9 +103,19 @@
     </header>
     {#if tab === "sessions"}
       {#if board.sessions.length > 0}
-        <div class="sessions">
-          {#each board.sessions as session (session.id)}<SessionRow {session} />{/each}
-        </div>
+        <VirtualList
+          label="Sessions"
+          count={board.sessions.length}
+          rowHeight={58}
+          rememberAs="{list.listId}/sessions"
+        >
+          {#snippet row(index: number)}
+            {const session = $derived(board.sessions[index])}
+            <div class="session">
+              {#if session}<SessionRow {session} />{/if}
+            </div>
+          {/snippet}
+        </VirtualList>
       {:else}
         <Notice title="No transcript was found">
           <p>
@@ -116,6 +126,10 @@
       {/if}
     {:else if board.tasks.length === 0}
       <NoTasks {list} />
+    {:else if view.tasks.length === 0}
+      <Notice title="{owner} has no tasks here">
+        <a class="button" href={href({ owner: undefined })}>Show everyone's</a>
+      </Notice>
     {:else if tab === "timeline"}
       <TimelineTab {view} />
     {:else if tab === "history"}
@@ -131,10 +145,7 @@
 </div>
 
 <style>
-  .sessions {
-    display: grid;
-    grid-auto-rows: 58px;
-    grid-template-columns: minmax(0, 1fr);
-    overflow-y: auto;
+  .session {
+    height: 58px;
   }
 </style>

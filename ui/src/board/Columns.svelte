@@ -1,15 +1,11 @@
 <script lang="ts">
-  import { tick } from "svelte";
-
   import type { Task } from "../api/bindings";
-  import { useKeys } from "../lib/keys.svelte";
+  import { useRowKeys } from "../lib/rowKeys.svelte";
   import Column from "./Column.svelte";
   import { type State, stateOf } from "./tasks";
   import type { TaskView } from "./view";
 
   let { view }: { view: TaskView } = $props();
-
-  let columns: HTMLElement | undefined = $state();
 
   const inState = (...states: State[]): Task[] => view.tasks.filter((task) => states.includes(stateOf(task)));
   const assigned = $derived(inState("assigned"));
@@ -22,34 +18,10 @@
   // With a graph below, short columns keep it in sight.
   const first = $derived(view.graph.edges.length > 0 && !view.isPlan ? 2 : 12);
 
-  const cards = (): HTMLElement[] => [...(columns?.querySelectorAll<HTMLElement>("[data-task]") ?? [])];
-
-  function move(step: 1 | -1): void {
-    const all = cards();
-    const at = all.findIndex((card) => card === document.activeElement);
-    all[Math.max(0, at + step)]?.focus();
-  }
-
-  // A card that moves to another column is a new element, and would lose the focus.
-  $effect.pre(() => {
-    const focused = view.tasks.find(
-      (task) =>
-        task.id === document.activeElement?.closest<HTMLElement>(".columns [data-task]")?.dataset.task,
-    );
-    if (focused)
-      void tick().then(
-        () =>
-          document.activeElement === document.body &&
-          cards()
-            .find((card) => card.dataset.task === focused.id)
-            ?.focus({ preventScroll: true }),
-      );
-  });
-
-  useKeys({ j: () => move(1), k: () => move(-1) });
+  useRowKeys(() => view.tasks);
 </script>
 
-<div class="columns" bind:this={columns}>
+<div class="columns">
   <div class="stack">
     <Column kind="available" tasks={inState("available")} {view} first={first * 3} />
     {#if assigned.length > 0}<Column

@@ -1,4 +1,7 @@
 <script lang="ts">
+  import { untrack } from "svelte";
+
+  import { useRowKeys } from "../lib/rowKeys.svelte";
   import { copy } from "../shell/actions.svelte";
   import { layout, NODE } from "./layout";
   import StateIcon from "./StateIcon.svelte";
@@ -26,6 +29,9 @@
 
   const numbers = (ids: string[], link: string): string =>
     ids.map((id) => `#${nodes.get(id)?.taskId}`).join(link);
+
+  // On an agent's board, the keys go through the cards above it.
+  if (untrack(() => view.isPlan)) useRowKeys(() => view.graph);
 </script>
 
 <section aria-label="Dependencies">
@@ -84,6 +90,8 @@
               <a
                 class={["node row", { chain: graph.longestOpenChain.includes(id) }]}
                 href={view.hrefOf(id)}
+                data-row={view.isPlan || undefined}
+                data-key={id}
                 title={node.subject}
                 aria-current={id === view.selectedId || undefined}
                 data-state={stateOf(node, view.isPlan ? "waiting" : "assigned")}
@@ -92,7 +100,9 @@
                 style:width="{NODE.width}px"
                 style:height="{NODE.height}px"
               >
-                <StateIcon state={stateOf(node, view.isPlan ? "waiting" : "assigned")} /><span class="text">
+                <StateIcon state={stateOf(node, view.isPlan ? "waiting" : "assigned")} /><span
+                  class="clamp text"
+                >
                   #{node.taskId}
                   {node.subject}
                 </span>
@@ -154,12 +164,7 @@
   }
 
   .text {
-    display: -webkit-box;
-    overflow: hidden;
-    overflow-wrap: anywhere;
-    -webkit-box-orient: vertical;
-    -webkit-line-clamp: 2;
-    line-clamp: 2;
+    --lines: 2;
   }
 
   .node.chain {

@@ -13,9 +13,11 @@
   class="card"
   href={view.hrefOf(task.id)}
   aria-current={task.id === view.selectedId || undefined}
-  data-task={task.id}
+  data-task
+  data-row
+  data-key={task.id}
 >
-  <span class="subject">{label(task)}</span>
+  <span class="subject clamp">{label(task)}</span>
   <span class="facts row wrap">
     <span class="mono muted clip">#{task.taskId}</span>
     {#if task.owner !== null}<span class="owner clip" style:color={view.colourOf(task.owner)}>
@@ -50,14 +52,8 @@
   }
 
   .subject {
-    display: -webkit-box;
-    overflow: hidden;
     font-weight: 520;
     line-height: 1.35;
-    overflow-wrap: anywhere;
-    -webkit-box-orient: vertical;
-    -webkit-line-clamp: 3;
-    line-clamp: 3;
   }
 
   .facts.row {

@@ -2,6 +2,7 @@
   import Notice from "../components/Notice.svelte";
   import { clock } from "../lib/clock.svelte";
   import { counted, dayAndTime, dotted, elapsed, timeAfter } from "../lib/format";
+  import { useRowKeys } from "../lib/rowKeys.svelte";
   import { timeline } from "./lanes";
   import { stateOf } from "./tasks";
   import type { BoardView } from "./view";
@@ -12,6 +13,8 @@
   const LABEL_PIXELS = 110;
   /** A task stays in progress for good when its session ends, so its bar stops at the last sign of life. */
   const ALIVE_MS = 30 * 60_000;
+
+  useRowKeys(() => view.tasks);
 
   let width = $state(0);
   const seenAt = $derived(Date.parse(view.board.list.lastSeen ?? "") || clock.now);
@@ -72,6 +75,8 @@
               <a
                 class={["bar clip", stateOf(task), { point: task.startedAt === null }]}
                 href={view.hrefOf(task.id)}
+                data-row
+                data-key={task.id}
                 title={dotted(
                   `#${task.taskId} ${task.subject}`,
                   task.elapsedSeconds !== null ? elapsed(task.elapsedSeconds) : "start unknown",

@@ -7,7 +7,7 @@ const SHORTEST_GAP_MS = 15 * 60_000;
 const GAP_SHARE = 0.06;
 const LEAST_SHARE = 0.025;
 
-export interface Bar {
+interface Bar {
   task: Task;
   /** From 0 to 1. A task that was completed with no start has no width. */
   left: number;

@@ -9,7 +9,7 @@ interface Point {
   y: number;
 }
 
-export interface Layout {
+interface Layout {
   width: number;
   height: number;
   /** The top left corner of each node that has an edge. */

@@ -1,6 +1,7 @@
 /** How a task, and its owner, are put into words and colours. */
 import type { Member, Task, TaskList, TaskStats } from "../api/bindings";
-import { ago, dotted, lastSegment } from "../lib/format";
+import { ago, dotted } from "../lib/format";
+import { projectName } from "../lib/overview";
 
 export type State =
   "available" | "assigned" | "waiting" | "blocked" | "running" | "completed" | "removed" | "deleted";
@@ -44,7 +45,7 @@ export function progress({ inProgress, pending, blocked, completed, completedTod
 }
 
 export function whereabouts(list: TaskList): string {
-  return dotted(list.project && lastSegment(list.project), list.branch);
+  return dotted(list.project && projectName(list.project), list.branch);
 }
 
 export function lastSeen(time: string | null, now: number): string {

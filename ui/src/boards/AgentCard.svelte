@@ -1,11 +1,14 @@
 <script lang="ts">
   import type { AgentSummary, Task } from "../api/bindings";
   import StateIcon from "../board/StateIcon.svelte";
-  import { label, lastSeen, ownerColours, stateOf, whereabouts } from "../board/tasks";
+  import { label, lastSeen, numbered, ownerColours, stateOf, whereabouts } from "../board/tasks";
   import TaskTime from "../board/TaskTime.svelte";
   import { clock } from "../lib/clock.svelte";
   import { AGENT_NAMES, dotted, fullTime } from "../lib/format";
-  import { boardHref } from "../lib/route.svelte";
+  import { standingOf } from "../lib/overview";
+  import { boardHref, sessionHref } from "../lib/route.svelte";
+  import StateMark from "../now/StateMark.svelte";
+  import { STATE_NAMES } from "../now/states";
   import Badges from "./Badges.svelte";
 
   let { agent }: { agent: AgentSummary } = $props();
@@ -14,6 +17,7 @@
 
   const { list, stats, name } = $derived(agent);
   const isMember = $derived(agent.kind === "member");
+  const standing = $derived(isMember ? undefined : standingOf(list.sessionId));
   const parts: [string, Task[], number][] = $derived([
     ["Doing", agent.doing, stats.inProgress],
     ["Pending", agent.pending, stats.pending],
@@ -24,7 +28,11 @@
 <article class={["card", { member: isMember }]} aria-label={name}>
   <div class="row">
     {#if isMember}<span style:color={ownerColours([{ name, color: agent.color }]).get(name)}>●</span>{/if}
-    <a class="name clip" href={boardHref(list.listId, "board", { owner: isMember && name })} data-row>
+    <a
+      class="name clip covers-card"
+      href={boardHref(list.listId, "board", { owner: isMember && name })}
+      data-row
+    >
       {name}
     </a>
     <span class="grow clip muted">
@@ -33,6 +41,11 @@
         : dotted(name !== list.title && list.title, whereabouts(list), AGENT_NAMES[list.program])}
     </span>
     <Badges {stats} />
+    {#if standing && standing.state !== "idle"}
+      <a class="standing row" href={sessionHref(standing.id)} title={standing.reason} tabindex="-1">
+        <StateMark state={standing.state} /><span aria-hidden="true">{STATE_NAMES[standing.state]}</span>
+      </a>
+    {/if}
     <span class="seen mono muted" title={fullTime(agent.lastSeen)}>
       {lastSeen(agent.lastSeen, clock.now)}
     </span>
@@ -43,9 +56,13 @@
         <p class="heading">{dotted(heading, count > 0 && `${count}`)}</p>
         {#each tasks.slice(0, SHOWN) as task (task.id)}
           <a class="task row" href={boardHref(task.listId, "board", { task: task.id })} tabindex="-1">
-            <StateIcon state={stateOf(task)} /><span class="clip">
+            <StateIcon state={stateOf(task)} /><span class="mono muted id clip">#{task.taskId}</span><span
+              class="clip"
+            >
               {label(task)}
-            </span>{#if task.startedAt ?? task.completedAt}<TaskTime {task} />{/if}
+            </span>{#if task.blocked}<span class="bad id clip">
+                waits for {numbered(task.openBlockers)}
+              </span>{/if}{#if task.startedAt ?? task.completedAt}<TaskTime {task} />{/if}
           </a>
         {:else}
           <p class="muted">Nothing</p>
@@ -74,22 +91,8 @@
 
   .name {
     max-width: 55%;
-    outline: none;
     font-size: 13.5px;
     font-weight: 600;
-  }
-
-  /* The whole card is the name's link. Its tasks lie above that. */
-  .name::after {
-    content: "";
-    position: absolute;
-    inset: -1px;
-    border-radius: 8px;
-  }
-
-  .name:focus-visible::after {
-    outline: 2px solid var(--blue);
-    outline-offset: -2px;
   }
 
   .seen {
@@ -104,9 +107,15 @@
     margin-top: 7px;
   }
 
+  .standing,
   .task {
     position: relative;
     gap: 6px;
+  }
+
+  .id {
+    flex: none;
+    max-width: 40%;
   }
 
   .task:hover .clip {

@@ -3,7 +3,6 @@
   import LiveList from "../components/LiveList.svelte";
   import Pending from "../components/Pending.svelte";
   import Tabs from "../components/Tabs.svelte";
-  import { useKeys } from "../lib/keys.svelte";
   import type { Page } from "../lib/pager.svelte";
   import { AGENTS_HREF, LISTS_HREF, route } from "../lib/route.svelte";
   import AgentCard from "./AgentCard.svelte";
@@ -23,8 +22,6 @@
     const page = await commands.taskLists(null, { offset, limit });
     return { items: page.taskLists, total: page.totalCount };
   }
-
-  useKeys({ 1: () => route.go(AGENTS_HREF), 2: () => route.go(LISTS_HREF) });
 </script>
 
 {#snippet empty()}
@@ -45,7 +42,6 @@
   <LiveList
     label="Lists"
     rememberAs={LISTS_HREF}
-    rowHeight={58}
     pageSize={50}
     fetch={fetchLists}
     idOf={(list) => list.listId}

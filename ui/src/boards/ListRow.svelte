@@ -1,8 +1,8 @@
 <script lang="ts">
   import type { TaskList } from "../api/bindings";
   import { whereabouts } from "../board/tasks";
-  import { clock } from "../lib/clock.svelte";
-  import { AGENT_NAMES, ago, counted, dotted, fullTime } from "../lib/format";
+  import RowTime from "../components/RowTime.svelte";
+  import { AGENT_NAMES, counted, dotted } from "../lib/format";
   import { boardHref } from "../lib/route.svelte";
   import Badges from "./Badges.svelte";
 
@@ -25,9 +25,7 @@
   <span class="count mono muted">
     {list.taskCount > 0 ? `${list.stats.completed}/${list.taskCount}` : "empty"}
   </span>
-  <span class="time mono muted" title={fullTime(list.lastSeen)}>
-    {list.lastSeen === null ? "–" : ago(list.lastSeen, clock.now)}
-  </span>
+  <RowTime time={list.lastSeen} />
 </a>
 
 <style>

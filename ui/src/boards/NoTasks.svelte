@@ -3,6 +3,7 @@
   import { commands, type TaskList } from "../api/bindings";
   import Notice from "../components/Notice.svelte";
   import { Live } from "../lib/live.svelte";
+  import { inside } from "../lib/paths";
   import SettingsEditButton from "../settings/SettingsEditButton.svelte";
   import { setDemo } from "../shell/actions.svelte";
 
@@ -10,7 +11,7 @@
 
   const setups = new Live(commands.claudeSetups);
   const setup = $derived(
-    setups.value?.find(({ root }) => list?.watchPath?.startsWith(root)) ?? setups.value?.[0],
+    setups.value?.find(({ root }) => inside(root, list?.watchPath ?? "")) ?? setups.value?.[0],
   );
   const checked = $derived(list ? [list.watchPath ?? ""] : (setups.value ?? []).map(({ root }) => root));
 </script>

@@ -2,7 +2,22 @@
   import X from "@lucide/svelte/icons/x";
   import type { Snippet } from "svelte";
 
-  let { open = $bindable(), title, children }: { open: boolean; title: string; children: Snippet } = $props();
+  import { attempt } from "../shell/toasts.svelte";
+
+  interface Props {
+    open: boolean;
+    title: string;
+    /** Makes it a question. The way out comes first, and so has the focus. */
+    confirm?: { yes: string; no: string; run: () => Promise<unknown> };
+    children: Snippet;
+  }
+
+  let { open = $bindable(), title, confirm, children }: Props = $props();
+
+  function agree(): void {
+    if (confirm) attempt(confirm.run);
+    open = false;
+  }
 </script>
 
 {#if open}
@@ -16,6 +31,12 @@
     <div class="body">
       <h2>{title}</h2>
       {@render children()}
+      {#if confirm}
+        <div class="row">
+          <button class="button" onclick={() => (open = false)}>{confirm.no}</button>
+          <button class="button primary" onclick={agree}>{confirm.yes}</button>
+        </div>
+      {/if}
       <form method="dialog"><button class="muted" aria-label="Close"><X size={16} /></button></form>
     </div>
   </dialog>

@@ -4,7 +4,6 @@
 
   import { commands } from "../api/bindings";
   import { route } from "../lib/route.svelte";
-  import { attempt } from "../shell/toasts.svelte";
   import Dialog from "./Dialog.svelte";
 
   interface Props {
@@ -19,12 +18,9 @@
 
   let open = $state(false);
 
-  function forget(): void {
-    open = false;
-    attempt(async () => {
-      await commands.forget(id);
-      route.replace(thenGoTo);
-    });
+  async function forget(): Promise<void> {
+    await commands.forget(id);
+    route.replace(thenGoTo);
   }
 </script>
 
@@ -37,14 +33,10 @@
   <Trash size={14} />
 </button>
 
-<Dialog title="Forget this {noun}?" bind:open>
+<Dialog title="Forget this {noun}?" confirm={{ yes: "Forget it", no: "Keep", run: forget }} bind:open>
   <p class="muted">
     {consequence} This cannot be undone. The agent's own files are not touched, and if they change, it shows again.
   </p>
-  <div class="row">
-    <button class="button" onclick={() => (open = false)}>Keep</button>
-    <button class="button primary" onclick={forget}>Forget it</button>
-  </div>
 </Dialog>
 
 <style>

@@ -2,23 +2,37 @@
 <script lang="ts" generics="T">
   import { type Snippet, untrack } from "svelte";
 
+  import type { Change } from "../api/bindings";
   import { onChange } from "../api/changes.svelte";
   import { type Page, Pager } from "../lib/pager.svelte";
   import Pending from "./Pending.svelte";
   import VirtualList from "./VirtualList.svelte";
 
+  const LIST_ROW_PIXELS = 58;
+
   interface Props {
     label: string;
     rememberAs: string;
-    rowHeight: number;
+    rowHeight?: number;
     pageSize: number;
     fetch: (offset: number, limit: number) => Promise<Page<T>>;
+    isAffected?: (change: Change) => boolean;
     idOf: (item: T) => string;
     item: Snippet<[T]>;
     empty: Snippet;
   }
 
-  let { label, rememberAs, rowHeight, pageSize, fetch, idOf, item, empty }: Props = $props();
+  let {
+    label,
+    rememberAs,
+    rowHeight = LIST_ROW_PIXELS,
+    pageSize,
+    fetch,
+    isAffected = () => true,
+    idOf,
+    item,
+    empty,
+  }: Props = $props();
 
   const items = untrack(() => new Pager(fetch, pageSize, notePlace));
 
@@ -27,7 +41,7 @@
   let anchor: { id: string; index: number } | undefined;
   let focusedId: string | undefined;
 
-  onChange(() => items.reload());
+  onChange((change) => isAffected(change) && items.reload());
 
   function notePlace(): void {
     const index = list?.visible()[0] ?? 0;

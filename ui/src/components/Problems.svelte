@@ -2,6 +2,7 @@
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
 
   import type { Problem } from "../api/bindings";
+  import { inside } from "../lib/paths";
 
   interface Props {
     problems: Problem[];
@@ -11,8 +12,7 @@
 
   let { problems, folder }: Props = $props();
 
-  const shorten = (path: string): string =>
-    (folder && path.startsWith(folder) && path.slice(folder.length + 1)) || path;
+  const shorten = (path: string): string => (folder && inside(folder, path)) || path;
 </script>
 
 {#if problems.length > 0}

@@ -1,10 +1,18 @@
 <script lang="ts">
+  import { untrack } from "svelte";
+
+  import { useKeys } from "../lib/keys.svelte";
+  import { route } from "../lib/route.svelte";
+
   interface Props {
     label: string;
     tabs: { name: string; href: string; isCurrent: boolean }[];
   }
 
   let { label, tabs }: Props = $props();
+
+  const goTo = (at: number) => (): void => route.go(tabs[at]?.href ?? location.hash);
+  useKeys(Object.fromEntries(untrack(() => tabs).map((_, at) => [at + 1, goTo(at)])));
 </script>
 
 <nav aria-label={label}>

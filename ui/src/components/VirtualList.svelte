@@ -26,7 +26,7 @@ row, to the element in each that has `data-row`.
     start?: number;
     /** New rows come in at the top, and must not push those that are being read. */
     keepsPlace?: boolean;
-    onscroll?: (offset: number) => void;
+    onscroll?: () => void;
   }
 
   let { count, label, row, rowHeight, rememberAs, start, keepsPlace = false, onscroll }: Props = $props();
@@ -110,7 +110,7 @@ row, to the element in each that has `data-row`.
     onscroll={(offset) => {
       isScrolled = offset > 0;
       remember();
-      onscroll?.(offset);
+      onscroll?.();
     }}
   >
     {#snippet children(index: number)}

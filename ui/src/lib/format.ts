@@ -22,7 +22,7 @@ export const OUTCOME_NAMES: Record<Outcome, string> = {
   planned: "Planned",
   failed: "Failed",
   interrupted: "Interrupted",
-  open: "Latest",
+  open: "Not finished",
 };
 
 const DAY_MS = 86_400_000;
@@ -71,6 +71,10 @@ export function clockTime(iso: string): string {
   return clockTimes.format(new Date(iso));
 }
 
+export function dayOfYear(iso: string): string {
+  return days.format(new Date(iso));
+}
+
 export function fullTime(iso: string | null): string {
   return iso === null ? "unknown" : fullTimes.format(new Date(iso));
 }
@@ -98,15 +102,17 @@ export function timeAfter(iso: string, before: string | null | undefined, now: n
   return before && day(before, now) === day(iso, now) ? clockTime(iso) : dayAndTime(iso, now);
 }
 
+export function period(start: string | null, end: string | null, now: number): string {
+  if (start === null) return "";
+  const until = timeAfter(end ?? start, start, now);
+  return dayAndTime(start, now) + (until === clockTime(start) ? "" : ` – ${until}`);
+}
+
 export function ago(iso: string, now: number): string {
   const minutes = Math.floor((now - Date.parse(iso)) / 60_000);
   if (Math.abs(minutes) <= 1) return "just now";
   if (minutes > 0 && minutes < 60) return `${minutes}m ago`;
   return minutes > 0 && minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h ago` : day(iso, now);
-}
-
-export function lastSegment(path: string): string {
-  return path.split(/[/\\]/).findLast(Boolean) ?? path;
 }
 
 export function messageRange({ messageRangeStart: start, messageRangeEnd: end }: SubtaskEntry): string {

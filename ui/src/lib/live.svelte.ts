@@ -1,3 +1,5 @@
+import { SvelteMap } from "svelte/reactivity";
+
 import type { ApiError, Change } from "../api/bindings";
 import { onChange } from "../api/changes.svelte";
 import { asApiError } from "../api/transport";
@@ -19,6 +21,17 @@ export function coalesced(work: () => Promise<void>): () => void {
   return () => void run();
 }
 
+/** Why something on screen could not be fetched again, by what fetches it. The status bar shows it. */
+export const staleness = new SvelteMap<object, string>();
+addEventListener("hashchange", () => staleness.clear());
+
+/** Returns the error. What is gone is no failure: its screen says so. */
+export function noteOutcome(fetcher: object, isShown: boolean, error?: ApiError): ApiError | undefined {
+  if (error && isShown && error.code !== "NOT_FOUND") staleness.set(fetcher, error.message);
+  else staleness.delete(fetcher);
+  return error;
+}
+
 /** An answer from the core that is fetched again when it changes. The old one shows meanwhile. */
 export class Live<T> {
   value: T | undefined = $state.raw();
@@ -29,9 +42,9 @@ export class Live<T> {
     this.reload = coalesced(async () => {
       try {
         this.value = await fetch();
-        this.error = undefined;
+        this.error = noteOutcome(this, true);
       } catch (thrown) {
-        this.error = asApiError(thrown);
+        this.error = noteOutcome(this, this.value !== undefined, asApiError(thrown));
       }
     });
     this.reload();

@@ -3,7 +3,7 @@ import type { Attachment } from "svelte/attachments";
 
 import type { ApiError } from "../api/bindings";
 import { asApiError } from "../api/transport";
-import { coalesced } from "./live.svelte";
+import { coalesced, noteOutcome } from "./live.svelte";
 
 export interface Page<T> {
   items: T[];
@@ -90,10 +90,10 @@ export class Pager<T> {
       this.#pages = Object.fromEntries([...kept, ...added]);
       this.#fresh = this.#fresh.filter((page) => page in this.#pages);
       this.total = fetched.at(-1)?.total;
-      this.error = undefined;
+      this.error = noteOutcome(this, true);
     } catch (thrown) {
       this.#fresh = [];
-      this.error = asApiError(thrown);
+      this.error = noteOutcome(this, this.total !== undefined, asApiError(thrown));
     }
   });
 }

@@ -99,6 +99,12 @@ export function placeHref(place: Place): string {
   switch (place.screen) {
     case "now":
       return NOW_HREF;
+    case "sessions":
+      return sessionsHref();
+    case "lists":
+      return LISTS_HREF;
+    case "plans":
+      return PLANS_HREF;
     case "session":
       return sessionHref(place.id, place.subtask === null ? "subtasks" : "messages", {
         subtask: place.subtask,

@@ -3,12 +3,13 @@
 
   import type { Now, SessionState, Status } from "../api/bindings";
   import Notice from "../components/Notice.svelte";
-  import { cost, counted, dotted, lastSegment } from "../lib/format";
+  import { cost, counted, dotted } from "../lib/format";
+  import { projectName } from "../lib/overview";
   import { boardHref, sessionsHref } from "../lib/route.svelte";
+  import { useRowKeys } from "../lib/rowKeys.svelte";
   import CollisionItem from "./CollisionItem.svelte";
   import ReadyItem from "./ReadyItem.svelte";
   import Row from "./Row.svelte";
-  import { useRowKeys } from "./rowKeys.svelte";
   import SessionItem from "./SessionItem.svelte";
   import StateMark from "./StateMark.svelte";
   import { dismiss, inStates } from "./states";
@@ -41,7 +42,7 @@
     <Row key="board/{listId}" {title} {href} progress={{ done: stats.completed, total: taskCount, href }}>
       {#snippet mark()}<StateMark state="working" />{/snippet}
       {#snippet about()}{dotted(
-          project && lastSegment(project),
+          project && projectName(project),
           `${counted(stats.inProgress, "task")} in progress`,
         )}{/snippet}
     </Row>

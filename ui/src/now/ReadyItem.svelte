@@ -3,7 +3,8 @@
 
   import type { ReadyTask } from "../api/bindings";
   import StateIcon from "../board/StateIcon.svelte";
-  import { dotted, lastSegment } from "../lib/format";
+  import { dotted } from "../lib/format";
+  import { projectName } from "../lib/overview";
   import { placeHref } from "../lib/route.svelte";
   import { copy } from "../shell/actions.svelte";
   import Row from "./Row.svelte";
@@ -20,7 +21,7 @@
   {#snippet mark()}<StateIcon state="available" />{/snippet}
   {#snippet about()}
     {dotted(
-      task.project && lastSegment(task.project),
+      task.project && projectName(task.project),
       isOfPlan ? `Taskmaster, ${task.list}` : task.list,
       task.priority && `${task.priority} priority`,
       task.unblocks > 0 && `unblocks ${task.unblocks}`,

@@ -1,7 +1,8 @@
 <script lang="ts">
   import type { SessionState } from "../api/bindings";
   import { clock, stopwatch } from "../lib/clock.svelte";
-  import { AGENT_NAMES, ago, dotted, elapsed, fullTime, lastSegment } from "../lib/format";
+  import { AGENT_NAMES, ago, dotted, elapsed, fullTime } from "../lib/format";
+  import { projectName } from "../lib/overview";
   import { boardHref, placeHref } from "../lib/route.svelte";
   import Reason from "./Reason.svelte";
   import Row from "./Row.svelte";
@@ -24,7 +25,7 @@
   {#snippet mark()}<StateMark state={standing} />{/snippet}
   {#snippet about()}
     {dotted(
-      session.project && lastSegment(session.project),
+      session.project && projectName(session.project),
       AGENT_NAMES[session.agent],
       standing === "working" && progress?.doing,
     )} · <Reason {session} />

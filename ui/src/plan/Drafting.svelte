@@ -71,6 +71,8 @@
         plan.value.prompt.user,
         plan.value.prompt.system,
       ].join("\n\n## Instructions\n")}</pre>
+  {:else}
+    <p class="muted">Gathering what would be sent…</p>
   {/if}
   <div class="row">
     <span class="grow muted" role="status">{ticket === undefined ? "" : "Waiting for the model…"}</span>

@@ -11,7 +11,7 @@
     type SessionSpot,
   } from "../api/bindings";
   import { counted } from "../lib/format";
-  import { isMac, useKeys } from "../lib/keys.svelte";
+  import { MOD, useKeys } from "../lib/keys.svelte";
   import { coalesced } from "../lib/live.svelte";
   import { planHref, route } from "../lib/route.svelte";
   import { toasts } from "../shell/toasts.svelte";
@@ -88,6 +88,7 @@
   }
 
   function onkeydown(event: KeyboardEvent): void {
+    if (event.isComposing) return;
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) void append(event);
     if (event.key === "Escape") field?.blur();
   }
@@ -133,7 +134,7 @@
         <input type="checkbox" bind:checked={research} disabled={isBusy} /> Research
       </label>
       <button class="button primary" disabled={!canSend}>
-        {note.isAppending ? "Appending…" : "Append"} <span class="mono">{isMac ? "⌘" : "Ctrl"} ↵</span>
+        {note.isAppending ? "Appending…" : "Append"} <span class="mono">{MOD} ↵</span>
       </button>
     </div>
   </div>

@@ -1,7 +1,8 @@
 <script lang="ts">
   import type { PlanSummary } from "../api/bindings";
-  import { clock } from "../lib/clock.svelte";
-  import { ago, counted, dotted, fullTime, lastSegment } from "../lib/format";
+  import RowTime from "../components/RowTime.svelte";
+  import { counted, dotted } from "../lib/format";
+  import { projectName } from "../lib/overview";
   import { planHref } from "../lib/route.svelte";
   import { share } from "./rows";
 
@@ -13,7 +14,7 @@
 <a class="list-row row" href={planHref(plan.project)} title={plan.project} data-row>
   <div class="grow">
     <div class="row">
-      <span class="title clip">{lastSegment(plan.project)}</span>
+      <span class="title clip">{projectName(plan.project)}</span>
       {#if plan.lostCount > 0}<span class="chip bad">{counted(plan.lostCount, "note")} erased</span>{/if}
       {#if plan.problems.length > 0}<span class="chip bad">
           {counted(plan.problems.length, "problem")}
@@ -23,7 +24,5 @@
   </div>
   {#if total > 0}<span class="mono muted">{words}</span><progress aria-label="Done" value={done} max={total}
     ></progress>{/if}
-  <span class="time mono muted" title={fullTime(plan.updatedAt)}>
-    {plan.updatedAt === null ? "–" : ago(plan.updatedAt, clock.now)}
-  </span>
+  <RowTime time={plan.updatedAt} />
 </a>

@@ -8,8 +8,8 @@
   import Problems from "../components/Problems.svelte";
   import Select from "../components/Select.svelte";
   import Tabs from "../components/Tabs.svelte";
-  import { lastSegment } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
+  import { projectName } from "../lib/overview";
   import { PLAN_TABS, planHref, PLANS_HREF, type PlanTab, route } from "../lib/route.svelte";
   import LostNotes from "./LostNotes.svelte";
   import NoteFeed from "./NoteFeed.svelte";
@@ -42,7 +42,6 @@
   const hrefOf = (task: string): string => href({ task });
 
   useKeys({
-    ...Object.fromEntries(PLAN_TABS.map((name, at) => [at + 1, () => route.go(href({}, name))])),
     Escape: () => route.go(selected && tab !== "tasks" ? href({ task: undefined }) : PLANS_HREF),
   });
 </script>
@@ -50,7 +49,7 @@
 <header class="screen-header">
   <div class="row">
     <a class="back" href={PLANS_HREF} aria-label="Back to the projects"><ArrowLeft size={17} /></a>
-    <h1 class="clip" title={plan.file}>{lastSegment(plan.project)}</h1>
+    <h1 class="clip" title={plan.file}>{projectName(plan.project)}</h1>
     <Select
       label="Tag"
       value={plan.tag}

@@ -24,9 +24,9 @@
 <LiveList
   label="Projects"
   rememberAs={PLANS_HREF}
-  rowHeight={58}
   pageSize={200}
   {fetch}
+  isAffected={(change) => change.sessionIds.length === 0 || change.projects.length > 0}
   idOf={(plan) => plan.project}
 >
   {#snippet item(plan: PlanSummary)}

@@ -1,6 +1,7 @@
 <!-- @component One figure for each day, as bars. Pointing at a day shows its figure in place of the total. -->
 <script lang="ts">
   import type { Totals } from "../api/bindings";
+  import { dayOfYear } from "../lib/format";
 
   interface Props {
     title: string;
@@ -13,8 +14,7 @@
 
   let { title, days, valueOf, describe, picked = $bindable() }: Props = $props();
 
-  const dates = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" });
-  const date = (index: number): string => dates.format(new Date(days.at(index)?.day ?? 0));
+  const date = (index: number): string => dayOfYear(days.at(index)?.day ?? "1970");
   const values = $derived(days.map(valueOf));
   const most = $derived(Math.max(...values));
   const total = $derived(values.reduce((sum, value) => sum + value, 0));

@@ -3,11 +3,12 @@
   import { commands, type Now } from "../api/bindings";
   import ListRow from "../boards/ListRow.svelte";
   import Pending from "../components/Pending.svelte";
-  import { cost, counted, duration, lastSegment, shortNumber } from "../lib/format";
+  import { cost, counted, duration, shortNumber } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
   import { Live } from "../lib/live.svelte";
+  import { projectName } from "../lib/overview";
   import { NOW_HREF, route, sessionsHref } from "../lib/route.svelte";
-  import { useRowKeys } from "../now/rowKeys.svelte";
+  import { useRowKeys } from "../lib/rowKeys.svelte";
   import SessionItem from "../now/SessionItem.svelte";
   import { isLive } from "../now/states";
   import PlanRow from "../plan/PlanRow.svelte";
@@ -41,7 +42,7 @@
   <div class="page wide">
     <section>
       <div>
-        <h1 class="clip">{lastSegment(project)}</h1>
+        <h1 class="clip">{projectName(project)}</h1>
         <p class="path muted">{project}</p>
       </div>
     </section>

@@ -5,7 +5,8 @@
 
   import type { Hit, Piece } from "../api/bindings";
   import { clock } from "../lib/clock.svelte";
-  import { AGENT_NAMES, ago, dotted, lastSegment } from "../lib/format";
+  import { AGENT_NAMES, ago, dotted } from "../lib/format";
+  import { projectName } from "../lib/overview";
 
   let { hit }: { hit: Hit } = $props();
 
@@ -25,7 +26,7 @@
     {#if hit.removed}<span class="chip">removed</span>{/if}
     <span class="about muted">
       {dotted(
-        hit.project && lastSegment(hit.project),
+        hit.project && projectName(hit.project),
         hit.agent ? AGENT_NAMES[hit.agent] : "Taskmaster",
         hit.timestamp && ago(hit.timestamp, clock.now),
       )}

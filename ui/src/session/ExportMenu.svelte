@@ -2,9 +2,10 @@
 <script lang="ts">
   import Download from "@lucide/svelte/icons/download";
 
-  import type { ExportFormat } from "../api/bindings";
+  import { commands, type ExportFormat } from "../api/bindings";
+  import { isDesktop } from "../api/transport";
   import Dialog from "../components/Dialog.svelte";
-  import { saveExport } from "../shell/actions.svelte";
+  import { attempt, toasts } from "../shell/toasts.svelte";
 
   let { id, subtask }: { id: string; subtask?: number } = $props();
 
@@ -20,9 +21,17 @@
     open = true;
   }
 
-  function save(format: ExportFormat): void {
+  async function save(format: ExportFormat): Promise<void> {
     open = false;
-    saveExport(id, { format, subtask });
+    if (isDesktop) {
+      const file = await commands.saveExport(id, { format, subtask });
+      if (file !== null) toasts.notice(`Saved ${file}`);
+      return;
+    }
+    const { content, fileName, mediaType } = await commands.exportSession(id, { format, subtask });
+    const href = URL.createObjectURL(new Blob([content], { type: mediaType }));
+    Object.assign(document.createElement("a"), { href, download: fileName }).click();
+    URL.revokeObjectURL(href);
   }
 </script>
 
@@ -34,7 +43,7 @@
 
 <Dialog {title} bind:open>
   {#each FORMATS as [format, name, purpose] (format)}
-    <button class="format card" onclick={() => save(format)}>
+    <button class="format card" onclick={() => attempt(() => save(format))}>
       <strong>{name}</strong> <span class="muted">{purpose}</span>
     </button>
   {/each}

@@ -7,8 +7,9 @@
   import Tabs from "../components/Tabs.svelte";
   import Problems from "../components/Problems.svelte";
   import { clock } from "../lib/clock.svelte";
-  import { AGENT_NAMES, cost, counted, dayAndTime, dotted, duration, lastSegment } from "../lib/format";
+  import { AGENT_NAMES, cost, counted, dotted, duration, period } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
+  import { projectName } from "../lib/overview";
   import { boardHref, route, sessionHref, type Tab, TABS } from "../lib/route.svelte";
   import StateBanner from "../now/StateBanner.svelte";
   import SessionFlags from "../sessions/SessionFlags.svelte";
@@ -62,11 +63,11 @@
   <div class="row wrap">
     <span class="about muted">
       {dotted(
-        session.project && lastSegment(session.project),
+        session.project && projectName(session.project),
         session.branch,
         AGENT_NAMES[session.agent],
         session.model,
-        session.startedAt && dayAndTime(session.startedAt, clock.now),
+        period(session.startedAt, session.updatedAt, clock.now),
       )}
     </span>
     {#if session.activeSeconds > 0}<span class="chip">{duration(session.activeSeconds)} active</span>{/if}

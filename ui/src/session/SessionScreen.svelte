@@ -1,9 +1,10 @@
 <script lang="ts">
-  import { commands, type SessionDetail, type SessionState } from "../api/bindings";
+  import { commands, type SessionDetail } from "../api/bindings";
   import { touches } from "../api/changes.svelte";
   import Pending from "../components/Pending.svelte";
   import { useKeys } from "../lib/keys.svelte";
   import { Live } from "../lib/live.svelte";
+  import { standingOf } from "../lib/overview";
   import { route, sessionHref, type Tab, TABS } from "../lib/route.svelte";
   import EnvironmentTab from "./EnvironmentTab.svelte";
   import FilesTab from "./FilesTab.svelte";
@@ -14,13 +15,11 @@
   import ThinkingTab from "./ThinkingTab.svelte";
   import ToolsTab from "./ToolsTab.svelte";
 
-  /** `standing` is known for the last day's sessions. */
-  let { id, standing }: { id: string; standing: SessionState | undefined } = $props();
+  let { id }: { id: string } = $props();
 
   const detail: Live<SessionDetail> = new Live(
     () => commands.session(id),
-    // Any other session could be a new child, which adds to the total.
-    (change) => touches(change, id) || change.sessionIds.length > 0,
+    (change) => touches(change, id),
   );
 
   const tab: Tab = $derived(TABS.find((name) => name === route.path[2]) ?? "subtasks");
@@ -37,13 +36,12 @@
   );
 
   useKeys({
-    ...Object.fromEntries(TABS.map((name, at) => [at + 1, () => route.go(sessionHref(id, name))])),
     Escape: () => route.go(tab === "subtasks" ? route.beforeSession : sessionHref(id)),
   });
 </script>
 
 {#if detail.value && detail.error?.code !== "NOT_FOUND"}
-  <SessionHeader session={detail.value} {standing} {tab} />
+  <SessionHeader session={detail.value} standing={standingOf(id)} {tab} />
   <Body session={detail.value} />
 {:else}
   <Pending error={detail.error} retry={detail.reload} />

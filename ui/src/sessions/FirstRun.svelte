@@ -2,6 +2,7 @@
   import { commands } from "../api/bindings";
   import { isDesktop } from "../api/transport";
   import Notice from "../components/Notice.svelte";
+  import Pending from "../components/Pending.svelte";
   import Problems from "../components/Problems.svelte";
   import { Live } from "../lib/live.svelte";
   import { chooseFolder, setDemo } from "../shell/actions.svelte";
@@ -26,6 +27,7 @@
   <div class="checked card">
     <h3 class="heading">Folders checked</h3>
     {#each checked as path (path)}<p class="path">{path}</p>{/each}
+    {#if !places.value}<Pending error={places.error} retry={places.reload} />{/if}
     <Problems problems={folders.flatMap((folder) => folder.problems)} />
   </div>
 </Notice>

@@ -24,7 +24,6 @@
   bind:this={list}
   label="Sessions"
   rememberAs={sessionsHref(query)}
-  rowHeight={58}
   pageSize={100}
   {fetch}
   idOf={(session) => session.id}

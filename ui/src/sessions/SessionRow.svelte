@@ -2,8 +2,9 @@
   import CornerDownRight from "@lucide/svelte/icons/corner-down-right";
 
   import type { SessionSummary } from "../api/bindings";
-  import { clock } from "../lib/clock.svelte";
-  import { AGENT_NAMES, ago, cost, counted, dotted, fullTime, lastSegment, number } from "../lib/format";
+  import RowTime from "../components/RowTime.svelte";
+  import { AGENT_NAMES, cost, counted, dotted, number } from "../lib/format";
+  import { projectName } from "../lib/overview";
   import { sessionHref } from "../lib/route.svelte";
   import SessionFlags from "./SessionFlags.svelte";
 
@@ -28,7 +29,7 @@
     </div>
     <div class="muted clip">
       {dotted(
-        session.project && lastSegment(session.project),
+        session.project && projectName(session.project),
         AGENT_NAMES[session.agent],
         session.model,
         hasChildren && counted(session.childCount, "child session"),
@@ -42,9 +43,7 @@
   <span class="figure cost mono" title={hasChildren ? "With its child sessions" : undefined}>
     {session.totalCostUsd === null ? "–" : cost(session.totalCostUsd)}
   </span>
-  <span class="time mono muted" title={fullTime(session.updatedAt)}>
-    {session.updatedAt === null ? "–" : ago(session.updatedAt, clock.now)}
-  </span>
+  <RowTime time={session.updatedAt} />
 </a>
 
 <style>

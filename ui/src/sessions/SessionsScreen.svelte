@@ -15,7 +15,8 @@
   import type { SessionQuery, SessionSort, Status } from "../api/bindings";
   import Pending from "../components/Pending.svelte";
   import Select from "../components/Select.svelte";
-  import { AGENT_NAMES, lastSegment } from "../lib/format";
+  import { AGENT_NAMES } from "../lib/format";
+  import { projectName } from "../lib/overview";
   import { route, sessionsHref } from "../lib/route.svelte";
   import FirstRun from "./FirstRun.svelte";
   import SessionList from "./SessionList.svelte";
@@ -47,6 +48,7 @@
   }
 
   function leaveFilter(event: KeyboardEvent & { currentTarget: HTMLInputElement }): void {
+    if (event.isComposing) return;
     if (event.key === "Enter" || event.key === "ArrowDown") list?.focusFirst();
     else if (event.key !== "Escape") return;
     else if (query.text) change({ text: "" });
@@ -57,7 +59,7 @@
 
 {#if status.sessionCount > 0}
   <header class="row">
-    <h1 class="grow clip" title={query.project}>{query.project ? lastSegment(query.project) : "Sessions"}</h1>
+    <h1 class="grow clip" title={query.project}>{query.project ? projectName(query.project) : "Sessions"}</h1>
     <input
       id={FILTER_ID}
       class="field"

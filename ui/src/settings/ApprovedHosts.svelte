@@ -1,5 +1,6 @@
 <script lang="ts">
   import { commands } from "../api/bindings";
+  import Pending from "../components/Pending.svelte";
   import { Live } from "../lib/live.svelte";
   import { attempt } from "../shell/toasts.svelte";
 
@@ -23,6 +24,8 @@
       {/each}
     </ul>
   </section>
+{:else if hosts.error}
+  <Pending error={hosts.error} retry={hosts.reload} />
 {/if}
 
 <style>

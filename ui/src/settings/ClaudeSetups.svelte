@@ -1,5 +1,6 @@
 <script lang="ts">
   import { commands, type HookState } from "../api/bindings";
+  import Pending from "../components/Pending.svelte";
   import Problems from "../components/Problems.svelte";
   import { Live } from "../lib/live.svelte";
   import SettingsEditButton from "./SettingsEditButton.svelte";
@@ -55,6 +56,7 @@
     {/if}
   </ul>
 {/each}
+{#if !setups.value}<Pending error={setups.error} retry={setups.reload} />{/if}
 <p class="muted">For another account, add its Claude folder under Folders.</p>
 
 <style>

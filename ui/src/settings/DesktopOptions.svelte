@@ -20,6 +20,7 @@
     <input
       type="checkbox"
       {checked}
+      disabled={checked === undefined}
       onchange={({ currentTarget: box }) => attempt(() => set(box.checked))}
     />{name}
   </label>
@@ -32,6 +33,7 @@
       commands.setNotifications({ ...wanted.value, [kind]: on }),
     )}
   {/each}
+  {#if wanted.error}<p class="bad" role="alert">{wanted.error.message}</p>{/if}
 </section>
 <section>
   <h2 class="heading">Tray</h2>

@@ -3,7 +3,6 @@
   import Dialog from "../components/Dialog.svelte";
   import Problems from "../components/Problems.svelte";
   import { counted, dotted } from "../lib/format";
-  import { attempt } from "../shell/toasts.svelte";
 
   let { folder }: { folder: Folder } = $props();
 
@@ -14,11 +13,6 @@
       folder.listCount > 0 && counted(folder.listCount, "list"),
     ),
   );
-
-  function remove(): void {
-    confirming = false;
-    attempt(() => commands.removeFolder(folder.path));
-  }
 </script>
 
 <li>
@@ -33,16 +27,16 @@
     {#if folder.added}<button class="button small" onclick={() => (confirming = true)}>Remove</button>{/if}
   </div>
   <Problems problems={folder.problems} folder={folder.path} />
-  <Dialog title="Remove this folder?" bind:open={confirming}>
+  <Dialog
+    title="Remove this folder?"
+    confirm={{ yes: "Remove folder", no: "Keep", run: () => commands.removeFolder(folder.path) }}
+    bind:open={confirming}
+  >
     <p class="path">{folder.path}</p>
     <p class="muted">
       Yardlight stops watching it and forgets what it read there. The three parts of a Claude folder go
       together. The files are not touched.
     </p>
-    <div class="row">
-      <button class="button" onclick={() => (confirming = false)}>Keep</button>
-      <button class="button primary" onclick={remove}>Remove folder</button>
-    </div>
   </Dialog>
 </li>
 

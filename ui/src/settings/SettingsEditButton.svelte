@@ -25,12 +25,9 @@
     });
   }
 
-  function apply(token: string): void {
-    open = false;
-    attempt(async () => {
-      const { file, backup } = await commands.editClaudeSettings(root, edit, token);
-      toasts.notice(backup === null ? `Created ${file}` : `Saved. The file as it was is in ${backup}`);
-    });
+  async function apply(token: string): Promise<void> {
+    const { file, backup } = await commands.editClaudeSettings(root, edit, token);
+    toasts.notice(backup === null ? `Created ${file}` : `Saved. The file as it was is in ${backup}`);
   }
 </script>
 
@@ -38,17 +35,17 @@
 
 {#if change}
   {const { file, diff, token } = $derived(change)}
-  <Dialog title="{label}?" bind:open>
+  <Dialog
+    title="{label}?"
+    confirm={{ yes: "Make this change", no: "Cancel", run: () => apply(token) }}
+    bind:open
+  >
     <div class="change">
       <p class="path muted">{file}</p>
       <div class="diff card">
         <Diff edit={{ path: file, diff: diff.trimEnd().replace(/^@@.*$/gm, "@@") }} lines={60} />
       </div>
       <p class="muted">Every other setting stays as it is, and the file is backed up first.</p>
-    </div>
-    <div class="row">
-      <button class="button" onclick={() => (open = false)}>Cancel</button>
-      <button class="button primary" onclick={() => apply(token)}>Make this change</button>
     </div>
   </Dialog>
 {/if}

@@ -1,11 +1,10 @@
 <script lang="ts">
   import Dialog from "../components/Dialog.svelte";
-  import { isMac } from "../lib/keys.svelte";
+  import { isMac, MOD } from "../lib/keys.svelte";
   import { dialogs } from "./actions.svelte";
 
-  const mod = isMac ? "⌘" : "Ctrl";
   const KEYS: [string[], string][] = [
-    [[`${mod} K`], "Search everything, or run a command"],
+    [[`${MOD} K`], "Search everything, or run a command"],
     [["/"], "The same, or filter the list of sessions"],
     [["j", "k"], "Next and previous row"],
     [["Enter"], "Open it"],
@@ -14,11 +13,12 @@
     [["h", "s", "b", "t"], "Now, sessions, boards and Taskmaster"],
     [["1–7"], "A screen's tabs"],
     [["f"], "Follow new messages as they come"],
-    [["a", `${mod} ↵`], "Write a note, and append it"],
+    [["a", `${MOD} ↵`], "Write a note, and append it"],
     [["e"], "Export"],
     [["Esc"], "Back a step"],
-    [["Alt ←", "Alt →"], "Back and forward"],
-    [[`${mod} O`], "Open a folder"],
+    [isMac ? ["⌘ [", "⌘ ]"] : ["Alt ←", "Alt →"], "Back and forward"],
+    [[`${MOD} O`], "Open a folder"],
+    [[`${MOD} ,`], "Settings"],
     [["?"], "This list"],
   ];
 </script>

@@ -5,7 +5,7 @@
 
   import type { Now, Status } from "../api/bindings";
   import { counted, number } from "../lib/format";
-  import { isMac } from "../lib/keys.svelte";
+  import { MOD } from "../lib/keys.svelte";
   import {
     AGENTS_HREF,
     NOW_HREF,
@@ -41,7 +41,7 @@
 <nav aria-label="Main">
   <div class="brand row"><img src="/icon.svg" alt="" width="22" height="22" /> Yardlight</div>
   <button class="search row muted" onclick={() => (dialogs.search = true)}>
-    <span class="grow">Search</span><span class="mono">{isMac ? "⌘" : "Ctrl"} K</span>
+    <span class="grow">Search</span><span class="mono">{MOD} K</span>
   </button>
   <a class="item" href={NOW_HREF} aria-current={page(section === "now")}>
     <span class="grow">Now</span>

@@ -3,16 +3,19 @@
   import { connection } from "../api/changes.svelte";
   import { isDesktop } from "../api/transport";
   import { counted, number } from "../lib/format";
+  import { staleness } from "../lib/live.svelte";
   import { dialogs, setDemo } from "./actions.svelte";
 
   let { status }: { status: Status | undefined } = $props();
+
+  const fault = $derived(status?.fault ?? [...staleness.values()][0]);
 </script>
 
 <footer class="row muted">
   {#if connection.lost}
     <span class="bad" role="status">✕ Not connected · trying again</span>
-  {:else if status?.fault}
-    <span class="bad clip" role="alert" title={status.fault}>✕ Not live · {status.fault}</span>
+  {:else if fault}
+    <span class="bad clip" role="alert" title={fault}>✕ Not live · {fault}</span>
   {:else if status?.progress}
     <progress aria-label="Reading sessions" value={status.progress.done} max={status.progress.total}
     ></progress>

@@ -1,18 +1,8 @@
 /** What the person can ask for from any screen. The desktop and a browser each do it their way. */
-import { commands, events, type ExportOptions, type SessionSpot } from "../api/bindings";
+import { commands, events } from "../api/bindings";
 import { isDesktop } from "../api/transport";
 import { counted } from "../lib/format";
-import {
-  boardHref,
-  LISTS_HREF,
-  NOW_HREF,
-  placeHref,
-  planHref,
-  PLANS_HREF,
-  route,
-  sessionHref,
-  sessionsHref,
-} from "../lib/route.svelte";
+import { NOW_HREF, placeHref, route } from "../lib/route.svelte";
 import { attempt, toasts } from "./toasts.svelte";
 
 export const dialogs = $state({ path: false, keys: false, search: false });
@@ -20,22 +10,17 @@ export const dialogs = $state({ path: false, keys: false, search: false });
 /** Opens what was recognised, and returns why the rest was not. */
 export async function tryPaths(paths: string[], stayInDemo = false): Promise<string[]> {
   if (paths.length === 0) return [];
-  const { sessionIds, listIds, projects, errors } = await commands.openPaths(paths);
+  const { sessionIds, listIds, projects, errors, place } = await commands.openPaths(paths);
   // The demo forgets everything, and a person's own folder should be remembered.
-  if (errors.length < paths.length && !stayInDemo && (await commands.status()).demo) {
+  if (place && !stayInDemo && (await commands.status()).demo) {
     await commands.setDemo(false);
     return tryPaths(paths);
   }
-  if (projects[0] !== undefined) {
+  if (place) {
     toasts.all = [];
-    route.go(projects.length > 1 ? PLANS_HREF : planHref(projects[0]));
-  } else if (errors.length < paths.length) {
-    const [session, list] = [sessionIds[0], listIds[0]];
-    toasts.all = [];
-    if (session !== undefined) route.go(sessionIds.length > 1 ? sessionsHref() : sessionHref(session));
-    else route.go(list !== undefined && listIds.length === 1 ? boardHref(list) : LISTS_HREF);
+    route.go(placeHref(place));
     const lists = listIds.length > 0 ? ` and ${counted(listIds.length, "task list")}` : "";
-    if (sessionIds.length + listIds.length !== 1)
+    if (projects.length === 0 && sessionIds.length + listIds.length !== 1)
       toasts.notice(`Opened ${counted(sessionIds.length, "session")}${lists}.`);
   }
   return errors.map((error) => error.message);
@@ -86,35 +71,6 @@ export function setDemo(on: boolean): void {
   attempt(async () => {
     if (!["boards", "plans", "sessions"].includes(route.path[0] ?? "")) route.go(NOW_HREF);
     await commands.setDemo(on);
-  });
-}
-
-/** Opens the note form, filled from a session's subtask, at the task that it most likely belongs to. */
-export function logToPlan(spot: SessionSpot): void {
-  attempt(async () => {
-    const { project, tag, suggestions } = await commands.logDraft(spot, null, null);
-    route.go(
-      planHref(project, "tasks", {
-        tag,
-        task: suggestions[0],
-        from: spot.sessionId,
-        subtask: spot.subtaskIndex,
-      }),
-    );
-  });
-}
-
-export function saveExport(id: string, options: ExportOptions): void {
-  attempt(async () => {
-    if (isDesktop) {
-      const file = await commands.saveExport(id, options);
-      if (file !== null) toasts.notice(`Saved ${file}`);
-      return;
-    }
-    const { content, fileName, mediaType } = await commands.exportSession(id, options);
-    const href = URL.createObjectURL(new Blob([content], { type: mediaType }));
-    Object.assign(document.createElement("a"), { href, download: fileName }).click();
-    URL.revokeObjectURL(href);
   });
 }
 

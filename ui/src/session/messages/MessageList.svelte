@@ -18,7 +18,7 @@
     isMarked?: (message: Message) => boolean;
     start?: number;
     list?: VirtualList;
-    onscroll?: (offset: number) => void;
+    onscroll?: () => void;
     empty: Snippet;
   }
 

@@ -37,13 +37,7 @@
   }
 </script>
 
-<article
-  class={{ marked, prompt: isPrompt }}
-  data-kind={subtask?.kind}
-  data-position={message.position}
-  data-row
-  tabindex="-1"
->
+<article class={{ marked, prompt: isPrompt }} data-kind={subtask?.kind} data-row tabindex="-1">
   <div class="gutter mono muted">
     {#if excerpt}
       <a

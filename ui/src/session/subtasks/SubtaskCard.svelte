@@ -8,12 +8,12 @@
   import NotebookPen from "@lucide/svelte/icons/notebook-pen";
   import X from "@lucide/svelte/icons/x";
 
-  import type { SessionDetail, SubtaskEntry } from "../../api/bindings";
+  import { commands, type SessionDetail, type SubtaskEntry } from "../../api/bindings";
   import { clock } from "../../lib/clock.svelte";
   import * as format from "../../lib/format";
   import { plainText } from "../../lib/markdown";
-  import { sessionHref } from "../../lib/route.svelte";
-  import { logToPlan } from "../../shell/actions.svelte";
+  import { planHref, route, sessionHref } from "../../lib/route.svelte";
+  import { attempt } from "../../shell/toasts.svelte";
   import ExportMenu from "../ExportMenu.svelte";
 
   let { session, subtask }: { session: SessionDetail; subtask: SubtaskEntry } = $props();
@@ -36,13 +36,14 @@
     if (subtask.result === null) return subtask.outcome === "open" ? "No result yet" : name;
     return `${name}${subtask.outcome === "interrupted" ? " after" : ""}: ${plainText(subtask.result)}`;
   });
-  /** The child sessions that began during this subtask. */
-  const children = $derived(
-    session.children.filter((child) => {
-      const begunBy = (entry: SubtaskEntry): boolean => (entry.timestamp ?? "") <= (child.startedAt ?? "");
-      return (index === 0 || begunBy(subtask)) && !(next && begunBy(next));
-    }),
-  );
+  const children = $derived(session.children.filter(({ id }) => session.childSubtasks[id] === index));
+
+  /** Opens the note form, filled from this subtask, at the task that it most likely belongs to. */
+  async function logToPlan(): Promise<void> {
+    const spot = { sessionId: session.id, subtaskIndex: index };
+    const { project, tag, suggestions } = await commands.logDraft(spot, null, null);
+    route.go(planHref(project, "tasks", { tag, task: suggestions[0], from: session.id, subtask: index }));
+  }
 </script>
 
 <div class={["step", { last: !next }]} data-kind={subtask.kind}>
@@ -60,6 +61,7 @@
             ),
           subtask.activeSeconds > 0 && format.duration(subtask.activeSeconds),
           format.messageRange(subtask),
+          subtask.toolCallCount > 0 && format.counted(subtask.toolCallCount, "tool call"),
           subtask.approximate && "approximate",
         )}
       </span>
@@ -76,14 +78,18 @@
           class="log row muted"
           aria-label="Log to Taskmaster"
           title="Log to Taskmaster"
-          onclick={() => logToPlan({ sessionId: session.id, subtaskIndex: index })}
+          onclick={() => attempt(logToPlan)}
         >
           <NotebookPen size={14} />
         </button>
         <ExportMenu id={session.id} subtask={index} />
       </span>
     </div>
-    <a class="prompt" href={sessionHref(session.id, "messages", { subtask: index })} data-row>
+    <a
+      class="prompt clamp covers-card"
+      href={sessionHref(session.id, "messages", { subtask: index })}
+      data-row
+    >
       {plainText(subtask.prompt) || "(no text)"}
     </a>
     <p class="row muted">
@@ -175,28 +181,8 @@
   }
 
   .prompt {
-    display: -webkit-box;
-    overflow: hidden;
-    outline: none;
     font-size: 13.5px;
     font-weight: 500;
-    overflow-wrap: anywhere;
-    -webkit-box-orient: vertical;
-    -webkit-line-clamp: 3;
-    line-clamp: 3;
-  }
-
-  /* The whole card is the prompt's link. Its other controls lie above that. */
-  .prompt::after {
-    content: "";
-    position: absolute;
-    inset: -1px;
-    border-radius: 8px;
-  }
-
-  .prompt:focus-visible::after {
-    outline: 2px solid var(--blue);
-    outline-offset: -2px;
   }
 
   .above {

@@ -3,7 +3,7 @@ import type { SubtaskEntry } from "../../api/bindings";
 /** A shorter pause is the person reading and typing, and not worth a mark. */
 const SHORTEST_GAP_SECONDS = 60;
 
-export interface Segment {
+interface Segment {
   subtask: SubtaskEntry;
   /** Its share of the strip. */
   weight: number;

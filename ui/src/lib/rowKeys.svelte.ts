@@ -1,8 +1,8 @@
 /** The keys of a page whose rows are all there, as opposed to a virtual list's. */
 import { on } from "svelte/events";
 
-import { useKeys } from "../lib/keys.svelte";
-import { NOW_HREF } from "../lib/route.svelte";
+import { useKeys } from "./keys.svelte";
+import { NOW_HREF } from "./route.svelte";
 
 const rows = (): HTMLElement[] => [...document.querySelectorAll<HTMLElement>("main [data-row]")];
 const itemOf = (element: Element | null): HTMLElement | null =>
