@@ -18,6 +18,7 @@ export class Desktop {
   env: Record<string, string>;
   #children: ChildProcess[] = [];
   #driverUrl = "";
+  #driverPid?: number;
 
   constructor(home: Home) {
     const runtime = join(home.path, "run");
@@ -55,9 +56,9 @@ export class Desktop {
     await once(probe, "listening");
     const { port } = probe.address() as AddressInfo;
     await once(probe.close(), "close");
-    this.spawn("WebKitWebDriver", ["--host=127.0.0.1", `--port=${port}`], {
+    this.#driverPid = this.spawn("WebKitWebDriver", ["--host=127.0.0.1", `--port=${port}`], {
       TAURI_WEBVIEW_AUTOMATION: "true",
-    });
+    }).pid;
     this.#driverUrl = `http://127.0.0.1:${port}`;
     await expect(() => fetch(`${this.#driverUrl}/status`)).toPass();
   }
@@ -100,6 +101,9 @@ export class Desktop {
   async quit() {
     await this.driver?.quit();
     this.driver = undefined;
+    // A launch before it has ended would hand over to it, and never open a window.
+    const stillRunning = () => spawnSync("pgrep", ["-a", "-P", `${this.#driverPid}`]).stdout.toString();
+    await expect.poll(stillRunning, { intervals: [20] }).toBe("");
   }
 
   async close() {

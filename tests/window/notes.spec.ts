@@ -27,6 +27,8 @@ test("a dropped project takes a note that outlives a restart, an error and being
   ).toPass();
 
   project.text = "<<<<<<< HEAD\n";
+  // The notice moves the button.
+  await expect.poll(() => desktop.texts("[aria-label=Problems]")).toHaveLength(1);
   await desktop.click("Append");
   await expect
     .poll(() => desktop.texts("[role=alert]"))
