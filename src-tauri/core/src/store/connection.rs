@@ -52,12 +52,17 @@ pub fn open_unread(path: &Path) -> rusqlite::Result<Connection> {
     Ok(db)
 }
 
-/// Its cache holds a whole batch of sessions, so that no page is written twice in a transaction. Its log is
-/// folded in every 48 MB, since each time costs two waits for the disk.
+/// Its cache holds a whole batch of sessions, so that no page is written twice in a transaction.
 pub fn open_writer(path: &Path) -> Result<Connection, Fault> {
     let db = open(path)?;
-    db.execute_batch("PRAGMA cache_size = -6000; PRAGMA wal_autocheckpoint = 6000")?;
+    db.execute_batch("PRAGMA cache_size = -6000")?;
     Ok(db)
+}
+
+/// Folding the log in costs two waits for the disk. A first index does it seldom, every 48 MB. Live
+/// changes wait for it, so there it is done every 8 MB, and is short.
+pub fn pace_checkpoints(db: &Connection, is_live: bool) -> rusqlite::Result<()> {
+    db.pragma_update(None, "wal_autocheckpoint", if is_live { 1000 } else { 6000 })
 }
 
 pub fn open_and_migrate(path: &Path) -> Result<Connection, Fault> {

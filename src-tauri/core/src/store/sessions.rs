@@ -87,6 +87,7 @@ impl Store {
     /// Returns the sessions that were left out, since another writer has stored them in the meantime.
     pub fn apply(&self, updates: Vec<Update>, now: Timestamp, is_live: bool) -> Result<Vec<String>> {
         self.write(|db, revision| {
+            super::connection::pace_checkpoints(db, is_live)?;
             let (mut touched, mut outrun) = (Touched::default(), Vec::new());
             for Update { id, before, stamp: after, news } in updates {
                 let mark = |problems: &[Problem]| {
