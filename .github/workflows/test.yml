@@ -30,4 +30,7 @@ jobs:
           cache: npm
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
+      # The tests of a full disk and of the watch limit make namespaces, and are skipped where they cannot.
+      - if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 && echo REQUIRE_NAMESPACES=1 >>"$GITHUB_ENV"
       - run: .ci/run

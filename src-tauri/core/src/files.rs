@@ -118,3 +118,11 @@ fn rename_when_free(
     }
     Err(io::Error::new(io::ErrorKind::Interrupted, "another program changed it just now"))
 }
+
+/// Differs once another file has taken the name. Windows has no such number that is cheap and stable.
+pub fn identity(file: &fs::Metadata) -> u64 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::ino(file);
+    #[cfg(not(unix))]
+    return u64::from(file.is_file());
+}

@@ -2,9 +2,9 @@ use clap::{Args, Subcommand};
 
 #[derive(Args)]
 pub struct Plan {
-    /// The project's folder, or one inside it
-    #[arg(long, value_name = "FOLDER", default_value = ".")]
-    pub project: String,
+    /// The project's folder, or one inside it. The current one unless given, or with --demo an invented one
+    #[arg(long, value_name = "FOLDER")]
+    pub project: Option<String>,
     /// The tag to use. Taskmaster's current one unless given
     #[arg(long)]
     pub tag: Option<String>,

@@ -166,7 +166,8 @@ pub struct Report {
     pub list: ListId,
 }
 
-fn age(text: &str) -> Result<Duration, humantime::DurationError> {
+fn age(text: &str) -> Result<Duration, &'static str> {
     let is_bare = text.bytes().all(|byte| byte.is_ascii_digit());
     humantime::parse_duration(&format!("{text}{}", if is_bare { "d" } else { "" }))
+        .or(Err("give an age such as 12h, 30d or 8w"))
 }

@@ -23,7 +23,7 @@ fn progress(PlanProgress { tasks, tasks_done, subtasks, subtasks_done }: PlanPro
 }
 
 pub fn plan(app: &Yardlight, args: args::Plan, output: Output) -> Result<()> {
-    output.show(&app.plan(args.project, args.tag)?, describe)
+    output.show(&app.plan(args.project.unwrap_or_else(|| app.usual_project()), args.tag)?, describe)
 }
 
 fn describe(plan: &Plan) -> String {
@@ -97,7 +97,7 @@ pub fn update_subtask(app: &Yardlight, args: args::UpdateSubtask, output: Output
     let reply = app.update_subtask(UpdateSubtask {
         id: args.id.into(),
         prompt: args.prompt,
-        project_root: Some(args.plan.project),
+        project_root: args.plan.project.or_else(|| Some(app.usual_project())),
         tag: args.plan.tag,
         file: args.file,
         research: Some(args.research),

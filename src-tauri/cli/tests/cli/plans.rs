@@ -147,3 +147,15 @@ fn a_refused_rename_is_tried_again_for_a_while() {
     assert!(child.wait().unwrap().success());
     assert_eq!(fs::read_to_string(&file).unwrap().matches("Patient").count(), 1);
 }
+
+#[test]
+fn the_demo_leaves_the_plan_in_the_current_folder_alone() {
+    let (home, file) = Home::with_taskmaster();
+    let before = fs::read(&file).unwrap();
+    assert_eq!(home.json(&["plan", "--demo"])["next"], "4.4");
+    assert_eq!(
+        home.json(&["--demo", "update-subtask", "--id", "1.2", "--prompt", "Hi", "--verbatim"])["success"],
+        true
+    );
+    assert_eq!(fs::read(&file).unwrap(), before);
+}

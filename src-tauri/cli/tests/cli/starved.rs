@@ -19,6 +19,7 @@ fn serve_after(home: &Home, setup: &str) -> Option<Server> {
         )
     };
     if !shell(setup).status().is_ok_and(|status| status.success()) {
+        assert!(std::env::var_os("REQUIRE_NAMESPACES").is_none(), "cannot run: {setup}");
         eprintln!("Skipped: this system does not let a user make namespaces.");
         return None;
     }

@@ -38,7 +38,8 @@ pub struct LogDraft {
 impl Yardlight {
     /// The project that a folder is, or lies in. It need not have a plan.
     pub(super) fn project(&self, folder: &str) -> Result<Project> {
-        let path = self.env.expand_home(folder);
+        // In the demo, `~` is its own home.
+        let path = self.library()?.env.expand_home(folder);
         let real = dunce::canonicalize(&path).ok().filter(|real| real.is_dir() && !folder.trim().is_empty());
         let real = real.ok_or_else(|| {
             Error::new(ErrorCode::MissingArgument, format!("There is no project folder {folder:?}."))
@@ -46,6 +47,11 @@ impl Yardlight {
         Ok(Project::around(&real)
             .filter(|_| !real.join("tasks/tasks.json").exists())
             .unwrap_or(Project(real)))
+    }
+
+    /// The folder that is meant when none is named.
+    pub fn usual_project(&self) -> String {
+        if self.is_demo() { "~/code/shop-api" } else { "." }.into()
     }
 
     /// The latest first.

@@ -50,6 +50,9 @@ impl Library {
     }
 
     fn scan_in_turn(&self, on_progress: &dyn Fn(Progress)) -> Result<SyncReport> {
+        if self.store.follow_file()? {
+            self.start_afresh();
+        }
         let report = match self.scan_once(on_progress) {
             Err(error) if error.code == ErrorCode::DatabaseDamaged => {
                 self.start_afresh();

@@ -38,7 +38,10 @@ impl Timestamp {
     }
 
     pub fn parse(text: &str) -> Option<Self> {
-        Self::from_millis(DateTime::parse_from_rfc3339(text).ok()?.timestamp_millis())
+        // Scripts write an offset with no colon.
+        let time =
+            DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_str(text, "%FT%T%.f%z"));
+        Self::from_millis(time.ok()?.timestamp_millis())
     }
 
     pub fn millis(self) -> i64 {

@@ -2,7 +2,7 @@
 
 use std::{path::Path, thread, time::Duration};
 
-use rusqlite::{Connection, config::DbConfig, ffi};
+use rusqlite::{Connection, OpenFlags, config::DbConfig, ffi};
 use rusqlite_migration::{M, Migrations};
 
 use super::fault::Fault;
@@ -39,7 +39,7 @@ pub fn open(path: &Path) -> Result<Connection, Fault> {
 
 /// Reads nothing, and so works whatever the file holds.
 pub fn open_unread(path: &Path) -> rusqlite::Result<Connection> {
-    let mut db = Connection::open(path)?;
+    let mut db = Connection::open_with_flags(path, OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE)?;
     db.set_prepared_statement_cache_capacity(128);
     // Or a statement is planned again for each value that is bound to it.
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
@@ -83,6 +83,11 @@ pub fn open_and_migrate(path: &Path) -> Result<Connection, Fault> {
 
 pub fn migrate(db: &mut Connection) -> Result<(), Fault> {
     db.execute_batch("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")?;
+    // As after a dump and restore.
+    let sql = "SELECT user_version = 0 AND EXISTS (SELECT 1 FROM sqlite_schema) FROM pragma_user_version";
+    if db.query_row(sql, [], |row| row.get(0))? {
+        return Err(corruption("it has lost its version".into()).into());
+    }
     Migrations::from_slice(MIGRATIONS).to_latest(db).map_err(|cause| match cause {
         rusqlite_migration::Error::RusqliteError { err, .. } => Fault::Sql(err),
         other => Fault::Other(other.to_string()),
@@ -97,4 +102,8 @@ pub fn check_version(db: &Connection) -> Result<(), Fault> {
 /// The last connection to close would otherwise fold the log into the file.
 pub fn leave_untouched(db: &Connection) {
     let _ = db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
+}
+
+pub fn corruption(cause: String) -> rusqlite::Error {
+    rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), Some(cause))
 }

@@ -24,7 +24,10 @@ mod sessions;
 mod tasks;
 mod usage;
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use parking_lot::{Mutex, RwLock};
 use rusqlite::{Connection, Params, Row, TransactionBehavior, types::Type};
@@ -47,6 +50,8 @@ const IDLE_READERS: usize = 2;
 pub struct Store {
     path: PathBuf,
     clock: fn() -> Timestamp,
+    /// Of the file that the connections have open.
+    identity: Mutex<u64>,
     /// Shared by all who use a connection. A repair takes it alone.
     connections: RwLock<Connections>,
     /// The damaged databases that had been set aside when this process last met damage, or began.
@@ -63,18 +68,13 @@ struct Connections {
 impl Store {
     pub fn open(data_dir: &Path, clock: fn() -> Timestamp) -> Result<Self> {
         let path = data_dir.join(FILE_NAME);
-        let unusable =
-            |error: Error| Error::new(ErrorCode::Io, format!("{error} {}", fault::WRITABLE_ADVICE));
-        files::create_private_dir(data_dir)
-            .map_err(|cause| unusable(Error::io("create", data_dir, &cause)))?;
-        match files::create_private_file(&path) {
-            // Never reopened: closing any handle to it would drop SQLite's locks in this process.
-            Err(cause) if cause.kind() != std::io::ErrorKind::AlreadyExists => {
-                return Err(unusable(Error::io("create", &path, &cause)));
-            }
-            _ => {}
-        }
-        let store = Self { path, clock, connections: RwLock::default(), known_damaged: Mutex::default() };
+        let store = Self {
+            identity: create(&path)?.into(),
+            path,
+            clock,
+            connections: RwLock::default(),
+            known_damaged: Mutex::default(),
+        };
         store.note_past_repairs();
         match connection::open_and_migrate(&store.path).map_err(|fault| store.failure(fault)) {
             Ok(first) => store.connections.read().readers.lock().push(first),
@@ -82,6 +82,27 @@ impl Store {
             Err(error) => return Err(error),
         }
         Ok(store)
+    }
+
+    /// Begins again if the file has been deleted or replaced under us, and returns whether it had.
+    pub fn follow_file(&self) -> Result<bool> {
+        let mut identity = self.identity.lock();
+        if fs::metadata(&self.path).is_ok_and(|file| files::identity(&file) == *identity) {
+            return Ok(false);
+        }
+        let mut connections = self.connections.write();
+        connections.abandon();
+        let new = create(&self.path)?;
+        let opened =
+            connection::open_and_migrate(&self.path).and_then(|db| Ok(raise_revision(&db, (self.clock)())?));
+        drop(connections);
+        opened.map_err(|fault| self.failure(fault))?;
+        *identity = new;
+        tracing::warn!(
+            "{} was deleted or replaced. It is being filled from the agents' files.",
+            self.path.display()
+        );
+        Ok(true)
     }
 
     pub fn path(&self) -> &Path {
@@ -150,11 +171,39 @@ impl Store {
     }
 }
 
+impl Connections {
+    /// Closes them all, and writes nothing to a file that may be damaged, or another's by now.
+    fn abandon(&mut self) {
+        let all = self.readers.get_mut().drain(..).chain(self.writer.get_mut().take());
+        all.for_each(|db| connection::leave_untouched(&db));
+    }
+}
+
 impl Drop for Connections {
     fn drop(&mut self) {
         let all = self.readers.get_mut().iter().chain(&*self.writer.get_mut());
         all.filter(|db| connection::check_version(db).is_err()).for_each(connection::leave_untouched);
     }
+}
+
+/// Makes the file, if it is not there, for its owner's eyes only. Returns its identity.
+fn create(path: &Path) -> Result<u64> {
+    let data_dir = path.parent().unwrap_or(path);
+    let unusable = |error: Error| Error::new(ErrorCode::Io, format!("{error} {}", fault::WRITABLE_ADVICE));
+    files::create_private_dir(data_dir).map_err(|cause| unusable(Error::io("create", data_dir, &cause)))?;
+    match files::create_private_file(path) {
+        // Never reopened: closing any handle to it would drop SQLite's locks in this process.
+        Err(cause) if cause.kind() != std::io::ErrorKind::AlreadyExists => {
+            return Err(unusable(Error::io("create", path, &cause)));
+        }
+        _ => {}
+    }
+    Ok(files::identity(&fs::metadata(path).map_err(|cause| unusable(Error::io("open", path, &cause)))?))
+}
+
+/// Past any that a running process remembers of an earlier database.
+fn raise_revision(db: &Connection, now: Timestamp) -> rusqlite::Result<()> {
+    db.execute("UPDATE revision SET value = max(value + 1, ?)", [now.millis()]).map(drop)
 }
 
 fn revision(db: &Connection) -> rusqlite::Result<i64> {

@@ -5,9 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use rusqlite::{config::DbConfig, ffi};
+use rusqlite::config::DbConfig;
 
-use super::{Connections, Store, connection, fault::Fault, salvage::salvage};
+use super::{Store, connection, fault::Fault, raise_revision, salvage::salvage};
 use crate::{Error, ErrorCode, Result, error::io_cause, model::Problem};
 
 const PREFIX: &str = "yardlight.damaged-";
@@ -48,9 +48,7 @@ impl Store {
     pub fn check(&self) -> Result<()> {
         self.read(|db| match db.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))? {
             verdict if verdict == "ok" => Ok(()),
-            verdict => {
-                Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), Some(verdict)))
-            }
+            verdict => Err(connection::corruption(verdict)),
         })
     }
 
@@ -83,12 +81,7 @@ impl Store {
         let turn = fs::File::create(self.path.with_file_name(TURN)).map_err(io)?;
         turn.lock().map_err(io)?;
         // Copying opens the file, and closing that drops the locks of this process's connections.
-        let Connections { readers, writer } = &mut *connections;
-        readers
-            .get_mut()
-            .drain(..)
-            .chain(writer.get_mut().take())
-            .for_each(|db| connection::leave_untouched(&db));
+        connections.abandon();
 
         let mut known = self.known_damaged.lock();
         let before = std::mem::replace(&mut *known, self.set_aside());
@@ -106,8 +99,7 @@ impl Store {
         emptied?;
         known.push(copy.clone());
         let mut db = connection::open_and_migrate(&self.path)?;
-        // Higher than any revision that a running process remembers.
-        db.execute("UPDATE revision SET value = ?", [now.millis()])?;
+        raise_revision(&db, now)?;
         salvage(&mut db, &copy, now);
         Ok(copy)
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rusqlite::{Connection, Params, params_from_iter, types::Value};
+use rusqlite::{Connection, Params, config::DbConfig, params_from_iter, types::Value};
 
 use super::{
     connection,
@@ -22,6 +22,8 @@ const CHOICES: [&str; 9] = [
 pub fn salvage(new: &mut Connection, damaged: &Path, now: Timestamp) {
     let Ok(old) = connection::open_unread(damaged) else { return };
     connection::leave_untouched(&old);
+    // Or SQLite reads nothing of a file that is shorter than its header says.
+    let _ = old.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true);
     let mut attempt = |part: &dyn Fn(&Copier) -> rusqlite::Result<()>| {
         let _ = new.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate).and_then(|new| {
             part(&Copier { old: &old, new: &new })?;

@@ -243,7 +243,7 @@ impl Worker {
     /// Looks at the active sessions and the roots.
     fn poll(&mut self) -> Result<()> {
         let set_aside = self.library.store.set_aside();
-        if set_aside.iter().any(|copy| !self.set_aside.contains(copy)) {
+        if self.library.store.follow_file()? || set_aside.iter().any(|copy| !self.set_aside.contains(copy)) {
             self.library.start_afresh();
             self.scan_within(Duration::ZERO);
         }

@@ -133,3 +133,38 @@ fn those_who_meet_the_same_damage_repair_it_once() {
     assert!(apps.iter().all(|app| synced_ids(app) == ["elsewhere", "two-prompts"]));
     assert_eq!(set_aside(&home).len(), 1);
 }
+
+#[test]
+fn a_lost_last_page_or_a_lost_version_costs_no_note() {
+    let spoilers: [fn(&PathBuf); 2] = [
+        |file| {
+            fs::File::options()
+                .write(true)
+                .open(file)
+                .unwrap()
+                .set_len(fs::metadata(file).unwrap().len() - PAGE as u64)
+                .unwrap()
+        },
+        |file| Connection::open(file).unwrap().pragma_update(None, "user_version", 0).unwrap(),
+    ];
+    for spoil in spoilers {
+        let home = lived_in();
+        spoil(&database(&home));
+        let app = home.app();
+        assert_eq!(synced_ids(&app), ["elsewhere", "gone", "two-prompts"]);
+        assert_eq!((app.notes(None, false).unwrap().len(), set_aside(&home).len()), (1, 1));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_data_folder_that_is_deleted_in_use_is_begun_again() {
+    let home = lived_in();
+    let apps = [home.app(), home.app()];
+    assert!(apps.iter().all(|app| synced_ids(app).len() == 3));
+    fs::remove_dir_all(database(&home).parent().unwrap()).unwrap();
+    assert!(apps.iter().all(|app| synced_ids(app) == ["two-prompts"]));
+    home.append(&apps[0], "5.2", "Shared").unwrap();
+    assert_eq!(apps[1].notes(None, false).unwrap().len(), 1);
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&fs::metadata(database(&home)).unwrap()) & 0o777, 0o600);
+}

@@ -257,3 +257,26 @@ fn a_transcript_that_has_long_been_silent_is_read_again_whole_and_nothing_is_dou
     let summary = app.session(SESSION.into()).unwrap().summary;
     assert!(summary.subtask_count == 2 && summary.problems[0].message.contains("replaced"));
 }
+
+#[test]
+fn a_secret_that_is_masked_in_the_middle_is_gone_from_the_history() {
+    let home = Home::new();
+    let (mut log, app) = (home.transcript(SESSION), home.app());
+    log.user("Go").say(&"Before. ".repeat(50)).user("Use hunter2").say(&"After. ".repeat(50));
+    app.sync().unwrap();
+    edit(&log.path, |text| text.replace("hunter2", "removed"));
+    app.sync().unwrap();
+    let hits = |text: &str| {
+        app.search(SearchQuery { text: text.into(), ..SearchQuery::default() }).unwrap().hits.len()
+    };
+    assert_eq!((hits("hunter2"), hits("removed")), (0, 1));
+    assert_eq!(app.session(SESSION.into()).unwrap().outline.subtasks[1].prompt, "Use removed");
+}
+
+#[test]
+fn an_offset_needs_no_colon() {
+    assert_eq!(
+        Timestamp::parse("2026-03-12T09:55:00.732+0100").unwrap().to_string(),
+        "2026-03-12T08:55:00.732Z"
+    );
+}

@@ -5,12 +5,14 @@ use std::{
     fs::{self, File},
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
     path::Path,
+    time::{Duration, UNIX_EPOCH},
 };
 
 use serde::{Deserialize, Serialize};
 
 use super::record::Record;
 use crate::{
+    files,
     sources::{json, stable_hash},
     text::counted,
 };
@@ -24,13 +26,23 @@ const MAX_LINE_BYTES: u64 = 64 << 20;
 pub struct Cursor {
     pub offset: u64,
     guard: u64,
+    file: Version,
     line_count: u64,
     broken_count: u64,
     first_broken: Option<String>,
 }
 
+/// The file as it was when it was opened.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+struct Version {
+    identity: u64,
+    length: u64,
+    modified: Option<Duration>,
+}
+
 pub struct Lines {
     file: File,
+    version: Version,
     pub bytes_read: u64,
 }
 
@@ -40,7 +52,19 @@ impl Lines {
         if !fs::metadata(path)?.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        Ok(Self { file: File::open(path)?, bytes_read: 0 })
+        let file = File::open(path)?;
+        let metadata = file.metadata()?;
+        let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let version = Version { identity: files::identity(&metadata), length: metadata.len(), modified };
+        Ok(Self { file, version, bytes_read: 0 })
+    }
+
+    /// Whether something other than an append has written it, as when a secret is masked. The guard need not show that.
+    pub fn was_edited(&self, cursor: &Cursor) -> bool {
+        let (now, before) = (self.version, cursor.file);
+        cursor.offset > 0
+            && (now.identity != before.identity
+                || (now.length == before.length && now.modified != before.modified))
     }
 
     /// Whether the file still holds what was read up to the cursor.
@@ -85,7 +109,7 @@ impl Lines {
             cursor.offset += length;
             cursor.line_count += u64::from(has_end);
         };
-        cursor.guard = self.guard(cursor.offset)?;
+        (cursor.guard, cursor.file) = (self.guard(cursor.offset)?, self.version);
         Ok(is_cut)
     }
 }

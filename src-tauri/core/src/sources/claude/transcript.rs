@@ -132,7 +132,7 @@ impl Reader<'_> {
     fn read(&mut self, path: &Path, bytes_read: &mut u64) -> io::Result<bool> {
         let mut lines = Lines::open(path)?;
         let is_replaced = !lines.continues(&self.mark.cursor)?;
-        if is_replaced || self.mark.is_at_rest {
+        if is_replaced || self.mark.is_at_rest || lines.was_edited(&self.mark.cursor) {
             self.mark =
                 Bookmark { was_replaced: is_replaced || self.mark.was_replaced, ..self.mark.restarted() };
         }
