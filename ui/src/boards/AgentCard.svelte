@@ -8,7 +8,7 @@
   import { standingOf } from "../lib/overview";
   import { boardHref, sessionHref } from "../lib/route.svelte";
   import StateMark from "../now/StateMark.svelte";
-  import { STATE_NAMES } from "../now/states";
+  import { isLive, STATE_NAMES } from "../now/states";
   import Badges from "./Badges.svelte";
 
   let { agent }: { agent: AgentSummary } = $props();
@@ -41,14 +41,15 @@
         : dotted(name !== list.title && list.title, whereabouts(list), AGENT_NAMES[list.program])}
     </span>
     <Badges {stats} />
-    {#if standing && standing.state !== "idle"}
+    {#if standing && isLive(standing.state)}
       <a class="standing row" href={sessionHref(standing.id)} title={standing.reason} tabindex="-1">
         <StateMark state={standing.state} /><span aria-hidden="true">{STATE_NAMES[standing.state]}</span>
       </a>
+    {:else}
+      <span class="seen mono muted" title={fullTime(agent.lastSeen)}>
+        {lastSeen(agent.lastSeen, clock.now)}
+      </span>
     {/if}
-    <span class="seen mono muted" title={fullTime(agent.lastSeen)}>
-      {lastSeen(agent.lastSeen, clock.now)}
-    </span>
   </div>
   <div class="parts">
     {#each parts as [heading, tasks, count] (heading)}
@@ -60,7 +61,7 @@
               class="clip"
             >
               {label(task)}
-            </span>{#if task.blocked}<span class="bad id clip">
+            </span>{#if task.blocked}<span class="bad waits id clip">
                 waits for {numbered(task.openBlockers)}
               </span>{/if}{#if task.startedAt ?? task.completedAt}<TaskTime {task} />{/if}
           </a>
@@ -95,6 +96,7 @@
     font-weight: 600;
   }
 
+  .standing,
   .seen {
     flex: none;
     font-size: 11.5px;
@@ -120,5 +122,11 @@
 
   .task:hover .clip {
     text-decoration: underline;
+  }
+
+  @media (width < 1200px) {
+    .waits {
+      display: none;
+    }
   }
 </style>

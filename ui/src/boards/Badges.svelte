@@ -13,11 +13,21 @@
 </script>
 
 {#each badges.filter(([, count]) => count > 0) as [state, count, word] (state)}
-  <span class="chip" data-state={state}><StateIcon {state} />{count} {word}</span>
+  <span class="chip" data-state={state} title="{count} {word}">
+    <StateIcon {state} />{count} <span class="word">{word}</span>
+  </span>
 {/each}
 
 <style>
   .chip {
     color: var(--state);
+  }
+
+  /* The title beside them needs the room more. */
+  @media (width < 1100px) {
+    .word {
+      position: absolute;
+      clip-path: inset(50%);
+    }
   }
 </style>

@@ -33,7 +33,11 @@ const shortNumbers = new Intl.NumberFormat(locale, { notation: "compact", maximu
 const clockTimes = new Intl.DateTimeFormat(locale, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 const days = new Intl.DateTimeFormat(locale, { day: "numeric", month: "short" });
 const dates = new Intl.DateTimeFormat(locale, { dateStyle: "medium" });
-const fullTimes = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "medium" });
+const fullTimes = new Intl.DateTimeFormat(locale, {
+  dateStyle: "medium",
+  timeStyle: "medium",
+  hourCycle: "h23",
+});
 
 export function number(count: number): string {
   return wholeNumbers.format(count);

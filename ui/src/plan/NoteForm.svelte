@@ -133,7 +133,7 @@
       <label class="row grow muted">
         <input type="checkbox" bind:checked={research} disabled={isBusy} /> Research
       </label>
-      <button class="button primary" disabled={!canSend}>
+      <button class="button primary append" disabled={!canSend}>
         {note.isAppending ? "Appending…" : "Append"} <span class="mono">{MOD} ↵</span>
       </button>
     </div>
@@ -211,5 +211,9 @@
     max-height: 220px;
     overflow-y: auto;
     white-space: pre-wrap;
+  }
+
+  .append {
+    margin-left: auto;
   }
 </style>

@@ -22,7 +22,16 @@
     </div>
     <div class="muted clip">{dotted(plan.tag, plan.next && `next: ${plan.next}`) || plan.project}</div>
   </div>
-  {#if total > 0}<span class="mono muted">{words}</span><progress aria-label="Done" value={done} max={total}
+  {#if total > 0}<span class="words mono muted">{words}</span><progress
+      aria-label="Done"
+      value={done}
+      max={total}
     ></progress>{/if}
   <RowTime time={plan.updatedAt} />
 </a>
+
+<style>
+  .words {
+    margin: 0 4px 0 12px;
+  }
+</style>

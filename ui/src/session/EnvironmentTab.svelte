@@ -47,7 +47,7 @@
       "Models",
       models.map(({ model, provider, mode, since }) => [
         since ? fullTime(since) : "Model",
-        dotted(model, provider, mode && `${mode} mode`),
+        dotted(model, provider, mode && `${mode.replace(/[-_ ]mode$/i, "")} mode`),
       ]),
     )}
   {/if}

@@ -21,7 +21,7 @@
     {#each session.tools as { name, calls, failures } (name)}
       <button class="chip" aria-pressed={tool === name} onclick={() => pick(name)}>
         {name} ×{calls}
-        {#if failures > 0}<span class="bad">{failures} failed</span>{/if}
+        {#if failures > 0}<span class="bad">· {failures} failed</span>{/if}
       </button>
     {/each}
   </div>

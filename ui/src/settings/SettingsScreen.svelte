@@ -31,7 +31,9 @@
         <button class="button" onclick={chooseFolder}>Add folder…</button>
       </div>
       <ul class="card rows" aria-label="Folders">
-        {#each places.value.folders as folder (folder.path)}<FolderRow {folder} />{/each}
+        {#each places.value.folders.toSorted((a, b) => +b.exists - +a.exists) as folder (folder.path)}<FolderRow
+            {folder}
+          />{/each}
       </ul>
       <Problems problems={places.value.problems} />
       <p class="muted">Yardlight only reads these. It finds editors as they appear in:</p>

@@ -143,6 +143,8 @@
   }
 
   .projects {
+    margin-bottom: 4px;
+    border-bottom: 1px solid var(--line);
     flex: 1;
     overflow-y: auto;
   }
