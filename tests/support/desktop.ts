@@ -34,7 +34,11 @@ export class Desktop {
 
   /** It is ended with the test. */
   spawn(command: string, args: string[], env = {}) {
-    const child = spawn(command, args, { env: { ...this.env, ...env }, stdio: ["pipe", "pipe", "ignore"] });
+    const child = spawn(command, args, {
+      cwd: this.env.XDG_RUNTIME_DIR,
+      env: { ...this.env, ...env },
+      stdio: ["pipe", "pipe", "ignore"],
+    });
     this.#children.push(child);
     return child;
   }
