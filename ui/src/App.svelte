@@ -25,8 +25,8 @@
   import PathDialog from "./shell/PathDialog.svelte";
   import Sidebar from "./shell/Sidebar.svelte";
   import StatusBar from "./shell/StatusBar.svelte";
-  import Toasts from "./shell/Toasts.svelte";
   import { attempt, toasts } from "./shell/toasts.svelte";
+  import ToastStack from "./shell/ToastStack.svelte";
   import TokenForm from "./shell/TokenForm.svelte";
 
   adoptToken();
@@ -114,7 +114,7 @@
   <PathDialog />
   <KeysDialog />
   {#if dialogs.search && status.value}<Palette status={status.value} />{/if}
-  <Toasts />
+  <ToastStack />
 {/if}
 
 <style>

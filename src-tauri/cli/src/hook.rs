@@ -13,13 +13,17 @@ use yardlight_core::{Env, spool_hook_event};
 
 pub fn is_asked_for() -> bool {
     let mut words = std::env::args_os().skip(1).filter(|arg| !arg.as_encoded_bytes().starts_with(b"-"));
-    words.next().is_some_and(|command| command == "hook")
+    words.next().is_some_and(|command| command == "hook") && !has_flag("--help") && !has_flag("-h")
+}
+
+fn has_flag(flag: &str) -> bool {
+    std::env::args_os().any(|arg| arg == flag)
 }
 
 pub fn run() {
     panic::set_hook(Box::new(|_| {}));
     let data_dir = std::env::args_os().skip_while(|arg| arg != "--data-dir").nth(1).map(PathBuf::from);
-    if !io::stdin().is_terminal() {
+    if !io::stdin().is_terminal() && !has_flag("--demo") {
         let _ = panic::catch_unwind(|| spool_hook_event(&Env::from_process(), data_dir, io::stdin()));
     }
 }

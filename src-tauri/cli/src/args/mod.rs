@@ -65,14 +65,15 @@ pub enum Command {
     Hooks(Hooks),
     /// Spool one Claude Code event from standard input. Prints nothing, and always succeeds
     Hook,
-    /// Take a session or a task list out of Yardlight's history
+    /// Take a session, a task list, an added folder or a Taskmaster project out of Yardlight's history
     Forget {
-        /// A session's or a list's id
+        /// A session's or a list's id, or a folder's path
+        #[arg(value_name = "ID|PATH")]
         id: String,
     },
     /// Read everything that changed, then exit
     Sync {
-        /// Task folders, transcripts, or folders of them, to add and remember first
+        /// Task folders, transcripts, Taskmaster projects, or folders of them, to add and remember first
         paths: Vec<String>,
     },
     /// Show which folders are read, and what could not be

@@ -159,3 +159,25 @@ fn the_demo_leaves_the_plan_in_the_current_folder_alone() {
     );
     assert_eq!(fs::read(&file).unwrap(), before);
 }
+
+#[test]
+fn a_project_or_a_folder_is_forgotten_by_its_path_and_a_host_only_if_it_was_approved() {
+    let (home, _) = Home::with_taskmaster();
+    let task = crate::fixture("two-prompts");
+    home.text(&["sync", ".", &task]);
+    let counts = || {
+        json!([
+            home.json(&["plans"])["plans"].as_array().unwrap().len(),
+            home.json(&["sessions"])["totalCount"]
+        ])
+    };
+    assert_eq!(counts(), json!([1, 1]));
+    for path in [".", &task] {
+        assert!(home.text(&["forget", path]).starts_with("No longer reading"));
+    }
+    assert_eq!(counts(), json!([0, 0]));
+    for refused in [&["forget", "."][..], &["hosts", "revoke", "typo.example.com"]] {
+        assert_eq!(home.command(refused).output().unwrap().status.code(), Some(1));
+    }
+    assert!(home.text(&["hook", "--help"]).contains("Usage"));
+}

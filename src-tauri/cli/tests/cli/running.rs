@@ -3,7 +3,7 @@
 use std::{
     io::{BufRead, BufReader, Lines, Write},
     process::{Child, ChildStdout, Command, Stdio},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use serde_json::{Value, json};
@@ -12,10 +12,11 @@ use ureq::{Body, http::Response};
 use crate::Home;
 
 /// Gives up sooner than the periodic scan comes, so that it cannot stand in for what is tested.
+#[cfg(unix)]
 pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(25);
+    let deadline = std::time::Instant::now() + Duration::from_secs(25);
     while !is_so() {
-        assert!(Instant::now() < deadline, "never: {what}");
+        assert!(std::time::Instant::now() < deadline, "never: {what}");
         std::thread::sleep(Duration::from_millis(30));
     }
 }

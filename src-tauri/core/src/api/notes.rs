@@ -219,7 +219,10 @@ impl Yardlight {
             Error::new(ErrorCode::InvalidArgument, format!("{host:?} is not a host or a web address."))
         })?;
         let library = self.library()?;
-        library.store.approve_host(&origin, approved)?;
+        if !library.store.approve_host(&origin, approved)? && !approved {
+            let message = format!("{origin} is not an approved host. `yardlight hosts list` shows them.");
+            return Err(Error::new(ErrorCode::NotFound, message));
+        }
         library.announce().map(|()| origin)
     }
 }

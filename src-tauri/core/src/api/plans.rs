@@ -42,7 +42,13 @@ impl Yardlight {
         let path = self.library()?.env.expand_home(folder);
         let real = dunce::canonicalize(&path).ok().filter(|real| real.is_dir() && !folder.trim().is_empty());
         let real = real.ok_or_else(|| {
-            Error::new(ErrorCode::MissingArgument, format!("There is no project folder {folder:?}."))
+            Error::new(
+                ErrorCode::MissingArgument,
+                match folder.trim() {
+                    "" => "No project was named. Give its folder as `projectRoot`, or with --project.".into(),
+                    _ => format!("There is no project folder {folder:?}."),
+                },
+            )
         })?;
         Ok(Project::around(&real)
             .filter(|_| !real.join("tasks/tasks.json").exists())

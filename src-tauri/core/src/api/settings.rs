@@ -70,7 +70,7 @@ impl Yardlight {
             let name = root.unwrap_or("~/.claude");
             Error::new(
                 ErrorCode::NotFound,
-                format!("{name} is not a known Claude Code folder. Add it with `yardlight sync PATH`."),
+                format!("{name} is not a known Claude Code folder. Add it with `yardlight sync PATH`, or if it is still empty, name it in CLAUDE_CONFIG_DIR."),
             )
         })
     }

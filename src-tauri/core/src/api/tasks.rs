@@ -52,7 +52,7 @@ impl Yardlight {
         self.library()?.store.task(id, list_id, self.time())?.ok_or_else(|| {
             let message = match list_id {
                 Some(list) => format!("The list {list} has no task {id:?}. `yardlight tasks list --list-id {list}` shows its tasks."),
-                None => format!("No task has the id {id:?}. Name its list too, or give its whole id, as in LIST:3."),
+                None => format!("{id:?} is not the whole id of a task. Name its list too, or give both, as in LIST:3."),
             };
             Error::new(ErrorCode::NotFound, message)
         })

@@ -124,6 +124,17 @@ impl Yardlight {
         Ok(report)
     }
 
+    /// Stops reading a Taskmaster project or an added folder, which need no longer exist. False if it is neither.
+    pub fn forget_folder(&self, path: &str) -> Result<bool> {
+        let path = self.env.expand_home(path);
+        let real = dunce::canonicalize(&path).or_else(|_| std::path::absolute(&path)).unwrap_or(path);
+        let name = || real.components().as_path().display().to_string();
+        match self.remove_plan(name()).or_else(|_| self.remove_folder(name())) {
+            Err(error) if error.code == ErrorCode::NotFound => Ok(false),
+            outcome => outcome.map(|()| true),
+        }
+    }
+
     /// Forgets a session or a list. Its files are not touched.
     pub fn forget(&self, id: String) -> Result<Forgotten> {
         let report = self.library()?.store.forget(&id, self.time())?;

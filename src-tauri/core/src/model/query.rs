@@ -12,6 +12,7 @@ use super::*;
 #[into_params(parameter_in = Query)]
 pub struct SessionQuery {
     /// Words that must all be in the prompts, project, model, agent or id.
+    #[serde(alias = "q")]
     pub text: Option<String>,
     pub agent: Option<Agent>,
     /// A project's path or name.
@@ -55,7 +56,7 @@ pub struct TaskQuery {
     #[serde(alias = "agent_id", alias = "agentId", alias = "agent_name", alias = "agentName")]
     pub agent: Option<String>,
     /// Only the lists that this session worked on.
-    #[serde(alias = "session_id")]
+    #[serde(alias = "session_id", alias = "session")]
     pub session_id: Option<String>,
     /// Any but `deleted` unless given.
     pub status: Option<TaskStatus>,

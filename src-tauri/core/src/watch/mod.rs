@@ -31,6 +31,8 @@ const GATHER: Duration = Duration::from_millis(20);
 /// How long after its last change a session is polled, and how many are at most.
 const ACTIVE_MILLIS: i64 = 10 * 60 * 1000;
 const MAX_POLLED: usize = 64;
+/// While no agent is at work, polls are this many times further apart.
+const QUIET_STRETCH: u32 = 4;
 /// Linux needs a watch for each folder, and the editors need their share of them too.
 const MAX_WATCHED: usize = 2000;
 /// On a very large store, scans are spaced to take this small a share of the time, up to a point.
@@ -114,7 +116,7 @@ struct Scan {
 
 impl Worker {
     fn run(mut self, signals: &mpsc::Receiver<Signal>) {
-        let mut next_poll = Instant::now();
+        let (mut next_poll, usual_gap) = (Instant::now(), self.library.env.patience.poll);
         loop {
             let first = signals.recv_timeout(next_poll.saturating_duration_since(Instant::now())).ok();
             if matches!(first, Some(Signal::Event(_))) {
@@ -135,15 +137,27 @@ impl Worker {
             }
             if !places.is_empty() {
                 self.attempt(|worker| worker.take_hints(places));
+                next_poll = next_poll.min(Instant::now() + usual_gap);
             }
             if Instant::now() >= next_poll {
                 self.attempt(Self::poll);
-                next_poll = Instant::now() + self.library.env.patience.poll;
+                next_poll = Instant::now() + usual_gap * if self.is_quiet() { QUIET_STRETCH } else { 1 };
             }
             if self.scan.is_none() && self.next_scan.take_if(|due| *due <= Instant::now()).is_some() {
                 self.attempt(Self::begin_scan);
             }
         }
+    }
+
+    /// Events can then be relied on, and nothing is expected to change without one.
+    fn is_quiet(&self) -> bool {
+        let since = (self.library.env.clock)().millis() - ACTIVE_MILLIS;
+        let state = self.library.state.lock();
+        state.scanned
+            && state.fault.is_none()
+            && state.watch_problems.is_empty()
+            && !state.states.iter().any(|(_, state, _)| state.is_live())
+            && self.changed_at.values().all(|at| *at < since)
     }
 
     /// The watcher outlives a failure, shows it, and soon tries again.

@@ -17,7 +17,7 @@ use yardlight_core::{
 use super::{catch_up, with_progress};
 use crate::{
     args::tasks::{Format, ListId, Report, Scope, Tasks, TasksCommand},
-    output::Output,
+    output::{Output, note},
     stop,
 };
 
@@ -99,7 +99,12 @@ pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
         }
         Stats(scope) => printer.show(&app.task_stats(scope.query(&app))?, text::stats, text::stats),
         Deps(scope) => {
-            printer.show(&app.task_graph(scope.query(&app))?, |graph| graph.mermaid.clone(), context::graph)
+            let query = scope.query(&app);
+            let graph = app.task_graph(query.clone())?;
+            if query.list_id.is_none() {
+                note(&format!("This is the latest list, {}. --list-id picks another.", graph.list_id));
+            }
+            printer.show(&graph, |graph| graph.mermaid.clone(), context::graph)
         }
         Watch { scope, after } => watch(app.clone(), scope.query(&app), after, &printer),
         History(list) => {
@@ -163,7 +168,13 @@ pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
 
 pub fn forget(app: &Yardlight, id: String, output: Output) -> Result<()> {
     catch_up(app)?;
-    show_forgotten(app.forget(id)?, "Forgot", output)
+    match app.forget(id.clone()) {
+        Err(error) if error.code == ErrorCode::NotFound && app.forget_folder(&id)? => output
+            .show(&json!({ "folder": id }), |_| {
+                format!("No longer reading {id}. Its files are not touched.")
+            }),
+        report => show_forgotten(report?, "Forgot", output),
+    }
 }
 
 fn show_forgotten(report: Forgotten, verb: &str, output: Output) -> Result<()> {

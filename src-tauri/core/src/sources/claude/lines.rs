@@ -95,7 +95,7 @@ impl Lines {
             self.bytes_read += length;
             let outcome = match length {
                 0 => break false,
-                ..=MAX_LINE_BYTES => parse(&line, |record| take(record, cursor.offset)),
+                1..=MAX_LINE_BYTES => parse(&line, |record| take(record, cursor.offset)),
                 _ => Err(format!("is longer than {} megabytes", MAX_LINE_BYTES >> 20)),
             };
             match outcome {
