@@ -13,7 +13,9 @@ use yardlight_core::{Env, spool_hook_event};
 
 pub fn is_asked_for() -> bool {
     let mut words = std::env::args_os().skip(1).filter(|arg| !arg.as_encoded_bytes().starts_with(b"-"));
-    words.next().is_some_and(|command| command == "hook") && !has_flag("--help") && !has_flag("-h")
+    // An agent never gives it a terminal.
+    let wants_help = (has_flag("--help") || has_flag("-h")) && io::stdin().is_terminal();
+    words.next().is_some_and(|command| command == "hook") && !wants_help
 }
 
 fn has_flag(flag: &str) -> bool {

@@ -716,8 +716,6 @@ export type SessionPage = {
 };
 
 export type SessionQuery = {
-	/**  Words that must all be in the prompts, project, model, agent or id. */
-	text?: string | null,
 	agent?: Agent | null,
 	/**  A project's path or name. */
 	project?: string | null,
@@ -725,7 +723,13 @@ export type SessionQuery = {
 	reverse?: boolean | null,
 	limit?: number | null,
 	offset?: number | null,
-};
+} & ({
+	/**  Words that must all be in the prompts, project, model, agent or id. */
+	text?: string | null,
+} & {
+	/**  Words that must all be in the prompts, project, model, agent or id. */
+	q?: string | null,
+});
 
 /**  Titles sort from A; the rest put the latest or largest first. */
 export type SessionSort = "updated" | "started" | "title" | "messages" | "subtasks" | "cost";

@@ -179,5 +179,4 @@ fn a_project_or_a_folder_is_forgotten_by_its_path_and_a_host_only_if_it_was_appr
     for refused in [&["forget", "."][..], &["hosts", "revoke", "typo.example.com"]] {
         assert_eq!(home.command(refused).output().unwrap().status.code(), Some(1));
     }
-    assert!(home.text(&["hook", "--help"]).contains("Usage"));
 }
