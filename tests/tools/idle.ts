@@ -12,7 +12,10 @@ import { test } from "../support/served";
 import { useLargeStore } from "../support/store";
 
 const MINUTE = 60_000;
-const [RESTING_MINUTES, WRITING_MINUTES] = [4, Number(process.env.WRITING_MINUTES ?? 30)];
+const [RESTING_MINUTES, WRITING_MINUTES] = [
+  Number(process.env.RESTING_MINUTES ?? 4),
+  Number(process.env.WRITING_MINUTES ?? 30),
+];
 const AGENTS = 5;
 
 function family(pid: number): number[] {

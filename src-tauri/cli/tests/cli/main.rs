@@ -117,8 +117,12 @@ impl Home {
     fn command_of(&self, program: &Path, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(args).current_dir(self.path()).env_clear().env("HOME", self.path()).env("TZ", "UTC");
-        // Windows opens no socket without it.
-        command.envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
+        // Windows opens no socket without the first, and the second is where coverage is written.
+        command.envs(
+            ["SYSTEMROOT", "LLVM_PROFILE_FILE"]
+                .into_iter()
+                .filter_map(|name| Some((name, std::env::var_os(name)?))),
+        );
         command
     }
 }

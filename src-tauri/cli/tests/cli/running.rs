@@ -96,6 +96,11 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
+        // One that is killed writes no coverage.
+        if std::env::var_os("LLVM_PROFILE_FILE").is_some() && matches!(self.child.try_wait(), Ok(None)) {
+            let _ = Command::new("kill").arg(self.child.id().to_string()).status();
+            std::thread::sleep(Duration::from_millis(500));
+        }
         self.child.kill().unwrap();
         self.child.wait().unwrap();
     }

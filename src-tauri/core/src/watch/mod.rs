@@ -3,6 +3,7 @@
 //! File events are only hints about where to look. Recently changed sessions are also polled,
 //! and a scan catches whatever both miss, so a mount that sends no events is merely slower.
 
+mod scanner;
 mod watches;
 
 use std::{
@@ -18,7 +19,7 @@ use std::{
 
 use notify::{Event, EventKind, event::ModifyKind};
 
-use self::watches::Watches;
+use self::{scanner::Scanner, watches::Watches};
 use crate::{
     Error, ErrorCode, Platform, Result, files,
     library::Library,
@@ -59,8 +60,8 @@ impl Watch {
         let worker = Worker {
             spool: library.spool()?.folder().to_owned(),
             set_aside: library.store.set_aside(),
+            scanner: Scanner::start(library.clone(), sender.clone())?,
             library,
-            sender: sender.clone(),
             watches: Watches::new(move |event| drop(events.send(Signal::Event(event)))),
             roots: Vec::new(),
             plan_folders: Vec::new(),
@@ -88,7 +89,7 @@ impl Drop for Watch {
 
 struct Worker {
     library: Arc<Library>,
-    sender: mpsc::Sender<Signal>,
+    scanner: Scanner,
     watches: Watches,
     /// Each root, with the time at which an entry last came or went in it.
     roots: Vec<(PathBuf, Option<SystemTime>)>,
@@ -106,9 +107,8 @@ struct Worker {
     set_aside: Vec<PathBuf>,
 }
 
-/// A scan under way. It has a thread of its own, so that no change waits for it.
+/// A scan under way.
 struct Scan {
-    thread: JoinHandle<()>,
     problems: Vec<Problem>,
     /// The places that changed in the meantime, which it may not have seen.
     heard: Vec<PathBuf>,
@@ -125,7 +125,7 @@ impl Worker {
             let mut places = BTreeSet::new();
             for signal in first.into_iter().chain(signals.try_iter()) {
                 match signal {
-                    Signal::Stop => return drop(self.scan.map(|scan| scan.thread.join())),
+                    Signal::Stop => return self.scanner.finish(),
                     Signal::Scanned(outcome) => self.attempt(|worker| worker.end_scan(outcome)),
                     Signal::Event(Ok(event)) if !event.need_rescan() => places.extend(self.places_of(&event)),
                     // Events were lost, perhaps of folders that went and came again.
@@ -314,20 +314,14 @@ impl Worker {
     fn begin_scan(&mut self) -> Result<()> {
         let _ = files::create_private_dir(&self.spool);
         let problems = self.root_folders().iter().filter_map(|root| self.watches.add(root).err()).collect();
-        let (library, sender, start) = (self.library.clone(), self.sender.clone(), Instant::now());
-        let thread = spawn("scan", move || {
-            let report = unwound(|| library.scan(&|_| {}));
-            // The time that went into reading says nothing of what the next one will take.
-            let took = report.map(|report| if report.read > 0 { Duration::ZERO } else { start.elapsed() });
-            let _ = sender.send(Signal::Scanned(took));
-        })?;
-        self.scan = Some(Scan { thread, problems, heard: Vec::new() });
+        self.scanner.begin();
+        self.scan = Some(Scan { problems, heard: Vec::new() });
         Ok(())
     }
 
     /// Watches the latest of what the scan saw.
     fn end_scan(&mut self, took: Result<Duration>) -> Result<()> {
-        let Some(Scan { mut problems, heard, .. }) = self.scan.take() else { return Ok(()) };
+        let Some(Scan { mut problems, heard }) = self.scan.take() else { return Ok(()) };
         let took = took?;
         let seen = mem::take(&mut self.library.state.lock().places);
         let before = mem::take(&mut self.changed_at);
