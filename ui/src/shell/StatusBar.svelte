@@ -20,6 +20,9 @@
     <progress aria-label="Reading sessions" value={status.progress.done} max={status.progress.total}
     ></progress>
     <span>Reading {number(status.progress.done)} of {counted(status.progress.total, "session")}</span>
+  {:else if status && !status.ready}
+    <progress aria-label="Looking through the folders"></progress>
+    <span>Looking through the folders</span>
   {:else if status}
     <span class="dot"></span>
     <span>

@@ -38,7 +38,7 @@ const QUIET_STRETCH: u32 = 4;
 const MAX_WATCHED: usize = 2000;
 /// On a very large store, scans are spaced to take this small a share of the time, up to a point.
 const REST_PER_SCAN: u32 = 700;
-const MAX_STRETCH: u32 = 4;
+const MAX_STRETCH: u32 = 10;
 
 enum Signal {
     Event(notify::Result<Event>),

@@ -12,6 +12,8 @@ use std::{
 use super::{Signal, spawn, unwound};
 use crate::{Result, library::Library};
 
+const MANY_SESSIONS: u32 = 2000;
+
 pub struct Scanner {
     orders: mpsc::Sender<()>,
     thread: JoinHandle<()>,
@@ -21,6 +23,10 @@ impl Scanner {
     pub fn start(library: Arc<Library>, signals: mpsc::Sender<Signal>) -> Result<Self> {
         let (orders, waiting) = mpsc::channel();
         let thread = spawn("scan", move || {
+            // What is stored can be shown meanwhile, and a long scan would slow the window's start.
+            if library.store.census().is_ok_and(|census| census.session_count > MANY_SESSIONS) {
+                std::thread::sleep(library.env.patience.poll);
+            }
             for () in waiting {
                 let start = Instant::now();
                 let report = unwound(|| library.scan(&|_| {}));
