@@ -686,10 +686,10 @@ export type SearchQuery = {
 	project?: string | null,
 	agent?: Agent | null,
 	kind?: HitKind | null,
-	/**  From this time on. */
-	since?: Timestamp | null,
-	/**  Before this time. */
-	until?: Timestamp | null,
+	/**  From a day such as 2026-03-01, a number of days ago such as 7d, or a time. */
+	since?: string | null,
+	/**  Up to the end of such a day, or to a time. */
+	until?: string | null,
 	/**  30 unless given. */
 	limit?: number | null,
 } & ({

@@ -4,7 +4,6 @@ pub mod tasks;
 
 use std::path::PathBuf;
 
-use chrono::{Local, NaiveDate, NaiveTime};
 use clap::{
     Parser, Subcommand, ValueEnum,
     builder::{PossibleValuesParser, TypedValueParser},
@@ -12,7 +11,7 @@ use clap::{
 use strum::VariantArray;
 use yardlight_core::{
     api::ExportFormat,
-    model::{Agent, SessionSort, Timestamp},
+    model::{Agent, SessionSort},
 };
 
 /// Follow your coding agents' sessions and tasks
@@ -176,15 +175,4 @@ where
 {
     PossibleValuesParser::new(T::VARIANTS.iter().map(|value| (*value).into()))
         .try_map(|name| T::VARIANTS.iter().copied().find(|value| (*value).into() == name).ok_or("unknown"))
-}
-
-/// The start of a local day, or of one `days_later`. A full time is taken as it is.
-fn day(text: &str, days_later: i64) -> Result<Timestamp, &'static str> {
-    let noon = |date: NaiveDate| {
-        date.and_time(NaiveTime::from_hms_opt(12, 0, 0)?).and_local_timezone(Local).single()
-    };
-    let date = || Timestamp::from_millis(noon(text.parse().ok()?)?.timestamp_millis());
-    let ago = || Some(Timestamp::now().days_later(-i64::from(text.strip_suffix('d')?.parse::<u16>().ok()?)));
-    (Timestamp::parse(text).or_else(|| Some(date().or_else(ago)?.days_later(days_later))))
-        .ok_or("give a day such as 2026-03-01, or a number of days such as 7d")
 }

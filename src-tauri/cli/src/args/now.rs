@@ -1,6 +1,6 @@
-use yardlight_core::model::{Agent, HitKind, Timestamp};
+use yardlight_core::model::{Agent, HitKind, When};
 
-use super::{day, one_of};
+use super::one_of;
 
 #[derive(clap::Args)]
 pub struct Now {
@@ -24,11 +24,11 @@ pub struct Search {
     #[arg(long, value_parser = one_of::<HitKind>())]
     pub kind: Option<HitKind>,
     /// From this day on, as in 2026-03-01, or from a number of days ago, as in 7d
-    #[arg(long, value_name = "DATE", value_parser = |text: &str| day(text, 0))]
-    pub since: Option<Timestamp>,
+    #[arg(long, value_name = "DATE")]
+    pub since: Option<When>,
     /// Up to the end of this day
-    #[arg(long, value_name = "DATE", value_parser = |text: &str| day(text, 1))]
-    pub until: Option<Timestamp>,
+    #[arg(long, value_name = "DATE")]
+    pub until: Option<When>,
     /// Show at most this many
     #[arg(long, value_name = "N", default_value_t = 30)]
     pub limit: u32,

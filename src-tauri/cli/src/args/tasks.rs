@@ -1,9 +1,9 @@
 use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
-use yardlight_core::model::{TaskStatus, Timestamp};
+use yardlight_core::model::{TaskStatus, When};
 
-use super::{day, one_of};
+use super::one_of;
 
 #[derive(Args)]
 pub struct Tasks {
@@ -122,8 +122,8 @@ pub struct List {
     #[arg(long)]
     pub blocked: bool,
     /// Only tasks completed from this day on, as in 2026-03-01 or 7d, the latest first
-    #[arg(long, value_name = "DATE", value_parser = |text: &str| day(text, 0))]
-    pub completed_since: Option<Timestamp>,
+    #[arg(long, value_name = "DATE")]
+    pub completed_since: Option<When>,
     /// Show at most this many
     #[arg(long, value_name = "N")]
     pub limit: Option<u32>,

@@ -251,6 +251,22 @@ fn now_and_search_have_routes() {
 }
 
 #[test]
+fn a_date_filter_takes_a_day_a_number_of_days_or_a_time() {
+    let home = Home::with(&["two-prompts"]);
+    let server = Server::start(&home, None);
+    let hits = |dates: &str| server.get(&format!("/api/search?q=javascript&{dates}")).1["hits"].clone();
+    let time = hits("until=0d")[0]["timestamp"].as_str().unwrap().to_owned();
+    let day = &time[..10];
+    let filters = [
+        format!("since={day}&until={day}"),
+        format!("since={time}"),
+        format!("until={time}"),
+        "since=7d".into(),
+    ];
+    assert_eq!(filters.map(|dates| hits(&dates).as_array().unwrap().len()), [1, 1, 0, 0]);
+}
+
+#[test]
 fn a_filter_may_be_in_camel_case_or_blank_and_the_stream_carries_counts() {
     let home = Home::with_plan();
     let server = Server::start(&home, None);

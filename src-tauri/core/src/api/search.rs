@@ -17,6 +17,7 @@ pub struct Hits {
 
 impl Yardlight {
     pub fn search(&self, query: SearchQuery) -> Result<Hits> {
-        Ok(Hits { hits: self.library()?.store.search(&query, query.limit.unwrap_or(USUAL_LIMIT) as usize)? })
+        let limit = query.limit.unwrap_or(USUAL_LIMIT) as usize;
+        Ok(Hits { hits: self.library()?.store.search(&query, limit, self.time())? })
     }
 }

@@ -15,6 +15,7 @@ mod subtask;
 mod task;
 mod time;
 mod usage;
+mod when;
 
 pub use board::*;
 pub use draft::*;
@@ -31,6 +32,7 @@ pub use subtask::*;
 pub use task::*;
 pub use time::*;
 pub use usage::*;
+pub use when::*;
 
 /// A length as the `u32` that the wire format uses, since TypeScript has no 64-bit integer.
 pub(crate) fn count(length: usize) -> u32 {

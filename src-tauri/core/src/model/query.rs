@@ -66,9 +66,11 @@ pub struct TaskQuery {
     pub blocked: Option<bool>,
     /// Pending or in progress.
     pub active: Option<bool>,
-    /// Only those completed from this time on, the latest first.
+    /// Only those completed from this day or time on, the latest first.
     #[serde(alias = "completed_since")]
-    pub completed_since: Option<Timestamp>,
+    #[specta(type = Option<String>)]
+    #[param(value_type = Option<String>)]
+    pub completed_since: Option<When>,
     pub limit: Option<u32>,
     pub offset: Option<u32>,
 }
@@ -118,10 +120,14 @@ pub struct SearchQuery {
     pub agent: Option<Agent>,
     #[param(inline)]
     pub kind: Option<HitKind>,
-    /// From this time on.
-    pub since: Option<Timestamp>,
-    /// Before this time.
-    pub until: Option<Timestamp>,
+    /// From a day such as 2026-03-01, a number of days ago such as 7d, or a time.
+    #[specta(type = Option<String>)]
+    #[param(value_type = Option<String>)]
+    pub since: Option<When>,
+    /// Up to the end of such a day, or to a time.
+    #[specta(type = Option<String>)]
+    #[param(value_type = Option<String>)]
+    pub until: Option<When>,
     /// 30 unless given.
     pub limit: Option<u32>,
 }

@@ -26,12 +26,12 @@ const AGENT: &str = "iif(d.source = 'plan', NULL, coalesce(s.agent, 'claude'))";
 
 impl Store {
     /// The best first, and one for each subtask, task or note.
-    pub fn search(&self, filters: &SearchQuery, limit: usize) -> Result<Vec<Hit>> {
+    pub fn search(&self, filters: &SearchQuery, limit: usize, now: Timestamp) -> Result<Vec<Hit>> {
         let mut query = Query::parse(&filters.text);
         self.read(|db| {
-            let (mut hits, mut ids) = (Vec::<Hit>::new(), ranked(db, &query, filters)?);
+            let (mut hits, mut ids) = (Vec::<Hit>::new(), ranked(db, &query, filters, now)?);
             if ids.is_empty() && query.open_end() {
-                ids = ranked(db, &query, filters)?;
+                ids = ranked(db, &query, filters, now)?;
             }
             for id in ids.into_iter().take(RANKED) {
                 if query.has_open_end && !has_last_term(&text_of(db, id)?, &query) {
@@ -55,7 +55,12 @@ impl Store {
     }
 }
 
-fn ranked(db: &Connection, query: &Query, filters: &SearchQuery) -> rusqlite::Result<Vec<i64>> {
+fn ranked(
+    db: &Connection,
+    query: &Query,
+    filters: &SearchQuery,
+    now: Timestamp,
+) -> rusqlite::Result<Vec<i64>> {
     let expression = query.expression();
     if expression.is_none() && query.literals.is_empty() && !query.has_open_end {
         return Ok(Vec::new());
@@ -74,7 +79,8 @@ fn ranked(db: &Connection, query: &Query, filters: &SearchQuery) -> rusqlite::Re
     let (agent, kind) =
         (filters.agent.map(Agent::id).filter(|_| few.is_none()), filters.kind.map(HitKind::id));
     let owners = if project.is_some() || agent.is_some() { OWNERS } else { "" };
-    let (since, until) = (filters.since.map(Timestamp::millis), filters.until.map(Timestamp::millis));
+    let since = filters.since.map(|since| since.start(now).millis());
+    let until = filters.until.map(|until| until.end(now).millis());
     fn given<T: ToSql>(value: &Option<T>, condition: String) -> Option<(String, &dyn ToSql)> {
         value.as_ref().map(|value| (condition, value as &dyn ToSql))
     }

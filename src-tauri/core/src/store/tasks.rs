@@ -98,7 +98,7 @@ impl Store {
         filter.extend(
             flags.iter().filter(|(flag, _)| *flag == Some(true)).map(|(_, sql)| format!(" AND {sql}")),
         );
-        let order = match query.completed_since {
+        let order = match query.completed_since.map(|since| since.start(now)) {
             Some(since) => {
                 filter += &format!(" AND status = 'completed' AND completed_at >= '{since}'");
                 "completed_at DESC"

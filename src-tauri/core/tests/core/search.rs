@@ -180,9 +180,9 @@ fn a_prompt_outranks_a_mention_and_filters_narrow_the_hits() {
     for project in ["other", "/work/other"] {
         assert_eq!(ids(SearchQuery { project: Some(project.into()), ..all() }), [OTHER_SESSION]);
     }
-    assert_eq!(ids(SearchQuery { since: time(START + HOUR), ..all() }), [OTHER_SESSION]);
+    assert_eq!(ids(SearchQuery { since: time(START + HOUR).map(When::At), ..all() }), [OTHER_SESSION]);
     assert_eq!(
-        ids(SearchQuery { until: time(START + HOUR), agent: Some(Agent::Claude), ..all() }),
+        ids(SearchQuery { until: time(START + HOUR).map(When::At), agent: Some(Agent::Claude), ..all() }),
         [SESSION]
     );
     assert_eq!(ids(SearchQuery { kind: Some(HitKind::Note), ..all() }), [""; 0]);

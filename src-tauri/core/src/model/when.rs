@@ -1,0 +1,58 @@
+use std::str::FromStr;
+
+use chrono::{Local, NaiveDate};
+use serde::Deserialize;
+
+use super::Timestamp;
+
+/// One end of a span of time, as a person or a script writes it.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub enum When {
+    At(Timestamp),
+    /// The local day that this time is in.
+    On(Timestamp),
+    DaysAgo(u16),
+}
+
+impl When {
+    pub fn start(self, now: Timestamp) -> Timestamp {
+        self.edge(now, 0)
+    }
+
+    /// The first moment after it.
+    pub fn end(self, now: Timestamp) -> Timestamp {
+        self.edge(now, 1)
+    }
+
+    fn edge(self, now: Timestamp, days_later: i64) -> Timestamp {
+        match self {
+            Self::At(time) => time,
+            Self::On(day) => day.days_later(days_later),
+            Self::DaysAgo(days) => now.days_later(days_later - i64::from(days)),
+        }
+    }
+}
+
+impl FromStr for When {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let on = || {
+            // Summer time skips some midnights, and no noon.
+            let noon = text.parse::<NaiveDate>().ok()?.and_hms_opt(12, 0, 0)?.and_local_timezone(Local);
+            Timestamp::from_millis(noon.single()?.timestamp_millis()).map(Self::On)
+        };
+        let ago = || text.strip_suffix('d')?.parse().ok().map(Self::DaysAgo);
+        (Timestamp::parse(text).map(Self::At).or_else(on).or_else(ago))
+            .ok_or("give a day such as 2026-03-01, a number of days such as 7d, or a time such as 2026-03-01T09:00:00Z")
+    }
+}
+
+impl TryFrom<String> for When {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
