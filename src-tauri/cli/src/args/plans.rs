@@ -56,6 +56,11 @@ pub enum Notes {
         /// The note's, from `notes list`
         id: String,
     },
+    /// Delete Yardlight's own copy of a note, for good. The plan is not changed
+    Forget {
+        /// The note's, from `notes list`
+        id: String,
+    },
 }
 
 #[derive(Subcommand)]

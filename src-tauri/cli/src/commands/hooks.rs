@@ -25,13 +25,18 @@ pub fn run(app: &Yardlight, args: Hooks, output: Output) -> Result<()> {
         }
         if args.yes || (!output.json && confirmed()) {
             change = app.edit_claude_settings(args.root, edit, Some(change.token))?;
+        } else if !output.json {
+            // A script that meant to install must not carry on as if it had.
+            return Err(Error::new(
+                ErrorCode::Cancelled,
+                "Nothing was written. Add --yes to make this change.",
+            ));
         }
     }
     let SettingsChange { file, diff, changed, backup, .. } = &change;
     let reply = json!({ "success": true, "file": file, "diff": diff, "changed": changed, "backup": backup });
     output.show(&reply, |_| match backup {
         _ if diff.is_empty() => format!("Nothing to change in {file}."),
-        _ if !changed => "Nothing was written. Add --yes to make this change.".into(),
         Some(backup) => format!("Changed. The file as it was is in {backup}"),
         None => "Created.".into(),
     })

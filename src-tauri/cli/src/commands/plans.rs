@@ -160,6 +160,12 @@ pub fn notes(app: &Yardlight, command: args::Notes, output: Output) -> Result<()
                 format!("Dismissed. `yardlight notes restore {id}` still puts it back.")
             })
         }
+        args::Notes::Forget { id } => {
+            app.forget_note(&id)?;
+            output.show(&json!({ "success": true }), |_| {
+                "Forgotten. If the note is in its plan, it stays there.".into()
+            })
+        }
     }
 }
 

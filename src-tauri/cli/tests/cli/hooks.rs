@@ -72,8 +72,11 @@ fn install_shows_its_change_waits_for_a_yes_and_writes_a_hook_that_works() {
         String::from_utf8(home.command(args).env("YARDLIGHT_HOME", &data).output().unwrap().stdout).unwrap()
     };
     let json = |args: &[&str]| serde_json::from_str::<Value>(&run(&[args, &["--json"]].concat())).unwrap();
-    let shown = run(&["hooks", "install"]);
-    assert!(shown.contains("PostToolUse") && shown.contains("Add --yes") && !file.exists(), "{shown}");
+    let unasked = home.command(&["hooks", "install"]).output().unwrap();
+    let [shown, said] = [&unasked.stdout, &unasked.stderr].map(|text| String::from_utf8_lossy(text));
+    assert!(shown.contains("PostToolUse") && said.contains("Add --yes"), "{shown}{said}");
+    assert_eq!(unasked.status.code(), Some(1));
+    assert!(json(&["hooks", "install"])["changed"] == false && !file.exists());
     assert_eq!(
         [&json(&["hooks", "install", "--yes"])["changed"], &json(&["hooks", "install", "--yes"])["changed"]],
         [true, false]

@@ -46,6 +46,19 @@ fn a_plan_is_shown_a_note_appended_and_an_erased_one_restored() {
 }
 
 #[test]
+fn a_forgotten_note_leaves_the_journal_and_stays_in_the_plan() {
+    let (home, file) = Home::with_taskmaster();
+    for text in ["First finding", "Second finding"] {
+        home.text(&["update-subtask", "--id", "1.2", "--prompt", text]);
+    }
+    home.text(&["notes", "forget", "1"]);
+    let notes = home.json(&["notes", "list"])["notes"].clone();
+    assert_eq!(json!([notes[0]["text"], notes[1]]), json!(["Second finding", null]));
+    assert!(fs::read_to_string(file).unwrap().contains("First finding"));
+    assert!(!home.command(&["notes", "restore", "1"]).output().unwrap().status.success());
+}
+
+#[test]
 fn fifty_writers_at_once_all_succeed_even_over_a_stale_lock() {
     let (home, file) = Home::with_taskmaster();
     fs::File::create(file.with_added_extension("lock")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();

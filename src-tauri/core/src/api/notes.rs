@@ -208,6 +208,13 @@ impl Yardlight {
         library.refresh_plans()
     }
 
+    /// Deletes the journal's copy of a note, for good. The plan is not touched.
+    pub fn forget_note(&self, id: &str) -> Result<()> {
+        let library = self.library()?;
+        library.store.delete_note(&self.note(id)?.id)?;
+        library.refresh_plans()
+    }
+
     pub fn approved_hosts(&self) -> Result<Vec<String>> {
         self.library()?.store.approved_hosts()
     }

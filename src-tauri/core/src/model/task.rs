@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use specta::Type;
 use specta_typescript::{Number, Unknown};
-use strum::{IntoStaticStr, VariantArray};
+use strum::{Display, IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
 use super::{Field, ItemStatus, Timestamp};
@@ -162,8 +162,9 @@ pub struct TaskEvent {
     pub sources: Vec<TaskSource>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Type, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Type, ToSchema, Display)]
 #[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
 pub enum TaskEventKind {
     Created,
     /// First seen, some time after it was created.
@@ -201,8 +202,9 @@ pub struct TaskUpdate {
     pub sequence: i64,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type, ToSchema, Display)]
 #[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
 pub enum UpdateType {
     Created,
     Updated,

@@ -26,8 +26,7 @@ impl Store {
         self.execute("UPDATE notes SET state = 'dismissed' WHERE id = ?", [id])
     }
 
-    /// For a note whose write failed, and whose writer is told so.
-    pub fn withdraw_note(&self, id: &str) -> Result<bool> {
+    pub fn delete_note(&self, id: &str) -> Result<bool> {
         self.execute("DELETE FROM notes WHERE id = ?", [id])
     }
 

@@ -65,5 +65,5 @@ pub fn agents(page: &AgentPage) -> String {
 pub fn update(update: &TaskUpdate) -> String {
     let task =
         update.task.as_ref().map(|task| format!(" {} {}", task.list_id, line(task))).unwrap_or_default();
-    one_line(&(format!("{:?}", update.event_type).to_lowercase() + &task), 300)
+    one_line(&format!("{}{task}", update.event_type), 300)
 }

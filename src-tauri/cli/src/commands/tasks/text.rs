@@ -152,7 +152,7 @@ pub fn change(event: &TaskEvent) -> String {
         .iter()
         .filter(is_shown)
         .map(|field| format!(", {} {}", field.name, one_line(&field.value, 30)));
-    format!("{:?}", event.kind).to_lowercase() + &fields.collect::<String>()
+    event.kind.to_string() + &fields.collect::<String>()
 }
 
 pub fn history(events: &[TaskEvent]) -> String {
@@ -223,7 +223,7 @@ pub fn update(update: &TaskUpdate) -> String {
     let time = update
         .timestamp
         .map_or("--:--:--".into(), |time| time.utc().with_timezone(&Local).format("%H:%M:%S").to_string());
-    let kind = format!("{:?}", update.event_type).to_lowercase();
+    let kind = update.event_type;
     let Some(task) = &update.task else {
         return format!("{time}  {kind:<7}  Changes were missed or forgotten. List the tasks again.");
     };
