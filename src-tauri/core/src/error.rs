@@ -69,6 +69,9 @@ impl Error {
 
 /// An I/O error in words, without the "(os error 13)" that means nothing to a reader.
 pub(crate) fn io_cause(error: &io::Error) -> String {
-    let text = error.to_string().to_lowercase();
+    let mut text = error.to_string();
+    if let Some(initial) = text.get_mut(..1) {
+        initial.make_ascii_lowercase();
+    }
     text.split(" (os error").next().unwrap_or_default().trim_end_matches('.').to_owned()
 }

@@ -1,11 +1,11 @@
-//! Writing files safely: our own, and the few of other programs that the person asks us to change.
+//! Telling files apart, and writing them safely: our own, and the few of other programs that the person asks us to change.
 
 use std::{
     fs,
     io::{self, Read, Write},
     path::{Path, PathBuf},
     thread,
-    time::{Duration, Instant},
+    time::{Duration, Instant, UNIX_EPOCH},
 };
 
 const TEMPORARY: (&str, &str) = (".yardlight-", ".tmp");
@@ -125,4 +125,17 @@ pub fn identity(file: &fs::Metadata) -> u64 {
     return std::os::unix::fs::MetadataExt::ino(file);
     #[cfg(not(unix))]
     return u64::from(file.is_file());
+}
+
+/// Since the epoch.
+pub fn modified(file: &fs::Metadata) -> Option<Duration> {
+    file.modified().ok()?.duration_since(UNIX_EPOCH).ok()
+}
+
+/// Absolute, with the links resolved in as much of it as exists, so that it stays the same when the rest appears.
+pub fn real(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| {
+        let path = std::path::absolute(path).unwrap_or(path.to_owned());
+        path.parent().zip(path.file_name()).map_or(path.clone(), |(parent, name)| real(parent).join(name))
+    })
 }

@@ -19,9 +19,13 @@ export async function tryPaths(paths: string[], stayInDemo = false): Promise<str
   if (place) {
     toasts.all = [];
     route.go(placeHref(place));
-    const lists = listIds.length > 0 ? ` and ${counted(listIds.length, "task list")}` : "";
-    if (projects.length === 0 && sessionIds.length + listIds.length !== 1)
-      toasts.notice(`Opened ${counted(sessionIds.length, "session")}${lists}.`);
+    const kinds = Object.entries({ session: sessionIds, "task list": listIds, plan: projects });
+    const counts = kinds.filter(([, ids]) => ids.length > 0).map(([noun, ids]) => counted(ids.length, noun));
+    // One thing alone is plain to see.
+    if (kinds.flatMap(([, ids]) => ids).length !== 1)
+      toasts.notice(
+        `Opened ${new Intl.ListFormat("en-GB").format(counts) || "the folder, which is empty so far"}.`,
+      );
   }
   return errors.map((error) => error.message);
 }

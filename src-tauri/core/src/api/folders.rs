@@ -105,14 +105,14 @@ impl Yardlight {
             let mut seen = std::collections::HashSet::new();
             ids.retain(|id| seen.insert(id.clone()));
         }
-        opened.place = match (&opened.projects[..], &opened.session_ids[..], &opened.list_ids[..]) {
+        opened.place = match (&opened.session_ids[..], &opened.projects[..], &opened.list_ids[..]) {
             _ if opened.errors.len() == paths.len() => None,
-            ([project], ..) => {
+            ([id], ..) => Some(Place::Session { id: id.clone(), subtask: None }),
+            ([_, ..], ..) => Some(Place::Sessions),
+            (_, [project], _) => {
                 Some(Place::Plan { project: project.clone(), tag: None, task: None, note: None })
             }
-            ([_, ..], ..) => Some(Place::Plans),
-            (_, [id], _) => Some(Place::Session { id: id.clone(), subtask: None }),
-            (_, [_, ..], _) => Some(Place::Sessions),
+            (_, [_, ..], _) => Some(Place::Plans),
             (.., [id]) => Some(Place::Board { id: id.clone(), task: None }),
             _ => Some(Place::Lists),
         };

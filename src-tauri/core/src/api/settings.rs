@@ -7,7 +7,7 @@ use specta::Type;
 
 use super::Yardlight;
 pub use crate::claude_settings::{HookState, SettingsEdit};
-use crate::{Error, ErrorCode, Result, claude_settings::SettingsFile, hook_program, sources::hash_of};
+use crate::{Error, ErrorCode, Result, claude_settings::SettingsFile, files, hook_program, sources::hash_of};
 
 /// How one Claude Code home is set up.
 #[derive(Debug, Clone, Serialize, Type)]
@@ -60,12 +60,11 @@ impl Yardlight {
     /// The known home that `root` names, or the usual one.
     pub fn claude_home(&self, root: Option<&str>) -> Result<PathBuf> {
         let library = self.library()?;
-        let real = |path: &PathBuf| dunce::canonicalize(path).unwrap_or(path.clone());
-        let wanted = root.map(|root| real(&library.env.expand_home(root)));
+        let wanted = root.map(|root| files::real(&library.env.expand_home(root)));
         let home = library
             .claude_homes()?
             .into_iter()
-            .find(|home| wanted.as_ref().is_none_or(|wanted| *wanted == real(home)));
+            .find(|home| wanted.as_ref().is_none_or(|wanted| *wanted == files::real(home)));
         home.ok_or_else(|| {
             let name = root.unwrap_or("~/.claude");
             Error::new(

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::Yardlight;
-use crate::{Error, ErrorCode, Result, model::*, text::last_segment};
+use crate::{Error, ErrorCode, Result, files, model::*, text::last_segment};
 
 #[derive(Debug, Clone, Default)]
 pub struct Prune {
@@ -29,11 +29,7 @@ impl Yardlight {
     pub fn register_list(&self, list_id: Option<&str>, agent: &str, path: Option<&str>) -> Result<TaskList> {
         let library = self.library()?;
         let invalid = |message: String| Error::new(ErrorCode::InvalidArgument, message);
-        let place = path.map(|path| library.env.expand_home(path)).map(|path| {
-            let real = dunce::canonicalize(&path).or_else(|_| std::path::absolute(&path));
-            real.map_err(|cause| Error::io("open", &path, &cause))
-        });
-        let place = place.transpose()?;
+        let place = path.map(|path| files::real(&library.env.expand_home(path)));
         let folder_name = place.as_ref().and_then(|place| place.to_str()).map(last_segment);
         let id = list_id.or(folder_name).map(str::trim).filter(|id| !id.is_empty()).ok_or_else(|| {
             invalid("No list was named. Give --list-id, or set CLAUDE_CODE_TASK_LIST_ID.".into())
@@ -126,13 +122,12 @@ impl Yardlight {
 
     /// Stops reading a Taskmaster project or an added folder, which need no longer exist. False if it is neither.
     pub fn forget_folder(&self, path: &str) -> Result<bool> {
-        let path = self.env.expand_home(path);
-        let real = dunce::canonicalize(&path).or_else(|_| std::path::absolute(&path)).unwrap_or(path);
-        let name = || real.components().as_path().display().to_string();
-        match self.remove_plan(name()).or_else(|_| self.remove_folder(name())) {
+        let name = files::real(&self.env.expand_home(path)).display().to_string();
+        let was_known = |outcome: Result<()>| match outcome {
             Err(error) if error.code == ErrorCode::NotFound => Ok(false),
             outcome => outcome.map(|()| true),
-        }
+        };
+        Ok(was_known(self.remove_plan(name.clone()))? || was_known(self.remove_folder(name))?)
     }
 
     /// Forgets a session or a list. Its files are not touched.

@@ -2,13 +2,13 @@
 
 use std::{
     collections::BTreeSet,
-    fs,
     path::{Path, PathBuf},
 };
 
-use super::{Library, folders::real};
+use super::Library;
 use crate::{
     Result,
+    files::real,
     model::Opened,
     sources::{Listing, Root, claude_paths, holds, lead_place, recognise, taskmaster::Project},
 };
@@ -16,34 +16,28 @@ use crate::{
 impl Library {
     /// Remembers what `path` holds, and reads it.
     pub fn open_path(&self, path: &Path) -> Result<Opened> {
-        let named = Project::around(path).filter(|project| project.is_named_by(path));
-        let found = named.is_none().then(|| recognise(path));
-        // Failing all else, it may be a folder of projects.
-        let inside = || {
-            fs::read_dir(path)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter_map(|entry| dunce::canonicalize(entry.path()).ok())
-                .map(Project)
-        };
-        let projects: Vec<_> = match &found {
-            Some(Err(_)) => inside().filter(Project::has_plan).collect(),
-            _ => named.into_iter().collect(),
-        };
-        match found {
-            Some(found) if projects.is_empty() => {
-                found.and_then(|(top, listing)| self.open_listing(&top, listing))
-            }
-            _ => {
-                projects.iter().try_for_each(|project| self.store.remember_plan(project, true))?;
-                self.refresh_plans()?;
-                Ok(Opened {
-                    projects: projects.iter().map(|project| project.0.display().to_string()).collect(),
-                    ..Opened::default()
-                })
-            }
+        if let Some(project) = Project::around(path).filter(|project| project.is_named_by(path)) {
+            return self.open_projects(&[project], Opened::default());
         }
+        match recognise(path) {
+            Ok((top, listing)) => {
+                let projects = Project::among(&listing.other_folders);
+                self.open_projects(&projects, self.open_listing(&top, listing)?)
+            }
+            Err(error) => match &Project::among(&Listing::below(path).other_folders)[..] {
+                [] => Err(error),
+                projects => self.open_projects(projects, Opened::default()),
+            },
+        }
+    }
+
+    fn open_projects(&self, projects: &[Project], opened: Opened) -> Result<Opened> {
+        projects.iter().try_for_each(|project| self.store.remember_plan(project, true))?;
+        self.refresh_plans()?;
+        Ok(Opened {
+            projects: projects.iter().map(|project| project.0.display().to_string()).collect(),
+            ..opened
+        })
     }
 
     fn open_listing(&self, top: &Path, listing: Listing) -> Result<Opened> {

@@ -8,6 +8,7 @@ use std::{
 use super::Library;
 use crate::{
     Error, ErrorCode, Result,
+    files::real,
     model::{Folder, Problem, count},
     sources::{self, Root, claude_paths, depth, holds},
 };
@@ -19,14 +20,6 @@ fn added_with(folder: &Path, added: &[PathBuf]) -> Vec<Root> {
     let labelled = |part: Root| Root { label: format!("{}, added by you", part.label), ..part };
     parts.map_or(vec![Root { path: folder.to_owned(), label: "Added by you".into() }], |parts| {
         parts.into_iter().map(labelled).collect()
-    })
-}
-
-/// Resolves the links in as much of a path as exists, so that it stays the same when the rest appears.
-pub(super) fn real(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
-        Some((parent, name)) => real(parent).join(name),
-        None => path.to_owned(),
     })
 }
 

@@ -45,7 +45,7 @@ impl Library {
             let summary = match plan {
                 Ok(plan) => summarised(plan, updated_at),
                 Err(error) => PlanSummary {
-                    problems: vec![Problem::new(&stored.project.0, error.message)],
+                    problems: vec![problem_of(&stored.project, &error)],
                     updated_at,
                     ..stored.summary
                 },
@@ -92,6 +92,13 @@ impl Library {
         plan.lost_notes = notes::lost(journal).into_iter().filter(|note| note.lost).collect();
         Ok(plan)
     }
+}
+
+/// An error's message begins with its file, where a problem has that apart.
+fn problem_of(project: &Project, error: &Error) -> Problem {
+    let file = project.tasks_file(None).unwrap_or(project.0.clone());
+    let message = error.message.strip_prefix(&format!("{}: ", file.display()));
+    Problem::new(&file, message.unwrap_or(&error.message))
 }
 
 fn summarised(plan: Plan, updated_at: Option<Timestamp>) -> PlanSummary {

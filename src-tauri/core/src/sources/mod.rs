@@ -18,7 +18,6 @@ use std::{
     hash::Hasher,
     path::{Path, PathBuf},
     sync::Arc,
-    time::UNIX_EPOCH,
 };
 
 pub use claude::{
@@ -33,7 +32,7 @@ pub use places::{depth, holds, lead_place, recognise};
 pub use walk::Listing;
 
 use crate::{
-    Env,
+    Env, files,
     model::{Fact, Message, Outline, Pulse, SessionSummary, Timestamp},
 };
 
@@ -84,8 +83,7 @@ pub struct Stamp {
 impl Stamp {
     pub fn of_file(file: &Path) -> Self {
         let Ok(metadata) = fs::metadata(file) else { return Self { text: " -".into(), modified_millis: 0 } };
-        let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        let modified = modified.unwrap_or_default();
+        let modified = files::modified(&metadata).unwrap_or_default();
         Self {
             // With the permissions, a file that has become readable is read again.
             text: format!(" {}@{}/{}", metadata.len(), modified.as_nanos(), mode(&metadata)),
@@ -165,7 +163,7 @@ fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
 
 /// Whether a session is read from this file.
 pub fn is_agents_file(file: &Path) -> bool {
-    let Ok(file) = dunce::canonicalize(file).or_else(|_| std::path::absolute(file)) else { return false };
+    let file = files::real(file);
     let listing = file.parent().map(Listing::of).unwrap_or_default();
     let is_task_file = file.ends_with("tasks/tasks.json")
         || (!listing.lists.is_empty() && file.extension().is_some_and(|ending| ending == "json"));

@@ -104,6 +104,15 @@ fn times_in_seconds_or_as_text_are_understood() {
 }
 
 #[test]
+fn a_message_of_an_unknown_role_is_reported() {
+    let home = Home::new();
+    let folder = home.add("two-prompts");
+    edit_items(&folder.join(HISTORY), |items| items[2]["role"] = json!("usr"));
+    let messages: Vec<_> = read(&folder).problems.into_iter().map(|problem| problem.message).collect();
+    assert_eq!(messages, ["Has 1 message with an unknown role, taken as the agent's."]);
+}
+
+#[test]
 fn a_broken_side_file_costs_only_itself() {
     let home = Home::new();
     let folder = home.add("two-prompts");

@@ -207,6 +207,32 @@ fn projects_come_from_sessions_and_drops_and_a_removed_one_stays_away() {
 }
 
 #[test]
+fn a_folder_gives_its_sessions_and_its_projects_at_any_depth() {
+    let home = Home::new();
+    let plan = json!({ "tasks": usual_tasks() }).to_string();
+    for file in ["all/code/a/.taskmaster/tasks/tasks.json", "all/code/older/b/tasks/tasks.json"] {
+        write(&home.at(file), &plan);
+    }
+    let projects = ["all/code/a", "all/code/older/b"].map(|project| text(&home.at(project)));
+    let open = || home.app().open_paths(vec![text(&home.at("all"))]).unwrap();
+    assert_eq!(open().projects, projects);
+    home.copy("two-prompts", "all/saved/two-prompts");
+    let opened = open();
+    assert_eq!((opened.session_ids, opened.projects), (vec!["two-prompts".into()], projects.into()));
+}
+
+#[test]
+fn a_plan_that_cannot_be_read_has_a_problem_that_names_its_file_once() {
+    let home = Home::with_plan();
+    write(&home.at(TASKS), "{oops");
+    let app = home.app();
+    app.open_paths(vec![home.project()]).unwrap();
+    let problem = &app.plans().unwrap()[0].problems[0];
+    assert_eq!(problem.path, text(&home.at(TASKS)));
+    assert!(problem.message.starts_with("This file is not valid JSON"), "{}", problem.message);
+}
+
+#[test]
 fn a_sessions_subtask_is_logged_to_the_likeliest_task_and_links_back() {
     let home = Home::with_plan();
     let mut transcript = home.transcript(SESSION);

@@ -199,6 +199,17 @@ fn broken_and_repeated_lines_are_stepped_over_and_a_cut_one_is_waited_for() {
 }
 
 #[test]
+fn lines_that_end_in_cr_alone_are_given_as_the_cause() {
+    let home = Home::new();
+    let mut transcript = home.transcript(SESSION);
+    let line = transcript.line(json!({ "type": "user", "message": { "content": "Go" } }));
+    transcript.append(&line.replace('\n', "\r").repeat(2));
+    let app = home.app();
+    app.sync().unwrap();
+    assert!(app.problems().unwrap()[0].message.contains("end in CR alone"));
+}
+
+#[test]
 fn a_transcript_that_shrinks_keeps_its_last_good_state_until_it_has_news() {
     let home = Home::new();
     let app = home.timed_app();

@@ -5,7 +5,7 @@ use std::{
     fs::{self, File},
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
     path::Path,
-    time::{Duration, UNIX_EPOCH},
+    time::Duration,
 };
 
 use serde::{Deserialize, Serialize};
@@ -54,7 +54,7 @@ impl Lines {
         }
         let file = File::open(path)?;
         let metadata = file.metadata()?;
-        let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let modified = files::modified(&metadata);
         let version = Version { identity: files::identity(&metadata), length: metadata.len(), modified };
         Ok(Self { file, version, bytes_read: 0 })
     }
@@ -91,6 +91,10 @@ impl Lines {
             let (length, has_end) = read_line(&mut reader, &mut line)?;
             if cursor.offset == 0 && json::is_utf16(&line) {
                 return Err(io::Error::other("it was saved as UTF-16, and must be UTF-8"));
+            }
+            // No JSON text holds this outside a string, and none holds a bare CR inside one.
+            if cursor.offset == 0 && memchr::memmem::find(&line, b"}\r{").is_some() {
+                return Err(io::Error::other("its lines end in CR alone, and must end in LF"));
             }
             self.bytes_read += length;
             let outcome = match length {

@@ -1,15 +1,18 @@
 //! The messages that an agent sent to its model and got back. Task folders and session
 //! folders store them in nearly the same shape.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use crate::{
-    model::{ModelUse, Timestamp, Tokens, Usd},
-    sources::blocks::image_url,
+    model::{ModelUse, Problem, Timestamp, Tokens, Usd},
     sources::{
+        blocks::image_url,
         draft::Usage,
-        json::{self, Members},
+        json::{self, Items, Members},
     },
+    text::counted,
 };
 
 #[derive(Debug, Default)]
@@ -36,8 +39,26 @@ pub enum Part {
     Result { id: String, text: String, images: Vec<String>, failed: bool },
 }
 
+/// `key` names the array, where that is not the whole file.
+pub fn read(file: &Path, key: Option<&str>, problems: &mut Vec<Problem>) -> Items<Entry> {
+    let mut strangers = 0_u32;
+    let entries = json::read_items(file, key, problems, |item| {
+        // Roo's reasoning entries have no role.
+        let is_known = item["role"].is_null()
+            || matches!(item.text("role"), Some("user" | "assistant" | "system" | "tool"));
+        strangers += u32::from(!is_known);
+        Some(Entry::parse(item))
+    });
+    if strangers > 0 {
+        let messages = counted(strangers, "message");
+        problems
+            .push(Problem::new(file, format!("Has {messages} with an unknown role, taken as the agent's.")));
+    }
+    entries
+}
+
 impl Entry {
-    pub fn parse(mut value: Value) -> Self {
+    fn parse(mut value: Value) -> Self {
         let timestamp = value.time("ts");
         let mut entry = Self {
             from_user: value.text("role") == Some("user"),

@@ -53,9 +53,7 @@ pub fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
 pub fn read(location: &Location, task: Option<Draft>) -> Draft {
     let [transcript_file, manifest_file] = location.files.as_slice() else { return Draft::default() };
     let mut draft = task.unwrap_or_default();
-    let transcript = json::read_items(transcript_file, Some("messages"), &mut draft.problems, |item| {
-        Some(Entry::parse(item))
-    });
+    let transcript = super::history::read(transcript_file, Some("messages"), &mut draft.problems);
     let manifest = json::read_value(manifest_file, &mut draft.problems);
     draft.damaged |= !transcript.complete;
 

@@ -100,9 +100,7 @@ fn read_both(folder: &Path, problems: &mut Vec<Problem>) -> (Items<Record>, Item
             item.is_object().then(|| Record::parse(item))
         })
     };
-    let read_history = |name, problems: &mut _| {
-        json::read_items(&folder.join(name), None, problems, |item| Some(Entry::parse(item)))
-    };
+    let read_history = |name, problems: &mut _| super::history::read(&folder.join(name), None, problems);
     let (mut log, mut history) = (read_log(LOG, problems), read_history(HISTORY, problems));
     if log.missing || history.missing {
         let has_roles = json::read_items(&folder.join(LEGACY), None, &mut Vec::new(), |item| {

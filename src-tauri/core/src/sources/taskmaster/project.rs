@@ -1,7 +1,7 @@
 //! Where a project keeps its Taskmaster files.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     path::{Path, PathBuf},
 };
 
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Document;
 use crate::{
-    Env, Error, ErrorCode, Result,
+    Env, Error, ErrorCode, Result, files,
     model::Problem,
     sources::{
         Stamp,
@@ -47,6 +47,18 @@ impl Project {
             Some(Self(folder.to_owned()))
                 .filter(|project| !folder.ends_with(".taskmaster") && project.has_plan())
         })
+    }
+
+    /// Those whose `tasks` folder is one of these.
+    pub fn among(folders: &[PathBuf]) -> Vec<Self> {
+        let holders =
+            folders.iter().filter(|folder| folder.ends_with("tasks")).filter_map(|tasks| tasks.parent());
+        let tops =
+            holders.filter_map(
+                |holder| if holder.ends_with(".taskmaster") { holder.parent() } else { Some(holder) },
+            );
+        let tops: BTreeSet<_> = tops.map(files::real).collect();
+        tops.into_iter().map(Self).filter(Self::has_plan).collect()
     }
 
     /// Other programs keep a `tasks/tasks.json` too, so that one counts only by its shape.
