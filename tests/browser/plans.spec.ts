@@ -71,6 +71,10 @@ test("a draft is shown before it is sent, and can be edited, undone or cancelled
   await expect(page.getByText("with 42 tokens")).toBeVisible();
   await draft();
   await panel.getByRole("button", { name: "Cancel" }).click();
+  await page.getByRole("button", { name: "Draft with AI" }).click();
+  await expect(panel.getByRole("button", { name: "Cancel" })).toBeFocused();
+  await page.keyboard.press("Escape");
+  await expect(note).toBeFocused();
   expect(project.text).not.toContain("<info");
 
   await note.fill("Second draft, edited.");

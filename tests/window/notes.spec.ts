@@ -46,3 +46,23 @@ test("a dropped project takes a note that outlives a restart, an error and being
   await expect.poll(thread).toEqual(["Amex needs four digits."]);
   expect(project.text.match(/Amex/g)).toHaveLength(1);
 });
+
+test("after a click, k shows its row beside the chosen task, and Esc dismisses an error", async ({
+  desktop,
+  home,
+}) => {
+  await desktop.launch(new Project(home).path);
+  await expect.poll(() => desktop.texts("aside h2")).toEqual(["5.2 Validate card input"]);
+  await desktop.click("Tasks");
+  desktop.xdotool("windowactivate", "--sync", desktop.window(), "key", "k");
+  const focused = () =>
+    desktop.page.executeScript(
+      "const row = document.activeElement; return [row.title, getComputedStyle(row).outlineStyle]",
+    );
+  await expect.poll(focused).toEqual(["Address form", "solid"]);
+
+  await desktop.drop(desktop.env.XDG_RUNTIME_DIR);
+  await expect.poll(() => desktop.texts("[role=alert]")).toHaveLength(1);
+  desktop.xdotool("windowactivate", "--sync", desktop.window(), "key", "Escape");
+  await expect.poll(() => desktop.texts("[role=alert], aside h2")).toEqual(["5.2 Validate card input"]);
+});

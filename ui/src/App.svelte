@@ -5,7 +5,7 @@
   import BoardScreen from "./board/BoardScreen.svelte";
   import BoardsScreen from "./boards/BoardsScreen.svelte";
   import Pending from "./components/Pending.svelte";
-  import { handleKey, isMac, useKeys } from "./lib/keys.svelte";
+  import { handleKey, isMac, noteInput, useKeys } from "./lib/keys.svelte";
   import { Live } from "./lib/live.svelte";
   import { shareOverview } from "./lib/overview";
   import { NOW_HREF, PLANS_HREF, route, SETTINGS_HREF } from "./lib/route.svelte";
@@ -74,7 +74,13 @@
   }
 </script>
 
-<svelte:window onkeydown={handleKey} onclick={openWebLink} onmouseup={followMouseButtons} />
+<svelte:window
+  onkeydown={handleKey}
+  onkeydowncapture={noteInput}
+  onpointerdowncapture={noteInput}
+  onclick={openWebLink}
+  onmouseup={followMouseButtons}
+/>
 
 {#if status.error?.code === "UNAUTHORIZED"}
   <TokenForm />

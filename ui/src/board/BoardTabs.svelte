@@ -13,6 +13,7 @@
   import { AGENT_NAMES, dotted } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
   import { BOARD_TABS, boardHref, type BoardTab, route } from "../lib/route.svelte";
+  import { LIST_ROW_PIXELS } from "../lib/sizes";
   import SessionRow from "../sessions/SessionRow.svelte";
   import Columns from "./Columns.svelte";
   import Graph from "./Graph.svelte";
@@ -106,12 +107,12 @@
         <VirtualList
           label="Sessions"
           count={board.sessions.length}
-          rowHeight={58}
+          rowHeight={LIST_ROW_PIXELS}
           rememberAs="{list.listId}/sessions"
         >
           {#snippet row(index: number)}
             {const session = $derived(board.sessions[index])}
-            <div class="session">
+            <div style:height="{LIST_ROW_PIXELS}px">
               {#if session}<SessionRow {session} />{/if}
             </div>
           {/snippet}
@@ -144,8 +145,4 @@
   {#if selected}<TaskPanel task={selected} {view} closeHref={href({ task: undefined })} />{/if}
 </div>
 
-<style>
-  .session {
-    height: 58px;
-  }
-</style>
+<style></style>

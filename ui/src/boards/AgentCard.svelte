@@ -4,7 +4,7 @@
   import { label, lastSeen, numbered, ownerColours, stateOf, whereabouts } from "../board/tasks";
   import TaskTime from "../board/TaskTime.svelte";
   import { clock } from "../lib/clock.svelte";
-  import { AGENT_NAMES, dotted, fullTime } from "../lib/format";
+  import { AGENT_NAMES, counted, dotted, fullTime } from "../lib/format";
   import { standingOf } from "../lib/overview";
   import { boardHref, sessionHref } from "../lib/route.svelte";
   import StateMark from "../now/StateMark.svelte";
@@ -51,26 +51,32 @@
       </span>
     {/if}
   </div>
-  <div class="parts">
-    {#each parts as [heading, tasks, count] (heading)}
-      <div role="group" aria-label={heading}>
-        <p class="heading">{dotted(heading, count > 0 && `${count}`)}</p>
-        {#each tasks.slice(0, SHOWN) as task (task.id)}
-          <a class="task row" href={boardHref(task.listId, "board", { task: task.id })} tabindex="-1">
-            <StateIcon state={stateOf(task)} /><span class="mono muted id clip">#{task.taskId}</span><span
-              class="clip"
-            >
-              {label(task)}
-            </span>{#if task.blocked}<span class="bad waits id clip">
-                waits for {numbered(task.openBlockers)}
-              </span>{/if}{#if task.startedAt ?? task.completedAt}<TaskTime {task} />{/if}
-          </a>
-        {:else}
-          <p class="muted">Nothing</p>
-        {/each}
-      </div>
-    {/each}
-  </div>
+  {#if parts.every(([, , count]) => count === 0)}
+    <p class="idle muted">
+      Nothing is open.{stats.completed > 0 ? ` ${counted(stats.completed, "task")} completed earlier.` : ""}
+    </p>
+  {:else}
+    <div class="parts">
+      {#each parts as [heading, tasks, count] (heading)}
+        <div role="group" aria-label={heading}>
+          <p class="heading">{dotted(heading, count > 0 && `${count}`)}</p>
+          {#each tasks.slice(0, SHOWN) as task (task.id)}
+            <a class="task row" href={boardHref(task.listId, "board", { task: task.id })} tabindex="-1">
+              <StateIcon state={stateOf(task)} /><span class="mono muted id clip">#{task.taskId}</span><span
+                class="clip"
+              >
+                {label(task)}
+              </span>{#if task.blocked}<span class="bad waits id clip">
+                  waits for {numbered(task.openBlockers)}
+                </span>{/if}{#if task.startedAt ?? task.completedAt}<TaskTime {task} />{/if}
+            </a>
+          {:else}
+            <p class="muted">Nothing</p>
+          {/each}
+        </div>
+      {/each}
+    </div>
+  {/if}
 </article>
 
 <style>
@@ -102,6 +108,10 @@
     font-size: 11.5px;
   }
 
+  .idle {
+    margin-top: 7px;
+  }
+
   .parts {
     display: grid;
     grid-template-columns: minmax(0, 1.3fr) minmax(0, 1fr) minmax(0, 1.1fr);
@@ -125,7 +135,8 @@
   }
 
   @media (width < 1200px) {
-    .waits {
+    .waits,
+    .parts > :last-child :global(time) {
       display: none;
     }
   }

@@ -3,58 +3,44 @@
   import type { Snippet } from "svelte";
 
   import { attempt } from "../shell/toasts.svelte";
+  import Modal from "./Modal.svelte";
 
   interface Props {
     open: boolean;
     title: string;
-    /** Makes it a question. The way out comes first, and so has the focus. */
+    /** Makes it a question. The way out has the focus. */
     confirm?: { yes: string; no: string; run: () => Promise<unknown> };
     children: Snippet;
   }
 
   let { open = $bindable(), title, confirm, children }: Props = $props();
 
+  let modal: Modal | undefined = $state();
+
   function agree(): void {
     if (confirm) attempt(confirm.run);
-    open = false;
+    modal?.close();
   }
 </script>
 
 {#if open}
-  <dialog
-    class="card"
-    aria-label={title}
-    onclose={() => (open = false)}
-    onmousedown={(event) => event.target === event.currentTarget && event.currentTarget.close()}
-    {@attach (dialog) => dialog.showModal()}
-  >
+  <Modal bind:this={modal} label={title} onclose={() => (open = false)}>
     <div class="body">
       <h2>{title}</h2>
       {@render children()}
       {#if confirm}
         <div class="row">
-          <button class="button" onclick={() => (open = false)}>{confirm.no}</button>
+          <!-- svelte-ignore a11y_autofocus -->
+          <button class="button" autofocus onclick={() => modal?.close()}>{confirm.no}</button>
           <button class="button primary" onclick={agree}>{confirm.yes}</button>
         </div>
       {/if}
-      <form method="dialog"><button class="muted" aria-label="Close"><X size={16} /></button></form>
+      <form method="dialog"><button class="quiet-button" aria-label="Close"><X size={16} /></button></form>
     </div>
-  </dialog>
+  </Modal>
 {/if}
 
 <style>
-  dialog {
-    min-width: 480px;
-    padding: 0;
-    color: var(--text);
-    text-align: left;
-    box-shadow: var(--shadow);
-  }
-
-  dialog::backdrop {
-    background: rgb(0 0 0 / 40%);
-  }
-
   .body {
     display: grid;
     gap: 12px;
@@ -68,7 +54,7 @@
 
   form {
     position: absolute;
-    top: 20px;
-    right: 18px;
+    top: 14px;
+    right: 12px;
   }
 </style>

@@ -5,10 +5,9 @@
   import type { Change } from "../api/bindings";
   import { onChange } from "../api/changes.svelte";
   import { type Page, Pager } from "../lib/pager.svelte";
+  import { LIST_ROW_PIXELS } from "../lib/sizes";
   import Pending from "./Pending.svelte";
   import VirtualList from "./VirtualList.svelte";
-
-  const LIST_ROW_PIXELS = 58;
 
   interface Props {
     label: string;

@@ -21,6 +21,7 @@
     color: var(--muted);
     text-align: center;
     overflow-wrap: anywhere;
+    text-wrap: balance;
   }
 
   h2 {

@@ -64,6 +64,12 @@ row, to the element in each that has `data-row`.
     focusWhenShown(index, 30);
   }
 
+  /** Has j and k go on from this row. */
+  export function startFrom(index: number): void {
+    cursor = index;
+    scrollTo(index, "nearest");
+  }
+
   export function move(step: 1 | -1): void {
     const [first, last] = visible();
     focus(cursor >= first - 1 && cursor <= last + 1 && cursor >= 0 ? cursor + step : first);

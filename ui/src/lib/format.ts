@@ -75,8 +75,10 @@ export function clockTime(iso: string): string {
   return clockTimes.format(new Date(iso));
 }
 
-export function dayOfYear(iso: string): string {
-  return days.format(new Date(iso));
+/** With its year, unless that is this one. */
+export function calendarDay(iso: string, now: number): string {
+  const date = new Date(iso);
+  return (date.getFullYear() === new Date(now).getFullYear() ? days : dates).format(date);
 }
 
 export function fullTime(iso: string | null): string {
@@ -89,12 +91,8 @@ export function midnight(moment: Date | number, daysBefore = 0): Date {
 }
 
 function day(iso: string, now: number): string {
-  const [date, today] = [new Date(iso), new Date(now)];
-  const daysAgo = Math.round((midnight(today).getTime() - midnight(date).getTime()) / DAY_MS);
-  return (
-    ["today", "yesterday"][daysAgo] ??
-    (date.getFullYear() === today.getFullYear() ? days : dates).format(date)
-  );
+  const daysAgo = Math.round((midnight(now).getTime() - midnight(new Date(iso)).getTime()) / DAY_MS);
+  return ["today", "yesterday"][daysAgo] ?? calendarDay(iso, now);
 }
 
 export function dayAndTime(iso: string, now: number): string {

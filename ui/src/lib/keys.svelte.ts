@@ -14,6 +14,11 @@ export function useKeys(bindings: Bindings): void {
   $effect(() => () => (stack = stack.filter((other) => other !== bindings)));
 }
 
+/** Tells the styles whether the keyboard or the mouse is in use. */
+export function noteInput(event: Event): void {
+  document.documentElement.toggleAttribute("data-by-key", event instanceof KeyboardEvent);
+}
+
 export function handleKey(event: KeyboardEvent): void {
   // Many layouts need Alt or AltGr to type a bracket, so Alt only counts with a named key.
   const withAlt = event.altKey && event.key.length > 1;

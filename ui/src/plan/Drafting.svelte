@@ -4,6 +4,7 @@
 
   import { commands, type Drafted, type NoteTarget } from "../api/bindings";
   import { asApiError } from "../api/transport";
+  import { useKeys } from "../lib/keys.svelte";
   import { Live } from "../lib/live.svelte";
   import { attempt } from "../shell/toasts.svelte";
 
@@ -38,6 +39,8 @@
   function approve(host: string): void {
     attempt(() => commands.approveHost(host, true).then(plan.reload));
   }
+
+  useKeys({ Escape: () => onend("") });
 
   onDestroy(() => {
     const running = ticket;
@@ -76,7 +79,9 @@
   {/if}
   <div class="row">
     <span class="grow muted" role="status">{ticket === undefined ? "" : "Waiting for the model…"}</span>
-    <button type="button" class="button" onclick={() => onend("")}>Cancel</button>
+    <button type="button" class="button" onclick={() => onend("")} {@attach (button) => button.focus()}>
+      Cancel
+    </button>
     {#if first?.approved}
       <button type="button" class="button primary" disabled={ticket !== undefined} onclick={send}>
         Send

@@ -95,6 +95,8 @@
 
   export function focus(): void {
     field?.focus();
+    // With its buttons, where the focus alone shows only its first line.
+    field?.parentElement?.scrollIntoView({ block: "nearest" });
   }
 
   useKeys({ a: focus });
@@ -177,6 +179,7 @@
     grid-template-columns: minmax(0, 1fr);
     gap: 4px;
     padding: 10px 12px;
+    scroll-margin: 16px;
   }
 
   .box:has(textarea:focus) {

@@ -22,16 +22,33 @@
     </div>
     <div class="muted clip">{dotted(plan.tag, plan.next && `next: ${plan.next}`) || plan.project}</div>
   </div>
-  {#if total > 0}<span class="words mono muted">{words}</span><progress
-      aria-label="Done"
-      value={done}
-      max={total}
-    ></progress>{/if}
+  {#if total > 0}<span class="words mono muted">{words}</span><span class="figures mono muted" title={words}>
+      {done}/{total}
+    </span><progress aria-label="Done" value={done} max={total}></progress>{/if}
   <RowTime time={plan.updatedAt} />
 </a>
 
 <style>
-  .words {
+  .words,
+  .figures {
     margin: 0 4px 0 12px;
+  }
+
+  .figures {
+    display: none;
+  }
+
+  @media (width < 1100px) {
+    .words {
+      display: none;
+    }
+
+    .figures {
+      display: inline;
+    }
+
+    progress {
+      width: 64px;
+    }
   }
 </style>

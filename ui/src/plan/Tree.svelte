@@ -35,21 +35,14 @@
     untrack(() => {
       const holds = (task: PlanTask): boolean => withDescendants([task]).some((row) => row.key === key);
       for (const task of withDescendants(plan.tasks).filter(holds)) unfolded.add(task.key);
-      requestAnimationFrame(() =>
-        list?.scrollTo(
-          Math.max(
-            0,
-            rows.findIndex(([task]) => task.key === key),
-          ),
-          "nearest",
-        ),
-      );
+      const index = rows.findIndex(([task]) => task.key === key);
+      requestAnimationFrame(() => list?.startFrom(Math.max(0, index)));
     });
   });
 
   function remark(task: PlanTask): string {
     if (task.id === plan.next) return "next";
-    if (task.blocked && task.openBlockers.length > 0) return `waits for ${task.openBlockers.join(", ")}`;
+    if (task.blocked && task.openBlockers.length > 0) return `after ${task.openBlockers.join(", ")}`;
     if (!["pending", "in-progress", "done"].includes(task.status)) return task.status;
     return noteCount(task) > 0 ? counted(noteCount(task), "note") : "";
   }

@@ -1,7 +1,8 @@
 <!-- @component One figure for each day, as bars. Pointing at a day shows its figure in place of the total. -->
 <script lang="ts">
   import type { Totals } from "../api/bindings";
-  import { dayOfYear } from "../lib/format";
+  import { clock } from "../lib/clock.svelte";
+  import { calendarDay } from "../lib/format";
 
   interface Props {
     title: string;
@@ -14,7 +15,7 @@
 
   let { title, days, valueOf, describe, picked = $bindable() }: Props = $props();
 
-  const date = (index: number): string => dayOfYear(days.at(index)?.day ?? "1970");
+  const date = (index: number): string => calendarDay(days.at(index)?.day ?? "1970", clock.now);
   const values = $derived(days.map(valueOf));
   const most = $derived(Math.max(...values));
   const total = $derived(values.reduce((sum, value) => sum + value, 0));
@@ -55,7 +56,7 @@
       </span>
     {/each}
   </div>
-  <p class="dates row muted"><span class="grow">{date(0)}</span>{date(-1)}</p>
+  <p class="dates row muted"><span class="grow clip">{date(0)}</span><span class="clip">{date(-1)}</span></p>
 </figure>
 
 <style>
@@ -99,6 +100,7 @@
   }
 
   .dates {
+    gap: 4px;
     font-size: 11px;
   }
 </style>

@@ -9,6 +9,7 @@
   import { projectName } from "../lib/overview";
   import { NOW_HREF, route, sessionsHref } from "../lib/route.svelte";
   import { useRowKeys } from "../lib/rowKeys.svelte";
+  import { LIST_ROW_PIXELS } from "../lib/sizes";
   import SessionItem from "../now/SessionItem.svelte";
   import { isLive } from "../now/states";
   import PlanRow from "../plan/PlanRow.svelte";
@@ -39,7 +40,7 @@
 
 {#if page.value}
   {const { days, lists, plan, sessions, totalCount } = $derived(page.value)}
-  <div class="page wide">
+  <div class="page wide" style:--row-height="{LIST_ROW_PIXELS}px">
     <section>
       <div>
         <h1 class="clip">{projectName(project)}</h1>
@@ -102,7 +103,7 @@
     <section aria-label="Sessions">
       <div class="row">
         <h2 class="heading grow">Sessions</h2>
-        {#if totalCount > 0}<a class="link" href={sessionsHref({ project })}>
+        {#if totalCount > 1}<a class="link" href={sessionsHref({ project })}>
             All {counted(totalCount, "session")}
           </a>{/if}
       </div>
@@ -129,7 +130,7 @@
   }
 
   .plain li {
-    height: 58px;
+    height: var(--row-height);
   }
 
   .plain :global(.list-row) {

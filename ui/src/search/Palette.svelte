@@ -6,6 +6,7 @@
 
   import { commands, type Hit, type SearchQuery, type Status } from "../api/bindings";
   import { isDesktop } from "../api/transport";
+  import Modal from "../components/Modal.svelte";
   import Select from "../components/Select.svelte";
   import { AGENT_NAMES, counted, midnight } from "../lib/format";
   import { Live } from "../lib/live.svelte";
@@ -25,7 +26,7 @@
     ["365", "Last year"],
   ];
 
-  let dialog: HTMLDialogElement | undefined = $state();
+  let modal: Modal | undefined = $state();
   let text = $state("");
   let cursor = $state(0);
   /** Enter was pressed before the answer came. */
@@ -67,7 +68,7 @@
   function choose(option: Command | Hit | undefined): void {
     opensFirst = false;
     if (!option) return;
-    dialog?.close();
+    modal?.close();
     if ("run" in option) return option.run();
     const { place, removed } = option;
     // A session whose files are gone has no messages, but still has its subtasks.
@@ -91,14 +92,7 @@
   }
 </script>
 
-<dialog
-  bind:this={dialog}
-  class="card"
-  aria-label="Search"
-  onclose={() => (dialogs.search = false)}
-  onmousedown={(event) => event.target === event.currentTarget && event.currentTarget.close()}
-  {@attach (element) => element.showModal()}
->
+<Modal bind:this={modal} label="Search" isHigh onclose={() => (dialogs.search = false)}>
   <div class="top row">
     <Search size={16} />
     <input
@@ -172,21 +166,9 @@
         : "Nothing matches. Each word must begin a word, or a part of an identifier."}
     </p>
   {/if}
-</dialog>
+</Modal>
 
 <style>
-  dialog {
-    width: min(760px, 92vw);
-    margin-top: 9vh;
-    padding: 0;
-    color: var(--text);
-    box-shadow: var(--shadow);
-  }
-
-  dialog::backdrop {
-    background: rgb(0 0 0 / 40%);
-  }
-
   .top {
     gap: 10px;
     padding: 0 16px;

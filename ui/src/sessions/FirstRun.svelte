@@ -44,5 +44,6 @@
     margin-top: 18px;
     padding: 12px 14px;
     text-align: left;
+    text-wrap: wrap;
   }
 </style>

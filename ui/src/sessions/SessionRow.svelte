@@ -67,4 +67,10 @@
   .cost {
     width: 62px;
   }
+
+  @media (width < 1000px) {
+    .messages {
+      display: none;
+    }
+  }
 </style>

@@ -42,8 +42,9 @@
   >
     <div class="change">
       <p class="path muted">{file}</p>
-      <div class="diff card">
-        <Diff edit={{ path: file, diff: diff.trimEnd().replace(/^@@.*$/gm, "@@") }} lines={60} />
+      <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls) -->
+      <div class="diff card" tabindex="0">
+        <Diff edit={{ path: file, diff: diff.trimEnd().replace(/^@@.*$/gm, "@@") }} lines={500} />
       </div>
       <p class="muted">Every other setting stays as it is, and the file is backed up first.</p>
     </div>

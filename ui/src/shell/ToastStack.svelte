@@ -3,7 +3,17 @@
   import X from "@lucide/svelte/icons/x";
 
   import { toasts } from "./toasts.svelte";
+
+  /** An error stays until it is dismissed, so Esc goes to it before it goes back a step. */
+  function dismissError(event: KeyboardEvent): void {
+    const error = toasts.all.find((toast) => toast.isError);
+    if (event.key !== "Escape" || !error || document.querySelector("dialog[open]")) return;
+    event.preventDefault();
+    toasts.dismiss(error);
+  }
 </script>
+
+<svelte:window onkeydowncapture={dismissError} />
 
 <div class="toasts">
   {#each toasts.all as toast (toast)}

@@ -91,7 +91,8 @@
     border-left: 2px solid transparent;
   }
 
-  article:focus-visible {
+  article:focus-visible,
+  :global([data-by-key]) article:focus {
     background: var(--panel);
     outline: 1px solid var(--line-strong);
     outline-offset: -1px;
