@@ -15,26 +15,36 @@ jobs:
       matrix:
         include:
           # The oldest Ubuntu with WebKitGTK 4.1, since a program needs a glibc at least as new as its builder's.
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu, bundles: deb rpm appimage }
+          - os: ubuntu-24.04
+            container: ubuntu:22.04
+            target: x86_64-unknown-linux-gnu
+            bundles: deb rpm appimage
           - { os: macos-15, target: aarch64-apple-darwin, bundles: dmg }
           - { os: macos-15, target: x86_64-apple-darwin, bundles: dmg }
           - { os: windows-2025, target: x86_64-pc-windows-msvc, bundles: nsis }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 90
     defaults:
       run:
         shell: bash
     env:
       TARGET: ${{ matrix.target }}
+      # A container has no FUSE with which to mount the AppImage's tools.
+      APPIMAGE_EXTRACT_AND_RUN: 1
     steps:
+      - name: Install rustup and what the AppImage's tools need
+        if: runner.os == 'Linux'
+        run: |
+          apt-get update
+          DEBIAN_FRONTEND=noninteractive apt-get install -y curl file git librsvg2-dev patchelf xdg-utils
+          curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
           node-version: 22
       - run: rustup toolchain install 1.95 --profile minimal --target "$TARGET" && rustup default 1.95
-      # The AppImage's tools need these.
-      - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y librsvg2-dev patchelf xdg-utils
       - run: scripts/package ${{ matrix.bundles }}
       - uses: actions/upload-artifact@v4
         with:
