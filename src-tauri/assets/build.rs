@@ -26,6 +26,8 @@ fn npm(project: &Path, args: &[&str]) -> Result<(), String> {
         // Cargo reads our standard output as instructions.
         .stdout(Stdio::from(std::io::stderr()))
         .status()
-        .map_err(|cause| format!("Cannot run npm ({cause}). Install Node 20.19 or 22.13 or later."))?;
+        .map_err(|cause| {
+            format!("Cannot run npm ({cause}). Install Node 22.13 or later (20.19 works too).")
+        })?;
     if status.success() { Ok(()) } else { Err(format!("`npm {}` failed.", args.join(" "))) }
 }

@@ -442,8 +442,10 @@ export type Note = {
 	timestamp: Timestamp,
 	text: string,
 	origin: NoteOrigin | null,
-	/**  It is no longer in the file. */
+	/**  It is no longer in the file, and its loss has not been accepted. */
 	lost: boolean,
+	/**  Its loss was accepted. */
+	dismissed?: boolean,
 };
 
 export type NoteOrigin = {

@@ -144,5 +144,3 @@
   </div>
   {#if selected}<TaskPanel task={selected} {view} closeHref={href({ task: undefined })} />{/if}
 </div>
-
-<style></style>

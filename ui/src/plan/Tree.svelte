@@ -42,7 +42,7 @@
 
   function remark(task: PlanTask): string {
     if (task.id === plan.next) return "next";
-    if (task.blocked && task.openBlockers.length > 0) return `after ${task.openBlockers.join(", ")}`;
+    if (task.blocked && task.openBlockers.length > 0) return `waits for ${task.openBlockers.join(", ")}`;
     if (!["pending", "in-progress", "done"].includes(task.status)) return task.status;
     return noteCount(task) > 0 ? counted(noteCount(task), "note") : "";
   }
@@ -158,7 +158,7 @@
   }
 
   .remark {
-    max-width: 25%;
+    max-width: 35%;
     font-size: 11.5px;
   }
 

@@ -51,12 +51,12 @@ pub enum Notes {
         #[arg(long, value_name = "ID")]
         to: Option<String>,
     },
-    /// Accept a note's loss, and stop listing it
+    /// Accept a note's loss, and stop warning of it
     Dismiss {
         /// The note's, from `notes list`
         id: String,
     },
-    /// Delete Yardlight's own copy of a note, for good. The plan is not changed
+    /// Delete Yardlight's copies of a note that is no longer in its plan, for good
     Forget {
         /// The note's, from `notes list`
         id: String,

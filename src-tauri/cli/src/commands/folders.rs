@@ -31,12 +31,16 @@ pub fn sync(app: &Yardlight, paths: Vec<String>, output: Output) -> Result<()> {
         "totalCount": total, "problems": problems, "work": Work::so_far(),
     });
     output.show(&reply, |_| {
-        let others = [(list_ids.len(), "task list"), (projects.len(), "plan")]
-            .into_iter()
-            .filter(|(count, _)| *count > 0);
-        let others: String =
-            others.map(|(count, noun)| format!(" and {}", counted(count as u64, noun))).collect();
-        let added = format!("Opened {}{others}.\n", counted(opened.len() as u64, "session"));
+        let kinds = [(opened.len(), "session"), (list_ids.len(), "task list"), (projects.len(), "plan")];
+        let found: Vec<_> = kinds
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, noun)| counted(*count as u64, noun))
+            .collect();
+        let added = match found.is_empty() {
+            true => "Opened the folder, which is empty so far.\n".into(),
+            false => format!("Opened {}.\n", found.join(" and ")),
+        };
         let added = if has_paths { &added } else { "" };
         let (read, unchanged, removed) = (report.read, report.unchanged, report.removed);
         let changes = match !has_paths {

@@ -125,7 +125,11 @@ pub fn notes(app: &Yardlight, command: args::Notes, output: Output) -> Result<()
             let row = |note: &Note| {
                 let (place, state) = (
                     format!("{} {}", last_segment(&note.project), note.tag),
-                    if note.lost { "lost" } else { "there" },
+                    match (note.lost, note.dismissed) {
+                        (true, _) => "lost",
+                        (_, true) => "dismissed",
+                        _ => "there",
+                    },
                 );
                 [
                     note.id.clone(),
@@ -162,9 +166,7 @@ pub fn notes(app: &Yardlight, command: args::Notes, output: Output) -> Result<()
         }
         args::Notes::Forget { id } => {
             app.forget_note(&id)?;
-            output.show(&json!({ "success": true }), |_| {
-                "Forgotten. If the note is in its plan, it stays there.".into()
-            })
+            output.show(&json!({ "success": true }), |_| "Forgotten.".into())
         }
     }
 }

@@ -60,7 +60,7 @@ fn hooks_that_run_at_once_with_no_app_are_all_taken_in_later() {
             scope.spawn(move || run_hook(&mut home.command(&["hook"]), &created(id)));
         }
     });
-    assert!(!home.path().join(".local/share/yardlight/yardlight.db").exists());
+    assert!(!home.data().join("yardlight.db").exists());
     assert_eq!(home.json(&["tasks", "stats", "--list-id", "s-1"])["available"], 20);
 }
 

@@ -46,16 +46,22 @@ fn a_plan_is_shown_a_note_appended_and_an_erased_one_restored() {
 }
 
 #[test]
-fn a_forgotten_note_leaves_the_journal_and_stays_in_the_plan() {
+fn a_note_that_has_left_its_plan_can_be_dismissed_and_forgotten() {
     let (home, file) = Home::with_taskmaster();
-    for text in ["First finding", "Second finding"] {
-        home.text(&["update-subtask", "--id", "1.2", "--prompt", text]);
-    }
-    home.text(&["notes", "forget", "1"]);
-    let notes = home.json(&["notes", "list"])["notes"].clone();
-    assert_eq!(json!([notes[0]["text"], notes[1]]), json!(["Second finding", null]));
-    assert!(fs::read_to_string(file).unwrap().contains("First finding"));
-    assert!(!home.command(&["notes", "restore", "1"]).output().unwrap().status.success());
+    home.text(&["update-subtask", "--id", "1.2", "--prompt", "Kept finding"]);
+    let before = fs::read(&file).unwrap();
+    home.text(&["update-subtask", "--id", "1.2", "--prompt", "Secret finding"]);
+    let notes = || home.json(&["notes", "list"])["notes"].clone();
+    let hits = || home.json(&["search", "finding"])["hits"].as_array().unwrap().len();
+    assert_eq!(hits(), 2);
+    let refused = home.command(&["notes", "forget", "2"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("Take it out there first"));
+
+    fs::write(&file, before).unwrap();
+    home.text(&["notes", "dismiss", "2"]);
+    assert_eq!(json!([notes()[0]["dismissed"], notes()[0]["lost"], hits()]), json!([true, false, 2]));
+    home.text(&["notes", "forget", "2"]);
+    assert_eq!(json!([notes()[0]["text"], notes()[1], hits()]), json!(["Kept finding", null, 1]));
 }
 
 #[test]

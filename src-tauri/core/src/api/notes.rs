@@ -208,10 +208,19 @@ impl Yardlight {
         library.refresh_plans()
     }
 
-    /// Deletes the journal's copy of a note, for good. The plan is not touched.
+    /// Deletes Yardlight's copies of a note that is no longer in its plan.
     pub fn forget_note(&self, id: &str) -> Result<()> {
-        let library = self.library()?;
-        library.store.delete_note(&self.note(id)?.id)?;
+        let (library, note) = (self.library()?, self.note(id)?);
+        let is_gone =
+            notes::lost(vec![Note { dismissed: false, ..note.clone() }]).iter().all(|note| note.lost);
+        if !is_gone {
+            let message = format!(
+                "The note is still in {}, and would be read again. Take it out there first.",
+                note.file
+            );
+            return Err(Error::new(ErrorCode::Conflict, message));
+        }
+        library.store.forget_note(&note)?;
         library.refresh_plans()
     }
 

@@ -182,7 +182,8 @@ impl Yardlight {
 }
 
 pub(super) fn read_path(path: &Path, with_messages: bool) -> Result<Session> {
-    let (_, listing) = sources::recognise(path)?;
+    let (top, listing) = sources::survey(path)?;
+    sources::require_agents_files(path, &top, &listing)?;
     let leads: BTreeSet<_> = listing.locations.iter().map(sources::lead_place).collect();
     let message = match (&listing.locations[..], leads.len()) {
         ([first, ..], 1) => {

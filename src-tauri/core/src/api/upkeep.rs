@@ -29,6 +29,9 @@ impl Yardlight {
     pub fn register_list(&self, list_id: Option<&str>, agent: &str, path: Option<&str>) -> Result<TaskList> {
         let library = self.library()?;
         let invalid = |message: String| Error::new(ErrorCode::InvalidArgument, message);
+        if path.is_some_and(|path| path.trim().is_empty()) {
+            return Err(invalid("The path is blank. Give the folder that holds the task files.".into()));
+        }
         let place = path.map(|path| files::real(&library.env.expand_home(path)));
         let folder_name = place.as_ref().and_then(|place| place.to_str()).map(last_segment);
         let id = list_id.or(folder_name).map(str::trim).filter(|id| !id.is_empty()).ok_or_else(|| {

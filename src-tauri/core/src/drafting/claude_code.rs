@@ -13,7 +13,7 @@ use super::{
     call::{Answer, Failure},
     roles::Model,
 };
-use crate::{Env, sources::json::Members};
+use crate::{Env, Platform, sources::json::Members};
 
 /// On the person's `PATH`, or where its installer puts it, but never inside the project.
 pub fn find(env: &Env, project: &Path) -> Option<PathBuf> {
@@ -21,6 +21,9 @@ pub fn find(env: &Env, project: &Path) -> Option<PathBuf> {
         env.path("PATH").map(|path| std::env::split_paths(&path).collect()).unwrap_or_default();
     let installed =
         env.home().into_iter().flat_map(|home| [home.join(".local/bin"), home.join(".claude/local")]);
+    // An app that the Finder starts does not get the shell's PATH.
+    let brewed = ["/opt/homebrew/bin", "/usr/local/bin"].map(PathBuf::from);
+    let installed = installed.chain(brewed.into_iter().filter(|_| env.platform == Platform::MacOs));
     let is_projects = |folder: &Path| {
         dunce::canonicalize(folder).is_ok_and(|real| real.starts_with(project))
             && env.home().as_deref() != Some(project)

@@ -10,34 +10,39 @@ use crate::{
     Result,
     files::real,
     model::Opened,
-    sources::{Listing, Root, claude_paths, holds, lead_place, recognise, taskmaster::Project},
+    sources::{
+        Listing, Root, claude_paths, holds, lead_place, require_agents_files, survey, taskmaster::Project,
+    },
 };
 
 impl Library {
     /// Remembers what `path` holds, and reads it.
     pub fn open_path(&self, path: &Path) -> Result<Opened> {
+        let mut opened = Opened::default();
         if let Some(project) = Project::around(path).filter(|project| project.is_named_by(path)) {
-            return self.open_projects(&[project], Opened::default());
-        }
-        match recognise(path) {
-            Ok((top, listing)) => {
-                let projects = Project::among(&listing.other_folders);
-                self.open_projects(&projects, self.open_listing(&top, listing)?)
+            self.store.remember_plan(&project, true)?;
+            opened.projects.push(project.0.display().to_string());
+        } else {
+            let (top, listing) = survey(path)?;
+            opened.projects = self.remember_projects(&top, &listing)?;
+            match require_agents_files(path, &top, &listing) {
+                Ok(()) => opened = Opened { projects: opened.projects, ..self.open_listing(&top, listing)? },
+                Err(error) if opened.projects.is_empty() => return Err(error),
+                Err(_) => {}
             }
-            Err(error) => match &Project::among(&Listing::below(path).other_folders)[..] {
-                [] => Err(error),
-                projects => self.open_projects(projects, Opened::default()),
-            },
         }
+        self.refresh_plans().map(|()| opened)
     }
 
-    fn open_projects(&self, projects: &[Project], opened: Opened) -> Result<Opened> {
-        projects.iter().try_for_each(|project| self.store.remember_plan(project, true))?;
-        self.refresh_plans()?;
-        Ok(Opened {
-            projects: projects.iter().map(|project| project.0.display().to_string()).collect(),
-            ..opened
-        })
+    fn remember_projects(&self, top: &Path, listing: &Listing) -> Result<Vec<String>> {
+        let projects = Project::among(top, &listing.other_folders);
+        for project in &projects {
+            // One drop of a whole home must not bring back every plan that was removed.
+            self.store.remember_plan(project, project.0.parent() == Some(top))?;
+        }
+        let listed = self.store.plans()?;
+        let projects = projects.iter().filter(|project| listed.iter().any(|plan| plan.project == **project));
+        Ok(projects.map(|project| project.0.display().to_string()).collect())
     }
 
     fn open_listing(&self, top: &Path, listing: Listing) -> Result<Opened> {

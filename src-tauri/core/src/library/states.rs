@@ -3,7 +3,7 @@
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, HashMap},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use super::Library;
@@ -12,7 +12,7 @@ use crate::{
     model::*,
     now::{self, Evidence, Process, Verdict},
     sources::{
-        claude_paths,
+        self, claude_paths,
         running::{self, Registration},
     },
     store::Recent,
@@ -168,27 +168,13 @@ impl Library {
         let Recent { id, project, path, pulse, .. } = session;
         let progress = if verdict.state == State::Idle { None } else { self.store.progress_of(id)? };
         let board = progress.as_ref().map(|list| Place::Board { id: list.list_id.clone(), task: None });
-        let resume = match session.agent {
-            Agent::Claude => Some(["claude", "--resume", id]),
-            _ => pulse.as_ref().and_then(|pulse| pulse.pid).map(|_| ["cline", "--id", id]),
-        };
-        let is_usual = |home: &Path| {
-            self.env.home().and_then(|own| dunce::canonicalize(own.join(".claude")).ok()).as_deref()
-                == Some(home)
-        };
-        let home = path
-            .as_ref()
-            .filter(|_| session.agent == Agent::Claude)
-            .and_then(|path| claude_paths::home_of(path.as_ref()));
+        let has_process = pulse.as_ref().is_some_and(|pulse| pulse.pid.is_some());
+        let resume = sources::resume_command(session.agent, id, has_process);
+        let home =
+            path.as_ref().and_then(|path| sources::unusual_home(session.agent, path.as_ref(), &self.env));
         let editor = pulse.as_ref().and_then(|pulse| pulse.editor.as_deref());
         Ok(SessionState {
-            way_back: now::way_back(
-                project.as_deref(),
-                editor,
-                resume,
-                home.as_deref().filter(|home| !is_usual(home)),
-                self.env.platform,
-            ),
+            way_back: now::way_back(project.as_deref(), editor, resume, home.as_deref(), self.env.platform),
             place: path.as_ref().map(|_| Place::Session { id: id.clone(), subtask: None }).or(board),
             id: id.clone(),
             title: session.title.clone(),

@@ -119,8 +119,11 @@ pub struct Note {
     pub timestamp: Timestamp,
     pub text: String,
     pub origin: Option<NoteOrigin>,
-    /// It is no longer in the file.
+    /// It is no longer in the file, and its loss has not been accepted.
     pub lost: bool,
+    /// Its loss was accepted.
+    #[serde(default)]
+    pub dismissed: bool,
 }
 
 /// A Taskmaster project, as a list of them shows it.

@@ -83,7 +83,7 @@ impl Presence {
 /// Marks the notes that their files no longer hold. A file that cannot be read proves nothing.
 pub fn lost(mut notes: Vec<Note>) -> Vec<Note> {
     let mut files = HashMap::new();
-    for note in &mut notes {
+    for note in notes.iter_mut().filter(|note| !note.dismissed) {
         let presence = files.entry(note.file.clone()).or_insert_with(|| {
             match json::read_text(note.file.as_ref(), &mut Vec::new()) {
                 Some(text) => Document::parse(&text).ok().map(|document| Presence::of(&document)),

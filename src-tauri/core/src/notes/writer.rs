@@ -70,12 +70,13 @@ impl Writer<'_> {
                 text: thread::body(new.text),
                 origin: new.origin.clone(),
                 lost: false,
+                dismissed: false,
             };
             let splice =
                 splice(document, row, &note, description_suffix(new.prompt, now, self.env).as_deref())?;
             let row = json::parse(&splice.pieces(document.text, document.span(row.raw)).concat())
                 .unwrap_or_default();
-            journalled.take().map(|earlier| self.store.delete_note(&earlier.note.id)).transpose()?;
+            journalled.take().map(|earlier| self.store.withdraw_note(&earlier.note.id)).transpose()?;
             note.id = self.store.journal_note(&note).map_err(|error| {
                 failure(
                     &target.file,
@@ -93,7 +94,7 @@ impl Writer<'_> {
             let _ = if written.is_ok() {
                 self.store.confirm_note(&note.id)
             } else {
-                self.store.delete_note(&note.id)
+                self.store.withdraw_note(&note.id)
             };
         }
         written?;

@@ -10,6 +10,7 @@ pub mod json;
 mod ledger;
 mod passages;
 mod places;
+mod resume;
 pub mod taskmaster;
 mod walk;
 
@@ -28,7 +29,8 @@ pub use claude::{
 };
 pub use draft::Spawn;
 pub use passages::Passage;
-pub use places::{depth, holds, lead_place, recognise};
+pub use places::{depth, holds, lead_place, require_agents_files, survey};
+pub use resume::{resume_command, unusual_home};
 pub use walk::Listing;
 
 use crate::{
@@ -37,7 +39,7 @@ use crate::{
 };
 
 /// Part of every stamp. Raise it when a reader's results change, so that sessions are read again.
-const READER_VERSION: u32 = 4;
+const READER_VERSION: u32 = 5;
 
 /// Completes "Expected …" when a path holds nothing that a source reads.
 pub const EXPECTED: &str = "a Cline, Roo Code or Kilo Code task folder (with ui_messages.json or \

@@ -23,7 +23,7 @@ pub fn lead_place(location: &Location) -> PathBuf {
 }
 
 /// The folder or transcript that a path stands for, and what is in or below it.
-pub fn recognise(path: &Path) -> Result<(PathBuf, Listing)> {
+pub fn survey(path: &Path) -> Result<(PathBuf, Listing)> {
     let real = dunce::canonicalize(path).map_err(|cause| Error::io("open", path, &cause))?;
     let (top, mut listing) = match real.parent().filter(|_| !real.is_dir()) {
         Some(_) if claude_paths::transcript(&real).is_some() => {
@@ -44,8 +44,14 @@ pub fn recognise(path: &Path) -> Result<(PathBuf, Listing)> {
     if let Some(own) = listing.locations.iter().position(|location| location.files.first() == Some(&real)) {
         listing.locations.swap(0, own);
     }
-    if !listing.locations.is_empty() || !listing.lists.is_empty() || claude_paths::looks_like_home(&real) {
-        return Ok((top, listing));
+    Ok((top, listing))
+}
+
+/// Says why a survey of `path` found no session and no list.
+pub fn require_agents_files(path: &Path, top: &Path, listing: &Listing) -> Result<()> {
+    let is_home = path.is_dir() && claude_paths::looks_like_home(top);
+    if is_home || !listing.locations.is_empty() || !listing.lists.is_empty() {
+        return Ok(());
     }
     Err(match listing.problems.iter().find(|problem| Path::new(&problem.path) == top) {
         Some(problem) => {

@@ -2,7 +2,7 @@
 
 use rusqlite::Params;
 
-use super::{Store, from_json, rows, to_json};
+use super::{Store, documents::purge, from_json, rows, to_json};
 use crate::{Result, model::*};
 
 /// A note that is still not confirmed after this long was cut off by a crash.
@@ -26,13 +26,24 @@ impl Store {
         self.execute("UPDATE notes SET state = 'dismissed' WHERE id = ?", [id])
     }
 
-    pub fn delete_note(&self, id: &str) -> Result<bool> {
+    /// For a note whose write failed, and whose writer is told so.
+    pub fn withdraw_note(&self, id: &str) -> Result<bool> {
         self.execute("DELETE FROM notes WHERE id = ?", [id])
     }
 
-    /// Newest first, without those that are being written or were dismissed.
+    /// From the journal and from the search.
+    pub fn forget_note(&self, note: &Note) -> Result<()> {
+        self.write(|db, _| {
+            db.execute("DELETE FROM notes WHERE id = ?", [&note.id])?;
+            let sql = "DELETE FROM documents WHERE source = 'plan' AND owner = ? AND kind = 'note' AND at_millis = ?";
+            db.execute(sql, (&note.project, note.timestamp.millis()))?;
+            purge(db)
+        })
+    }
+
+    /// Newest first, without those that are being written.
     pub fn notes(&self, project: Option<&str>, now: Timestamp) -> Result<Vec<Note>> {
-        let condition = "(?1 IS NULL OR project = ?1) AND (state = 'written' OR (state = 'writing' AND written_millis < ?2))";
+        let condition = "(?1 IS NULL OR project = ?1) AND (state != 'writing' OR written_millis < ?2)";
         self.notes_where(condition, (project, now.millis() - WRITING_MILLIS))
     }
 
@@ -41,10 +52,15 @@ impl Store {
     }
 
     fn notes_where(&self, condition: &str, params: impl Params) -> Result<Vec<Note>> {
-        let sql = format!("SELECT id, note FROM notes WHERE {condition} ORDER BY id DESC");
+        let sql =
+            format!("SELECT id, note, state = 'dismissed' FROM notes WHERE {condition} ORDER BY id DESC");
         self.read(|db| {
             rows(db, &sql, params, |row| {
-                Ok(Note { id: row.get::<_, i64>(0)?.to_string(), ..from_json(row, 1)? })
+                Ok(Note {
+                    id: row.get::<_, i64>(0)?.to_string(),
+                    dismissed: row.get(2)?,
+                    ..from_json(row, 1)?
+                })
             })
         })
     }

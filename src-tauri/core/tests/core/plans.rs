@@ -210,15 +210,17 @@ fn projects_come_from_sessions_and_drops_and_a_removed_one_stays_away() {
 fn a_folder_gives_its_sessions_and_its_projects_at_any_depth() {
     let home = Home::new();
     let plan = json!({ "tasks": usual_tasks() }).to_string();
-    for file in ["all/code/a/.taskmaster/tasks/tasks.json", "all/code/older/b/tasks/tasks.json"] {
-        write(&home.at(file), &plan);
+    for file in ["code/a/.taskmaster", "code/older/b", ".Trash/c", "code/vendor/d"] {
+        write(&home.at(&format!("all/{file}/tasks/tasks.json")), &plan);
     }
     let projects = ["all/code/a", "all/code/older/b"].map(|project| text(&home.at(project)));
     let open = || home.app().open_paths(vec![text(&home.at("all"))]).unwrap();
     assert_eq!(open().projects, projects);
     home.copy("two-prompts", "all/saved/two-prompts");
     let opened = open();
-    assert_eq!((opened.session_ids, opened.projects), (vec!["two-prompts".into()], projects.into()));
+    assert_eq!((opened.session_ids, opened.projects), (vec!["two-prompts".into()], projects.to_vec()));
+    home.app().remove_plan(projects[0].clone()).unwrap();
+    assert_eq!(open().projects, projects[1..]);
 }
 
 #[test]

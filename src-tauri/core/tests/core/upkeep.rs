@@ -79,6 +79,10 @@ fn a_registered_list_has_a_named_agent_and_may_lie_anywhere() {
         [("Far away", "far")]
     );
     assert_eq!(app.unregister_list("far").unwrap_err().code, ErrorCode::NotFound);
+    assert_eq!(
+        app.register_list(Some("far"), "alpha", Some("")).unwrap_err().code,
+        ErrorCode::InvalidArgument
+    );
     assert_eq!(app.register_list(Some("../up"), "alpha", None).unwrap_err().code, ErrorCode::InvalidArgument);
 }
 

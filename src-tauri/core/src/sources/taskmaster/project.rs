@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
+    ffi::OsStr,
     path::{Path, PathBuf},
 };
 
@@ -18,6 +19,7 @@ use crate::{
 };
 
 const TASK_FILES: [&str; 2] = [".taskmaster/tasks/tasks.json", "tasks/tasks.json"];
+const ASIDE: [&str; 3] = ["vendor", "fixtures", "testdata"];
 const CONFIG_FILES: [&str; 2] = [".taskmaster/config.json", ".taskmasterconfig"];
 const STATE_FILE: &str = ".taskmaster/state.json";
 const REPORT_FOLDERS: [&str; 3] = [".taskmaster/reports", "scripts", ""];
@@ -49,15 +51,19 @@ impl Project {
         })
     }
 
-    /// Those whose `tasks` folder is one of these.
-    pub fn among(folders: &[PathBuf]) -> Vec<Self> {
+    /// Those whose `tasks` folder is one of these folders below `top`, but for those that are someone's copy.
+    pub fn among(top: &Path, folders: &[PathBuf]) -> Vec<Self> {
         let holders =
             folders.iter().filter(|folder| folder.ends_with("tasks")).filter_map(|tasks| tasks.parent());
         let tops =
             holders.filter_map(
                 |holder| if holder.ends_with(".taskmaster") { holder.parent() } else { Some(holder) },
             );
-        let tops: BTreeSet<_> = tops.map(files::real).collect();
+        let is_aside = |name: &OsStr| {
+            name.as_encoded_bytes().starts_with(b".") || ASIDE.iter().any(|aside| name == *aside)
+        };
+        let is_own = |project: &&Path| project.strip_prefix(top).is_ok_and(|way| !way.iter().any(is_aside));
+        let tops: BTreeSet<_> = tops.filter(is_own).map(files::real).collect();
         tops.into_iter().map(Self).filter(Self::has_plan).collect()
     }
 
