@@ -124,3 +124,15 @@ test("the form neither loses nor doubles its text when the tag, the task or the 
   await expect(note).toHaveValue("");
   expect(JSON.parse(project.text).master.tasks[0].subtasks[1].details.match(/Once/g)).toHaveLength(1);
 });
+
+test("a tag or a session that does not exist has a way out", async ({ page, home, serve }) => {
+  await serve([new Project(home).path]);
+  await expect(page.getByRole("textbox", { name: "Note" })).toBeVisible();
+  await page.evaluate(() => (location.hash += "/tasks?tag=gone"));
+  await page.getByRole("link", { name: "Show the current tag" }).click();
+  await expect(page.getByRole("textbox", { name: "Note" })).toBeVisible();
+  await page.evaluate(() => (location.hash = "#/session/gone"));
+  await expect(page.getByRole("alert").locator("code")).toHaveText("yardlight sessions");
+  await page.getByRole("link", { name: "All sessions" }).click();
+  await expect(page).toHaveURL(/#\/sessions$/);
+});

@@ -142,7 +142,10 @@ test("a chosen token is asked for, and a lost server is shown and found again", 
 }) => {
   const env = { YARDLIGHT_TOKEN: "open-sesame" };
   const server = await serve([], env);
-  await page.getByLabel("Token").fill("open-sesame");
+  await page.getByLabel("Token").fill("wrong");
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("alert")).toContainText("refused the last token");
+  await page.getByLabel("Token").fill("http://127.0.0.1:1/?token=open-sesame#/now");
   await page.keyboard.press("Enter");
   await expect(page.getByRole("heading", { name: "No sessions yet" })).toBeVisible();
 

@@ -126,7 +126,7 @@
 <style>
   .app {
     display: grid;
-    grid-template: minmax(0, 1fr) auto / 196px minmax(0, 1fr);
+    grid-template: minmax(0, 1fr) auto / var(--sidebar) minmax(0, 1fr);
     height: 100%;
   }
 

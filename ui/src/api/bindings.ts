@@ -574,8 +574,9 @@ export type PlanSummary = {
 	project: string,
 	tag: string,
 	progress: PlanProgress,
-	/**  The next task's id and title. */
+	/**  The next task's id. */
 	next: string | null,
+	nextTitle: string | null,
 	/**  That task, unless it is already under way. */
 	ready: PlanReady | null,
 	lostCount: number,
@@ -688,7 +689,7 @@ export type SearchQuery = {
 	project?: string | null,
 	agent?: Agent | null,
 	kind?: HitKind | null,
-	/**  From a day such as 2026-03-01, a number of days ago such as 7d, or a time. */
+	/**  From a day such as 2026-03-01, an age such as 12h, 7d or 2w, or a time. */
 	since?: string | null,
 	/**  Up to the end of such a day, or to a time. */
 	until?: string | null,

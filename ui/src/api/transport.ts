@@ -19,6 +19,10 @@ export function setToken(token: string): void {
   localStorage.setItem(TOKEN_KEY, token);
 }
 
+export function hasToken(): boolean {
+  return localStorage.getItem(TOKEN_KEY) !== null;
+}
+
 export function authorization(): Record<string, string> {
   // A header cannot hold every character, and a token with such a one is wrong anyway.
   return { Authorization: `Bearer ${(localStorage.getItem(TOKEN_KEY) ?? "").replace(/[^ -~]/g, "?")}` };

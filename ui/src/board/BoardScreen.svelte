@@ -3,6 +3,7 @@
   import { touchesList } from "../api/changes.svelte";
   import Pending from "../components/Pending.svelte";
   import { Live } from "../lib/live.svelte";
+  import { route } from "../lib/route.svelte";
   import BoardTabs from "./BoardTabs.svelte";
 
   let { id }: { id: string } = $props();
@@ -16,5 +17,5 @@
 {#if board.value && board.error?.code !== "NOT_FOUND"}
   <BoardTabs board={board.value} />
 {:else}
-  <Pending error={board.error} retry={board.reload} />
+  <Pending error={board.error} retry={board.reload} wayOut={{ name: "All boards", href: route.lastBoards }} />
 {/if}

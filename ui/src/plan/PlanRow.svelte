@@ -20,7 +20,9 @@
           {counted(plan.problems.length, "problem")}
         </span>{/if}
     </div>
-    <div class="muted clip">{dotted(plan.tag, plan.next && `next: ${plan.next}`) || plan.project}</div>
+    <div class="muted clip">
+      {dotted(plan.tag, plan.next && `next: ${plan.next} ${plan.nextTitle}`) || plan.project}
+    </div>
   </div>
   {#if total > 0}<span class="words mono muted">{words}</span><span class="figures mono muted" title={words}>
       {done}/{total}

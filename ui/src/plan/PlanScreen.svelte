@@ -3,6 +3,7 @@
   import { touchesPlan } from "../api/changes.svelte";
   import Pending from "../components/Pending.svelte";
   import { Live } from "../lib/live.svelte";
+  import { planHref, PLANS_HREF } from "../lib/route.svelte";
   import PlanTabs from "./PlanTabs.svelte";
   import RemovePlan from "./RemovePlan.svelte";
 
@@ -24,7 +25,13 @@
   <PlanTabs plan={plan.value} error={plan.error} />
 {:else}
   {#if plan.error}<div class="row"><RemovePlan {project} /></div>{/if}
-  <Pending error={plan.error} retry={plan.reload} />
+  <Pending
+    error={plan.error}
+    retry={plan.reload}
+    wayOut={tag === null
+      ? { name: "All plans", href: PLANS_HREF }
+      : { name: "Show the current tag", href: planHref(project) }}
+  />
 {/if}
 
 <style>

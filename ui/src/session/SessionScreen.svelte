@@ -44,5 +44,9 @@
   <SessionHeader session={detail.value} standing={standingOf(id)} {tab} />
   <Body session={detail.value} />
 {:else}
-  <Pending error={detail.error} retry={detail.reload} />
+  <Pending
+    error={detail.error}
+    retry={detail.reload}
+    wayOut={{ name: "All sessions", href: route.lastList }}
+  />
 {/if}

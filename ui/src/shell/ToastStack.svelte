@@ -2,6 +2,7 @@
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import X from "@lucide/svelte/icons/x";
 
+  import ErrorText from "../components/ErrorText.svelte";
   import { toasts } from "./toasts.svelte";
 
   /** An error stays until it is dismissed, so Esc goes to it before it goes back a step. */
@@ -19,7 +20,7 @@
   {#each toasts.all as toast (toast)}
     <div class="toast card" role={toast.isError ? "alert" : "status"}>
       {#if toast.isError}<span class="icon bad"><TriangleAlert size={15} /></span>{/if}
-      <p class="grow">{toast.text}</p>
+      <p class="grow"><ErrorText text={toast.text} /></p>
       {#if toast.undo}<button class="link" title="Undo (u)" onclick={() => toasts.undo(toast)}>
           Undo
         </button>{/if}
@@ -34,9 +35,11 @@
   .toasts {
     position: fixed;
     z-index: 5;
-    right: 18px;
+    /* On the left, since forms and rows have their buttons on the right. */
+    left: calc(var(--sidebar) + 18px);
     bottom: 42px;
     display: grid;
+    justify-items: start;
     gap: 8px;
     max-width: 460px;
   }

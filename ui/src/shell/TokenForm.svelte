@@ -1,12 +1,13 @@
 <script lang="ts">
-  import { setToken } from "../api/transport";
+  import { hasToken, setToken } from "../api/transport";
   import Notice from "../components/Notice.svelte";
 
   let token = $state("");
 
   function submit(event: SubmitEvent): void {
     event.preventDefault();
-    setToken(token.trim());
+    const text = token.trim();
+    setToken(/[?&]token=([^&#]+)/.exec(text)?.[1] ?? text);
     location.reload();
   }
 </script>
@@ -25,9 +26,13 @@
         autocomplete="off"
         required
         bind:value={token}
+        {@attach (field) => field.focus()}
       />
       <button class="button primary">Continue</button>
     </form>
+    {#if hasToken()}<p class="bad" role="alert">
+        The server refused the last token. Unless you chose one, each start has its own.
+      </p>{/if}
   </Notice>
 </main>
 
