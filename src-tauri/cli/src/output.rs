@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 use yardlight_core::{
     Error, ErrorCode, Result,
     model::{Problem, Timestamp},
-    text::{with_controls_escaped, without_controls},
+    text::{counted, with_controls_escaped, without_controls},
 };
 
 /// What a failed command prints with `--json`, and what a failed request is answered with.
@@ -107,4 +107,15 @@ pub fn local_time(time: Option<Timestamp>) -> String {
 
 pub fn problems<'a>(problems: impl IntoIterator<Item = &'a Problem>) -> String {
     problems.into_iter().map(|problem| format!("\nProblem: {}: {}", problem.path, problem.message)).collect()
+}
+
+/// As in "2 sessions, 1 list and 3 plans", without those of which there are none.
+pub fn listed(counts: &[(usize, &str)]) -> Option<String> {
+    let mut parts: Vec<_> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, noun)| counted(*count as u64, noun))
+        .collect();
+    let last = parts.pop()?;
+    Some(if parts.is_empty() { last } else { format!("{} and {last}", parts.join(", ")) })
 }

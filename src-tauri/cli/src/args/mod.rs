@@ -69,6 +69,9 @@ pub enum Command {
         /// A session's or a list's id, or a folder's path
         #[arg(value_name = "ID|PATH")]
         id: String,
+        /// With a path: also every added folder and Taskmaster project below it
+        #[arg(long, short)]
+        recursive: bool,
     },
     /// Read everything that changed, then exit
     Sync {

@@ -4,7 +4,7 @@ use super::one_of;
 
 #[derive(clap::Args)]
 pub struct Now {
-    /// Take an item off first: a session by its id, or anything else by its key in --json
+    /// Take an item off first: a session or a list by its id, or anything else by its key in --json
     #[arg(long, value_name = "ID")]
     pub dismiss: Vec<String>,
 }
@@ -23,7 +23,7 @@ pub struct Search {
     /// Only hits of this kind
     #[arg(long, value_parser = one_of::<HitKind>())]
     pub kind: Option<HitKind>,
-    /// From this day on, as in 2026-03-01, or from a number of days ago, as in 7d
+    /// From this day on, as in 2026-03-01, or from so long ago, as in 12h, 7d or 2w
     #[arg(long, value_name = "DATE")]
     pub since: Option<When>,
     /// Up to the end of this day

@@ -16,7 +16,7 @@ pub struct UpdateSubtask {
     /// The subtask, as in 5.2
     #[arg(long, allow_hyphen_values = true)]
     pub id: Option<String>,
-    /// What to add
+    /// What to add, or - to read it from standard input
     #[arg(long, allow_hyphen_values = true)]
     pub prompt: Option<String>,
     #[command(flatten)]

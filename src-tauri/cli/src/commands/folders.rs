@@ -32,15 +32,8 @@ pub fn sync(app: &Yardlight, paths: Vec<String>, output: Output) -> Result<()> {
     });
     output.show(&reply, |_| {
         let kinds = [(opened.len(), "session"), (list_ids.len(), "task list"), (projects.len(), "plan")];
-        let found: Vec<_> = kinds
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, noun)| counted(*count as u64, noun))
-            .collect();
-        let added = match found.is_empty() {
-            true => "Opened the folder, which is empty so far.\n".into(),
-            false => format!("Opened {}.\n", found.join(" and ")),
-        };
+        let found = output::listed(&kinds).unwrap_or("the folder, which is empty so far".into());
+        let added = format!("Opened {found}.\n");
         let added = if has_paths { &added } else { "" };
         let (read, unchanged, removed) = (report.read, report.unchanged, report.removed);
         let changes = match !has_paths {

@@ -1,6 +1,7 @@
 //! Each command calls one of the core's operations and prints the answer.
 
 mod folders;
+mod forget;
 mod hooks;
 mod now;
 mod plans;
@@ -51,7 +52,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         Command::Hooks(args) => hooks::run(&app, args, output),
         // It is run before the arguments are parsed, and is listed only for the help.
         Command::Hook => Ok(()),
-        Command::Forget { id } => tasks::forget(&app, id, output),
+        Command::Forget { id, recursive } => forget::run(&app, id, recursive, output),
         Command::Sync { paths } => folders::sync(&app, paths, output),
         Command::Doctor => folders::doctor(&app, output),
         Command::Serve(args) => http::serve(app, args, output),

@@ -1,8 +1,10 @@
 //! Taskmaster: `plan`, `plans`, `update-subtask`, `notes` and `hosts`.
 
+use std::io;
+
 use serde_json::json;
 use yardlight_core::{
-    Result, Yardlight,
+    Error, Result, Yardlight,
     api::{UpdateData, UpdateSubtask},
     model::{Note, Plan, PlanProgress, PlanSummary, PlanTask, TaskStatus},
     text::{counted, last_segment, one_line},
@@ -76,27 +78,34 @@ pub fn plans(app: &Yardlight, output: Output) -> Result<()> {
     catch_up(app)?;
     let plans = app.plans()?;
     let row = |plan: &PlanSummary| {
-        let done = format!("{}/{}", plan.progress.tasks_done, plan.progress.tasks);
+        let PlanProgress { tasks, tasks_done, subtasks, subtasks_done } = plan.progress;
+        let next = plan.next.as_ref().zip(plan.next_title.as_ref());
         [
             plan.project.clone(),
             plan.tag.clone(),
-            done,
-            or_dash(plan.next.as_deref().map(|next| one_line(next, 60))),
+            format!("{tasks_done}/{tasks}"),
+            format!("{subtasks_done}/{subtasks}"),
+            or_dash(next.map(|(id, title)| one_line(&format!("{id} {title}"), 60))),
         ]
     };
     output.show(&json!({ "plans": plans }), |_| match plans.is_empty() {
         true => "No Taskmaster project is known. `yardlight plan --project FOLDER` adds one.".into(),
         false => {
-            table(["PROJECT", "TAG", ">DONE", "NEXT"], plans.iter().map(row))
+            table(["PROJECT", "TAG", ">TASKS DONE", ">SUBTASKS", "NEXT"], plans.iter().map(row))
                 + &output::problems(plans.iter().flat_map(|plan| &plan.problems))
         }
     })
 }
 
 pub fn update_subtask(app: &Yardlight, args: args::UpdateSubtask, output: Output) -> Result<()> {
+    let unreadable = |cause| Error::io("read", "standard input".as_ref(), &cause);
+    let prompt = match args.prompt.as_deref() {
+        Some("-") => Some(io::read_to_string(io::stdin()).map_err(unreadable)?),
+        _ => args.prompt,
+    };
     let reply = app.update_subtask(UpdateSubtask {
         id: args.id.into(),
-        prompt: args.prompt,
+        prompt,
         project_root: args.plan.project.or_else(|| Some(app.usual_project())),
         tag: args.plan.tag,
         file: args.file,

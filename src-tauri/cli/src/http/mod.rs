@@ -54,15 +54,19 @@ pub fn serve(app: App, args: args::Serve, output: Output) -> Result<()> {
     let screen = opened.place.as_ref().map(fragment).unwrap_or_default();
     let url = format!("http://127.0.0.1:{port}/{}{screen}", token.url_query());
 
-    let router = router(app.clone(), token);
-    stop::run_until_stopped(app, async {
+    // A click on "Show the demo" must not change what scripts read and write.
+    let ui = Arc::new(app.another_view());
+    let router = router(app.clone(), ui.clone(), token);
+    let outcome = stop::run_until_stopped(app, async {
         output.print(&format!("{url}\n"), false)?;
         note("Open that address in a browser. Ctrl+C stops the server.");
         listener.set_nonblocking(true).map_err(failed)?;
         axum::serve(tokio::net::TcpListener::from_std(listener).map_err(failed)?, router)
             .await
             .map_err(failed)
-    })
+    });
+    ui.close();
+    outcome
 }
 
 /// The end of the UI's address for what was opened.
@@ -92,20 +96,20 @@ fn listen(port: Option<u16>) -> Result<TcpListener> {
     })
 }
 
-fn router(app: App, token: Token) -> Router {
+fn router(app: App, ui_view: App, token: Token) -> Router {
     let data = OpenApiRouter::with_openapi(Description::openapi())
         .merge(history::routes())
         .merge(now::routes())
         .merge(tasks::routes())
         .merge(hooks::routes())
         .merge(taskmaster::routes())
-        .merge(calls::routes());
+        .merge(calls::routes().with_state(ui_view));
     let (data, mut description) = data.split_for_parts();
     let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("token", scheme);
 
     data.method_not_allowed_fallback(async |method, uri| {
-        (StatusCode::METHOD_NOT_ALLOWED, no_route(&method, &uri))
+        (StatusCode::METHOD_NOT_ALLOWED, no_route(ErrorCode::InvalidArgument, &method, &uri))
     })
     .route_layer(middleware::from_fn_with_state(Arc::new(token), guard::require_token))
     .route("/openapi.json", get(Json(description)))
@@ -131,11 +135,11 @@ async fn drop_blank_parameters(mut request: Request) -> Request {
 async fn ui(method: Method, uri: Uri) -> Response {
     match yardlight_assets::get(uri.path()).filter(|_| matches!(method, Method::GET | Method::HEAD)) {
         Some(asset) => ([(header::CONTENT_TYPE, asset.media_type)], asset.bytes).into_response(),
-        None => no_route(&method, &uri).into_response(),
+        None => no_route(ErrorCode::NotFound, &method, &uri).into_response(),
     }
 }
 
-fn no_route(method: &Method, uri: &Uri) -> Refusal {
+fn no_route(code: ErrorCode, method: &Method, uri: &Uri) -> Refusal {
     let message = format!("There is no route {method} {}. /openapi.json lists them.", uri.path());
-    Refusal(Error::new(ErrorCode::NotFound, message))
+    Refusal(Error::new(code, message))
 }

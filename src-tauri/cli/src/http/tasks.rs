@@ -9,7 +9,7 @@ use axum::{
     },
 };
 use futures_util::stream;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 use yardlight_core::{Error, api::*, model::*};
@@ -26,6 +26,7 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(get_stats))
         .routes(routes!(get_graph))
         .routes(routes!(list_lists))
+        .routes(routes!(get_history))
         .routes(routes!(get_task))
         .routes(routes!(list_agents))
         .routes(routes!(agent_tasks))
@@ -96,6 +97,29 @@ async fn get_graph(
 async fn list_lists(State(app): State<App>, query: Params<TaskQuery>) -> Reply<ListPage> {
     let Query(TaskQuery { agent, limit, offset, .. }) = query?;
     read(app, move |app| app.task_lists(agent, Paging { limit, offset })).await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase")]
+#[into_params(parameter_in = Query)]
+struct OneList {
+    #[serde(alias = "list_id")]
+    list_id: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct History {
+    events: Vec<TaskEvent>,
+}
+
+/// Get a list's history
+#[utoipa::path(get, path = "/api/tasks/history", tag = "tasks", params(OneList), responses(
+    (status = OK, description = "Its events, oldest first", body = History),
+    (status = "4XX", description = "No such list, or a bad query or token", body = Failure),
+))]
+async fn get_history(State(app): State<App>, query: Params<OneList>) -> Reply<History> {
+    let Query(OneList { list_id }) = query?;
+    read(app, |app| Ok(History { events: app.task_history(list_id)? })).await
 }
 
 /// Get a task by its `id`, or by its `taskId` and `listId`

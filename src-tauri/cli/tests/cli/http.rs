@@ -285,3 +285,19 @@ fn a_filter_may_be_in_camel_case_or_blank_and_the_stream_carries_counts() {
     home.write_task("plan", "4", json!({ "status": "completed" }));
     assert_eq!(completed(), 2);
 }
+
+#[test]
+fn scripts_keep_the_real_data_while_the_ui_shows_the_demo() {
+    let home = Home::with_plan();
+    let server = Server::start(&home, None);
+    server.post("/ui/call/set_demo", json!({ "on": true }));
+    let call = json!({ "session_id": "s1", "input": { "subject": "Real" }, "output": { "taskId": "1" } });
+    assert_eq!(server.post("/api/tasks/hook/created", call).0, 200);
+    assert_eq!(
+        json!([server.call("status")["demo"], server.get("/api/tasks").1["totalCount"]]),
+        json!([true, 5])
+    );
+    server.post("/ui/call/set_demo", json!({ "on": false }));
+    assert_eq!(server.call("status")["listCount"], 2);
+    assert_eq!(server.get("/api/tasks/history?listId=s1").1["events"][0]["kind"], "created");
+}

@@ -40,9 +40,10 @@ fn search_marks_its_hits_and_takes_days_as_filters() {
         [
             count(&["--since", day, "--until", day]),
             count(&["--until", "2020-01-01"]),
-            count(&["--since", "0d"])
+            count(&["--since", "0d"]),
+            count(&["--since", "2000w", "--until", "12h"])
         ],
-        [1, 0, 0]
+        [1, 0, 0, 1]
     );
     assert!(home.text(&["search", "\"unclosed", "AND", "*"]).starts_with("Nothing matches"));
     assert!(!home.command(&["search", "x", "--since", "soon"]).output().unwrap().status.success());

@@ -26,7 +26,8 @@ fn a_plan_is_shown_a_note_appended_and_an_erased_one_restored() {
         home.text(&["update-subtask", "--id", "1.2", "--prompt", "- a list item"])
             .contains("as written:\n\n<info added on")
     );
-    assert_eq!(home.json(&["plans"])["plans"][0]["next"], "1.1 Step 1");
+    let listed = &home.json(&["plans"])["plans"][0];
+    assert_eq!([&listed["next"], &listed["nextTitle"]], ["1.1", "Step 1"]);
 
     fs::write(&file, before).unwrap();
     let lost = home.json(&["notes", "list", "--lost"])["notes"][0].clone();
@@ -62,6 +63,16 @@ fn a_note_that_has_left_its_plan_can_be_dismissed_and_forgotten() {
     assert_eq!(json!([notes()[0]["dismissed"], notes()[0]["lost"], hits()]), json!([true, false, 2]));
     home.text(&["notes", "forget", "2"]);
     assert_eq!(json!([notes()[0]["text"], notes()[1], hits()]), json!(["Kept finding", null, 1]));
+}
+
+#[test]
+fn a_note_may_come_from_standard_input() {
+    let (home, _) = Home::with_taskmaster();
+    let text = home.path().join("note.md");
+    fs::write(&text, "One\n\nTwo\n").unwrap();
+    let mut append = home.command(&["update-subtask", "--id", "1.2", "--prompt", "-"]);
+    assert!(append.stdin(fs::File::open(text).unwrap()).output().unwrap().status.success());
+    assert_eq!(home.json(&["notes", "list"])["notes"][0]["text"], "One\n\nTwo");
 }
 
 #[test]
@@ -176,7 +187,11 @@ fn the_demo_leaves_the_plan_in_the_current_folder_alone() {
         home.json(&["--demo", "update-subtask", "--id", "1.2", "--prompt", "Hi", "--verbatim"])["success"],
         true
     );
+    let named = ["--demo", "update-subtask", "--project", ".", "--id", "1.2", "--prompt", "Hi", "--verbatim"];
+    let refusal = home.command(&named).output().unwrap().stderr;
+    assert!(String::from_utf8_lossy(&refusal).contains("The demo changes none of your files"));
     assert_eq!(fs::read(&file).unwrap(), before);
+    assert_eq!(home.json(&["plan", "--demo", "--project", "~/code/billing"])["next"], "3");
 }
 
 #[test]
@@ -198,4 +213,25 @@ fn a_project_or_a_folder_is_forgotten_by_its_path_and_a_host_only_if_it_was_appr
     for refused in [&["forget", "."][..], &["hosts", "revoke", "typo.example.com"]] {
         assert_eq!(home.command(refused).output().unwrap().status.code(), Some(1));
     }
+}
+
+#[test]
+fn all_that_one_folder_gave_can_be_forgotten_at_once() {
+    let home = Home::with(&["two-prompts"]);
+    fs::create_dir_all(home.path().join("all/shop/tasks")).unwrap();
+    fs::write(home.path().join("all/shop/tasks/tasks.json"), r#"{"tasks": [{"id": 1, "title": "One"}]}"#)
+        .unwrap();
+    fs::create_dir(home.path().join("all/saved")).unwrap();
+    fs::rename(home.task("two-prompts"), home.path().join("all/saved/task")).unwrap();
+    assert!(home.text(&["sync", "all"]).starts_with("Opened 1 session and 1 plan."));
+    let refusal = home.command(&["forget", "all"]).output().unwrap().stderr;
+    assert!(String::from_utf8_lossy(&refusal).contains("but holds 2. With --recursive"));
+    assert!(
+        home.text(&["forget", "all", "--recursive"])
+            .starts_with("No longer reading 2 folders. Forgot 1 session.")
+    );
+    assert_eq!(
+        json!([home.json(&["sessions"])["totalCount"], home.json(&["plans"])["plans"]]),
+        json!([0, []])
+    );
 }

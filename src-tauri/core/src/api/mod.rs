@@ -77,12 +77,15 @@ pub struct Yardlight {
     env: Env,
     watch: bool,
     changes: broadcast::Sender<Change>,
-    home: RwLock<Option<Home>>,
+    /// The person's home, once opened. Every view shares it.
+    own: Arc<RwLock<Option<Home>>>,
+    /// What this view shows in its place.
+    demo: RwLock<Option<Arc<Home>>>,
     /// By ticket, what cancels each.
     drafts_under_way: Mutex<HashMap<String, Arc<Notify>>>,
 }
 
-/// The person's home or the demo's, once opened.
+/// The person's home or the demo's.
 struct Home {
     watch: Option<Watch>,
     library: Arc<Library>,
@@ -106,13 +109,26 @@ impl Yardlight {
             env,
             watch: options.watch,
             changes: broadcast::channel(256).0,
-            home: RwLock::default(),
+            own: Arc::default(),
+            demo: RwLock::default(),
             drafts_under_way: Mutex::default(),
         };
         if options.demo {
             app.set_demo(true)?;
         }
         Ok(app)
+    }
+
+    /// It begins on the same data, and then enters and leaves the demo by itself.
+    pub fn another_view(&self) -> Self {
+        Self {
+            env: self.env.clone(),
+            watch: self.watch,
+            changes: self.changes.clone(),
+            own: self.own.clone(),
+            demo: self.demo.read().clone().into(),
+            drafts_under_way: Mutex::default(),
+        }
     }
 
     /// Runs an operation off the async threads. A bug in it fails that one call, not the app.
@@ -136,14 +152,15 @@ impl Yardlight {
 
     /// Switches between the demo and the person's own sessions.
     pub fn set_demo(&self, on: bool) -> Result<()> {
-        *self.home.write() = if on { Some(self.open_home(true)?) } else { None };
+        *self.demo.write() = on.then(|| self.open_home(true)).transpose()?.map(Arc::new);
         let _ = self.changes.send(Change::EVERYTHING);
         Ok(())
     }
 
     /// Stops watching and deletes the demo's folder, for a process that exits without unwinding.
     pub fn close(&self) {
-        self.home.write().take();
+        self.demo.write().take();
+        self.own.write().take();
     }
 
     fn open_home(&self, demo: bool) -> Result<Home> {
@@ -157,10 +174,13 @@ impl Yardlight {
     }
 
     fn library(&self) -> Result<Arc<Library>> {
-        if let Some(home) = &*self.home.read() {
+        if let Some(home) = &*self.demo.read() {
             return Ok(home.library.clone());
         }
-        let mut slot = self.home.write();
+        if let Some(home) = &*self.own.read() {
+            return Ok(home.library.clone());
+        }
+        let mut slot = self.own.write();
         let home = slot.take().map_or_else(|| self.open_home(false), Ok)?;
         Ok(slot.insert(home).library.clone())
     }
@@ -170,6 +190,6 @@ impl Yardlight {
     }
 
     fn is_demo(&self) -> bool {
-        self.home.read().as_ref().is_some_and(|home| home.demo.is_some())
+        self.demo.read().is_some()
     }
 }

@@ -10,6 +10,7 @@ use super::Yardlight;
 use crate::{
     Error, ErrorCode, Result,
     drafting::{self, Prompt, Roles},
+    files,
     model::*,
     notes::{self, Appended, Appending, Target, Writer},
     sources::taskmaster::{self, thread},
@@ -68,6 +69,15 @@ impl Yardlight {
     pub(super) fn append(&self, target: &Target, new: Appending) -> Result<Appended> {
         let library =
             self.library().map_err(|error| Error::new(ErrorCode::UpdateSubtaskCoreError, error.message))?;
+        let is_invented =
+            library.env.home().is_some_and(|home| target.project.0.starts_with(files::real(&home)));
+        if self.is_demo() && !is_invented {
+            let message = format!(
+                "The demo changes none of your files. Leave it to append to {}.",
+                target.file.display()
+            );
+            return Err(Error::new(ErrorCode::DirectFunctionSetupError, message));
+        }
         let appended = Writer { env: &library.env, store: &library.store }.append(target, new)?;
         // The note is written, whatever becomes of this.
         let _ = library.store.remember_plan(&target.project, true);

@@ -156,6 +156,12 @@ impl Yardlight {
             .collect();
         let mut items = Vec::new();
         for key in keys {
+            let is_board = now.boards.iter().any(|list| list.list_id == key);
+            let key = if is_board && now.sessions.iter().all(|session| session.id != key) {
+                board_key(&key)
+            } else {
+                key
+            };
             let dismissal = match now.sessions.iter().find(|session| session.id == key) {
                 _ if !dismissed => None,
                 Some(session) if session.state == State::Idle => continue,

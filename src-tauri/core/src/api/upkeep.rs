@@ -24,6 +24,13 @@ pub struct TaskSyncReport {
     pub tasks_removed: u32,
 }
 
+#[derive(Debug, Clone, Serialize)]
+pub struct ForgottenFolders {
+    pub folders: Vec<String>,
+    pub sessions: u32,
+    pub lists: u32,
+}
+
 impl Yardlight {
     /// Names a list's agent. The list need not exist yet, and `path` is for one kept elsewhere.
     pub fn register_list(&self, list_id: Option<&str>, agent: &str, path: Option<&str>) -> Result<TaskList> {
@@ -123,14 +130,43 @@ impl Yardlight {
         Ok(report)
     }
 
-    /// Stops reading a Taskmaster project or an added folder, which need no longer exist. False if it is neither.
-    pub fn forget_folder(&self, path: &str) -> Result<bool> {
-        let name = files::real(&self.env.expand_home(path)).display().to_string();
-        let was_known = |outcome: Result<()>| match outcome {
-            Err(error) if error.code == ErrorCode::NotFound => Ok(false),
-            outcome => outcome.map(|()| true),
-        };
-        Ok(was_known(self.remove_plan(name.clone()))? || was_known(self.remove_folder(name))?)
+    /// Stops reading a Taskmaster project or an added folder, which need no longer exist, and forgets what
+    /// was read there. `None` if it is neither, and holds neither.
+    pub fn forget_folder(&self, path: &str, with_those_below: bool) -> Result<Option<ForgottenFolders>> {
+        let (library, top) = (self.library()?, files::real(&self.env.expand_home(path)));
+        let store = &library.store;
+        let mut plans: Vec<_> = store.plans()?.into_iter().map(|plan| plan.project.0).collect();
+        let mut folders = store.added_folders()?;
+        let below =
+            plans.iter().chain(&folders).filter(|known| !path.is_empty() && known.starts_with(&top)).count();
+        for known in [&mut plans, &mut folders] {
+            known.retain(|known| *known == top || (with_those_below && known.starts_with(&top)));
+        }
+        if below == 0 {
+            return Ok(None);
+        }
+        if plans.is_empty() && folders.is_empty() {
+            let message = format!(
+                "{} is no added folder or project itself, but holds {below}. With --recursive, all below it are forgotten.",
+                top.display(),
+            );
+            return Err(Error::new(ErrorCode::NotFound, message));
+        }
+        let counts = || Ok::<_, Error>((store.census()?.session_count, store.list_count()?));
+        let before = counts()?;
+        plans.iter().try_for_each(|plan| self.remove_plan(plan.display().to_string()))?;
+        for folder in &folders {
+            // The parts of a Claude home go together.
+            if store.added_folders()?.contains(folder) {
+                library.remove_folder(folder)?;
+            }
+        }
+        let after = counts()?;
+        Ok(Some(ForgottenFolders {
+            folders: plans.iter().chain(&folders).map(|folder| folder.display().to_string()).collect(),
+            sessions: before.0.saturating_sub(after.0),
+            lists: before.1.saturating_sub(after.1),
+        }))
     }
 
     /// Forgets a session or a list. Its files are not touched.

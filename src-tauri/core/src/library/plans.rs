@@ -105,7 +105,8 @@ fn summarised(plan: Plan, updated_at: Option<Timestamp>) -> PlanSummary {
     let rows = plan.rows();
     let next = plan.next_row();
     PlanSummary {
-        next: next.map(|row| format!("{} {}", row.id, row.title)),
+        next: next.map(|row| row.id.clone()),
+        next_title: next.map(|row| row.title.clone()),
         ready: next.filter(|row| row.state == TaskStatus::Pending).map(|row| PlanReady {
             id: row.id.clone(),
             title: row.title.clone(),

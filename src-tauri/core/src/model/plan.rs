@@ -133,8 +133,9 @@ pub struct PlanSummary {
     pub project: String,
     pub tag: String,
     pub progress: PlanProgress,
-    /// The next task's id and title.
+    /// The next task's id.
     pub next: Option<String>,
+    pub next_title: Option<String>,
     /// That task, unless it is already under way.
     pub ready: Option<PlanReady>,
     pub lost_count: u32,

@@ -120,7 +120,7 @@ pub struct SearchQuery {
     pub agent: Option<Agent>,
     #[param(inline)]
     pub kind: Option<HitKind>,
-    /// From a day such as 2026-03-01, a number of days ago such as 7d, or a time.
+    /// From a day such as 2026-03-01, an age such as 12h, 7d or 2w, or a time.
     #[specta(type = Option<String>)]
     #[param(value_type = Option<String>)]
     pub since: Option<When>,

@@ -13,6 +13,7 @@ pub enum When {
     /// The local day that this time is in.
     On(Timestamp),
     DaysAgo(u16),
+    HoursAgo(u16),
 }
 
 impl When {
@@ -30,6 +31,9 @@ impl When {
             Self::At(time) => time,
             Self::On(day) => day.days_later(days_later),
             Self::DaysAgo(days) => now.days_later(days_later - i64::from(days)),
+            Self::HoursAgo(hours) => {
+                Timestamp::from_millis(now.millis() - i64::from(hours) * 3_600_000).unwrap_or(now)
+            }
         }
     }
 }
@@ -43,9 +47,11 @@ impl FromStr for When {
             let noon = text.parse::<NaiveDate>().ok()?.and_hms_opt(12, 0, 0)?.and_local_timezone(Local);
             Timestamp::from_millis(noon.single()?.timestamp_millis()).map(Self::On)
         };
-        let ago = || text.strip_suffix('d')?.parse().ok().map(Self::DaysAgo);
-        (Timestamp::parse(text).map(Self::At).or_else(on).or_else(ago))
-            .ok_or("give a day such as 2026-03-01, a number of days such as 7d, or a time such as 2026-03-01T09:00:00Z")
+        let of = |unit| text.strip_suffix(unit)?.parse::<u16>().ok();
+        let days = of('d').or_else(|| of('w')?.checked_mul(7));
+        let ago = days.map(Self::DaysAgo).or(of('h').map(Self::HoursAgo));
+        (Timestamp::parse(text).map(Self::At).or_else(on).or(ago))
+            .ok_or("give a day such as 2026-03-01, an age such as 12h, 7d or 2w, or a time such as 2026-03-01T09:00:00Z")
     }
 }
 

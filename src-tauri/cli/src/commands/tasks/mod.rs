@@ -1,4 +1,4 @@
-//! `yardlight tasks …` and `yardlight forget`.
+//! `yardlight tasks …`.
 
 mod context;
 mod text;
@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use yardlight_core::{
     Error, ErrorCode, Result, Yardlight,
     api::{Follower, HookCall, HookReport, Prune},
-    model::{Forgotten, Paging, TaskQuery},
+    model::{Paging, TaskQuery},
     text::counted,
 };
 
-use super::{catch_up, with_progress};
+use super::{catch_up, forget, with_progress};
 use crate::{
     args::tasks::{Format, ListId, Report, Scope, Tasks, TasksCommand},
     output::{Output, note},
@@ -95,7 +95,9 @@ pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
             )?;
             let mut history = app.task_history(task.list_id.clone())?;
             history.retain(|event| event.id == task.id);
-            printer.show(&task, |task| text::task(task, &history), context::task)
+            let mut reply = json!(task);
+            reply["history"] = json!(history);
+            printer.show(&reply, |_| text::task(&task, &history), |_| context::task(&task))
         }
         Stats(scope) => printer.show(&app.task_stats(scope.query(&app))?, text::stats, text::stats),
         Deps(scope) => {
@@ -116,7 +118,9 @@ pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
             )
         }
         Lists { agent } => {
-            printer.show(&app.task_lists(agent, Paging::default())?, text::lists, context::lists)
+            let is_narrowed = agent.is_some();
+            let page = app.task_lists(agent, Paging::default())?;
+            printer.show(&page, |page| text::lists(page, is_narrowed), context::lists)
         }
         Agents => printer.show(&app.agents(Paging::default())?, text::agents, context::agents),
         Register { list, agent, path } => {
@@ -157,36 +161,13 @@ pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
                 sessions: args.sessions,
                 dry_run: args.dry_run,
             };
-            show_forgotten(app.prune(prune)?, if args.dry_run { "Would forget" } else { "Forgot" }, output)
+            forget::show(app.prune(prune)?, if args.dry_run { "Would forget" } else { "Forgot" }, output)
         }
         HookCreate(report) => report_call(&app, HookCall::Create, report, output),
         HookCreated(report) => report_call(&app, HookCall::Created, report, output),
         HookUpdate(report) => report_call(&app, HookCall::Update, report, output),
         HookList(report) => report_call(&app, HookCall::List, report, output),
     }
-}
-
-pub fn forget(app: &Yardlight, id: String, output: Output) -> Result<()> {
-    catch_up(app)?;
-    match app.forget(id.clone()) {
-        Err(error) if error.code == ErrorCode::NotFound && app.forget_folder(&id)? => output
-            .show(&json!({ "folder": id }), |_| {
-                format!("No longer reading {id}. Its files are not touched.")
-            }),
-        report => show_forgotten(report?, "Forgot", output),
-    }
-}
-
-fn show_forgotten(report: Forgotten, verb: &str, output: Output) -> Result<()> {
-    output.show(&report, |report| {
-        let parts = [(report.sessions, "session"), (report.lists, "list"), (report.tasks, "task")];
-        let parts: Vec<_> =
-            parts.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun)).collect();
-        match parts.is_empty() {
-            true => "Nothing is that old.".into(),
-            false => format!("{verb} {}. The agents' own files are not touched.", parts.join(", ")),
-        }
-    })
 }
 
 /// Silent unless JSON is asked for, since a hook's output can reach the model.

@@ -173,7 +173,10 @@ pub fn history(events: &[TaskEvent]) -> String {
     }
 }
 
-pub fn lists(page: &ListPage) -> String {
+pub fn lists(page: &ListPage, is_narrowed: bool) -> String {
+    if page.task_lists.is_empty() && is_narrowed {
+        return "No list matches. --agent takes an id or a name from `yardlight tasks agents`.".into();
+    }
     if page.task_lists.is_empty() {
         return format!("No task lists. {NOTHING_YET}");
     }
