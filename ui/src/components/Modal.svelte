@@ -37,6 +37,7 @@
     padding: 0;
     color: var(--text);
     text-align: left;
+    border-color: var(--line-strong);
     box-shadow: var(--shadow);
   }
 

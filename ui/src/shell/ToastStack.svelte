@@ -49,6 +49,7 @@
     align-items: start;
     gap: 10px;
     padding: 10px 12px;
+    border-color: var(--line-strong);
     box-shadow: var(--shadow);
     overflow-wrap: anywhere;
   }
