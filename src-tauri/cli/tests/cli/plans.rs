@@ -55,8 +55,11 @@ fn a_note_that_has_left_its_plan_can_be_dismissed_and_forgotten() {
     let notes = || home.json(&["notes", "list"])["notes"].clone();
     let hits = || home.json(&["search", "finding"])["hits"].as_array().unwrap().len();
     assert_eq!(hits(), 2);
-    let refused = home.command(&["notes", "forget", "2"]).output().unwrap();
-    assert!(String::from_utf8_lossy(&refused.stderr).contains("Take it out there first"));
+    let refusal =
+        || String::from_utf8(home.command(&["notes", "forget", "2"]).output().unwrap().stderr).unwrap();
+    assert!(refusal().contains("Take it out there first"));
+    fs::write(&file, "{oops").unwrap();
+    assert!(refusal().contains("not valid JSON"), "{}", refusal());
 
     fs::write(&file, before).unwrap();
     home.text(&["notes", "dismiss", "2"]);

@@ -221,9 +221,7 @@ impl Yardlight {
     /// Deletes Yardlight's copies of a note that is no longer in its plan.
     pub fn forget_note(&self, id: &str) -> Result<()> {
         let (library, note) = (self.library()?, self.note(id)?);
-        let is_gone =
-            notes::lost(vec![Note { dismissed: false, ..note.clone() }]).iter().all(|note| note.lost);
-        if !is_gone {
+        if notes::is_in_its_file(&note)? {
             let message = format!(
                 "The note is still in {}, and would be read again. Take it out there first.",
                 note.file

@@ -8,6 +8,6 @@ mod target;
 mod writer;
 
 pub use date::description_suffix;
-pub use recovery::lost;
+pub use recovery::{is_in_its_file, lost};
 pub use target::Target;
 pub use writer::{Appended, Appending, Writer};

@@ -2,6 +2,7 @@
 
 use std::{collections::HashMap, path::Path};
 
+use super::target::{failure, read_text};
 use crate::{
     Error, ErrorCode, Result,
     model::{Note, Timestamp},
@@ -93,4 +94,14 @@ pub fn lost(mut notes: Vec<Note>) -> Vec<Note> {
         note.lost = presence.as_ref().map_or(!Path::new(&note.file).exists(), |presence| !presence.has(note));
     }
     notes
+}
+
+/// Fails where `lost` would say nothing: on a file that cannot be read.
+pub fn is_in_its_file(note: &Note) -> Result<bool> {
+    let file = Path::new(&note.file);
+    if !file.exists() {
+        return Ok(false);
+    }
+    let text = read_text(file)?;
+    Ok(Presence::of(&Document::parse(&text).map_err(|cause| failure(file, &cause))?).has(note))
 }
