@@ -110,11 +110,12 @@ test("the form neither loses nor doubles its text when the tag, the task or the 
   await note.fill("Once");
   writeFileSync(join(project.path, ".taskmaster/state.json"), '{"currentTag": "other"}');
   const whole = project.text;
-  project.text = whole.replace('"id":2', '"id":3');
+  project.text = whole.replace("Validate card input", "Another job");
   await expect(page.getByText("no longer in the file")).toBeVisible();
   await expect(note).toBeFocused();
 
   project.text = whole;
+  await expect(page.getByText("no longer in the file")).toBeHidden();
   mkdirSync(`${project.file}.lock`);
   await note.press("Control+Enter");
   await page.getByRole("link", { name: /5\.1 Address/ }).click();

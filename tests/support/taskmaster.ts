@@ -34,6 +34,20 @@ export class Project {
     writeFileSync(this.file, text);
   }
 
+  /** Numbers them from 1, as Taskmaster does after one is removed. */
+  setSubtasks(...titles: string[]) {
+    const subtasks = titles.map((title, at) => ({ id: at + 1, title, status: "pending" }));
+    const tasks = [{ id: 5, title: "Checkout", status: "in-progress", subtasks }];
+    this.text = JSON.stringify({ master: { tasks } });
+  }
+
+  detailsOf(title: string): string {
+    return (
+      JSON.parse(this.text).master.tasks[0].subtasks.find((it: { title: string }) => it.title === title)
+        .details ?? ""
+    );
+  }
+
   useModelAt(baseURL: string) {
     const main = { provider: "openai-compatible", modelId: "small", baseURL };
     writeFileSync(join(this.path, ".taskmaster/config.json"), JSON.stringify({ models: { main } }));
@@ -41,10 +55,10 @@ export class Project {
 }
 
 /** A model on loopback that gives these answers in turn, and after them none. */
-export async function mockModel(...answers: string[]) {
-  const server = createServer((request, response) => {
-    const content = answers.shift();
+export async function mockModel(...answers: (string | Promise<string>)[]) {
+  const server = createServer(async (request, response) => {
     request.resume();
+    const content = await answers.shift();
     if (content === undefined) return;
     response.setHeader("Content-Type", "application/json");
     response.end(

@@ -7,5 +7,7 @@ import "./styles/prose.css";
 import { mount } from "svelte";
 
 import App from "./App.svelte";
+import { guardDoubleClick } from "./lib/clicks";
 
+addEventListener("click", guardDoubleClick, { capture: true });
 mount(App, { target: document.body });

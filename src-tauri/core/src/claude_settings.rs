@@ -21,7 +21,7 @@ use crate::{
     Env, Error, ErrorCode, Result, files, hook_program,
     model::Timestamp,
     sources::hook::{STATE_EVENTS, TASK_TOOLS},
-    sources::json,
+    sources::json::{self, Exact},
     text::last_segment,
 };
 
@@ -47,7 +47,7 @@ const TASK_TOOLS_VARIABLE: &str = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
 pub struct SettingsFile {
     pub path: PathBuf,
     /// `None` if there is no file yet.
-    pub text: Option<String>,
+    pub content: Option<Exact>,
     value: Value,
 }
 
@@ -97,9 +97,9 @@ impl SettingsFile {
             Ok(false) => return Err(refusal(&path, "is not a regular file")),
             _ => Some(json::read_bytes(&path).map_err(|cause| Error::io("read", &path, &cause))?),
         };
-        let text = text.map(json::utf8).transpose().map_err(|cause| refusal(&path, &cause))?;
-        json::limits::check(body(text.as_deref())).map_err(|excess| refusal(&path, &excess))?;
-        let value: Value = serde_json::from_str(body(text.as_deref()))
+        let content = text.as_deref().map(Exact::of).transpose().map_err(|cause| refusal(&path, &cause))?;
+        json::limits::check(body(content.as_ref())).map_err(|excess| refusal(&path, &excess))?;
+        let value: Value = serde_json::from_str(body(content.as_ref()))
             .map_err(|cause| refusal(&path, &format!("is not valid JSON: {cause}")))?;
         let is_object = |value: &Value| value.is_null() || value.is_object();
         let events = value["hooks"].as_object().into_iter().flatten();
@@ -108,8 +108,12 @@ impl SettingsFile {
             _ if !is_object(&value["hooks"]) => Err(refusal(&path, "has \"hooks\" that is not an object")),
             _ if !is_object(&value["env"]) => Err(refusal(&path, "has \"env\" that is not an object")),
             Some((event, _)) => Err(refusal(&path, &format!("has \"hooks.{event}\" that is not a list"))),
-            None => Ok(Self { path, text, value }),
+            None => Ok(Self { path, content, value }),
         }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        self.content.as_ref().map(|content| content.text.as_str())
     }
 
     pub fn hook_state(&self, env: &Env) -> HookState {
@@ -143,7 +147,7 @@ impl SettingsFile {
 
     /// The text after the edit. `None` if there is nothing to change.
     pub fn edited(&self, edit: SettingsEdit, env: &Env) -> Result<Option<String>> {
-        let root = CstRootNode::parse(body(self.text.as_deref()), &ParseOptions::default())
+        let root = CstRootNode::parse(body(self.content.as_ref()), &ParseOptions::default())
             .map_err(|cause| refusal(&self.path, &format!("cannot be parsed: {cause}")))?;
         let settings = root.object_value_or_set();
         match (edit, self.hook_state(env)) {
@@ -165,12 +169,10 @@ impl SettingsFile {
                 }
             }
         }
-        let mark =
-            if self.text.as_ref().is_some_and(|text| text.starts_with('\u{feff}')) { "\u{feff}" } else { "" };
-        let text = format!("{mark}{root}");
+        let text = root.to_string();
         // With a key given twice, we would edit the first and Claude Code would read the second.
-        let value = serde_json::from_str(body(Some(&text))).unwrap_or_default();
-        let after = Self { path: self.path.clone(), text: Some(text), value };
+        let value = serde_json::from_str(&text).unwrap_or_default();
+        let after = Self { path: self.path.clone(), content: None, value };
         let worked = match edit {
             SettingsEdit::InstallHooks => after.hook_state(env) == HookState::Installed,
             SettingsEdit::UninstallHooks => {
@@ -179,7 +181,7 @@ impl SettingsFile {
             SettingsEdit::EnableTaskTools => after.enables_task_tools(),
         };
         if worked {
-            Ok(after.text)
+            Ok(Some(text))
         } else {
             Err(refusal(&self.path, "has a key twice, so the change would not count"))
         }
@@ -193,7 +195,7 @@ impl SettingsFile {
             )
             .expect("valid pattern")
         });
-        let diff = TextDiff::from_lines(self.text.as_deref().unwrap_or_default(), new);
+        let diff = TextDiff::from_lines(self.text().unwrap_or_default(), new);
         let text = diff.unified_diff().context_radius(1).missing_newline_hint(false).to_string();
         SECRET.replace_all(&text, "$1\"…\"").replace('\r', "")
     }
@@ -202,28 +204,27 @@ impl SettingsFile {
     pub fn write(&self, new: &str, now: Timestamp) -> Result<Option<PathBuf>> {
         let folder = self.path.parent().unwrap_or(&self.path);
         files::create_private_dir(folder).map_err(|cause| Error::io("create", folder, &cause))?;
-        let backup = self.text.as_ref().map(|text| {
+        let backup = self.content.as_ref().map(|old| {
             let path = folder.join(format!("settings.json.{}.bak", now.utc().format("%Y%m%d-%H%M%S%.3f")));
             let written = files::create_private_file(&path)
-                .and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| file.sync_all()));
+                .and_then(|mut file| file.write_all(&old.pieces().concat()).and_then(|()| file.sync_all()));
             written.map(|()| path.clone()).map_err(|cause| Error::io("write the backup", &path, &cause))
         });
         let backup = backup.transpose()?;
-        files::replace(&self.path, &[new], || fs::read_to_string(&self.path).ok() == self.text).map_err(
-            |cause| {
-                backup.iter().for_each(|unneeded| drop(fs::remove_file(unneeded)));
-                Error::io("write", &self.path, &cause)
-            },
-        )?;
+        let mark = self.content.as_ref().map_or(&[][..], |old| &old.mark);
+        let is_as_read =
+            || fs::read(&self.path).ok() == self.content.as_ref().map(|old| old.pieces().concat());
+        files::replace(&self.path, &[mark, new.as_bytes()], is_as_read).map_err(|cause| {
+            backup.iter().for_each(|unneeded| drop(fs::remove_file(unneeded)));
+            Error::io("write", &self.path, &cause)
+        })?;
         Ok(backup)
     }
 }
 
 /// A missing or blank file has no settings.
-fn body(text: Option<&str>) -> &str {
-    text.map(|text| text.trim_start_matches('\u{feff}'))
-        .filter(|text| !text.trim().is_empty())
-        .unwrap_or("{}\n")
+fn body(content: Option<&Exact>) -> &str {
+    content.map(|content| content.text.as_str()).filter(|text| !text.trim().is_empty()).unwrap_or("{}\n")
 }
 
 fn refusal(path: &Path, cause: &str) -> Error {

@@ -47,9 +47,9 @@ pub fn remove_leftovers(folder: &Path) {
 }
 
 /// Compares a piece at a time, so that a large file is not in memory twice.
-pub fn holds(path: &Path, content: &[u8]) -> io::Result<bool> {
+pub fn holds(path: &Path, content: &[&[u8]]) -> io::Result<bool> {
     let (mut file, mut piece) = (fs::File::open(path)?, [0; 32 * 1024]);
-    for wanted in content.chunks(piece.len()) {
+    for wanted in content.iter().flat_map(|part| part.chunks(32 * 1024)) {
         file.read_exact(&mut piece[..wanted.len()])?;
         if piece[..wanted.len()] != *wanted {
             return Ok(false);
@@ -69,7 +69,7 @@ fn link_target(path: &Path) -> PathBuf {
 /// Replaces a file in one step, so that no reader and no crash ever meets half of it.
 /// Its permissions and owner stay, and a link stays a link. If at the last moment the file is not
 /// `is_as_read`, it is left alone, and the error is `Interrupted`.
-pub fn replace(path: &Path, pieces: &[&str], is_as_read: impl Fn() -> bool) -> io::Result<()> {
+pub fn replace(path: &Path, pieces: &[&[u8]], is_as_read: impl Fn() -> bool) -> io::Result<()> {
     let target = link_target(path);
     let folder = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
     let old = fs::metadata(&target).ok();
@@ -79,7 +79,7 @@ pub fn replace(path: &Path, pieces: &[&str], is_as_read: impl Fn() -> bool) -> i
     }
     remove_leftovers(folder);
     let mut file = temporary_in(folder)?;
-    pieces.iter().try_for_each(|piece| file.as_file_mut().write_all(piece.as_bytes()))?;
+    pieces.iter().try_for_each(|piece| file.as_file_mut().write_all(piece))?;
     if let Some(old) = old {
         #[cfg(unix)]
         {

@@ -28,5 +28,6 @@ mod work;
 pub use api::Yardlight;
 pub use env::{Env, Patience, Platform};
 pub use error::{Error, ErrorCode, Result};
+pub use sources::json::limits::check_request;
 pub use spool::spool_hook_event;
 pub use work::Work;

@@ -6,6 +6,7 @@ use std::{
     fs,
     io::{self, Read, Write},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use crate::{
@@ -20,8 +21,11 @@ use crate::{
 const MAX_EVENT_BYTES: u64 = 2 * 1024 * 1024;
 const MAX_EVENTS: usize = 2000;
 const MAX_BYTES: u64 = 32 * 1024 * 1024;
-/// Left by a hook that had to drop an event.
-const OVERFLOW: &str = "overflow";
+/// The files that say that events were dropped, each with its message. They stay for a week, so
+/// that whichever process looks first, the person still gets to see them.
+const OVERFLOW: (&str, &str) = ("overflow", "Some hook events were too large or too many to keep");
+const UNREADABLE: (&str, &str) = ("unreadable", "Some hook events were not valid JSON, or past its limits");
+const NOTICE_LIFE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 pub struct Spool(PathBuf);
 
@@ -38,7 +42,6 @@ struct Entry {
 pub struct Batch {
     pub facts: Vec<Fact>,
     pub signals: Vec<Signal>,
-    pub problems: Vec<Problem>,
     files: Vec<PathBuf>,
 }
 
@@ -83,7 +86,7 @@ impl Spool {
 
     fn add(&self, at: Timestamp, list_id: &str, event: &[u8]) -> io::Result<()> {
         files::create_private_dir(&self.0)?;
-        let overflow = || fs::write(self.0.join(OVERFLOW), "");
+        let overflow = || fs::write(self.0.join(OVERFLOW.0), "\n");
         if event.len() as u64 > MAX_EVENT_BYTES {
             return overflow();
         }
@@ -103,32 +106,36 @@ impl Spool {
         Ok(())
     }
 
+    /// Tells of the events that were dropped in the last week.
+    pub fn problems(&self) -> Vec<Problem> {
+        let problem = |(name, message): (&str, &str)| {
+            let file = self.0.join(name);
+            let modified = fs::metadata(&file).and_then(|file| file.modified()).ok();
+            let modified = modified.filter(|time| time.elapsed().unwrap_or_default() < NOTICE_LIFE)?;
+            let time = chrono::DateTime::<chrono::Local>::from(modified).format("%Y-%m-%d at %H:%M");
+            let rest = "Transcripts hold the same changes. This notice goes after a week, or when you delete this file";
+            Some(Problem::new(&file, format!("{message}, the last on {time}. {rest}.")))
+        };
+        [OVERFLOW, UNREADABLE].into_iter().filter_map(problem).collect()
+    }
+
     pub fn read(&self) -> Batch {
         files::remove_leftovers(&self.0);
         let mut batch = Batch::default();
-        if self.0.join(OVERFLOW).exists() {
-            let message =
-                "Some hook events were too large or too many to keep. Transcripts hold the same changes.";
-            batch.problems.push(Problem::new(&self.0, message));
-            batch.files.push(self.0.join(OVERFLOW));
-        }
         for Entry { name, nanos, .. } in self.entries() {
             let path = self.0.join(&name);
             // Another process may have taken it.
             let Ok(bytes) = json::read_bytes(&path) else { continue };
-            let text = String::from_utf8_lossy(&bytes);
-            let (list_id, event) = text.split_once('\n').unwrap_or_default();
+            let mut parts = bytes.splitn(2, |byte| *byte == b'\n').map(json::decode);
+            let (list_id, event) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
             let list_id = Some(list_id.trim().to_owned()).filter(|id| !id.is_empty());
             let delivery = Delivery { at: Timestamp::from_nanos(nanos), name, list_id, agent_name: None };
-            match hook::parse(event) {
-                Ok(event) => {
+            match json::checked(&event) {
+                Some(event) => {
                     batch.facts.extend(hook::facts(&event, &delivery));
                     batch.signals.extend(hook::signal(&event, delivery.at));
                 }
-                Err(cause) => batch.problems.push(Problem::new(
-                    &self.0,
-                    format!("A hook event is not valid JSON: {cause}. It is left out."),
-                )),
+                None => drop(fs::write(self.0.join(UNREADABLE.0), "\n")),
             }
             batch.files.push(path);
         }

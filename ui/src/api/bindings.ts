@@ -8,7 +8,7 @@ export const commands = {
 	status: () => __TAURI_INVOKE<Status>("status"),
 	folders: () => __TAURI_INVOKE<Folders>("folders"),
 	openPaths: (paths: string[]) => __TAURI_INVOKE<Opened>("open_paths", { paths }),
-	removeFolder: (path: string) => __TAURI_INVOKE<null>("remove_folder", { path }),
+	removeFolder: (path: string) => __TAURI_INVOKE<string | null>("remove_folder", { path }),
 	sync: () => __TAURI_INVOKE<SyncReport>("sync"),
 	setDemo: (on: boolean) => __TAURI_INVOKE<null>("set_demo", { on }),
 	now: () => __TAURI_INVOKE<Now>("now"),
@@ -16,6 +16,8 @@ export const commands = {
 	markSeen: (id: string) => __TAURI_INVOKE<null>("mark_seen", { id }),
 	notifications: () => __TAURI_INVOKE<Notifications>("notifications"),
 	setNotifications: (wanted: Notifications) => __TAURI_INVOKE<null>("set_notifications", { wanted }),
+	editor: () => __TAURI_INVOKE<EditorChoice>("editor"),
+	setEditor: (name: string) => __TAURI_INVOKE<null>("set_editor", { name }),
 	projectOverview: (project: string) => __TAURI_INVOKE<ProjectOverview>("project_overview", { project }),
 	search: (query: SearchQuery) => __TAURI_INVOKE<Hits>("search", { query }),
 	sessions: (query: SessionQuery) => __TAURI_INVOKE<SessionPage>("sessions", { query }),
@@ -32,16 +34,17 @@ export const commands = {
 	plans: () => __TAURI_INVOKE<PlanSummary[]>("plans"),
 	plan: (project: string, tag: string | null) => __TAURI_INVOKE<Plan>("plan", { project, tag }),
 	planBoard: (project: string, tag: string | null, parent: string | null) => __TAURI_INVOKE<PlanBoard>("plan_board", { project, tag, parent }),
+	watchPlan: (project: string) => __TAURI_INVOKE<null>("watch_plan", { project }),
 	removePlan: (project: string) => __TAURI_INVOKE<null>("remove_plan", { project }),
 	logDraft: (spot: SessionSpot, project: string | null, tag: string | null) => __TAURI_INVOKE<LogDraft>("log_draft", { spot, project, tag }),
 	previewNote: (text: string, prompt: string | null) => __TAURI_INVOKE<NotePreview>("preview_note", { text, prompt }),
-	appendNote: (target: NoteTarget, text: string, prompt: string | null, origin: NoteOrigin | null) => __TAURI_INVOKE<Note>("append_note", { target, text, prompt, origin }),
+	appendNote: (target: NoteTarget, text: string, prompt: string | null, origin: NoteOrigin | null, unsentKey: string | null) => __TAURI_INVOKE<Note>("append_note", { target, text, prompt, origin, unsentKey }),
 	draftPlan: (target: NoteTarget, request: string, research: boolean) => __TAURI_INVOKE<DraftPlan>("draft_plan", { target, request, research }),
 	draftNote: (target: NoteTarget, request: string, research: boolean, ticket: string) => __TAURI_INVOKE<Drafted>("draft_note", { target, request, research, ticket }),
 	cancelDraft: (ticket: string) => __TAURI_INVOKE<null>("cancel_draft", { ticket }),
-	unsentText: (key: string) => __TAURI_INVOKE<string | null>("unsent_text", { key }),
+	unsentTexts: () => __TAURI_INVOKE<{ [key in string]: string }>("unsent_texts"),
 	keepUnsentText: (key: string, text: string) => __TAURI_INVOKE<null>("keep_unsent_text", { key, text }),
-	restoreNote: (id: string, to: string | null) => __TAURI_INVOKE<Restored>("restore_note", { id, to }),
+	restoreNote: (id: string, to: TaskChoice | null) => __TAURI_INVOKE<Restored>("restore_note", { id, to }),
 	dismissNote: (id: string) => __TAURI_INVOKE<null>("dismiss_note", { id }),
 	approvedHosts: () => __TAURI_INVOKE<string[]>("approved_hosts"),
 	approveHost: (host: string, approved: boolean) => __TAURI_INVOKE<string>("approve_host", { host, approved }),
@@ -183,6 +186,16 @@ export type DesktopSetup = {
 	startsAtLogin: boolean,
 };
 
+export type Dismissed = {
+	/**  By which it is restored. */
+	key: string,
+	title: string,
+	/**  What it would show as, in words. */
+	kind: string,
+	project: string | null,
+	place: Place | null,
+};
+
 /**  What drafting would send, and where. */
 export type DraftPlan = {
 	prompt: Prompt,
@@ -203,6 +216,12 @@ export type Edit = {
 	path: string,
 	/**  Lines that start with `+`, `-`, a space or `@@`. */
 	diff: string,
+};
+
+/**  The editor that Claude Code's sessions are opened in. */
+export type EditorChoice = {
+	chosen: string,
+	all: string[],
 };
 
 export type EditorLink = {
@@ -417,7 +436,7 @@ export type ModelChoice = {
 	provider: string,
 	modelId: string,
 	host: string,
-	/**  The vendor's, this machine, or approved by the person. Nothing is sent to any other. */
+	/**  The vendor's, approved by the person, or this machine for a provider with no vendor. Nothing is sent to any other. */
 	approved: boolean,
 };
 
@@ -465,6 +484,8 @@ export type NoteTarget = {
 	project: string,
 	tag: string,
 	id: string,
+	/**  As it was shown. If the id has another title by now, nothing is written. */
+	title: string | null,
 };
 
 /**  What the person wants to be told of. */
@@ -482,6 +503,8 @@ export type Now = {
 	boards: TaskList[],
 	collisions: Collision[],
 	ready: ReadyTask[],
+	/**  What would show here, had it not been seen or dismissed. */
+	dismissed: Dismissed[],
 	today: Totals,
 	tasksDoneToday: number,
 };
@@ -493,6 +516,8 @@ export type Opened = {
 	projects: string[],
 	/**  One for each path that held nothing that is read. */
 	errors: ApiError[],
+	/**  One for each folder that was not looked through to its end. */
+	problems: Problem[],
 	/**  Where to show it. Null if nothing was opened. */
 	place: Place | null,
 };
@@ -543,6 +568,10 @@ export type Plan = {
 	tasks: PlanTask[],
 	/**  The notes that Yardlight wrote to this project, in any tag, and that are no longer there. */
 	lostNotes: Note[],
+	/**  Those whose loss was accepted. They can still be restored. */
+	dismissedNotes: Note[],
+	/**  False if the person has stopped watching the project. */
+	watched: boolean,
 	problems: Problem[],
 };
 
@@ -553,7 +582,7 @@ export type PlanBoard = {
 	graph: TaskGraph,
 };
 
-/**  Cancelled ones are in neither total. */
+/**  Cancelled ones are in neither total. A task that is done or cancelled takes its subtasks with it. */
 export type PlanProgress = {
 	tasks: number,
 	tasksDone: number,
@@ -931,6 +960,15 @@ export type Task = {
 	workedIn: SessionSpot | null,
 };
 
+/**  The task that the person chose for a note. */
+export type TaskChoice = {
+	/**  The note's own unless given. */
+	tag: string | null,
+	id: string,
+	/**  As it was shown. If the id has another title by now, nothing is written. */
+	title: string | null,
+};
+
 /**  A change in a task's history. One that several sources saw is one event. */
 export type TaskEvent = {
 	kind: TaskEventKind,
@@ -1046,6 +1084,8 @@ export type ToolCall = {
 	edits: Edit[],
 	filesRead: string[],
 	result: string | null,
+	/**  What the person replied to it, where that is not a prompt of its own. */
+	answer: string | null,
 	/**  `data:` URLs of the images in the result. */
 	images: string[],
 	/**  It reported an error, or the person refused it. */

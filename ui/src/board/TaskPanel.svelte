@@ -2,7 +2,7 @@
   import X from "@lucide/svelte/icons/x";
 
   import type { Task } from "../api/bindings";
-  import Markdown from "../components/Markdown.svelte";
+  import Typed from "../components/Typed.svelte";
   import { clock } from "../lib/clock.svelte";
   import { dayAndTime, elapsed } from "../lib/format";
   import { sessionHref } from "../lib/route.svelte";
@@ -52,7 +52,7 @@
       <dd class={{ muted: value === "unknown" }}>{value}</dd>
     {/each}
   </dl>
-  {#if task.description !== ""}<div><Markdown text={task.description} lines={40} /></div>{/if}
+  {#if task.description !== ""}<div><Typed text={task.description} lines={40} /></div>{/if}
   {#if session}
     <section>
       <h3 class="heading">{task.status === "pending" ? "Planned in" : "Worked on in"}</h3>

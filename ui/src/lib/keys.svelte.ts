@@ -35,5 +35,6 @@ export function handleKey(event: KeyboardEvent): void {
   const action = stack.find((bindings) => name in bindings)?.[name];
   if (!action) return;
   event.preventDefault();
-  action();
+  // A key that is held a moment too long would dismiss one row after another.
+  if (!(event.repeat && name === "x")) action();
 }

@@ -8,6 +8,7 @@
   import { boardHref, sessionsHref } from "../lib/route.svelte";
   import { useRowKeys } from "../lib/rowKeys.svelte";
   import CollisionItem from "./CollisionItem.svelte";
+  import DismissedList from "./DismissedList.svelte";
   import ReadyItem from "./ReadyItem.svelte";
   import Row from "./Row.svelte";
   import SessionItem from "./SessionItem.svelte";
@@ -132,6 +133,7 @@
       </ul>
     </section>
   {/if}
+  <DismissedList items={now.dismissed} />
 </div>
 
 <style>

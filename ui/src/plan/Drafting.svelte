@@ -1,52 +1,26 @@
 <!-- @component Shows what a model would be sent and where, and sends it when the person says so. -->
 <script lang="ts">
-  import { onDestroy } from "svelte";
-
-  import { commands, type Drafted, type NoteTarget } from "../api/bindings";
-  import { asApiError } from "../api/transport";
+  import { commands, type NoteTarget } from "../api/bindings";
   import { useKeys } from "../lib/keys.svelte";
   import { Live } from "../lib/live.svelte";
   import { attempt } from "../shell/toasts.svelte";
+  import type { Sending } from "./sending.svelte";
 
-  interface Props {
-    target: NoteTarget;
-    request: string;
-    research: boolean;
-    /** With the draft, or why there is none: nothing, if it was cancelled. */
-    onend: (outcome: Drafted | string) => void;
-  }
-
-  let { target, request, research, onend }: Props = $props();
+  let { target, request, sending }: { target: NoteTarget; request: string; sending: Sending } = $props();
 
   // Not fetched again on a change to the files: what is shown should hold still while it is read.
   const plan = new Live(
-    () => commands.draftPlan(target, request, research),
+    () => commands.draftPlan(target, request, sending.research),
     () => false,
   );
   const [first, ...others] = $derived(plan.value?.models ?? []);
-  let ticket: string | undefined = $state();
-
-  async function send(): Promise<void> {
-    const own = (ticket = `${Date.now()}-${Math.random()}`);
-    const outcome = await commands
-      .draftNote(target, request, research, own)
-      .catch((thrown: unknown) => asApiError(thrown).message);
-    if (ticket !== own) return;
-    ticket = undefined;
-    onend(outcome);
-  }
+  const isWaiting = $derived(sending.step === "drafting");
 
   function approve(host: string): void {
     attempt(() => commands.approveHost(host, true).then(plan.reload));
   }
 
-  useKeys({ Escape: () => onend("") });
-
-  onDestroy(() => {
-    const running = ticket;
-    ticket = undefined;
-    if (running !== undefined) attempt(() => commands.cancelDraft(running));
-  });
+  useKeys({ Escape: () => sending.cancelDraft() });
 </script>
 
 <section
@@ -78,12 +52,17 @@
     <p class="muted">Gathering what would be sent…</p>
   {/if}
   <div class="row">
-    <span class="grow muted" role="status">{ticket === undefined ? "" : "Waiting for the model…"}</span>
-    <button type="button" class="button" onclick={() => onend("")} {@attach (button) => button.focus()}>
+    <span class="grow muted" role="status">{isWaiting ? "Waiting for the model…" : ""}</span>
+    <button
+      type="button"
+      class="button"
+      onclick={() => sending.cancelDraft()}
+      {@attach (button) => button.focus()}
+    >
       Cancel
     </button>
     {#if first?.approved}
-      <button type="button" class="button primary" disabled={ticket !== undefined} onclick={send}>
+      <button type="button" class="button primary" disabled={isWaiting} onclick={() => sending.draft(target)}>
         Send
       </button>
     {:else if first}

@@ -3,7 +3,7 @@
   import type { Snippet } from "svelte";
 
   import type { ThreadEntry } from "../api/bindings";
-  import Markdown from "../components/Markdown.svelte";
+  import Typed from "../components/Typed.svelte";
   import { clock } from "../lib/clock.svelte";
   import { dayAndTime, fullTime } from "../lib/format";
   import { route, sessionHref } from "../lib/route.svelte";
@@ -29,7 +29,7 @@
       </a>
     {/if}
   </p>
-  <Markdown {text} lines={14} />
+  <Typed {text} lines={14} />
 </article>
 
 <style>

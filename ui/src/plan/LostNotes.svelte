@@ -1,16 +1,11 @@
 <script lang="ts">
-  import { commands, type Note } from "../api/bindings";
+  import type { Plan } from "../api/bindings";
   import { counted } from "../lib/format";
-  import { attempt, toasts } from "../shell/toasts.svelte";
+  import MissingNotes from "./MissingNotes.svelte";
 
-  let { notes }: { notes: Note[] } = $props();
+  let { plan }: { plan: Plan } = $props();
 
-  function restore({ id }: Note): void {
-    attempt(async () => {
-      const { restored, note } = await commands.restoreNote(id, null);
-      toasts.notice(restored ? `Restored the note on ${note.subtaskId}.` : "That note is back already.");
-    });
-  }
+  const notes = $derived(plan.lostNotes);
 </script>
 
 {#if notes.length > 0}
@@ -19,16 +14,7 @@
       <strong class="bad">Another program erased {counted(notes.length, "note")}.</strong>
       <span class="muted">If you only switched branch, leave {notes.length > 1 ? "them" : "it"} be.</span>
     </p>
-    {#each notes.toReversed() as note (note.id)}
-      <div class="row">
-        <span class="mono muted">{note.tag} {note.subtaskId}</span>
-        <span class="grow clip" title={note.text}>{note.text}</span>
-        <button class="button small" onclick={() => restore(note)}>Restore</button>
-        <button class="button small" onclick={() => attempt(() => commands.dismissNote(note.id))}>
-          Dismiss
-        </button>
-      </div>
-    {/each}
+    <MissingNotes {plan} {notes} />
   </section>
 {/if}
 

@@ -1,22 +1,21 @@
 <script lang="ts">
-  import { onMount, tick, untrack } from "svelte";
+  import { tick, untrack } from "svelte";
 
   import {
     commands,
-    type Drafted,
     type LogDraft,
     type NotePreview,
     type NoteTarget,
     type PlanTask,
     type SessionSpot,
   } from "../api/bindings";
-  import { counted } from "../lib/format";
   import { MOD, useKeys } from "../lib/keys.svelte";
   import { coalesced } from "../lib/live.svelte";
   import { planHref, route } from "../lib/route.svelte";
-  import { toasts } from "../shell/toasts.svelte";
   import Drafting from "./Drafting.svelte";
-  import { Unsent } from "./unsent.svelte";
+  import { Sending } from "./sending.svelte";
+  import { unsent } from "./unsent.svelte";
+  import Versions from "./Versions.svelte";
 
   interface Props {
     target: NoteTarget;
@@ -27,64 +26,70 @@
     rows: PlanTask[];
     hrefOf: (key: string) => string;
     hasDescription: boolean;
+    /** Its task is no longer in the file. */
+    isGone: boolean;
   }
 
-  let { target, unsentKey, spot, rows, hrefOf, hasDescription }: Props = $props();
+  let { target, unsentKey, spot, rows, hrefOf, hasDescription, isGone }: Props = $props();
 
-  // The form is made anew for each key.
-  const note = untrack(() => Unsent.of(unsentKey));
   let field: HTMLTextAreaElement | undefined = $state();
-  let drafted: Drafted | undefined = $state.raw();
   let log: LogDraft | undefined = $state.raw();
   let preview: NotePreview | undefined = $state.raw();
-  let research = $state(false);
-  let isDrafting = $state(false);
 
+  const sending = $derived(Sending.of(unsentKey));
+  const note = $derived(unsent.get(unsentKey));
   const text = $derived(note.text);
-  const isBusy = $derived(isDrafting || note.isAppending);
-  const canSend = $derived(!isBusy && text.trim() !== "");
+  const isDrafting = $derived(sending.step === "reviewing" || sending.step === "drafting");
+  const isBusy = $derived(sending.step !== "typing" || !unsent.isLoaded);
+  const canSend = $derived(!isBusy && !isGone && text.trim() !== "");
 
-  const showPreview = coalesced(() =>
-    note.showingErrors(async () => void (preview = await commands.previewNote(note.text, note.typed))),
-  );
+  $effect(() => {
+    const shown = sending;
+    shown.isOnScreen = true;
+    return () => {
+      shown.isOnScreen = false;
+      if (shown.step === "reviewing") shown.cancelDraft();
+    };
+  });
+
+  // A preview that cannot be fetched is left out. Appending would say what is wrong.
+  const showPreview = coalesced(async () => {
+    preview = await commands.previewNote(note.text, note.typed).catch(() => undefined);
+  });
   $effect(() => {
     if (text !== "") untrack(showPreview);
   });
 
-  onMount(() => {
-    void note.showingErrors(async () => {
-      await note.load();
-      log = spot && (await commands.logDraft(spot, target.project, target.tag));
-      if (!log) return;
-      if (note.text === "") note.set(log.text);
-      await tick();
-      field?.closest("form")?.scrollIntoView({ block: "nearest" });
-    });
+  async function fillFromSession(): Promise<void> {
+    const key = unsentKey;
+    log = undefined;
+    if (!spot) return;
+    await unsent.save();
+    const fetched = await commands.logDraft(spot, target.project, target.tag);
+    if (key !== unsentKey) return;
+    log = fetched;
+    if (text === "" && sending.step === "typing") unsent.set(key, { ...note, text: log.text });
+    await tick();
+    field?.closest("form")?.scrollIntoView({ block: "nearest" });
+  }
+
+  $effect(() => {
+    const shown = sending;
+    untrack(fillFromSession).catch((thrown: unknown) => shown.fail(thrown));
+  });
+
+  /** The form whose draft has the focus, which goes back to the text when that ends. */
+  let drafting: Sending | undefined;
+  $effect(() => {
+    if (!isDrafting && drafting === sending) field?.focus();
+    drafting = isDrafting ? sending : undefined;
   });
 
   async function append(event: Event): Promise<void> {
     event.preventDefault();
-    const [to, origin] = [target, log?.origin ?? null];
-    if (!canSend || !(await note.append(to, origin))) {
-      // With the form gone, so is the place for its error.
-      if (!field?.isConnected && note.error !== "") toasts.error(note.error);
-      return;
-    }
-    drafted = undefined;
-    toasts.notice(`Appended to ${to.id}.`);
-    if (origin && route.params.from)
+    const [to, origin, own] = [target, log?.origin ?? null, sending];
+    if (canSend && (await own.append(to, origin)) && origin && own.isOnScreen)
       route.replace(planHref(to.project, "tasks", { tag: to.tag, task: to.id }));
-  }
-
-  function endDraft(outcome: Drafted | string): void {
-    isDrafting = false;
-    if (typeof outcome === "string") note.error = outcome;
-    else if (outcome.text === "") note.error = "The model's answer was empty. Your text is unchanged.";
-    else {
-      drafted = outcome;
-      note.set(outcome.text, note.typed ?? text);
-    }
-    field?.focus();
   }
 
   function onkeydown(event: KeyboardEvent): void {
@@ -103,7 +108,7 @@
 </script>
 
 <form aria-label="Append a note" onsubmit={append}>
-  <h3 class="heading">Append a note to {target.id}</h3>
+  <h3 class="heading">Append a note to {isGone ? `“${target.title}”` : target.id}</h3>
   {#if log}
     <p class="row wrap muted">
       Logging subtask {log.origin.subtaskIndex} of “{log.origin.sessionTitle}”. Pick any task, or a likely
@@ -121,40 +126,25 @@
       rows={Math.min(14, Math.max(3, text.split("\n").length + Math.floor(text.length / 90)))}
       readonly={isBusy}
       value={text}
-      oninput={(event) => note.set(event.currentTarget.value)}
+      oninput={(event) => unsent.set(unsentKey, { ...note, text: event.currentTarget.value })}
       {onkeydown}></textarea>
     <div class="row wrap">
-      <button
-        type="button"
-        class="button"
-        disabled={!canSend}
-        onclick={() => ([isDrafting, note.error] = [true, ""])}
-      >
+      <button type="button" class="button" disabled={!canSend} onclick={() => sending.review()}>
         Draft with AI…
       </button>
       <label class="row grow muted">
-        <input type="checkbox" bind:checked={research} disabled={isBusy} /> Research
+        <input type="checkbox" bind:checked={sending.research} disabled={isBusy} /> Research
       </label>
       <button class="button primary append" disabled={!canSend}>
-        {note.isAppending ? "Appending…" : "Append"} <span class="mono">{MOD} ↵</span>
+        {sending.step === "appending" ? "Appending…" : "Append"} <span class="mono">{MOD} ↵</span>
       </button>
     </div>
   </div>
-  {#if note.error !== ""}<p class="bad" role="alert">{note.error}</p>{/if}
-  {#if note.typed !== null}
-    <p class="muted">
-      Drafted by {drafted
-        ? `${drafted.telemetry.modelUsed}, with ${counted(drafted.telemetry.totalTokens, "token")}`
-        : "a model"}. Edit it, or
-      <button type="button" class="link" disabled={isBusy} onclick={() => note.set(note.typed ?? text, null)}>
-        go back to your own text
-      </button>.
-      {drafted?.warnings.join(" ")}
-    </p>
-  {/if}
+  {#if sending.error !== ""}<p class="bad" role="alert">{sending.error}</p>{/if}
+  <Versions {unsentKey} drafted={sending.drafted} disabled={isBusy} />
   {#if isDrafting}
-    <Drafting {target} request={text} {research} onend={endDraft} />
-  {:else if preview && text.trim() !== ""}
+    {#key sending}<Drafting {target} request={text} {sending} />{/key}
+  {:else if preview && !isGone && text.trim() !== ""}
     <h3 class="heading">What changes in tasks.json</h3>
     <div class="preview card mono" role="group" aria-label="What changes">
       <pre class="good">{preview.block.replace(/^/gm, "+ ")}</pre>

@@ -1,11 +1,13 @@
 <script lang="ts">
   import { commands, type Plan } from "../api/bindings";
-  import { touchesPlan } from "../api/changes.svelte";
+  import { onChange, touchesPlan } from "../api/changes.svelte";
   import Pending from "../components/Pending.svelte";
   import { Live } from "../lib/live.svelte";
   import { planHref, PLANS_HREF } from "../lib/route.svelte";
   import PlanTabs from "./PlanTabs.svelte";
   import RemovePlan from "./RemovePlan.svelte";
+  import StrayTexts from "./StrayTexts.svelte";
+  import { unsent } from "./unsent.svelte";
 
   let { project, tag }: { project: string; tag: string | null } = $props();
 
@@ -19,12 +21,22 @@
   }
 
   const plan = new Live(fetch, (change) => touchesPlan(change, project));
+
+  unsent.sync();
+  onChange(() => unsent.sync());
 </script>
 
 {#if plan.value}
   <PlanTabs plan={plan.value} error={plan.error} />
 {:else}
-  {#if plan.error}<div class="row"><RemovePlan {project} /></div>{/if}
+  {#if plan.error}
+    <div class="row">
+      <span class="grow">
+        {#if plan.error.code !== "TAG_NOT_FOUND"}<StrayTexts {project} />{/if}
+      </span>
+      <RemovePlan {project} />
+    </div>
+  {/if}
   <Pending
     error={plan.error}
     retry={plan.reload}

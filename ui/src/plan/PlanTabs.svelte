@@ -3,7 +3,7 @@
   import ArrowLeft from "@lucide/svelte/icons/arrow-left";
   import { untrack } from "svelte";
 
-  import type { ApiError, Plan, PlanTask } from "../api/bindings";
+  import { type ApiError, commands, type Plan, type PlanTask } from "../api/bindings";
   import Notice from "../components/Notice.svelte";
   import Problems from "../components/Problems.svelte";
   import Select from "../components/Select.svelte";
@@ -11,13 +11,18 @@
   import { useKeys } from "../lib/keys.svelte";
   import { projectName } from "../lib/overview";
   import { PLAN_TABS, planHref, PLANS_HREF, type PlanTab, route } from "../lib/route.svelte";
+  import { attempt } from "../shell/toasts.svelte";
+  import DismissedNotes from "./DismissedNotes.svelte";
   import LostNotes from "./LostNotes.svelte";
   import NoteFeed from "./NoteFeed.svelte";
   import PlanBoard from "./PlanBoard.svelte";
   import RemovePlan from "./RemovePlan.svelte";
   import { share, withDescendants } from "./rows";
+  import { Selection } from "./selection.svelte";
+  import StrayTexts from "./StrayTexts.svelte";
   import TaskDetail from "./TaskDetail.svelte";
   import Tree from "./Tree.svelte";
+  import { giveTo, placed } from "./unsent.svelte";
 
   /** `error` says why the plan could not be fetched again. */
   let { plan, error }: { plan: Plan; error: ApiError | undefined } = $props();
@@ -34,9 +39,41 @@
   // Fixed at the start, so that the task being written about does not change with the file.
   const opening = untrack(() => plan.next ?? plan.tasks[0]?.key);
   const wanted = $derived(route.params.task ?? (tab === "tasks" ? opening : undefined));
-  /** One that leaves the file stays on screen, with whatever was typed for it. */
-  const last: { shown?: PlanTask } = {};
-  const selected = $derived((last.shown = [...rows, last.shown].find((task) => task?.key === wanted)));
+  const texts = $derived(placed(plan.project, plan));
+  const spot = $derived.by(() => {
+    const [sessionId, subtaskIndex] = [route.params.from, route.number("subtask")];
+    return sessionId !== undefined && subtaskIndex !== undefined ? { sessionId, subtaskIndex } : undefined;
+  });
+
+  const selection = new Selection(() => ({ plan, wanted, isLogging: spot !== undefined }));
+  const shown = $derived(selection.shown);
+  const selected = $derived(shown?.task);
+
+  // The address follows a renumbered task, or the row that now has its old id could not be opened.
+  $effect(() => {
+    if (selected && selected.key !== wanted && rows.includes(selected)) route.replace(hrefOf(selected.key));
+  });
+
+  // Version 0.1.0 kept text under an id alone. It is tied to the task that has that id when it is first seen.
+  $effect(() => {
+    for (const { key, address } of texts) {
+      const task = rows.find(({ id }) => id === address.id);
+      if (task && address.title === undefined && address.tag === plan.tag)
+        untrack(() => giveTo(plan, task, key));
+    }
+  });
+
+  function moveText(key: string, to: PlanTask): void {
+    giveTo(plan, to, key);
+    selection.forget();
+    route.go(planHref(plan.project, "tasks", { tag: plan.tag, task: to.key }));
+  }
+
+  function noticePick(event: MouseEvent): void {
+    const link = event.target instanceof Element ? event.target.closest("a") : null;
+    if (wanted !== undefined && link?.getAttribute("href") === hrefOf(wanted)) selection.forget();
+  }
+
   const href = (changes: Record<string, string | undefined>, to: PlanTab = tab): string =>
     planHref(plan.project, to, { ...route.params, ...changes });
   const hrefOf = (task: string): string => href({ task });
@@ -46,6 +83,8 @@
   });
 </script>
 
+<svelte:document onclick={noticePick} />
+
 <header class="screen-header">
   <div class="row">
     <a class="back" href={PLANS_HREF} aria-label="Back to the projects"><ArrowLeft size={17} /></a>
@@ -53,7 +92,10 @@
     <Select
       label="Tag"
       value={plan.tag}
-      options={plan.tags.map((tag) => [tag, tag])}
+      options={plan.tags.map((tag) => [
+        tag,
+        tag !== plan.tag && texts.some(({ address }) => address.tag === tag) ? `${tag} (unsent text)` : tag,
+      ])}
       onchange={(tag) => route.go(href({ tag, task: undefined, parent: undefined }))}
     />
     <span class="progress grow clip muted">
@@ -62,13 +104,24 @@
           {plan.next}
         </a>{/if}
     </span>
-    <RemovePlan project={plan.project} />
+    {#if plan.watched}
+      <RemovePlan project={plan.project} />
+    {:else}
+      <button
+        class="button"
+        title="You stopped watching this project, so changes to it are not shown"
+        onclick={() => attempt(() => commands.watchPlan(plan.project))}
+      >
+        Watch again
+      </button>
+    {/if}
   </div>
   <Problems
     problems={error ? [{ path: plan.project, message: error.message }] : plan.problems}
     folder={plan.project}
   />
-  <LostNotes notes={plan.lostNotes} />
+  <LostNotes {plan} />
+  <StrayTexts project={plan.project} {plan} onmove={moveText} />
   <Tabs
     label="Plan"
     tabs={PLAN_TABS.map((name) => ({ name: NAMES[name], href: href({}, name), isCurrent: name === tab }))}
@@ -84,8 +137,14 @@
   <div class="split">
     <div class="main">
       {#if tab === "tasks"}
-        <Tree {plan} {selected} {hrefOf} />
+        <Tree
+          {plan}
+          selected={rows.find((task) => task === selected)}
+          {hrefOf}
+          withText={texts.flatMap(({ task }) => task ?? [])}
+        />
       {:else if tab === "notes"}
+        <DismissedNotes {plan} />
         <NoteFeed {rows} {hrefOf} />
       {:else}
         {#key route.params.parent}
@@ -100,10 +159,13 @@
         {/key}
       {/if}
     </div>
-    {#if selected}
+    {#if shown}
+      <!-- Text that is logged from a session follows the person from task to task. -->
       <TaskDetail
         {plan}
-        task={selected}
+        task={shown.task}
+        unsentKey={spot ? JSON.stringify(spot) : shown.unsentKey}
+        {spot}
         {rows}
         {hrefOf}
         closeHref={tab === "tasks" ? undefined : href({ task: undefined })}

@@ -1,11 +1,10 @@
 <script lang="ts">
   import X from "@lucide/svelte/icons/x";
 
-  import type { Plan, PlanTask } from "../api/bindings";
+  import type { Plan, PlanTask, SessionSpot } from "../api/bindings";
   import StateIcon from "../board/StateIcon.svelte";
-  import Markdown from "../components/Markdown.svelte";
+  import Typed from "../components/Typed.svelte";
   import { dotted } from "../lib/format";
-  import { route } from "../lib/route.svelte";
   import Entry from "./Entry.svelte";
   import NoteForm from "./NoteForm.svelte";
   import { planState } from "./rows";
@@ -16,21 +15,18 @@
     rows: PlanTask[];
     hrefOf: (key: string) => string;
     closeHref: string | undefined;
+    unsentKey: string;
+    spot: SessionSpot | undefined;
   }
 
-  let { plan, task, rows, hrefOf, closeHref }: Props = $props();
+  let { plan, task, rows, hrefOf, closeHref, unsentKey, spot }: Props = $props();
 
   let form: NoteForm | undefined = $state();
 
-  const target = $derived({ project: plan.project, tag: plan.tag, id: task.id });
+  const target = $derived({ project: plan.project, tag: plan.tag, id: task.id, title: task.title });
+  const isGone = $derived(!rows.includes(task));
   const [opening, ...rest] = $derived(task.thread);
   const notes = $derived(opening?.timestamp === null ? rest : task.thread);
-  const spot = $derived.by(() => {
-    const [sessionId, subtaskIndex] = [route.params.from, route.number("subtask")];
-    return sessionId !== undefined && subtaskIndex !== undefined ? { sessionId, subtaskIndex } : undefined;
-  });
-  // Text that is logged from a session follows the person from task to task.
-  const unsentKey = $derived(JSON.stringify(spot ?? target));
 </script>
 
 <aside aria-label="Task">
@@ -62,12 +58,12 @@
       {/each}
     </p>
   </div>
-  {#if !rows.includes(task)}<p class="bad">This task is no longer in the file.</p>{/if}
-  {#if task.description !== ""}<div><Markdown text={task.description} lines={8} /></div>{/if}
+  {#if isGone}<p class="bad">This task is no longer in the file.</p>{/if}
+  {#if task.description !== ""}<div><Typed text={task.description} lines={8} /></div>{/if}
   {#each [["Details", opening?.timestamp === null ? opening.text : ""], ["Test strategy", task.testStrategy]] as [name, text] (name)}
     {#if text}<section>
         <h3 class="heading">{name}</h3>
-        <div><Markdown {text} lines={6} /></div>
+        <div><Typed {text} lines={6} /></div>
       </section>{/if}
   {/each}
   {#if notes.length > 0}
@@ -76,15 +72,16 @@
       {#each notes as entry, at (at)}<Entry {entry} />{/each}
     </section>
   {/if}
-  {#key unsentKey}<NoteForm
-      bind:this={form}
-      {target}
-      {unsentKey}
-      {spot}
-      {rows}
-      {hrefOf}
-      hasDescription={task.description !== ""}
-    />{/key}
+  <NoteForm
+    bind:this={form}
+    {target}
+    {unsentKey}
+    {spot}
+    {rows}
+    {hrefOf}
+    {isGone}
+    hasDescription={task.description !== ""}
+  />
 </aside>
 
 <style>

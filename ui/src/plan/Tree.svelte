@@ -1,6 +1,7 @@
 <script lang="ts">
   import ChevronDown from "@lucide/svelte/icons/chevron-down";
   import ChevronRight from "@lucide/svelte/icons/chevron-right";
+  import PenLine from "@lucide/svelte/icons/pen-line";
   import { untrack } from "svelte";
   import { SvelteSet } from "svelte/reactivity";
 
@@ -10,11 +11,15 @@
   import { counted } from "../lib/format";
   import { noteCount, planState, withDescendants } from "./rows";
 
-  let {
-    plan,
-    selected,
-    hrefOf,
-  }: { plan: Plan; selected: PlanTask | undefined; hrefOf: (key: string) => string } = $props();
+  interface Props {
+    plan: Plan;
+    selected: PlanTask | undefined;
+    hrefOf: (key: string) => string;
+    /** The tasks that have unsent text. */
+    withText: PlanTask[];
+  }
+
+  let { plan, selected, hrefOf, withText }: Props = $props();
 
   const ROW_HEIGHT = 32;
 
@@ -90,6 +95,11 @@
             <StateIcon state={planState(task)} />
             <span class="id mono muted clip">{task.id.length > 8 ? task.id.split(".").at(-1) : task.id}</span>
             <span class={["title grow clip", { muted: task.state === "deleted" }]}>{task.title}</span>
+            {#if (isOpen ? [task] : withDescendants([task])).some((row) => withText.includes(row))}
+              <span class="row link" role="img" aria-label="Has unsent text" title="Has unsent text">
+                <PenLine size={13} />
+              </span>
+            {/if}
             <span class={["remark clip", task.id === plan.next ? "link" : "muted"]}>{remark(task)}</span>
             {#if depth === 0}
               {#if task.priority !== null && task.priority !== "medium"}<span class="chip" title="Priority">
@@ -99,9 +109,13 @@
                   ◇{task.complexity}
                 </span>{/if}
             {/if}
-            {#if counting.length > 0}
-              <span class="count mono muted">
-                {counting.filter(({ state }) => state === "completed").length}/{counting.length}
+            {#if counting.length > 0 && task.state !== "deleted"}
+              <span
+                class="count mono muted"
+                title="Subtasks done. Those of a task that is done all count as done"
+              >
+                {counting.filter(({ state }) => [state, task.state].includes("completed"))
+                  .length}/{counting.length}
               </span>
             {/if}
           </a>

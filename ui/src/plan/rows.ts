@@ -14,12 +14,12 @@ export function noteCount(task: PlanTask): number {
   return new Set(task.thread.flatMap((entry) => entry.timestamp ?? [])).size;
 }
 
-/** By subtasks, where there are any. */
+/** By tasks. Subtasks are named too, while some are left to do. */
 export function share({ tasks, tasksDone, subtasks, subtasksDone }: PlanProgress): {
   done: number;
   total: number;
   words: string;
 } {
-  const [done, total, noun] = subtasks > 0 ? [subtasksDone, subtasks, "subtask"] : [tasksDone, tasks, "task"];
-  return { done, total, words: `${done} of ${counted(total, noun)} done` };
+  const more = subtasksDone < subtasks ? ` and ${subtasksDone} of ${counted(subtasks, "subtask")}` : "";
+  return { done: tasksDone, total: tasks, words: `${tasksDone} of ${counted(tasks, "task")}${more} done` };
 }

@@ -1,63 +1,139 @@
-import { commands, type NoteOrigin, type NoteTarget } from "../api/bindings";
-import { asApiError } from "../api/transport";
+/** The text of notes that have not been sent. The core keeps it, so that it outlives the form and the app. */
+import { commands, type Plan, type PlanTask } from "../api/bindings";
 import { coalesced } from "../lib/live.svelte";
+import { findAgain, identities, type Identity } from "./identity";
 
-interface Kept {
+export interface Version {
   text: string;
+  /** What the person asked for, if a model wrote the text. */
   typed: string | null;
 }
 
-/** Those with an append under way, which goes on when the person looks at another task. */
-const busy: Record<string, Unsent | undefined> = {};
+export interface Unsent extends Version {
+  /** The versions that a draft, or going back from one, took out of the form. The latest comes last. */
+  others: Version[];
+}
 
-/** A note's text until it is sent. The core keeps it, so that it outlives the form and the app. */
-export class Unsent {
-  text = $state("");
-  /** What the person typed, once a model has replaced it. */
-  typed: string | null = $state(null);
-  isAppending = $state(false);
-  error = $state("");
+/** What a key says, as JSON, of the task that the text was typed for. */
+export interface Address extends Identity {
+  project: string;
+  tag: string;
+}
 
-  private constructor(readonly key: string) {}
+/** Until the core has it, a change is kept in the browser under this and its key. */
+const WAITING = "unsent:";
 
-  static of(key: string): Unsent {
-    return busy[key] ?? new Unsent(key);
+function parse<T>(json: string | undefined): Partial<T> {
+  try {
+    return (JSON.parse(json ?? "") as Partial<T> | null) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+class UnsentNotes {
+  /** Each as JSON, by its key. An empty one is none. */
+  #saved: Record<string, string | undefined> = $state.raw({});
+  #waiting: Record<string, string> = $state.raw({});
+  #saving: Promise<void> = Promise.resolve();
+  isLoaded = $state(false);
+
+  constructor() {
+    const left = Object.keys(localStorage).filter((name) => name.startsWith(WAITING));
+    this.#waiting = Object.fromEntries(
+      left.map((name) => [name.slice(WAITING.length), localStorage.getItem(name) ?? ""]),
+    );
+    // Another tab has handed its change to the core, or another window may have.
+    addEventListener("storage", (event) => event.newValue === null && this.sync());
+    addEventListener("focus", () => this.sync());
   }
 
-  async showingErrors(work: () => Promise<void>): Promise<void> {
-    await work().catch((thrown: unknown) => (this.error = asApiError(thrown).message));
-  }
-
-  async load(): Promise<void> {
-    const kept = busy[this.key] ? null : await commands.unsentText(this.key);
-    if (kept !== null && this.text === "")
-      ({ text: this.text, typed: this.typed } = JSON.parse(kept) as Kept);
-  }
-
-  set(text: string, typed: string | null = this.typed): void {
-    [this.text, this.typed] = [text, typed];
-    this.#keepSoon();
-  }
-
-  /** Returns whether it was written. The text stays if it was not. */
-  async append(target: NoteTarget, origin: NoteOrigin | null): Promise<boolean> {
-    [this.isAppending, this.error, busy[this.key]] = [true, "", this];
-    await this.showingErrors(async () => {
-      await commands.appendNote(target, this.text, this.typed, origin);
-      this.set("", null);
-      await this.#keep();
-    });
-    [this.isAppending, busy[this.key]] = [false, undefined];
-    return this.text === "";
-  }
-
-  async #keep(): Promise<void> {
-    const kept: Kept = { text: this.text, typed: this.typed };
-    await commands.keepUnsentText(
-      this.key,
-      kept.text === "" && kept.typed === null ? "" : JSON.stringify(kept),
+  /** Those that have text. */
+  get keys(): string[] {
+    return Object.keys({ ...this.#saved, ...this.#waiting }).filter(
+      (key) => this.get(key).text.trim() !== "",
     );
   }
 
-  #keepSoon = coalesced(() => this.showingErrors(() => this.#keep()));
+  get(key: string): Unsent {
+    const { text = "", typed = null, others } = parse<Unsent>(this.#waiting[key] ?? this.#saved[key]);
+    return { text, typed, others: others ?? (typed === null ? [] : [{ text: typed, typed: null }]) };
+  }
+
+  set(key: string, unsent: Unsent | null): void {
+    const json = unsent && (unsent.text !== "" || unsent.others.length > 0) ? JSON.stringify(unsent) : "";
+    this.#waiting = { ...this.#waiting, [key]: json };
+    this.sync();
+    localStorage.setItem(WAITING + key, json);
+  }
+
+  /** Puts another version in the form, and keeps the one that was there. */
+  replace(key: string, version: Version): void {
+    const { text, typed, others } = this.get(key);
+    const kept = [...others, { text, typed }].filter(
+      (other) => other.text !== version.text && other.text.trim() !== "",
+    );
+    this.set(key, { ...version, others: kept });
+  }
+
+  /** Text that is there already stays in front. */
+  move(from: string, to: string): void {
+    const [moved, there] = [this.get(from), this.get(to)];
+    const text = [there.text, moved.text].filter((part) => part !== "").join("\n\n");
+    this.set(to, { ...moved, text, others: [...there.others, ...moved.others] });
+    this.set(from, null);
+  }
+
+  /** Hands the waiting changes to the core, and fetches what it has. One runs at a time, so that none is overtaken. */
+  save(): Promise<void> {
+    const run = async (): Promise<void> => {
+      for (const [key, json] of Object.entries(this.#waiting)) {
+        await commands.keepUnsentText(key, json);
+        this.#saved = { ...this.#saved, [key]: json };
+        if (this.#waiting[key] !== json) continue;
+        this.#waiting = Object.fromEntries(Object.entries(this.#waiting).filter(([other]) => other !== key));
+        localStorage.removeItem(WAITING + key);
+      }
+      this.#saved = await commands.unsentTexts();
+      this.isLoaded = true;
+    };
+    return (this.#saving = this.#saving.then(run, run));
+  }
+
+  /** After a failure the changes go on waiting, and the status bar says that the server is away. */
+  readonly sync = coalesced(() => this.save().catch(() => undefined));
+}
+
+export const unsent = new UnsentNotes();
+
+export function keyOf({ project, tag }: Plan, { id, title, parentTitle }: Identity): string {
+  return JSON.stringify({ project, tag, id, title, parentTitle } satisfies Address);
+}
+
+export interface Placed {
+  key: string;
+  address: Partial<Address>;
+  /** Missing if it is in another tag, or no longer certain. */
+  task?: PlanTask;
+}
+
+/** A project's unsent texts, each with its task in `plan`. */
+export function placed(project: string, plan: Plan | undefined): Placed[] {
+  const all = identities(plan?.tasks ?? []);
+  const own = unsent.keys.map((key) => ({ key, address: parse<Address>(key) }));
+  return own
+    .filter(({ address }) => address.project === project)
+    .map(({ key, address }) => {
+      const { tag, id = "", title, parentTitle = null } = address;
+      const task =
+        tag === plan?.tag && title !== undefined ? findAgain(all, { id, title, parentTitle }) : undefined;
+      return { key, address, task };
+    });
+}
+
+/** Moves the text under `key` to a task's form. */
+export function giveTo(plan: Plan, task: PlanTask, key: string): void {
+  const identity = identities(plan.tasks).find(([other]) => other === task)?.[1];
+  const own = placed(plan.project, plan).find((text) => text.task === task);
+  if (identity) unsent.move(key, own?.key ?? keyOf(plan, identity));
 }

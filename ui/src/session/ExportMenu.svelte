@@ -15,20 +15,24 @@
   ];
 
   let open = $state(false);
-  const title = $derived(subtask === undefined ? "Export this session" : `Export subtask ${subtask}`);
+  /** What the dialog was opened for. Under Follow, `subtask` moves on meanwhile. */
+  let chosen: number | undefined = $state();
+  const titleOf = (index?: number): string =>
+    index === undefined ? "Export this session" : `Export subtask ${index}`;
+  const title = $derived(titleOf(subtask));
 
   export function show(): void {
-    open = true;
+    [chosen, open] = [subtask, true];
   }
 
   async function save(format: ExportFormat): Promise<void> {
     open = false;
     if (isDesktop) {
-      const file = await commands.saveExport(id, { format, subtask });
+      const file = await commands.saveExport(id, { format, subtask: chosen });
       if (file !== null) toasts.notice(`Saved ${file}`);
       return;
     }
-    const { content, fileName, mediaType } = await commands.exportSession(id, { format, subtask });
+    const { content, fileName, mediaType } = await commands.exportSession(id, { format, subtask: chosen });
     const href = URL.createObjectURL(new Blob([content], { type: mediaType }));
     Object.assign(document.createElement("a"), { href, download: fileName }).click();
     URL.revokeObjectURL(href);
@@ -41,7 +45,7 @@
   <button class="icon row muted" aria-label={title} {title} onclick={show}><Download size={14} /></button>
 {/if}
 
-<Dialog {title} bind:open>
+<Dialog title={titleOf(chosen)} bind:open>
   {#each FORMATS as [format, name, purpose] (format)}
     <button class="format card" onclick={() => attempt(() => save(format))}>
       <strong>{name}</strong> <span class="muted">{purpose}</span>

@@ -9,7 +9,6 @@
   import type VirtualList from "../components/VirtualList.svelte";
   import { KIND_NAMES, number } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
-  import { plainText } from "../lib/markdown";
   import { route, sessionHref } from "../lib/route.svelte";
   import ExportMenu from "./ExportMenu.svelte";
   import MessageList from "./messages/MessageList.svelte";
@@ -81,7 +80,7 @@
 {#if current && total > 0}
   <div class="bar row" role="toolbar" aria-label="Current subtask" data-kind={current.kind}>
     <span class="kind">#{current.subtaskIndex} {KIND_NAMES[current.kind]}</span>
-    <span class="grow clip muted">{plainText(current.prompt)}</span>
+    <span class="grow clip muted">{current.prompt.slice(0, 1200)}</span>
     <ExportMenu id={session.id} subtask={current.subtaskIndex} />
     <button
       class="button small"

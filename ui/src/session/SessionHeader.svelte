@@ -49,7 +49,7 @@
     <span class="grow"></span>
     {#each session.lists as { listId, title, stats, taskCount } (listId)}
       <a class="button" href={boardHref(listId)} {title}>
-        <SquareKanban size={14} /> Board {stats.completed}/{taskCount}
+        <SquareKanban size={14} /> Board {taskCount > 0 ? `${stats.completed}/${taskCount}` : ""}
       </a>
     {/each}
     <ExportMenu bind:this={exportMenu} id={session.id} />

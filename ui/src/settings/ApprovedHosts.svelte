@@ -10,9 +10,7 @@
 {#if hosts.value?.length}
   <section>
     <h2 class="heading">Trusted model hosts</h2>
-    <p class="muted">
-      A project's config may send your keys to these, besides each vendor's own host and this machine.
-    </p>
+    <p class="muted">A project's config may send your keys to these, besides each vendor's own host.</p>
     <ul class="card rows" aria-label="Trusted model hosts">
       {#each hosts.value as host (host)}
         <li class="row">

@@ -3,6 +3,7 @@
   import Dialog from "../components/Dialog.svelte";
   import Problems from "../components/Problems.svelte";
   import { counted, dotted } from "../lib/format";
+  import { toasts } from "../shell/toasts.svelte";
 
   let { folder }: { folder: Folder } = $props();
 
@@ -13,6 +14,11 @@
       folder.listCount > 0 && counted(folder.listCount, "list"),
     ),
   );
+
+  async function remove(): Promise<void> {
+    const hooks = await commands.removeFolder(folder.path);
+    if (hooks !== null) toasts.lasting(hooks);
+  }
 </script>
 
 <li>
@@ -29,13 +35,13 @@
   <Problems problems={folder.problems} folder={folder.path} />
   <Dialog
     title="Remove this folder?"
-    confirm={{ yes: "Remove folder", no: "Keep", run: () => commands.removeFolder(folder.path) }}
+    confirm={{ yes: "Remove folder", no: "Keep", run: remove }}
     bind:open={confirming}
   >
     <p class="path">{folder.path}</p>
     <p class="muted">
       Yardlight stops watching it and forgets what it read there. The three parts of a Claude folder go
-      together. The files are not touched.
+      together, and Yardlight's hooks are taken out of its settings. No other file is touched.
     </p>
   </Dialog>
 </li>

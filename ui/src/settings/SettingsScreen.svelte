@@ -11,6 +11,7 @@
   import ApprovedHosts from "./ApprovedHosts.svelte";
   import ClaudeSetups from "./ClaudeSetups.svelte";
   import DesktopOptions from "./DesktopOptions.svelte";
+  import EditorChoice from "./EditorChoice.svelte";
   import FolderRow from "./FolderRow.svelte";
 
   let { status }: { status: Status } = $props();
@@ -44,6 +45,7 @@
     <section>
       <h2 class="heading">Claude Code</h2>
       <ClaudeSetups />
+      <EditorChoice />
     </section>
     <ApprovedHosts />
     <section>

@@ -10,7 +10,7 @@ export const dialogs = $state({ path: false, keys: false, search: false });
 /** Opens what was recognised, and returns why the rest was not. */
 export async function tryPaths(paths: string[], stayInDemo = false): Promise<string[]> {
   if (paths.length === 0) return [];
-  const { sessionIds, listIds, projects, errors, place } = await commands.openPaths(paths);
+  const { sessionIds, listIds, projects, errors, problems, place } = await commands.openPaths(paths);
   // The demo forgets everything, and a person's own folder should be remembered.
   if (place && !stayInDemo && (await commands.status()).demo) {
     await commands.setDemo(false);
@@ -27,6 +27,7 @@ export async function tryPaths(paths: string[], stayInDemo = false): Promise<str
         `Opened ${new Intl.ListFormat("en-GB").format(counts) || "the folder, which is empty so far"}.`,
       );
   }
+  for (const { path, message } of place ? problems : []) toasts.lasting(`${path}: ${message}`);
   return errors.map((error) => error.message);
 }
 

@@ -17,6 +17,11 @@ class Toasts {
     setTimeout(() => this.dismiss(toast), NOTICE_MS);
   }
 
+  /** Stays until it is dismissed. */
+  lasting(text: string): void {
+    this.#add({ text, isError: false });
+  }
+
   /** An error stays until it is dismissed: it may take a while to read. */
   error(text: string): void {
     this.#add({ text, isError: true });

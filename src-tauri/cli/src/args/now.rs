@@ -7,6 +7,12 @@ pub struct Now {
     /// Take an item off first: a session or a list by its id, or anything else by its key in --json
     #[arg(long, value_name = "ID")]
     pub dismiss: Vec<String>,
+    /// Put a dismissed item back first
+    #[arg(long, value_name = "ID")]
+    pub restore: Vec<String>,
+    /// List what was seen or dismissed, in place of the rest
+    #[arg(long)]
+    pub dismissed: bool,
 }
 
 #[derive(clap::Args)]

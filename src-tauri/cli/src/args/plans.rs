@@ -47,9 +47,12 @@ pub enum Notes {
     Restore {
         /// The note's, from `notes list`
         id: String,
-        /// The task to put it on, if its own is gone
+        /// The task to put it on, if its own is gone or not certain
         #[arg(long, value_name = "ID")]
         to: Option<String>,
+        /// That task's tag, if it is not the note's own
+        #[arg(long, requires = "to")]
+        tag: Option<String>,
     },
     /// Accept a note's loss, and stop warning of it
     Dismiss {

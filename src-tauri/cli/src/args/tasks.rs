@@ -66,7 +66,7 @@ pub enum TasksCommand {
         #[arg(long)]
         agent: String,
         /// The folder with the task files, if it is not Claude Code's own
-        #[arg(long, alias = "watch-path", value_name = "FOLDER")]
+        #[arg(long, value_name = "FOLDER")]
         path: Option<String>,
     },
     /// Undo `register`. The list's history stays

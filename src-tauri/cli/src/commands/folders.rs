@@ -21,9 +21,9 @@ pub fn open(app: &Yardlight, paths: Vec<String>) -> Result<Opened> {
 
 pub fn sync(app: &Yardlight, paths: Vec<String>, output: Output) -> Result<()> {
     let has_paths = !paths.is_empty();
-    let Opened { session_ids: opened, list_ids, projects, .. } = open(app, paths)?;
+    let Opened { session_ids: opened, list_ids, projects, problems, .. } = open(app, paths)?;
     let report = catch_up(app)?;
-    let problems = app.problems()?;
+    let problems = [problems, app.problems()?].concat();
     let total = app.sessions(SessionQuery { limit: Some(0), ..SessionQuery::default() })?.total_count;
     let reply = json!({
         "read": report.read, "unchanged": report.unchanged, "removed": report.removed,

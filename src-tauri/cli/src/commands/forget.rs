@@ -16,7 +16,9 @@ pub fn run(app: &Yardlight, id: String, recursive: bool, output: Output) -> Resu
         };
         let lost = listed(&[(report.sessions as usize, "session"), (report.lists as usize, "list")]);
         let lost = lost.map(|lost| format!(" Forgot {lost}.")).unwrap_or_default();
-        format!("No longer reading {folders}.{lost} No file is touched.")
+        let files =
+            if report.hooks.is_empty() { "No file is touched.".into() } else { report.hooks.join(" ") };
+        format!("No longer reading {folders}.{lost} {files}")
     })
 }
 

@@ -1,6 +1,6 @@
 use yardlight_core::{
     Result, Yardlight,
-    api::{Collision, Now, ReadyTask, board_key},
+    api::{Collision, Dismissed, Now, ReadyTask, board_key},
     model::{SessionState, State, TaskList, Timestamp},
     text::{counted, last_segment, one_line, span},
 };
@@ -16,7 +16,28 @@ pub fn run(app: &Yardlight, args: args::now::Now, output: Output) -> Result<()> 
     if !args.dismiss.is_empty() {
         app.dismiss(args.dismiss, true)?;
     }
-    output.show(&app.now()?, describe)
+    if !args.restore.is_empty() {
+        app.dismiss(args.restore, false)?;
+    }
+    output.show(&app.now()?, if args.dismissed { list_dismissed } else { describe })
+}
+
+fn list_dismissed(now: &Now) -> String {
+    let row = |item: &Dismissed| {
+        [
+            item.kind.clone(),
+            project_name(item.project.as_deref()),
+            item.key.clone(),
+            one_line(&item.title, 70),
+        ]
+    };
+    match now.dismissed.is_empty() {
+        true => "Nothing is dismissed.".into(),
+        false => {
+            table(["WAS", "PROJECT", "ID", "TITLE"], now.dismissed.iter().map(row))
+                + "\n\n`yardlight now --restore ID` puts one back."
+        }
+    }
 }
 
 fn describe(now: &Now) -> String {

@@ -6,7 +6,7 @@ use serde_json::json;
 use yardlight_core::{
     Error, Result, Yardlight,
     api::{UpdateData, UpdateSubtask},
-    model::{Note, Plan, PlanProgress, PlanSummary, PlanTask, TaskStatus},
+    model::{Note, Plan, PlanProgress, PlanSummary, PlanTask, TaskChoice, TaskStatus},
     text::{counted, last_segment, one_line},
 };
 
@@ -25,7 +25,11 @@ fn progress(PlanProgress { tasks, tasks_done, subtasks, subtasks_done }: PlanPro
 }
 
 pub fn plan(app: &Yardlight, args: args::Plan, output: Output) -> Result<()> {
-    output.show(&app.plan(args.project.unwrap_or_else(|| app.usual_project()), args.tag)?, describe)
+    let plan = app.plan(args.project.unwrap_or_else(|| app.usual_project()), args.tag)?;
+    if !plan.watched {
+        app.watch_plan(plan.project.clone())?;
+    }
+    output.show(&Plan { watched: true, ..plan }, describe)
 }
 
 fn describe(plan: &Plan) -> String {
@@ -111,6 +115,7 @@ pub fn update_subtask(app: &Yardlight, args: args::UpdateSubtask, output: Output
         file: args.file,
         research: Some(args.research),
         verbatim: Some(args.verbatim),
+        ..UpdateSubtask::default()
     })?;
     let UpdateData { message, subtask_id, tag_info, telemetry_data, note_id, warnings, .. } = &reply.data;
     warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
@@ -158,11 +163,14 @@ pub fn notes(app: &Yardlight, command: args::Notes, output: Output) -> Result<()
                 }
             })
         }
-        args::Notes::Restore { id, to } => {
-            let done = app.restore_note(id, to)?;
+        args::Notes::Restore { id, to, tag } => {
+            let done = app.restore_note(id, to.map(|id| TaskChoice { id, tag, title: None }))?;
             output.show(&json!({ "success": true, "restored": done.restored, "note": done.note }), |_| {
                 match done.restored {
-                    true => format!("Put the note back on {} in {}.", done.note.subtask_id, done.note.file),
+                    true => format!(
+                        "Put the note back on {} {:?} in {}.",
+                        done.note.subtask_id, done.note.title, done.note.file
+                    ),
                     false => format!("The note is in {} already.", done.note.file),
                 }
             })
@@ -189,7 +197,7 @@ pub fn hosts(app: &Yardlight, command: args::Hosts, output: Output) -> Result<()
     let hosts = app.approved_hosts()?;
     let listed: String = hosts.iter().map(|host| format!("\n  {host}")).collect();
     output.show(&json!({ "hosts": hosts }), |_| match hosts.is_empty() {
-        true => "Keys go only to each vendor's own host, and to this machine.".into(),
-        false => format!("Besides each vendor's own host and this machine, keys may go to:{listed}"),
+        true => "A vendor's key goes only to that vendor's own host.".into(),
+        false => format!("Besides each vendor's own host, keys may go to:{listed}"),
     })
 }

@@ -1,11 +1,7 @@
 //! What the UI needs in a browser: the desktop's commands and events, over HTTP.
 
 use axum::{
-    Json,
-    extract::{
-        Path, State,
-        rejection::{JsonRejection, PathRejection},
-    },
+    extract::{Path, State, rejection::PathRejection},
     response::{
         IntoResponse, Response,
         sse::{Event, KeepAlive, Sse},
@@ -19,7 +15,7 @@ use yardlight_core::{Error, ErrorCode, model::Change};
 
 use super::{
     App,
-    reply::{Refusal, run},
+    reply::{Body, Refusal, run},
 };
 use crate::output::Failure;
 
@@ -37,9 +33,9 @@ pub fn routes() -> OpenApiRouter<App> {
 async fn call(
     State(app): State<App>,
     operation: Result<Path<String>, PathRejection>,
-    arguments: Result<Json<Value>, JsonRejection>,
+    Body(arguments): Body<Value>,
 ) -> Result<Response, Refusal> {
-    let (Path(operation), Json(arguments)) = (operation?, arguments?);
+    let Path(operation) = operation?;
     macro_rules! dispatch {
         ($($name:ident($($argument:ident: $kind:ty),*) -> $answer:ty;)*) => {
             match operation.as_str() {

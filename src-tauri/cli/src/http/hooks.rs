@@ -1,15 +1,12 @@
 //! The routes by which a hook script of one's own reports calls to the task tools.
 
-use axum::{
-    Json,
-    extract::{State, rejection::JsonRejection},
-};
+use axum::extract::State;
 use utoipa_axum::{router::OpenApiRouter, routes};
 use yardlight_core::api::{HookCall, HookReply, HookReport};
 
 use super::{
     App,
-    reply::{Reply, run},
+    reply::{Body, Reply, run},
 };
 use crate::output::Failure;
 
@@ -24,8 +21,7 @@ macro_rules! hook_routes {
                 (status = OK, description = "It was recorded", body = HookReply),
                 (status = "4XX", description = "A bad body or token", body = Failure),
             ))]
-            async fn $name(State(app): State<App>, report: Result<Json<HookReport>, JsonRejection>) -> Reply<HookReply> {
-                let Json(report) = report?;
+            async fn $name(State(app): State<App>, Body(report): Body<HookReport>) -> Reply<HookReply> {
                 run(app, |app| app.report_call($call, report)).await
             }
         )*

@@ -50,6 +50,7 @@ pub fn serve(app: App, args: args::Serve, output: Output) -> Result<()> {
     let listener = listen(args.port)?;
     // Opening the database here makes a fault in it stop the server, and starts the watcher.
     let opened = commands::open(&app, [args.paths, args.project].concat())?;
+    opened.problems.iter().for_each(|problem| note(&format!("{}: {}", problem.path, problem.message)));
     let port = listener.local_addr().map_err(failed)?.port();
     let screen = opened.place.as_ref().map(fragment).unwrap_or_default();
     let url = format!("http://127.0.0.1:{port}/{}{screen}", token.url_query());

@@ -2,14 +2,16 @@
 
 use axum::{
     Json,
+    body::Bytes,
     extract::{
-        Path, Query,
-        rejection::{JsonRejection, PathRejection, QueryRejection},
+        FromRequest, Path, Query, Request,
+        rejection::{BytesRejection, JsonRejection, PathRejection, QueryRejection},
     },
     http::{StatusCode, header},
     response::{IntoResponse, Response},
 };
-use yardlight_core::{Error, ErrorCode, Yardlight};
+use serde::de::DeserializeOwned;
+use yardlight_core::{Error, ErrorCode, Yardlight, check_request};
 
 use super::App;
 use crate::{output::Failure, too_large};
@@ -19,6 +21,20 @@ pub type Params<T> = Result<Query<T>, QueryRejection>;
 pub type Reply<T> = Result<Json<T>, Refusal>;
 
 pub struct Refusal(pub Error);
+
+/// A JSON body, measured before it is parsed.
+pub struct Body<T>(pub T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
+        let (head, body) = request.into_parts();
+        let bytes = Bytes::from_request(Request::from_parts(head.clone(), body), state).await?;
+        check_request(&bytes)?;
+        Ok(Self(Json::from_request(Request::from_parts(head, bytes.into()), state).await?.0))
+    }
+}
 
 pub async fn run<T: Send + 'static>(
     app: App,
@@ -80,4 +96,4 @@ macro_rules! bad_requests {
         }
     )*};
 }
-bad_requests!(JsonRejection, PathRejection, QueryRejection);
+bad_requests!(BytesRejection, JsonRejection, PathRejection, QueryRejection);

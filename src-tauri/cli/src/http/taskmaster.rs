@@ -1,15 +1,12 @@
 //! The route that appends a note.
 
-use axum::{
-    Json,
-    extract::{State, rejection::JsonRejection},
-};
+use axum::extract::State;
 use utoipa_axum::{router::OpenApiRouter, routes};
 use yardlight_core::api::{SubtaskUpdated, UpdateSubtask};
 
 use super::{
     App,
-    reply::{Reply, run},
+    reply::{Body, Reply, run},
 };
 use crate::output::Failure;
 
@@ -23,10 +20,8 @@ pub fn routes() -> OpenApiRouter<App> {
     (status = "4XX", description = "A bad argument, set-up or token", body = Failure),
     (status = INTERNAL_SERVER_ERROR, description = "The file could not be read or written, or every model failed", body = Failure),
 ))]
-async fn update_subtask(
-    State(app): State<App>,
-    request: Result<Json<UpdateSubtask>, JsonRejection>,
-) -> Reply<SubtaskUpdated> {
-    let Json(request) = request?;
+async fn update_subtask(State(app): State<App>, Body(request): Body<UpdateSubtask>) -> Reply<SubtaskUpdated> {
+    // This is dropped when the client hangs up.
+    let _cancels = request.cancel.clone().drop_guard();
     run(app, |app| app.update_subtask(request)).await
 }

@@ -271,7 +271,7 @@ fn a_filter_may_be_in_camel_case_or_blank_and_the_stream_carries_counts() {
     let home = Home::with_plan();
     let server = Server::start(&home, None);
     let count = |query: &str| server.get(&format!("/api/tasks?{query}")).1["totalCount"].clone();
-    let queries = ["availableOnly=true", "blockedOnly=true", "agentName=api", "status=&list_id=&agent_name="];
+    let queries = ["available=true", "listId=plan&blocked=true", "agent=api", "status=&list_id=&agent="];
     assert_eq!(queries.map(count), [1, 1, 1, 4]);
 
     let stream =

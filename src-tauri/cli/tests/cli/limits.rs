@@ -94,8 +94,25 @@ fn a_request_that_is_too_large_is_refused_and_the_next_is_answered() {
         -32600
     );
 
+    let mut crowded = note("Crowded");
+    crowded["other"] = vec![0; 2_100_000].into();
+    for route in ["/api/taskmaster/update-subtask", "/api/tasks/hook/created", "/ui/call/status"] {
+        assert_eq!(server.post(route, crowded.clone()).0, 413, "{route}");
+    }
+    let refusal = mcp.ask("tools/call", json!({ "name": "update_subtask", "arguments": crowded }));
+    assert!(refusal["error"]["message"].as_str().unwrap().contains("2 million values"), "{refusal}");
+
     assert_eq!(server.post("/api/taskmaster/update-subtask", note("Small")).0, 200);
     assert!(!mcp.call("update_subtask", note("Small")).0);
     assert_eq!(fs::read_to_string(file).unwrap().matches("Small").count(), 2);
     mcp.end();
+}
+
+#[test]
+fn a_dropped_folder_with_too_many_folders_says_so() {
+    let home = Home::with_sessions(1);
+    (0..50_001).for_each(|number| fs::create_dir(home.path().join(number.to_string())).unwrap());
+    let problems = home.command(&["sync", "--json", home.path().to_str().unwrap()]).output().unwrap().stdout;
+    let problems = String::from_utf8(problems).unwrap();
+    assert!(problems.contains("Only 50,000 of its folders"), "{problems}");
 }

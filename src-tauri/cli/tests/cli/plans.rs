@@ -238,3 +238,19 @@ fn all_that_one_folder_gave_can_be_forgotten_at_once() {
         json!([0, []])
     );
 }
+
+#[test]
+fn a_cancelled_mcp_call_appends_nothing_so_that_a_retry_appends_once() {
+    let (home, file) = Home::with_taskmaster();
+    let (mut mcp, lock) = (Mcp::start(&home), file.with_added_extension("lock"));
+    let note = json!({ "id": "1.1", "prompt": "Once", "verbatim": true, "projectRoot": home.path() });
+    fs::create_dir(&lock).unwrap();
+    let params = json!({ "name": "update_subtask", "arguments": note });
+    mcp.send(json!({ "jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": params }));
+    mcp.send(json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": 7 } }));
+    mcp.ask("ping", json!({}));
+    fs::remove_dir(&lock).unwrap();
+    assert!(!mcp.call("update_subtask", note).0);
+    mcp.end();
+    assert_eq!(fs::read_to_string(file).unwrap().matches("Once").count(), 1);
+}

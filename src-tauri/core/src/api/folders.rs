@@ -1,5 +1,7 @@
 //! Operations on the folders that are watched, and on the state of the whole.
 
+use std::path::Path;
+
 use serde::Serialize;
 use specta::Type;
 use utoipa::ToSchema;
@@ -97,6 +99,7 @@ impl Yardlight {
                     opened.session_ids.extend(found.session_ids);
                     opened.list_ids.extend(found.list_ids);
                     opened.projects.extend(found.projects);
+                    opened.problems.extend(found.problems);
                 }
                 Err(error) => opened.errors.push(error),
             }
@@ -119,9 +122,19 @@ impl Yardlight {
         Ok(opened)
     }
 
-    /// Forgets an added folder and its sessions. Its files are not touched.
-    pub fn remove_folder(&self, path: String) -> Result<()> {
-        self.library()?.remove_folder(path.as_ref())
+    /// Forgets an added folder and its sessions. Returns what became of Yardlight's hooks, if it had them.
+    pub fn remove_folder(&self, path: String) -> Result<Option<String>> {
+        let hooks = self.drop_folder(path.as_ref())?;
+        self.library()?.store.scrub().map(|()| hooks)
+    }
+
+    /// Hooks that stayed in a Claude Code home would go on reporting its sessions, with no way to them in Settings.
+    pub(super) fn drop_folder(&self, path: &Path) -> Result<Option<String>> {
+        let library = self.library()?;
+        let before = library.claude_homes()?;
+        library.remove_folder(path)?;
+        let after = library.claude_homes()?;
+        Ok(before.iter().find(|home| !after.contains(home)).and_then(|home| self.take_hooks_out(home)))
     }
 
     /// Reads everything that has changed.

@@ -11,6 +11,7 @@ use crate::{
     sources::{
         hash_of,
         hook::{self, Delivery},
+        json,
     },
 };
 
@@ -18,26 +19,19 @@ use crate::{
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct HookReport {
-    #[serde(alias = "sessionId")]
     #[schema(required)]
     pub session_id: String,
     /// Names the list's agent.
-    #[serde(alias = "agentName")]
     pub agent_name: Option<String>,
     /// The session's own list unless given.
-    #[serde(alias = "listId")]
     pub list_id: Option<String>,
     /// With it, the same call in the transcript is recognised for certain.
-    #[serde(alias = "toolUseId")]
     pub tool_use_id: Option<String>,
     /// The tool's input.
-    #[serde(alias = "tool_input")]
     pub input: Value,
     /// The tool's result.
-    #[serde(alias = "tool_response", alias = "tasks")]
     pub output: Value,
     /// For a result that is no more than the new task's id.
-    #[serde(alias = "taskId")]
     pub task_id: Value,
 }
 
@@ -64,7 +58,7 @@ impl Yardlight {
         let (store, now) = (&library.store, (library.env.clock)());
         let invalid = |message: &str| Err(Error::new(ErrorCode::InvalidArgument, message));
         // A shell script passes JSON on as a string.
-        let unquoted = |value: Value| value.as_str().and_then(|text| hook::parse(text).ok()).unwrap_or(value);
+        let unquoted = |value: Value| value.as_str().and_then(json::checked).unwrap_or(value);
         let (mut input, mut output) = (unquoted(report.input), unquoted(report.output));
         if report.session_id.trim().is_empty() {
             return invalid("`session_id` is missing. It says whose list the task is in.");
@@ -98,10 +92,12 @@ impl Yardlight {
         let is_refused = output["success"] == false;
         let is_empty_list =
             call == HookCall::List && (output.is_array() || output.is_string() || output["tasks"].is_array());
-        let event = json!({
+        let mut event = json!({
             "hook_event_name": "PostToolUse", "session_id": report.session_id, "tool_name": tool,
-            "tool_use_id": report.tool_use_id, "tool_input": input, "tool_response": output,
+            "tool_use_id": report.tool_use_id,
         });
+        // They are moved in, where `json!` would copy what may be megabytes.
+        (event["tool_input"], event["tool_response"]) = (input, output);
         let name = format!("{:?}-{:x}", now.utc(), hash_of(&event));
         let list_id = report.list_id.filter(|id| !id.trim().is_empty());
         let facts = hook::facts(&event, &Delivery { at: now, name, list_id, agent_name });

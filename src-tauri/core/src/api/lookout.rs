@@ -85,7 +85,7 @@ impl Yardlight {
         let is_ready = library.state.lock().scanned;
         let sessions: Vec<_> = library.standings()?.into_iter().map(|it| it.session).collect();
         let wanted = library.store.notifications()?;
-        let glance = Glance::of(&sessions, &self.busy_boards()?, wanted.paused, self.time());
+        let glance = Glance::of(&sessions, &self.busy_boards()?.0, wanted.paused, self.time());
         Ok(Look { sessions, glance, wanted, is_ready, is_demo })
     }
 }

@@ -1,6 +1,6 @@
 //! Writes an export as Markdown.
 
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::{export::Document, inert::inert};
 use crate::{
@@ -40,7 +40,7 @@ pub fn render(document: &Document) -> String {
             subtask.cost_usd.map(|cost| cost.to_string()),
             subtask.approximate.then(|| "approximate".into()),
         ]));
-        parts.push(quoted(&subtask.prompt));
+        parts.push(as_typed(&subtask.prompt));
         let before = |index| document.messages.partition_point(|message| message.subtask_index < index);
         let own = &document.messages[before(subtask.subtask_index)..before(subtask.subtask_index + 1)];
         parts.extend(own.iter().flat_map(|message| &message.blocks).flat_map(block));
@@ -75,12 +75,13 @@ fn block(block: &Block) -> Vec<String> {
                 &unseen.map(|field| format!("{}: {}\n", field.name, field.value)).collect::<String>(),
             ));
             parts.extend(call.edits.iter().map(|edit| fenced("diff", &edit.diff)));
-            // The reply to something said is the next prompt, which has a heading of its own.
+            // The reply to something said is its answer, or else the next prompt.
             parts.push(
                 call.speech
                     .as_deref()
                     .map_or_else(|| fenced("", call.result.as_deref().unwrap_or_default()), prose),
             );
+            parts.extend(call.answer.iter().flat_map(|answer| ["**Answer:**".into(), as_typed(answer)]));
             parts
         }
     }
@@ -101,6 +102,20 @@ fn prose(text: &str) -> String {
     format!("{text}\n{fence}")
 }
 
+/// A person's words are no Markdown. Where a viewer would change them, they go in a block of code.
+fn as_typed(text: &str) -> String {
+    let text = text.trim_matches(['\n', '\r']);
+    let shown =
+        Parser::new_ext(text, Options::all() - Options::ENABLE_SMART_PUNCTUATION).filter_map(|event| {
+            match event {
+                Event::Text(words) => Some(words.into_string()),
+                Event::End(TagEnd::Paragraph) => Some("\n\n".into()),
+                _ => None,
+            }
+        });
+    quoted(&if shown.collect::<String>().trim() == text.trim() { text.into() } else { fenced("text", text) })
+}
+
 fn quoted(text: &str) -> String {
     text.trim().lines().map(|line| format!("> {line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
 }
@@ -117,5 +132,9 @@ fn fenced(language: &str, text: &str) -> String {
 }
 
 fn escaped(text: &str) -> String {
-    text.chars().flat_map(|c| r"\`*[]<>".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    let is_in_word = |at: usize| {
+        text[..at].ends_with(char::is_alphanumeric) && text[at + 1..].starts_with(char::is_alphanumeric)
+    };
+    let is_mark = |at, c| r"\`*[]<>~".contains(c) || (c == '_' && !is_in_word(at));
+    text.char_indices().flat_map(|(at, c)| is_mark(at, c).then_some('\\').into_iter().chain([c])).collect()
 }

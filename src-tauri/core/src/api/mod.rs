@@ -23,7 +23,8 @@ mod upkeep;
 use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::{Mutex, RwLock};
-use tokio::sync::{Notify, broadcast};
+use tokio::sync::broadcast;
+use tokio_util::sync::CancellationToken;
 
 pub use export::*;
 pub use folders::*;
@@ -82,7 +83,7 @@ pub struct Yardlight {
     /// What this view shows in its place.
     demo: RwLock<Option<Arc<Home>>>,
     /// By ticket, what cancels each.
-    drafts_under_way: Mutex<HashMap<String, Arc<Notify>>>,
+    drafts_under_way: Mutex<HashMap<String, CancellationToken>>,
 }
 
 /// The person's home or the demo's.

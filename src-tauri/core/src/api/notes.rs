@@ -1,10 +1,10 @@
 //! Operations behind the note form, and on the journal of notes.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
-use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
 
 use super::Yardlight;
 use crate::{
@@ -22,6 +22,8 @@ pub struct NoteTarget {
     pub project: String,
     pub tag: String,
     pub id: String,
+    /// As it was shown. If the id has another title by now, nothing is written.
+    pub title: Option<String>,
 }
 
 /// What appending would change.
@@ -62,7 +64,8 @@ pub(super) fn require_text(text: &str) -> Result<()> {
 
 impl Yardlight {
     fn note_target(&self, target: &NoteTarget) -> Result<Target> {
-        Target::new(self.project(&target.project)?, None, Some(&target.tag), &target.id)
+        let found = Target::new(self.project(&target.project)?, None, Some(&target.tag), &target.id)?;
+        Ok(Target { title: target.title.clone(), ..found })
     }
 
     /// Every route to a note ends here.
@@ -80,22 +83,29 @@ impl Yardlight {
         }
         let appended = Writer { env: &library.env, store: &library.store }.append(target, new)?;
         // The note is written, whatever becomes of this.
-        let _ = library.store.remember_plan(&target.project, true);
+        let _ = library.store.remember_plan(&target.project, false);
         Ok(appended)
     }
 
-    /// `prompt` is what the person typed, where a model has made `text` of it.
+    /// `prompt` is what the person typed, where a model has made `text` of it. The unsent text
+    /// under `unsent_key` is forgotten here, since the form may be gone by the time that it is written.
     pub fn append_note(
         &self,
         target: NoteTarget,
         text: String,
         prompt: Option<String>,
         origin: Option<NoteOrigin>,
+        unsent_key: Option<String>,
     ) -> Result<Note> {
         require_text(&text)?;
-        let new = Appending { text: &text, prompt: prompt.as_deref().unwrap_or(&text), origin };
+        let prompt = prompt.as_deref().unwrap_or(&text);
+        let new = Appending { text: &text, prompt, origin, cancel: CancellationToken::new() };
         let note = self.append(&self.note_target(&target)?, new)?.note;
-        let _ = self.library()?.refresh_plans();
+        // The note is written, whatever becomes of these.
+        let library = self.library()?;
+        let _ = unsent_key.map(|key| library.store.save_draft(&key, ""));
+        let _ = library.refresh_plans();
+        library.announce_status();
         Ok(note)
     }
 
@@ -110,18 +120,22 @@ impl Yardlight {
         Ok(Roles::of(&target.project, research, &library.env, &library.store.approved_hosts()?))
     }
 
-    /// With the tag that it is about.
+    /// With the target held to the tag and the title that the prompt is about, since a model takes its time.
     pub(super) fn prompt(
         &self,
         target: &Target,
         request: &str,
         research: bool,
         roles: &Roles,
-    ) -> Result<(Prompt, String)> {
-        let plan = target.look(&self.env, |document, tag, _| {
-            taskmaster::plan(&target.project, &target.file, document, Some(&tag.name), &self.env)
+    ) -> Result<(Prompt, Target)> {
+        let (plan, title) = target.look(&self.env, |document, tag, row| {
+            Ok((
+                taskmaster::plan(&target.project, &target.file, document, Some(&tag.name), &self.env)?,
+                row.title(),
+            ))
         })?;
-        Ok((drafting::prompt(&plan, &target.id, request, research, &roles.language), plan.tag))
+        let prompt = drafting::prompt(&plan, &target.id, request, research, &roles.language);
+        Ok((prompt, Target { tag: Some(plan.tag), title: Some(title), ..target.clone() }))
     }
 
     /// Sends nothing.
@@ -152,7 +166,7 @@ impl Yardlight {
                 &roles,
                 &self.prompt(&target, &request, research, &roles)?.0,
                 &self.library()?.env,
-                cancel,
+                &cancel,
             )
         });
         self.drafts_under_way.lock().remove(&ticket);
@@ -161,16 +175,17 @@ impl Yardlight {
 
     /// It may come before the draft has begun, and is then kept for it.
     pub fn cancel_draft(&self, ticket: String) -> Result<()> {
-        self.cancellation(&ticket).notify_one();
+        self.cancellation(&ticket).cancel();
         Ok(())
     }
 
-    fn cancellation(&self, ticket: &str) -> Arc<Notify> {
+    fn cancellation(&self, ticket: &str) -> CancellationToken {
         self.drafts_under_way.lock().entry(ticket.into()).or_default().clone()
     }
 
-    pub fn unsent_text(&self, key: String) -> Result<Option<String>> {
-        self.library()?.store.draft(&key)
+    /// By key.
+    pub fn unsent_texts(&self) -> Result<BTreeMap<String, String>> {
+        self.library()?.store.drafts()
     }
 
     /// Keeps a form's text across restarts. Empty text is forgotten.
@@ -198,17 +213,15 @@ impl Yardlight {
         self.library()?.store.note(id)?.ok_or_else(|| Error::new(ErrorCode::NotFound, message))
     }
 
-    /// However often it is asked for, and by whom, the note is put back once. `to` is a task's id,
-    /// for a note whose own task is gone.
-    pub fn restore_note(&self, id: String, to: Option<String>) -> Result<Restored> {
+    /// However often it is asked for, and by whom, the note is put back once. `to` is for a note
+    /// whose own task is gone, or not certain.
+    pub fn restore_note(&self, id: String, to: Option<TaskChoice>) -> Result<Restored> {
         let (library, note) = (self.library()?, self.note(&id)?);
-        let place = Writer { env: &library.env, store: &library.store }.restore(&note, to.as_deref())?;
+        let restored = Writer { env: &library.env, store: &library.store }.restore(&note, to.as_ref())?;
+        restored.iter().try_for_each(|note| library.store.move_note(note))?;
         library.store.confirm_note(&id)?;
         library.refresh_plans()?;
-        Ok(Restored {
-            restored: place.is_some(),
-            note: Note { subtask_id: place.unwrap_or(note.subtask_id), ..note },
-        })
+        Ok(Restored { restored: restored.is_some(), note: restored.unwrap_or(note) })
     }
 
     /// Accepts a note's loss. It can still be restored by its id.
@@ -229,7 +242,8 @@ impl Yardlight {
             return Err(Error::new(ErrorCode::Conflict, message));
         }
         library.store.forget_note(&note)?;
-        library.refresh_plans()
+        library.refresh_plans()?;
+        library.store.scrub()
     }
 
     pub fn approved_hosts(&self) -> Result<Vec<String>> {

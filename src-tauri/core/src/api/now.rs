@@ -8,9 +8,9 @@ use super::Yardlight;
 pub use crate::now::{Collision, is_editor_url};
 use crate::{
     Error, ErrorCode, Result,
-    library::Library,
+    library::{Library, Standing},
     model::*,
-    now::{DAY_MILLIS, collisions},
+    now::{DAY_MILLIS, collisions, editor_names},
     store::Dismissal,
 };
 
@@ -29,8 +29,28 @@ pub struct Now {
     pub boards: Vec<TaskList>,
     pub collisions: Vec<Collision>,
     pub ready: Vec<ReadyTask>,
+    /// What would show here, had it not been seen or dismissed.
+    pub dismissed: Vec<Dismissed>,
     pub today: Totals,
     pub tasks_done_today: u32,
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+pub struct Dismissed {
+    /// By which it is restored.
+    pub key: String,
+    pub title: String,
+    /// What it would show as, in words.
+    pub kind: String,
+    pub project: Option<String>,
+    pub place: Option<Place>,
+}
+
+/// The editor that Claude Code's sessions are opened in.
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct EditorChoice {
+    pub chosen: String,
+    pub all: Vec<String>,
 }
 
 /// A task that waits for nothing and nobody.
@@ -63,12 +83,40 @@ pub fn board_key(list_id: &str) -> String {
     format!("board/{list_id}")
 }
 
-/// Leaves out those that were dismissed.
-fn kept<T>(library: &Library, mut items: Vec<T>, key: impl Fn(&T) -> String) -> Result<Vec<T>> {
+/// Those that are shown, and those that were dismissed.
+fn parted<T>(library: &Library, items: Vec<T>, key: impl Fn(&T) -> String) -> Result<(Vec<T>, Vec<T>)> {
     let keys: Vec<_> = items.iter().map(&key).collect();
     let dismissed = library.store.dismissals(&keys.iter().map(String::as_str).collect::<Vec<_>>())?;
-    items.retain(|item| !dismissed.contains_key(&key(item)));
-    Ok(items)
+    Ok(items.into_iter().partition(|item| !dismissed.contains_key(&key(item))))
+}
+
+impl Dismissed {
+    fn session(standing: &Standing) -> Option<Self> {
+        let (kind, SessionState { id, title, project, place, .. }) =
+            (standing.dismissed?.label().into(), standing.session.clone());
+        Some(Self { key: id, title, kind, project, place })
+    }
+
+    fn board(list: TaskList) -> Self {
+        let (key, place) = (board_key(&list.list_id), Some(Place::Board { id: list.list_id, task: None }));
+        Self { key, title: list.title, kind: State::Working.label().into(), project: list.project, place }
+    }
+
+    fn collision(collision: Collision) -> Self {
+        let title = format!("Several agents have edited {}", collision.files.join(", "));
+        Self { key: collision.key, title, kind: "Warning".into(), project: None, place: None }
+    }
+
+    fn ready(task: ReadyTask) -> Self {
+        let title = format!("{} {}", task.task_id, task.title);
+        Self {
+            key: task.key,
+            title,
+            kind: "Ready to hand out".into(),
+            project: task.project,
+            place: Some(task.place),
+        }
+    }
 }
 
 impl Yardlight {
@@ -76,33 +124,41 @@ impl Yardlight {
         let (library, time) = (self.library()?, self.time());
         let (store, standings) = (&library.store, library.standings()?);
         let collisions = collisions(standings.iter().map(|it| (&it.session, &it.trail)), time);
+        let (collisions, hidden_collisions) = parted(&library, collisions, |it| it.key.clone())?;
+        let ((boards, hidden_boards), (ready, hidden_ready)) = (self.busy_boards()?, self.ready(&library)?);
+        let dismissed = (standings.iter().filter_map(Dismissed::session))
+            .chain(hidden_boards.into_iter().map(Dismissed::board))
+            .chain(hidden_collisions.into_iter().map(Dismissed::collision))
+            .chain(hidden_ready.into_iter().map(Dismissed::ready));
         Ok(Now {
-            collisions: kept(&library, collisions, |it| it.key.clone())?,
+            dismissed: dismissed.collect(),
             sessions: standings.into_iter().map(|it| it.session).collect(),
-            boards: self.busy_boards()?,
-            ready: self.ready(&library)?,
+            boards,
+            collisions,
+            ready,
             today: store.totals(None, time.start_of_day())?,
             tasks_done_today: store.tasks_completed_since(time.start_of_day())?,
         })
     }
 
-    pub(super) fn busy_boards(&self) -> Result<Vec<TaskList>> {
+    /// Those that are shown, and those that were dismissed.
+    pub(super) fn busy_boards(&self) -> Result<(Vec<TaskList>, Vec<TaskList>)> {
         let (library, since) = (self.library()?, self.time().millis() - BOARD_LIFE_MILLIS);
         let mut lists = self.lists_by_id(&library.store.lists_in_progress(since)?)?;
         lists.retain(|list| list.session_id.is_none());
         let keys: Vec<_> = lists.iter().map(|list| board_key(&list.list_id)).collect();
         let dismissed = library.store.dismissals(&keys.iter().map(String::as_str).collect::<Vec<_>>())?;
         // Its next change brings it back.
-        lists.retain(|list| {
+        Ok(lists.into_iter().partition(|list| {
             dismissed
                 .get(&board_key(&list.list_id))
                 .is_none_or(|it| list.last_seen.map(Timestamp::millis) > Some(it.until_millis))
-        });
-        Ok(lists)
+        }))
     }
 
     /// Each plan's next task, and the free tasks of the last week's lists. A todo list is its own session's to work through.
-    fn ready(&self, library: &Library) -> Result<Vec<ReadyTask>> {
+    /// Those that were dismissed come second.
+    fn ready(&self, library: &Library) -> Result<(Vec<ReadyTask>, Vec<ReadyTask>)> {
         let plans = library.store.plans()?.into_iter().map(|stored| stored.summary);
         let of_plans = plans.filter_map(|PlanSummary { project, tag, ready, .. }| {
             let PlanReady { id, title, priority, unblocks } = ready?;
@@ -124,7 +180,7 @@ impl Yardlight {
                 place,
             })
         });
-        let mut ready = kept(library, of_plans.collect(), |task| task.key.clone())?;
+        let (mut ready, mut dismissed) = parted(library, of_plans.collect(), |task| task.key.clone())?;
         let ids = library.store.lists_with_free_tasks(self.time().millis() - READY_LIFE_MILLIS)?;
         for list in self.lists_by_id(&ids)?.into_iter().filter(|list| list.watch_path.is_some()) {
             let free =
@@ -139,11 +195,12 @@ impl Yardlight {
                 unblocks: count(task.blocks.len()),
                 place: Place::Board { id: task.list_id, task: Some(task.id) },
             });
-            let mut free = kept(library, free.collect(), |task| task.key.clone())?;
+            let (mut free, hidden) = parted(library, free.collect(), |task| task.key.clone())?;
+            dismissed.extend(hidden);
             free.sort_by_key(|task| std::cmp::Reverse(task.unblocks));
             ready.extend(free.into_iter().take(READY_PER_LIST));
         }
-        Ok(ready)
+        Ok((ready, dismissed))
     }
 
     /// Takes items off Now, or with `dismissed` false, puts them back. A key is a session's id, an
@@ -153,17 +210,18 @@ impl Yardlight {
         let others: Vec<_> = (now.collisions.into_iter().map(|it| it.key))
             .chain(now.ready.into_iter().map(|it| it.key))
             .chain(now.boards.iter().map(|list| board_key(&list.list_id)))
+            .chain(now.dismissed.into_iter().map(|it| it.key))
             .collect();
         let mut items = Vec::new();
         for key in keys {
-            let is_board = now.boards.iter().any(|list| list.list_id == key);
+            let is_board = others.contains(&board_key(&key));
             let key = if is_board && now.sessions.iter().all(|session| session.id != key) {
                 board_key(&key)
             } else {
                 key
             };
             let dismissal = match now.sessions.iter().find(|session| session.id == key) {
-                _ if !dismissed => None,
+                session if !dismissed && (session.is_some() || others.contains(&key)) => None,
                 Some(session) if session.state == State::Idle => continue,
                 Some(session) => Some(Dismissal {
                     state: Some(session.state),
@@ -202,6 +260,21 @@ impl Yardlight {
     pub fn set_notifications(&self, wanted: Notifications) -> Result<()> {
         let library = self.library()?;
         library.store.set_notifications(wanted)?;
+        library.announce()
+    }
+
+    pub fn editor(&self) -> Result<EditorChoice> {
+        let all = editor_names();
+        Ok(EditorChoice { chosen: self.library()?.store.editor()?.unwrap_or(all[0].clone()), all })
+    }
+
+    pub fn set_editor(&self, name: String) -> Result<()> {
+        let (library, all) = (self.library()?, editor_names());
+        if !all.contains(&name) {
+            let message = format!("{name:?} is not a known editor. Those are: {}.", all.join(", "));
+            return Err(Error::new(ErrorCode::InvalidArgument, message));
+        }
+        library.store.set_editor(&name)?;
         library.announce()
     }
 

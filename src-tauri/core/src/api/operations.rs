@@ -8,7 +8,7 @@ macro_rules! with_operations {
             status() -> $crate::api::Status;
             folders() -> $crate::api::Folders;
             open_paths(paths: Vec<String>) -> $crate::model::Opened;
-            remove_folder(path: String) -> ();
+            remove_folder(path: String) -> Option<String>;
             sync() -> $crate::model::SyncReport;
             set_demo(on: bool) -> ();
             now() -> $crate::api::Now;
@@ -16,6 +16,8 @@ macro_rules! with_operations {
             mark_seen(id: String) -> ();
             notifications() -> $crate::model::Notifications;
             set_notifications(wanted: $crate::model::Notifications) -> ();
+            editor() -> $crate::api::EditorChoice;
+            set_editor(name: String) -> ();
             project_overview(project: String) -> $crate::api::ProjectOverview;
             search(query: $crate::model::SearchQuery) -> $crate::api::Hits;
             sessions(query: $crate::model::SessionQuery) -> $crate::model::SessionPage;
@@ -32,16 +34,17 @@ macro_rules! with_operations {
             plans() -> Vec<$crate::model::PlanSummary>;
             plan(project: String, tag: Option<String>) -> $crate::model::Plan;
             plan_board(project: String, tag: Option<String>, parent: Option<String>) -> $crate::api::PlanBoard;
+            watch_plan(project: String) -> ();
             remove_plan(project: String) -> ();
             log_draft(spot: $crate::model::SessionSpot, project: Option<String>, tag: Option<String>) -> $crate::api::LogDraft;
             preview_note(text: String, prompt: Option<String>) -> $crate::api::NotePreview;
-            append_note(target: $crate::api::NoteTarget, text: String, prompt: Option<String>, origin: Option<$crate::model::NoteOrigin>) -> $crate::model::Note;
+            append_note(target: $crate::api::NoteTarget, text: String, prompt: Option<String>, origin: Option<$crate::model::NoteOrigin>, unsent_key: Option<String>) -> $crate::model::Note;
             draft_plan(target: $crate::api::NoteTarget, request: String, research: bool) -> $crate::api::DraftPlan;
             draft_note(target: $crate::api::NoteTarget, request: String, research: bool, ticket: String) -> $crate::model::Drafted;
             cancel_draft(ticket: String) -> ();
-            unsent_text(key: String) -> Option<String>;
+            unsent_texts() -> std::collections::BTreeMap<String, String>;
             keep_unsent_text(key: String, text: String) -> ();
-            restore_note(id: String, to: Option<String>) -> $crate::api::Restored;
+            restore_note(id: String, to: Option<$crate::model::TaskChoice>) -> $crate::api::Restored;
             dismiss_note(id: String) -> ();
             approved_hosts() -> Vec<String>;
             approve_host(host: String, approved: bool) -> String;

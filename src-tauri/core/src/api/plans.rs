@@ -67,11 +67,18 @@ impl Yardlight {
         Ok(library.store.plans()?.into_iter().map(|stored| stored.summary).collect())
     }
 
-    /// The current tag unless one is given. The project is remembered.
+    /// The current tag unless one is given. The project is watched from now on, unless the person has stopped that.
     pub fn plan(&self, project: String, tag: Option<String>) -> Result<Plan> {
         let (library, project) = (self.library()?, self.project(&project)?);
         let plan = library.plan(&project, tag.as_deref())?;
-        library.store.remember_plan(&project, true).map(|()| plan)
+        Ok(Plan { watched: library.store.remember_plan(&project, false)?, ..plan })
+    }
+
+    /// Watches a project again.
+    pub fn watch_plan(&self, project: String) -> Result<()> {
+        let library = self.library()?;
+        library.store.remember_plan(&self.project(&project)?, true)?;
+        library.refresh_plans()
     }
 
     /// The plan's tasks, or the subtasks of the one whose `key` is `parent`.
@@ -115,16 +122,17 @@ impl Yardlight {
     /// Stops watching a project. Its files, and the journal of its notes, are not touched.
     pub fn remove_plan(&self, project: String) -> Result<()> {
         let library = self.library()?;
-        if !library.store.hide_plan(&project)? {
+        if !library.store.hide_plan(&project, false)? {
             return Err(Error::new(
                 ErrorCode::NotFound,
                 format!("{project} is not a known Taskmaster project."),
             ));
         }
-        library.announce()
+        library.announce()?;
+        library.store.scrub()
     }
 
-    /// In the session's own project unless one is given, or failing that, the latest.
+    /// In the session's own project unless one is given.
     pub fn log_draft(
         &self,
         spot: SessionSpot,
@@ -145,8 +153,8 @@ impl Yardlight {
             .as_ref()
             .and_then(|folder| Project::around(folder.as_ref()))
             .map(|own| own.0.display().to_string());
-        let project = project.or(own).or(self.plans()?.into_iter().next().map(|plan| plan.project)).ok_or_else(|| {
-            Error::new(ErrorCode::NotFound, "This session's project has no Taskmaster plan, and no other is known. Open a project's folder first.")
+        let project = project.or(own).ok_or_else(|| {
+            Error::new(ErrorCode::MissingArgument, "This session's project has no Taskmaster plan.")
         })?;
         let plan = self.plan(project, tag)?;
 

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    iter,
     path::Path,
     slice,
     sync::Arc,
@@ -113,15 +114,22 @@ impl Yardlight {
         if store.stamp(&id)?.is_none() {
             library.scan(&|_| {})?;
         }
-        let Some((summary, outline)) = store.summary(&id)?.zip(store.outline(&id)?) else {
+        let Some(summary) = store.summary(&id)? else {
             return Err(Error::new(
                 ErrorCode::NotFound,
                 format!("No session has the id {id:?}. `yardlight sessions` lists them."),
             ));
         };
+        // A repair may have saved the summary alone.
+        let mut outline = store.outline(&id)?.unwrap_or_default();
         let parent = summary.parent_id.as_deref().map(|id| store.summary(id)).transpose()?.flatten();
-        let mut lists = self.lists_by_id(&store.list_ids(None, Some(&id))?)?;
-        lists.retain(|list| list.task_count > 0);
+        let (mut lists, mut tasks) = (Vec::new(), Vec::new());
+        for list in self.lists_by_id(&store.list_ids(None, Some(&id))?)? {
+            let mut own = store.tasks_of(&list.list_id, self.time())?;
+            lists.extend(own.iter().any(|task| task.status != TaskStatus::Deleted).then_some(list));
+            tasks.append(&mut own);
+        }
+        leave_out_dropped(&mut outline.checklist, &tasks);
         let children = store.children(&id)?;
         let began_in = |child: &SessionSummary| {
             let is_before =
@@ -164,10 +172,11 @@ impl Yardlight {
         Ok(MessagePage {
             messages: page.map(|message| Message { blocks: kept(message), ..**message }).collect(),
             total_count: count(matching.count()),
-            subtask_positions: all
-                .iter()
-                .filter(|message| message.role == Role::User)
-                .map(|message| message.position)
+            // Those whose messages are no longer in the file lead to the first that is.
+            subtask_positions: iter::repeat_n(0, all.first().map_or(0, |first| first.subtask_index as usize))
+                .chain(
+                    all.iter().filter(|message| message.role == Role::User).map(|message| message.position),
+                )
                 .collect(),
         })
     }
@@ -179,6 +188,19 @@ impl Yardlight {
         }
         library.open_session(id)
     }
+}
+
+/// A session's own calls do not show that a task's file went while it was unfinished.
+fn leave_out_dropped(checklist: &mut Checklist, tasks: &[Task]) {
+    let unfinished =
+        tasks.iter().filter(|task| matches!(task.status, TaskStatus::Pending | TaskStatus::InProgress));
+    let subjects = |removed| -> BTreeSet<_> {
+        unfinished.clone().filter(|task| task.removed == removed).map(|task| &task.subject).collect()
+    };
+    let (dropped, open) = (subjects(true), subjects(false));
+    checklist.items.retain(|item| {
+        item.status == ItemStatus::Completed || open.contains(&item.text) || !dropped.contains(&item.text)
+    });
 }
 
 pub(super) fn read_path(path: &Path, with_messages: bool) -> Result<Session> {

@@ -1,6 +1,6 @@
 //! Operations on Claude Code's settings.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use specta::Type;
@@ -57,6 +57,25 @@ impl Yardlight {
         Ok(library.claude_homes()?.into_iter().map(setup).collect())
     }
 
+    /// Says what came of it. `None` if the home has none of our hooks.
+    pub(super) fn take_hooks_out(&self, home: &Path) -> Option<String> {
+        let remove = || {
+            let file = SettingsFile::read(home)?;
+            let new = file.edited(SettingsEdit::UninstallHooks, &self.env)?;
+            new.map(|new| file.write(&new, self.time()).map(|_| file.path.clone())).transpose()
+        };
+        match remove() {
+            Ok(file) => Some(format!(
+                "Yardlight's hooks are taken out of {}, with a backup beside it.",
+                file?.display()
+            )),
+            Err(error) => Some(format!(
+                "Any hooks of Yardlight's are still there. {error} `yardlight hooks uninstall --root {}` takes them out.",
+                home.display()
+            )),
+        }
+    }
+
     /// The known home that `root` names, or the usual one.
     pub fn claude_home(&self, root: Option<&str>) -> Result<PathBuf> {
         let library = self.library()?;
@@ -82,13 +101,21 @@ impl Yardlight {
         token: Option<String>,
     ) -> Result<SettingsChange> {
         let library = self.library()?;
-        let home = self.claude_home(root.as_deref())?;
+        let home = match (edit, &root) {
+            // Ours can be taken out of any folder, whether or not it is still watched.
+            (SettingsEdit::UninstallHooks, Some(root))
+                if library.env.expand_home(root).is_dir() && !self.is_demo() =>
+            {
+                library.env.expand_home(root)
+            }
+            _ => self.claude_home(root.as_deref())?,
+        };
         let file = SettingsFile::read(&home)?;
         let new = file.edited(edit, &library.env)?;
         let mut change = SettingsChange {
             file: file.path.display().to_string(),
             diff: new.as_ref().map(|new| file.diff_to(new)).unwrap_or_default(),
-            token: format!("{:x}", hash_of(&(&file.text, &new))),
+            token: format!("{:x}", hash_of(&(file.text(), &new))),
             changed: false,
             backup: None,
         };

@@ -1,9 +1,8 @@
 //! `update-subtask`, as the command line, HTTP and MCP offer it.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
 
 use super::{Yardlight, notes::require_text};
@@ -24,7 +23,6 @@ pub struct UpdateSubtask {
     #[schema(required)]
     pub prompt: Option<String>,
     /// The project's folder.
-    #[serde(alias = "project")]
     #[schema(required)]
     pub project_root: Option<String>,
     /// Taskmaster's current one unless given.
@@ -34,6 +32,9 @@ pub struct UpdateSubtask {
     pub research: Option<bool>,
     /// Append the prompt as it is, and call no model.
     pub verbatim: Option<bool>,
+    /// Stops the model and the write, for a caller who no longer waits.
+    #[serde(skip)]
+    pub cancel: CancellationToken,
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -146,11 +147,10 @@ impl Yardlight {
                 None
             }
             Some(roles) => {
-                let (sent, tag) = self.prompt(&target, &prompt, research, &roles)?;
-                // The note goes to the tag that it was drafted for, even if the current one changes meanwhile.
-                target.tag = Some(tag);
+                let sent;
+                (sent, target) = self.prompt(&target, &prompt, research, &roles)?;
                 roles.check()?;
-                Some(drafting::draft(&roles, &sent, &self.library()?.env, Arc::default())?)
+                Some(drafting::draft(&roles, &sent, &self.library()?.env, &request.cancel)?)
             }
             None => None,
         };
@@ -177,7 +177,8 @@ impl Yardlight {
                 ))
             })?
         } else {
-            let done = self.append(&target, Appending { text, prompt: &prompt, origin: None })?;
+            let done = self
+                .append(&target, Appending { text, prompt: &prompt, origin: None, cancel: request.cancel })?;
             let tag_info = TagInfo {
                 current_tag: done.note.tag,
                 task_count: done.task_count,

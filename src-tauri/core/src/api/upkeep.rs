@@ -29,6 +29,8 @@ pub struct ForgottenFolders {
     pub folders: Vec<String>,
     pub sessions: u32,
     pub lists: u32,
+    /// What became of Yardlight's hooks, for each Claude Code folder that had them.
+    pub hooks: Vec<String>,
 }
 
 impl Yardlight {
@@ -67,7 +69,7 @@ impl Yardlight {
             }
         }
         library.store.register_list(id, agent.trim(), place.as_deref(), self.time())?;
-        library.refresh_lists(&place, false)?;
+        library.refresh_lists(&place, false, &[])?;
         library.announce()?;
         self.task_list(id)
     }
@@ -127,7 +129,7 @@ impl Yardlight {
             now,
         )?;
         let _ = self.changes.send(Change::EVERYTHING);
-        Ok(report)
+        library.store.scrub().map(|()| report)
     }
 
     /// Stops reading a Taskmaster project or an added folder, which need no longer exist, and forgets what
@@ -135,7 +137,7 @@ impl Yardlight {
     pub fn forget_folder(&self, path: &str, with_those_below: bool) -> Result<Option<ForgottenFolders>> {
         let (library, top) = (self.library()?, files::real(&self.env.expand_home(path)));
         let store = &library.store;
-        let mut plans: Vec<_> = store.plans()?.into_iter().map(|plan| plan.project.0).collect();
+        let mut plans = store.projects_with_history()?;
         let mut folders = store.added_folders()?;
         let below =
             plans.iter().chain(&folders).filter(|known| !path.is_empty() && known.starts_with(&top)).count();
@@ -154,18 +156,22 @@ impl Yardlight {
         }
         let counts = || Ok::<_, Error>((store.census()?.session_count, store.list_count()?));
         let before = counts()?;
-        plans.iter().try_for_each(|plan| self.remove_plan(plan.display().to_string()))?;
+        plans.iter().try_for_each(|plan| store.hide_plan(&plan.to_string_lossy(), true).map(drop))?;
+        let mut hooks = Vec::new();
         for folder in &folders {
             // The parts of a Claude home go together.
             if store.added_folders()?.contains(folder) {
-                library.remove_folder(folder)?;
+                hooks.extend(self.drop_folder(folder)?);
             }
         }
         let after = counts()?;
+        library.announce()?;
+        store.scrub()?;
         Ok(Some(ForgottenFolders {
             folders: plans.iter().chain(&folders).map(|folder| folder.display().to_string()).collect(),
             sessions: before.0.saturating_sub(after.0),
             lists: before.1.saturating_sub(after.1),
+            hooks,
         }))
     }
 
@@ -180,6 +186,6 @@ impl Yardlight {
             ));
         }
         let _ = self.changes.send(Change::EVERYTHING);
-        Ok(report)
+        self.library()?.store.scrub().map(|()| report)
     }
 }

@@ -80,11 +80,13 @@ impl Scene {
             (Writing::Line, _) => {
                 fs::File::options().create(true).append(true).open(&path)?.write_all((text + "\n").as_bytes())
             }
-            (Writing::Item, Some(items)) => {
-                files::replace(&path, &[items.trim_end_matches(']'), ",", &text, "]"], || true)
-            }
+            (Writing::Item, Some(items)) => files::replace(
+                &path,
+                &[items.trim_end_matches(']'), ",", &text, "]"].map(str::as_bytes),
+                || true,
+            ),
             (Writing::Item, None) => fs::write(&path, format!("[{text}]")),
-            (Writing::Whole, _) => files::replace(&path, &[&text], || true),
+            (Writing::Whole, _) => files::replace(&path, &[text.as_bytes()], || true),
         }
     }
 }

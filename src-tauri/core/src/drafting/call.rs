@@ -5,12 +5,12 @@ use std::{sync::OnceLock, time::Duration};
 use genai::{
     Client, ModelIden, ServiceTarget,
     adapter::AdapterKind,
-    chat::{ChatMessage, ChatOptions, ChatRequest, StopReason},
+    chat::{ChatMessage, ChatOptions, ChatRequest, ReasoningEffort, StopReason},
     resolver::{AuthData, Endpoint},
     webc,
 };
 use reqwest::{StatusCode, Url, header::HeaderMap, redirect::Policy};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     Prompt, claude_code, perplexity,
@@ -20,6 +20,7 @@ use super::{
 use crate::{
     Env,
     model::{Drafted, Telemetry, Usd},
+    sources::json::{self, Members},
 };
 
 #[derive(Default)]
@@ -36,6 +37,37 @@ impl From<String> for Failure {
 }
 
 impl Failure {
+    /// Whether asking for fewer tokens might help.
+    pub fn is_about_size(&self) -> bool {
+        let names_limit = ["max_tokens", "max_completion_tokens", "max_output_tokens"]
+            .iter()
+            .any(|name| self.message.contains(name));
+        self.status == Some(413) || (self.status == Some(400) && names_limit)
+    }
+
+    /// A reply with HTTP 200 may still say that the model failed or refused, and have half an answer in it.
+    pub fn within(reply: &Value) -> Option<Self> {
+        let choice = &reply["choices"][0];
+        if let Some(error) = [&reply["error"], &choice["error"]]
+            .into_iter()
+            .find(|it| it.is_object() || it.as_str().is_some_and(|text| !text.is_empty()))
+        {
+            let said = error.string("message").unwrap_or_else(|| json::readable(error.clone()));
+            let status =
+                error.number("code").filter(|code| (400.0..600.0).contains(code)).map(|code| code as u16);
+            return Some(Self {
+                message: format!("it reported an error: {said}"),
+                status,
+                retry_after: None,
+            });
+        }
+        let parts = reply.list("output").iter().flat_map(|item| item.list("content"));
+        let refusal = parts.chain([&choice["message"]]).find_map(|part| part.text("refusal"));
+        let refusal = refusal.or(reply["promptFeedback"].text("blockReason"));
+        let filter = reply["incomplete_details"].text("reason").filter(|reason| !reason.starts_with("max_"));
+        refusal.or(filter).map(|cause| format!("the model refused: {cause}").into())
+    }
+
     pub fn of_reply(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let said = json["error"]["message"].as_str().or(json["error"].as_str()).unwrap_or(body);
@@ -102,6 +134,27 @@ fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
     Ok(made.get_or_init(|| client).clone())
 }
 
+/// genai takes the start of a name up to `::` for a provider, and an end such as `-max` for an effort of
+/// reasoning. It is given a name in which it finds neither, and the true one is put in the request.
+fn name_for_genai(kind: AdapterKind, id: &str) -> String {
+    match (ReasoningEffort::from_model_name(id), kind) {
+        ((None, _), _) | (_, AdapterKind::Ollama) => format!("::{id}"),
+        // Here the name is a part of the address, where an escaped hyphen means the same.
+        (_, AdapterKind::Gemini) => format!("::{}", id.replace('-', "%2D")),
+        _ => format!("::{id}_"),
+    }
+}
+
+/// Servers have many words for a failure, and only a few for an answer's end.
+fn is_orderly(reason: &StopReason) -> bool {
+    match reason {
+        StopReason::Completed(_) | StopReason::StopSequence(_) | StopReason::MaxTokens(_) => true,
+        StopReason::Other(word) => ["", "eos", "eos_token", "end", "stop", "complete", "finished"]
+            .contains(&word.to_lowercase().as_str()),
+        StopReason::ContentFilter(_) | StopReason::ToolCall(_) => false,
+    }
+}
+
 async fn ask(kind: AdapterKind, url: &Url, model: &Model, prompt: &Prompt) -> Result<Answer, Failure> {
     let (mut base, path) = (url.clone(), url.path().trim_end_matches('/'));
     base.set_path(&match kind {
@@ -113,11 +166,21 @@ async fn ask(kind: AdapterKind, url: &Url, model: &Model, prompt: &Prompt) -> Re
     let target = ServiceTarget {
         endpoint: Endpoint::from_owned(base.to_string()),
         auth: AuthData::from_single(model.key.as_deref().unwrap_or("none")),
-        model: ModelIden::new(kind, model.id.clone()),
+        model: ModelIden::new(kind, name_for_genai(kind, &model.id)),
     };
     let mut options =
         ChatOptions::default().with_max_tokens(model.max_tokens).with_normalize_reasoning_content(true);
     options.temperature = model.temperature;
+    options.capture_raw_body = Some(true);
+    match kind {
+        // genai's adapter for it sends no key.
+        AdapterKind::Ollama => {
+            options.extra_headers =
+                model.key.as_ref().map(|key| ("Authorization", format!("Bearer {key}")).into());
+        }
+        AdapterKind::Gemini => {}
+        _ => options.extra_body = Some(json!({ "model": model.id })),
+    }
     let request =
         ChatRequest::new(vec![ChatMessage::user(prompt.user.clone())]).with_system(prompt.system.clone());
     let client = Client::builder().with_reqwest(client(url)?).build().map_err(|cause| cause.to_string())?;
@@ -130,11 +193,16 @@ async fn ask(kind: AdapterKind, url: &Url, model: &Model, prompt: &Prompt) -> Re
             _ => format!("{} did not answer with JSON", model.host).into(),
         },
         // Its own message would repeat the whole request.
-        genai::Error::ChatResponseGeneration { response_body, .. } => {
-            format!("the answer is not understood: {response_body}").into()
-        }
+        genai::Error::ChatResponseGeneration { response_body, .. } => Failure::within(&response_body)
+            .unwrap_or_else(|| format!("the answer is not understood: {response_body}").into()),
         other => other.to_string().into(),
     })?;
+    if let Some(failure) = reply.captured_raw_body.as_ref().and_then(Failure::within) {
+        return Err(failure);
+    }
+    if let Some(reason) = reply.stop_reason.as_ref().filter(|reason| !is_orderly(reason)) {
+        return Err(format!("the model did not finish its answer ({})", reason.raw()).into());
+    }
     let tokens = |count: Option<i32>| count.and_then(|count| count.try_into().ok()).unwrap_or(0);
     Ok(Answer {
         text: reply.content.texts().concat(),

@@ -1,4 +1,4 @@
-//! The `claude` command as a model: one prompt, no tools, and nothing of the project's settings.
+//! The `claude` command as a model: one prompt, no tools, no hooks, and nothing of the project's settings.
 
 use std::{
     path::{Path, PathBuf},
@@ -13,7 +13,14 @@ use super::{
     call::{Answer, Failure},
     roles::Model,
 };
-use crate::{Env, Platform, sources::json::Members};
+use crate::{Env, Platform, sources::json::Members, text::last_segment};
+
+const FOLDER_PREFIX: &str = "yardlight-drafting-";
+
+/// Claude Code lists even such a run among its sessions, where it is known by its working folder.
+pub fn is_drafting_folder(path: &str) -> bool {
+    last_segment(path).starts_with(FOLDER_PREFIX)
+}
 
 /// On the person's `PATH`, or where its installer puts it, but never inside the project.
 pub fn find(env: &Env, project: &Path) -> Option<PathBuf> {
@@ -39,7 +46,7 @@ pub fn find(env: &Env, project: &Path) -> Option<PathBuf> {
 pub async fn ask(program: &Path, model: &Model, prompt: &Prompt, env: &Env) -> Result<Answer, Failure> {
     let failed = |cause: std::io::Error| Failure::from(format!("cannot run {}: {cause}", program.display()));
     // In the project, it would load that project's hooks and servers.
-    let elsewhere = tempfile::tempdir().map_err(failed)?;
+    let elsewhere = tempfile::TempDir::with_prefix(FOLDER_PREFIX).map_err(failed)?;
     let mut command = Command::new(program);
     command.args([
         "-p",
@@ -49,10 +56,14 @@ pub async fn ask(program: &Path, model: &Model, prompt: &Prompt, env: &Env) -> R
         "",
         "--strict-mcp-config",
         "--no-session-persistence",
+        "--settings",
+        r#"{"disableAllHooks":true}"#,
     ]);
     // Joined to its flag, so that a config's model name cannot be a flag of its own.
     command.arg(format!("--model={}", model.id)).arg("--system-prompt").arg(&prompt.system);
     command.current_dir(&elsewhere).env_clear().envs(env.vars()).kill_on_drop(true);
+    // With this key, it would bill the API in place of the person's subscription.
+    command.env_remove("ANTHROPIC_API_KEY");
     #[cfg(windows)]
     command.creation_flags(0x0800_0000); // CREATE_NO_WINDOW
     let mut child = command

@@ -8,10 +8,9 @@ mod prompt;
 mod providers;
 mod roles;
 
-use std::sync::Arc;
+use tokio_util::sync::CancellationToken;
 
-use tokio::sync::Notify;
-
+pub use claude_code::is_drafting_folder;
 pub use prompt::{Prompt, prompt};
 pub use roles::{Roles, origin_of};
 
@@ -19,9 +18,11 @@ use self::{call::Failure, roles::Model};
 use crate::{Env, Error, ErrorCode, Result, model::Drafted, text::one_line};
 
 const RETRIES: u32 = 2;
+/// Enough for a note, with no reasoning before it.
+const FEWEST_TOKENS: u32 = 1000;
 
 /// Asks each usable model in turn until one answers.
-pub fn draft(roles: &Roles, prompt: &Prompt, env: &Env, cancel: Arc<Notify>) -> Result<Drafted> {
+pub fn draft(roles: &Roles, prompt: &Prompt, env: &Env, cancel: &CancellationToken) -> Result<Drafted> {
     let failed = |message| Error::new(ErrorCode::UpdateSubtaskCoreError, message);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.map_err(|cause| failed(format!("Cannot call a model: {cause}.")))?;
@@ -38,7 +39,17 @@ pub fn draft(roles: &Roles, prompt: &Prompt, env: &Env, cancel: Arc<Notify>) -> 
                             ..drafted
                         });
                     }
-                    Err(failure) => one_line(&roles.without_keys(&failure.message), 300),
+                    Err(failure) => {
+                        let said = one_line(&roles.without_keys(&failure.message), 300);
+                        match failure.status {
+                            Some(404) => format!(
+                                "{}. {}",
+                                said.trim_end_matches('.'),
+                                roles.advice_on_name(role, model)
+                            ),
+                            _ => said,
+                        }
+                    }
                 },
                 Ok(model) => format!("{} is not approved", model.host),
                 Err(cause) => cause.clone(),
@@ -50,7 +61,7 @@ pub fn draft(roles: &Roles, prompt: &Prompt, env: &Env, cancel: Arc<Notify>) -> 
     let outcome = runtime.block_on(async {
         tokio::select! {
             outcome = attempts => outcome,
-            () = cancel.notified() => Err(Error::new(ErrorCode::Cancelled, "The draft was cancelled.")),
+            () = cancel.cancelled() => Err(Error::new(ErrorCode::Cancelled, "The draft was cancelled.")),
         }
     });
     // A name lookup that is still under way is not waited for.
@@ -72,6 +83,10 @@ async fn ask(model: &Model, prompt: &Prompt, env: &Env) -> Result<Drafted, Failu
         match failure.status {
             // Newer models refuse a temperature, which Taskmaster's config always has.
             Some(400) if failure.message.contains("temperature") && model.temperature.take().is_some() => {}
+            // Some plans count the room that is asked for against a small allowance for each minute.
+            _ if failure.is_about_size() && model.max_tokens > FEWEST_TOKENS => {
+                model.max_tokens = (model.max_tokens / 2).max(FEWEST_TOKENS);
+            }
             Some(429 | 500..) if retries < RETRIES => {
                 let pause = env.patience.retry * 2_u32.pow(retries);
                 tokio::time::sleep(failure.retry_after.unwrap_or(pause).min(env.patience.retry * 10)).await;

@@ -20,6 +20,7 @@ pub struct Provider {
 #[derive(Clone, Copy)]
 pub enum Key {
     Needed(&'static str),
+    /// For a provider with no vendor, whose server the person runs.
     Optional(&'static str),
 }
 

@@ -22,18 +22,21 @@ use crate::{
     text::one_line,
 };
 
-/// Taskmaster's, for a role that the config leaves out: provider, model and temperature.
+/// For a role that the config leaves out: provider, model and temperature. The providers are Taskmaster's.
 const DEFAULTS: [(&str, &str, &str, f64); 3] = [
-    ("main", "anthropic", "claude-sonnet-4-20250514", 0.2),
-    ("fallback", "anthropic", "claude-3-7-sonnet-20250219", 0.2),
+    ("main", "anthropic", "claude-sonnet-5-6", 0.2),
+    ("fallback", "anthropic", "claude-sonnet-5-5", 0.2),
     ("research", "perplexity", "sonar", 0.1),
 ];
 /// Room for a note and the reasoning before it. Configs ask for more than many models allow.
 const MAX_TOKENS: u32 = 8192;
+/// Groq's free plan refuses a request whose prompt and room for an answer come to more than 6,000 tokens.
+const MAX_TOKENS_AT_GROQ: u32 = 3000;
 
 pub struct Roles {
     pub in_order: Vec<Role>,
     pub language: String,
+    config_file: PathBuf,
 }
 
 pub struct Role {
@@ -122,6 +125,7 @@ impl Roles {
         }
         Self {
             in_order,
+            config_file: file,
             language: one_line(settings.config["global"].text("responseLanguage").unwrap_or("English"), 40),
         }
     }
@@ -154,6 +158,12 @@ impl Roles {
         Err(Error::new(ErrorCode::DirectFunctionSetupError, message))
     }
 
+    /// For a model that its provider does not know.
+    pub fn advice_on_name(&self, role: &Role, model: &Model) -> String {
+        let (id, field, file) = (one_line(&model.id, 80), role.name, self.config_file.display());
+        format!("The model {id:?} may be retired or misspelt. Set models.{field}.modelId in {file}")
+    }
+
     /// Servers repeat a bad key in their errors.
     pub fn without_keys(&self, text: &str) -> String {
         let keys = self.in_order.iter().filter_map(|role| role.model.as_ref().ok()?.key.as_ref());
@@ -164,10 +174,11 @@ impl Roles {
 
 impl Settings<'_> {
     fn model(&self, role: &Value, name: &str, id: &str, temperature: f64) -> Result<Model, String> {
+        let most = if name == "groq" { MAX_TOKENS_AT_GROQ } else { MAX_TOKENS };
         let max_tokens = role
             .number("maxTokens")
             .filter(|tokens| *tokens >= 1.0)
-            .map_or(MAX_TOKENS, |tokens| (tokens as u32).min(MAX_TOKENS));
+            .map_or(most, |tokens| (tokens as u32).min(most));
         let model = |route, host, is_approved, key| Model {
             provider: name.into(),
             id: id.into(),
@@ -221,8 +232,11 @@ impl Settings<'_> {
             .ok_or("its base URL is not a web address")?;
         let host = url.origin().ascii_serialization();
         let mut trusted = [Some(provider.base_url), own].into_iter().flatten().filter_map(origin_of);
-        let is_approved =
-            is_loopback(&url) || trusted.any(|origin| origin == host) || self.approved.contains(&host);
+        // Any program may listen on a local port, so a vendor's key goes to none unasked.
+        let has_vendor = matches!(provider.key, Key::Needed(_));
+        let is_approved = (is_loopback(&url) && !has_vendor)
+            || trusted.any(|origin| origin == host)
+            || self.approved.contains(&host);
         Ok(model(Route::Http(provider.wire, url), host, is_approved, key.map(String::from)))
     }
 }

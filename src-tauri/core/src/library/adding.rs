@@ -25,8 +25,9 @@ impl Library {
         } else {
             let (top, listing) = survey(path)?;
             opened.projects = self.remember_projects(&top, &listing)?;
+            opened.problems = listing.limits_met.clone();
             match require_agents_files(path, &top, &listing) {
-                Ok(()) => opened = Opened { projects: opened.projects, ..self.open_listing(&top, listing)? },
+                Ok(()) => (opened.session_ids, opened.list_ids) = self.open_listing(&top, listing)?,
                 Err(error) if opened.projects.is_empty() => return Err(error),
                 Err(_) => {}
             }
@@ -45,7 +46,8 @@ impl Library {
         Ok(projects.map(|project| project.0.display().to_string()).collect())
     }
 
-    fn open_listing(&self, top: &Path, listing: Listing) -> Result<Opened> {
+    /// Returns the ids of its sessions, and of its lists.
+    fn open_listing(&self, top: &Path, listing: Listing) -> Result<(Vec<String>, Vec<String>)> {
         let leads: BTreeSet<_> = listing.locations.iter().map(lead_place).collect();
         let mut wanted = BTreeSet::new();
         for place in leads.iter().chain(&listing.lists) {
@@ -83,17 +85,17 @@ impl Library {
         places.dedup();
         let refreshed = self.refresh_places(&places, false)?;
         self.announce()?;
-        let mut opened = Opened { session_ids: refreshed.session_ids, ..Opened::default() };
-        opened.session_ids.retain(|id| self.store.stamp(id).is_ok_and(|stamp| stamp.is_some()));
+        let (mut session_ids, mut list_ids) = (refreshed.session_ids, Vec::new());
+        session_ids.retain(|id| self.store.stamp(id).is_ok_and(|stamp| stamp.is_some()));
         if leads.len() == 1 {
             // The others are its subagents.
-            opened.session_ids.truncate(1);
+            session_ids.truncate(1);
         } else {
-            opened.session_ids.retain(|id| !id.contains("__agent-"));
+            session_ids.retain(|id| !id.contains("__agent-"));
         }
         for place in &refreshed.list_places {
-            opened.list_ids.extend(self.store.list_id_at(place)?);
+            list_ids.extend(self.store.list_id_at(place)?);
         }
-        Ok(opened)
+        Ok((session_ids, list_ids))
     }
 }

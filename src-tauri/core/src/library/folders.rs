@@ -50,13 +50,14 @@ impl Library {
     pub fn problems(&self) -> Result<Vec<Problem>> {
         let stored = [
             self.store.damage_problems(),
+            self.spool()?.problems(),
             self.store.problems()?,
             self.store.list_problems()?,
             self.store.plans()?.into_iter().flat_map(|plan| plan.summary.problems).collect(),
         ]
         .concat();
         let state = self.state.lock();
-        let own = state.watch_problems.iter().chain(&state.unreadable_folders).chain(&state.spool_problems);
+        let own = state.watch_problems.iter().chain(&state.unreadable_folders);
         let mut problems: Vec<_> = own.cloned().chain(stored).collect();
         let mut seen = HashSet::new();
         problems.retain(|problem| seen.insert((problem.path.clone(), problem.message.clone())));
@@ -97,6 +98,7 @@ impl Library {
         Ok((folders.into_iter().map(|(_, folder)| folder).collect(), problems))
     }
 
+    /// The traces of what was read there stay until the store is scrubbed.
     pub fn remove_folder(&self, path: &Path) -> Result<()> {
         let (added, real_path) = (self.store.added_folders()?, real(path));
         let Some(folder) = added.iter().find(|added| *added == path || **added == real_path) else {

@@ -73,7 +73,9 @@ impl Disk {
         if locations.is_empty() && !unreadable.is_empty() {
             stamp.text = "unreadable".into();
         }
-        let is_forgotten = known.stamp.is_none() && known.forgotten_until >= Some(stamp.modified_millis);
+        let is_forgotten = known.stamp.is_none()
+            && (known.forgotten_until >= Some(stamp.modified_millis)
+                || known.forgotten_stamp.as_ref() == Some(&stamp.text));
         Found { id: known.id, locations, stamp, before: known.stamp, unreadable, is_forgotten }
     }
 }

@@ -17,7 +17,7 @@ use super::{
 use crate::{
     Result,
     model::{Progress, SyncReport, count},
-    sources::{self, Bookmark, Location, Session, Stamp},
+    sources::{Bookmark, Location, Session, Stamp},
     store::{News, Prepared, Update},
 };
 
@@ -133,7 +133,8 @@ impl Library {
             return Ok(None);
         }
         let bookmark = before.as_ref().map(|_| self.store.bookmark(&id)).transpose()?.flatten();
-        let mut session = sources::read(&id, &locations, bookmark.unwrap_or_else(|| Bookmark::start(false)));
+        let mut session =
+            self.read_session(&id, &locations, bookmark.unwrap_or_else(|| Bookmark::start(false)))?;
         let (age, bytes_read) = ((self.env.clock)().millis() - stamp.modified_millis, session.bytes_read);
         if age > RESTING_MILLIS {
             session.bookmark = session.bookmark.map(Bookmark::at_rest);

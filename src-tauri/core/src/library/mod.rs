@@ -19,6 +19,7 @@ use std::{
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
 
+pub use self::states::Standing;
 use crate::{
     Env, Result,
     model::{self, Change, Problem, Progress},
@@ -49,6 +50,7 @@ pub struct State {
     pub watch_problems: Vec<Problem>,
     /// Why the watcher cannot keep up, until a scan next succeeds.
     pub fault: Option<String>,
+    /// As they were last announced.
     pub spool_problems: Vec<Problem>,
     /// Each tasks file as it last was when it could be read.
     pub plan_texts: HashMap<Project, Arc<str>>,

@@ -1,12 +1,12 @@
-//! The few sessions that are held in memory with their messages, as they are on screen.
+//! Reads a session, and holds the few that are on screen in memory with their messages.
 
 use std::sync::Arc;
 
 use super::{Library, found::Disk};
 use crate::{
     Result,
-    model::SessionSummary,
-    sources::{self, Bookmark, Session},
+    model::{Problem, SessionSummary},
+    sources::{self, Bookmark, Location, Session},
 };
 
 const OPEN_SESSIONS: usize = 3;
@@ -22,7 +22,7 @@ impl Library {
             cached => {
                 let bookmark = cached.as_ref().and_then(|(_, old)| old.bookmark.clone());
                 let bookmark = bookmark.unwrap_or_else(|| Bookmark::start(true));
-                let fresh = Arc::new(sources::read(id, &found.locations, bookmark));
+                let fresh = Arc::new(self.read_session(id, &found.locations, bookmark)?);
                 cached.map(|(_, old)| old).filter(|old| is_setback(&fresh, &old.summary)).unwrap_or(fresh)
             }
         };
@@ -31,6 +31,30 @@ impl Library {
         open.push_front((found.stamp.text, session.clone()));
         open.truncate(OPEN_SESSIONS);
         Ok(Some(session))
+    }
+
+    /// Reads its files, and holds them against what is stored, which may know more.
+    pub(super) fn read_session(&self, id: &str, locations: &[Location], from: Bookmark) -> Result<Session> {
+        let mut session = sources::read(id, locations, from);
+        let Some(stored) = self.store.summary(id)? else { return Ok(session) };
+        let Session { summary: fresh, bookmark, damaged, .. } = &mut session;
+        let has_begun_again =
+            bookmark.is_some() && stored.started_at.is_some() && stored.started_at < fresh.started_at;
+        let is_emptied = fresh.subtask_count == 0 && stored.subtask_count > 0;
+        let is_back_with_less = bookmark.is_some()
+            && (stored.removed || !stored.problems.is_empty())
+            && fresh.message_count < stored.message_count;
+        if has_begun_again || is_emptied || is_back_with_less {
+            *damaged = true;
+            if fresh.problems.is_empty() {
+                fresh.problems.push(Problem::new(fresh.path.as_ref(), "Became shorter or was replaced."));
+            }
+        }
+        if has_begun_again {
+            let earlier = self.store.earlier(stored, fresh.started_at)?;
+            session.put_after(earlier);
+        }
+        Ok(session)
     }
 
     /// Saves reading it a second time, if it is open.

@@ -25,7 +25,7 @@ impl Library {
             .filter(|path| Path::new(path).is_absolute());
         folders
             .filter_map(|path| Project::around(path.as_ref()))
-            .try_for_each(|project| self.store.remember_plan(&project, false))
+            .try_for_each(|project| self.store.remember_plan(&project, false).map(drop))
     }
 
     /// Reads the plans that changed.
@@ -89,7 +89,8 @@ impl Library {
         let mut plan = taskmaster::plan(project, &file, &document, tag, &self.env)?;
         plan.problems.splice(..0, problems);
         add_origins(&mut plan.tasks, &journal);
-        plan.lost_notes = notes::lost(journal).into_iter().filter(|note| note.lost).collect();
+        let missing = notes::lost(journal).into_iter().filter(|note| note.lost || note.dismissed);
+        (plan.lost_notes, plan.dismissed_notes) = missing.partition(|note| note.lost);
         Ok(plan)
     }
 }

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     ErrorCode, Result,
     model::{Progress, SyncReport},
-    sources::{Listing, Location},
+    sources::{Listing, Location, holds},
     store::Known,
 };
 
@@ -67,15 +67,15 @@ impl Library {
     }
 
     fn scan_once(&self, on_progress: &dyn Fn(Progress)) -> Result<SyncReport> {
-        let mut all = Listing::default();
+        let (mut all, added) = (Listing::default(), self.store.added_folders()?);
         for root in self.roots()? {
             all.add_root(&root.path);
         }
-        let known = self.register_new(&all.locations)?;
+        let known = self.register_new(&all.locations, &added)?;
         // Task files come first: they tell which list a transcript's calls went to.
         let is_live = self.state.lock().scanned;
         let lists: BTreeSet<_> = self.store.list_places()?.into_iter().chain(all.lists).collect();
-        let mut places = self.refresh_lists(&lists, is_live)?;
+        let mut places = self.refresh_lists(&lists, is_live, &added)?;
         self.take_spool()?;
 
         let found = find(known, Disk::with(all.locations), &mut places);
@@ -87,6 +87,10 @@ impl Library {
 
         self.discover_plans()?;
         self.refresh_plans()?;
+        // A scrub may be left over from an upgrade or a kill. One that fails is tried at the next start.
+        if !is_live && let Err(error) = self.store.scrub() {
+            tracing::warn!("{error}");
+        }
 
         let mut state = self.state.lock();
         let status_changed = !state.scanned || state.unreadable_folders != all.problems;
@@ -98,7 +102,7 @@ impl Library {
     }
 
     /// Returns every session that has ever been seen.
-    fn register_new(&self, locations: &[Location]) -> Result<Vec<Known>> {
+    fn register_new(&self, locations: &[Location], added: &[PathBuf]) -> Result<Vec<Known>> {
         let known = self.store.all_known()?;
         let seen: HashSet<_> =
             known.iter().flat_map(|known| &known.places).map(|(place, id)| (place.as_os_str(), id)).collect();
@@ -107,7 +111,7 @@ impl Library {
         if new.is_empty() {
             return Ok(known);
         }
-        self.store.register(&new)?;
+        self.store.register(&new, added)?;
         self.store.all_known()
     }
 
@@ -119,15 +123,22 @@ impl Library {
     ) -> Result<Refreshed> {
         let (mut disk, mut refreshed) = (Disk::default(), Refreshed::default());
         let (mut ids, mut lists) = (BTreeSet::new(), BTreeSet::new());
+        let (added, mut roots) = (self.store.added_folders()?, None);
         for place in places {
+            let (seen, list_id) = (self.store.sightings_at(place)?, self.store.list_id_at(place)?);
+            // The watcher may still know of a place whose folder has been removed.
+            if seen.is_empty() && list_id.is_none() {
+                let known_roots = roots.take().map_or_else(|| self.roots(), Ok)?;
+                if !roots.insert(known_roots).iter().any(|root| holds(&root.path, place)) {
+                    continue;
+                }
+            }
             let listing = disk.at(place);
-            refreshed.session_ids.extend(self.store.register(&listing.locations)?);
-            lists.extend(
-                listing.lists.iter().cloned().chain(self.store.list_id_at(place)?.map(|_| place.clone())),
-            );
-            ids.extend(self.store.sightings_at(place)?.into_iter().map(|sighting| sighting.session_id));
+            refreshed.session_ids.extend(self.store.register(&listing.locations, &added)?);
+            lists.extend(listing.lists.iter().cloned().chain(list_id.map(|_| place.clone())));
+            ids.extend(seen.into_iter().map(|sighting| sighting.session_id));
         }
-        refreshed.times = self.refresh_lists(&lists, is_live)?;
+        refreshed.times = self.refresh_lists(&lists, is_live, &added)?;
         refreshed.list_places.extend(lists);
         self.announce()?;
         ids.extend(refreshed.session_ids.iter().cloned());

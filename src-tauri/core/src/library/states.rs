@@ -9,6 +9,7 @@ use std::{
 use super::Library;
 use crate::{
     Result,
+    drafting::is_drafting_folder,
     model::*,
     now::{self, Evidence, Process, Verdict},
     sources::{
@@ -23,6 +24,8 @@ use crate::{
 pub struct Standing {
     pub session: SessionState,
     pub trail: Trail,
+    /// The state that it would show, had the person not seen or dismissed it.
+    pub dismissed: Option<State>,
 }
 
 /// The sessions that Claude Code lists as running.
@@ -50,12 +53,13 @@ impl Library {
         let alive = roster.sessions.values().filter(|(_, is_alive)| *is_alive);
         let others: Vec<_> = (alive.map(|(it, _)| (&it.session_id, &it.project, it.name.as_ref())))
             .chain(signals.iter().map(|signal| (&signal.session_id, &signal.project, None)))
+            .filter(|(_, project, _)| !project.as_deref().is_some_and(is_drafting_folder))
             .collect();
         let named: Vec<_> = others.iter().map(|(id, ..)| id.as_str()).collect();
         let mut recent: BTreeMap<_, _> =
             self.store.recent_sessions(&named, now)?.into_iter().map(|it| (it.id.clone(), it)).collect();
         for (id, project, name) in others {
-            if !recent.contains_key(id) && self.store.forgotten_until(id)?.is_none() {
+            if !recent.contains_key(id) && !self.store.is_forgotten(id)? {
                 let title = name
                     .cloned()
                     .or(project.as_deref().map(|path| format!("A session in {}", last_segment(path))));
@@ -100,9 +104,10 @@ impl Library {
                 parent_at: session.parent_id.as_ref().and_then(|id| Some(recent.get(id)?.pulse.as_ref()?.at)),
             };
             let Some(mut verdict) = now::judge(&evidence, now) else { continue };
-            if dismissals.get(&session.id).is_some_and(|it| {
-                it.state == Some(verdict.state) && verdict.since.millis() <= it.until_millis
-            }) {
+            let dismissal =
+                dismissals.get(&session.id).filter(|it| verdict.since.millis() <= it.until_millis);
+            let dismissed = dismissal.and_then(|it| it.state).filter(|state| *state == verdict.state);
+            if dismissed.is_some() {
                 (verdict.state, verdict.reason) = (State::Idle, Reason::plain("has been seen or dismissed"));
             }
             let mut trail = Trail::default();
@@ -111,7 +116,7 @@ impl Library {
             {
                 trail.note_edit(path.clone(), *at);
             }
-            standings.push(Standing { session: self.describe(session, verdict)?, trail });
+            standings.push(Standing { session: self.describe(session, verdict)?, trail, dismissed });
         }
         // Whoever has waited longest comes first, and of what has ended, the latest.
         standings.sort_by_key(|Standing { session, .. }| {
@@ -173,8 +178,17 @@ impl Library {
         let home =
             path.as_ref().and_then(|path| sources::unusual_home(session.agent, path.as_ref(), &self.env));
         let editor = pulse.as_ref().and_then(|pulse| pulse.editor.as_deref());
+        // Claude Code reports VS Code in each of its forks too.
+        let chosen =
+            if editor.is_some() && session.agent == Agent::Claude { self.store.editor()? } else { None };
         Ok(SessionState {
-            way_back: now::way_back(project.as_deref(), editor, resume, home.as_deref(), self.env.platform),
+            way_back: now::way_back(
+                project.as_deref(),
+                chosen.as_deref().or(editor),
+                resume,
+                home.as_deref(),
+                self.env.platform,
+            ),
             place: path.as_ref().map(|_| Place::Session { id: id.clone(), subtask: None }).or(board),
             id: id.clone(),
             title: session.title.clone(),

@@ -13,7 +13,7 @@ pub struct ModelChoice {
     pub provider: String,
     pub model_id: String,
     pub host: String,
-    /// The vendor's, this machine, or approved by the person. Nothing is sent to any other.
+    /// The vendor's, approved by the person, or this machine for a provider with no vendor. Nothing is sent to any other.
     pub approved: bool,
 }
 

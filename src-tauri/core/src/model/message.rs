@@ -91,6 +91,8 @@ pub struct ToolCall {
     pub edits: Vec<Edit>,
     pub files_read: Vec<String>,
     pub result: Option<String>,
+    /// What the person replied to it, where that is not a prompt of its own.
+    pub answer: Option<String>,
     /// `data:` URLs of the images in the result.
     pub images: Vec<String>,
     /// It reported an error, or the person refused it.

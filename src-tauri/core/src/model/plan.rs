@@ -18,6 +18,10 @@ pub struct Plan {
     pub tasks: Vec<PlanTask>,
     /// The notes that Yardlight wrote to this project, in any tag, and that are no longer there.
     pub lost_notes: Vec<Note>,
+    /// Those whose loss was accepted. They can still be restored.
+    pub dismissed_notes: Vec<Note>,
+    /// False if the person has stopped watching the project.
+    pub watched: bool,
     pub problems: Vec<Problem>,
 }
 
@@ -36,7 +40,7 @@ impl Plan {
     }
 }
 
-/// Cancelled ones are in neither total.
+/// Cancelled ones are in neither total. A task that is done or cancelled takes its subtasks with it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct PlanProgress {
@@ -124,6 +128,16 @@ pub struct Note {
     /// Its loss was accepted.
     #[serde(default)]
     pub dismissed: bool,
+}
+
+/// The task that the person chose for a note.
+#[derive(Debug, Clone, Default, Deserialize, Type)]
+pub struct TaskChoice {
+    /// The note's own unless given.
+    pub tag: Option<String>,
+    pub id: String,
+    /// As it was shown. If the id has another title by now, nothing is written.
+    pub title: Option<String>,
 }
 
 /// A Taskmaster project, as a list of them shows it.

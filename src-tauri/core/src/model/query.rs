@@ -53,16 +53,13 @@ pub struct TaskQuery {
     #[serde(alias = "list_id")]
     pub list_id: Option<String>,
     /// An agent's id or name, or a task's owner.
-    #[serde(alias = "agent_id", alias = "agentId", alias = "agent_name", alias = "agentName")]
     pub agent: Option<String>,
     /// Only the lists that this session worked on.
     #[serde(alias = "session_id", alias = "session")]
     pub session_id: Option<String>,
     /// Any but `deleted` unless given.
     pub status: Option<TaskStatus>,
-    #[serde(alias = "available_only", alias = "availableOnly")]
     pub available: Option<bool>,
-    #[serde(alias = "blocked_only", alias = "blockedOnly")]
     pub blocked: Option<bool>,
     /// Pending or in progress.
     pub active: Option<bool>,

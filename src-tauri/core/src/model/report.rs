@@ -4,7 +4,7 @@ use serde::Serialize;
 use specta::Type;
 use utoipa::ToSchema;
 
-use super::Place;
+use super::{Place, Problem};
 use crate::Error;
 
 /// A notice that something should be fetched again. It carries no data of its own.
@@ -52,6 +52,8 @@ pub struct Opened {
     pub projects: Vec<String>,
     /// One for each path that held nothing that is read.
     pub errors: Vec<Error>,
+    /// One for each folder that was not looked through to its end.
+    pub problems: Vec<Problem>,
     /// Where to show it. Null if nothing was opened.
     pub place: Option<Place>,
 }

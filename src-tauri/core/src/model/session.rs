@@ -81,7 +81,7 @@ pub struct SessionSummary {
 }
 
 /// What is known of a session beyond its summary, short of the messages.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Outline {
     pub subtasks: Vec<SubtaskEntry>,

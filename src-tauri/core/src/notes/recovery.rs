@@ -2,51 +2,53 @@
 
 use std::{collections::HashMap, path::Path};
 
-use super::target::{failure, read_text};
+use indexmap::IndexSet;
+
+use super::target::{failure, read_exact};
 use crate::{
     Error, ErrorCode, Result,
     model::{Note, Timestamp},
+    similarity::ranked,
     sources::{
         json,
         taskmaster::{Document, Row, thread},
     },
+    text::one_line,
 };
+
+/// How many tasks are offered for a note whose own is not certain.
+const CHOICES: usize = 5;
 
 pub fn parent_title(rows: &[Row], row: &Row) -> Option<String> {
     let (parent, _) = row.id.rsplit_once('.')?;
     rows.iter().flat_map(Row::with_descendants).find(|other| other.id == parent).map(Row::title)
 }
 
-/// The row that a note was written on. Its id or its title may have changed since, but if both
-/// could have, a guess might put the note on another's task.
+/// The row that a note was written on. Ids are given out again, and a title that is merely alike
+/// may be another task's, so only its own title under its own parent's is certain.
 pub fn own_row<'r, 'a>(note: &Note, rows: &'r [Row<'a>]) -> Result<&'r Row<'a>> {
-    let words = |title: &str| title.to_lowercase().split_whitespace().map(String::from).collect::<Vec<_>>();
-    let old_words = words(&note.title);
-    let is_reworded = |row: &Row| {
-        words(&row.title()).iter().filter(|word| old_words.contains(word)).count() * 2 > old_words.len()
-    };
-    let tests: [&dyn Fn(&Row) -> bool; 3] = [
-        &|row| row.id == note.subtask_id && row.title() == note.title,
-        &|row| row.title() == note.title && parent_title(rows, row) == note.parent_title,
-        &|row| row.id == note.subtask_id && is_reworded(row),
-    ];
-    let only = |test: &&dyn Fn(&Row) -> bool| match rows
+    let all: Vec<_> = rows.iter().flat_map(Row::with_descendants).collect();
+    let mut namesakes = all.clone();
+    namesakes.retain(|row| row.title() == note.title && parent_title(rows, row) == note.parent_title);
+    if namesakes.len() > 1 {
+        namesakes.retain(|row| row.id == note.subtask_id);
+    }
+    if let [row] = namesakes[..] {
+        return Ok(row);
+    }
+    let Note { id, subtask_id, title, file, .. } = note;
+    let with_its_id = all.iter().position(|row| row.id == *subtask_id);
+    let alike = ranked(title, all.iter().map(|row| row.title())).into_iter().map(|(at, _)| at);
+    let likely: IndexSet<_> =
+        with_its_id.into_iter().chain(alike).chain(0..all.len()).take(4 * CHOICES).collect();
+    let choices: String = likely
         .iter()
-        .flat_map(Row::with_descendants)
-        .filter(|row| test(row))
-        .collect::<Vec<_>>()[..]
-    {
-        [row] => Some(row),
-        _ => None,
-    };
-    tests.iter().find_map(only).ok_or_else(|| {
-        let Note { id, subtask_id, title, file, .. } = note;
-        let advice = format!("Choose its place with `yardlight notes restore {id} --to ID`");
-        Error::new(
-            ErrorCode::SubtaskNotFound,
-            format!("The note was on {subtask_id} {title:?}, which is no longer in {file}. {advice}."),
-        )
-    })
+        .take(CHOICES)
+        .map(|at| format!("\n  {} {}", all[*at].id, one_line(&all[*at].title(), 80)))
+        .collect();
+    let advice = format!("Choose its place with `yardlight notes restore {id} --to ID`, such as:{choices}");
+    let message = format!("The note was on {subtask_id} {title:?}, which is no longer in {file}. {advice}");
+    Err(Error::new(ErrorCode::SubtaskNotFound, message))
 }
 
 /// The notes in a file: for each stamp, the tag, id and text of each note that has it.
@@ -81,17 +83,18 @@ impl Presence {
     }
 }
 
-/// Marks the notes that their files no longer hold. A file that cannot be read proves nothing.
+/// Marks the notes that their files no longer hold: as lost, unless that was dismissed. A file
+/// that cannot be read proves nothing.
 pub fn lost(mut notes: Vec<Note>) -> Vec<Note> {
     let mut files = HashMap::new();
-    for note in notes.iter_mut().filter(|note| !note.dismissed) {
+    for note in &mut notes {
         let presence = files.entry(note.file.clone()).or_insert_with(|| {
-            match json::read_text(note.file.as_ref(), &mut Vec::new()) {
-                Some(text) => Document::parse(&text).ok().map(|document| Presence::of(&document)),
-                None => None,
-            }
+            let text = json::read_text(note.file.as_ref(), &mut Vec::new())?;
+            Document::parse(&text).ok().map(|document| Presence::of(&document))
         });
-        note.lost = presence.as_ref().map_or(!Path::new(&note.file).exists(), |presence| !presence.has(note));
+        let is_there = presence.as_ref().map(|presence| presence.has(note));
+        note.lost = !note.dismissed && !is_there.unwrap_or_else(|| Path::new(&note.file).exists());
+        note.dismissed &= is_there != Some(true);
     }
     notes
 }
@@ -102,6 +105,6 @@ pub fn is_in_its_file(note: &Note) -> Result<bool> {
     if !file.exists() {
         return Ok(false);
     }
-    let text = read_text(file)?;
+    let text = read_exact(file)?.text;
     Ok(Presence::of(&Document::parse(&text).map_err(|cause| failure(file, &cause))?).has(note))
 }

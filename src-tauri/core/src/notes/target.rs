@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::{
     Env, Error, ErrorCode, Result,
     sources::{
-        json,
+        json::{self, Exact},
         taskmaster::{Document, Project, Row, Tag},
     },
 };
@@ -17,6 +17,8 @@ pub struct Target {
     /// Taskmaster's current one unless given.
     pub tag: Option<String>,
     pub id: String,
+    /// The title that the id stood for when it was chosen. Ids are given out again when a plan is renumbered.
+    pub title: Option<String>,
 }
 
 /// `cause` completes "The file …".
@@ -25,21 +27,21 @@ pub fn failure(file: &Path, cause: &str) -> Error {
 }
 
 /// The file's very bytes, which must be UTF-8 for a splice to leave them alone.
-pub fn read_text(file: &Path) -> Result<String> {
+pub fn read_exact(file: &Path) -> Result<Exact> {
     let unreadable =
         |cause| Error::new(ErrorCode::UpdateSubtaskCoreError, Error::io("read", file, &cause).message);
-    json::utf8(json::read_bytes(file).map_err(unreadable)?).map_err(|cause| failure(file, &cause))
+    Exact::of(&json::read_bytes(file).map_err(unreadable)?).map_err(|cause| failure(file, &cause))
 }
 
 impl Target {
     pub fn new(project: Project, file: Option<&str>, tag: Option<&str>, id: &str) -> Result<Self> {
         let tag = tag.filter(|tag| !tag.trim().is_empty()).map(String::from);
-        Ok(Self { file: project.tasks_file(file)?, project, tag, id: id.into() })
+        Ok(Self { file: project.tasks_file(file)?, project, tag, id: id.into(), title: None })
     }
 
     /// Hands over the file as it is now, if it has the row.
     pub fn look<T>(&self, env: &Env, read: impl FnOnce(&Document, &Tag, &Row) -> Result<T>) -> Result<T> {
-        let text = read_text(&self.file)?;
+        let text = read_exact(&self.file)?.text;
         let document = Document::parse(&text).map_err(|cause| failure(&self.file, &cause))?;
         let tag = self.tag(&document, env)?;
         read(&document, tag, self.row(tag, &tag.rows_towards(&self.id))?)
@@ -67,7 +69,16 @@ impl Target {
         let (id, place) = (&self.id, format!("the tag {:?} of {}", tag.name, self.file.display()));
         let missing =
             match (&with_id(id)[..], id.rsplit_once('.').map(|(parent, _)| (parent, with_id(parent)))) {
-                ([row], _) => return Ok(row),
+                ([row], _) => {
+                    let Some(old) = self.title.as_ref().filter(|title| **title != row.title()) else {
+                        return Ok(row);
+                    };
+                    let message = format!(
+                        "{id} was {old:?}, but is now {:?} in {place}. Nothing was written.",
+                        row.title()
+                    );
+                    return Err(Error::new(ErrorCode::Conflict, message));
+                }
                 ([], None) => format!("Task {id} was not found in {place}."),
                 ([], Some((parent, found))) if found.is_empty() => {
                     format!("Parent task {parent} was not found in {place}.")

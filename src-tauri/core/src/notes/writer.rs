@@ -6,17 +6,18 @@ use std::{
 };
 
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
 use super::{
     description_suffix,
     lock::Lock,
     recovery::{Presence, own_row, parent_title},
     splice::{Splice, spliced},
-    target::{Target, failure, read_text},
+    target::{Target, failure, read_exact},
 };
 use crate::{
     Env, Error, ErrorCode, Result, files,
-    model::{Note, NoteOrigin, Timestamp},
+    model::{Note, NoteOrigin, TaskChoice, Timestamp},
     sources::{
         json,
         taskmaster::{Document, Project, Row, thread},
@@ -37,6 +38,8 @@ pub struct Appending<'a> {
     /// What the person typed, whose length decides whether the description is dated.
     pub prompt: &'a str,
     pub origin: Option<NoteOrigin>,
+    /// A caller who has given up will try again, and must not get the note twice.
+    pub cancel: CancellationToken,
 }
 
 pub struct Appended {
@@ -51,6 +54,12 @@ impl Writer<'_> {
     pub fn append(&self, target: &Target, new: Appending) -> Result<Appended> {
         let mut journalled: Option<Appended> = None;
         let written = self.edit(&target.file, |document| {
+            if new.cancel.is_cancelled() {
+                return Err(Error::new(
+                    ErrorCode::Cancelled,
+                    "The note was cancelled, and nothing was written.",
+                ));
+            }
             let tag = target.tag(document, self.env)?;
             let rows = tag.rows_towards(&target.id);
             let row = target.row(tag, &rows)?;
@@ -101,9 +110,9 @@ impl Writer<'_> {
         journalled.ok_or_else(|| Error::new(ErrorCode::Internal, "The note was not journalled."))
     }
 
-    /// Puts a note back under its first stamp, on its own task or on the one with the id `to`.
-    /// Returns where, or `None` if it is there already.
-    pub fn restore(&self, note: &Note, to: Option<&str>) -> Result<Option<String>> {
+    /// Puts a note back under its first stamp, on its own task or on `to`. Returns it as it then
+    /// stands, or `None` if it is there already.
+    pub fn restore(&self, note: &Note, to: Option<&TaskChoice>) -> Result<Option<Note>> {
         let file = PathBuf::from(&note.file);
         if !file.exists() {
             let message = format!(
@@ -112,21 +121,33 @@ impl Writer<'_> {
             );
             return Err(Error::new(ErrorCode::MissingArgument, message));
         }
-        let mut place = None;
+        let target = Target {
+            project: Project(note.project.clone().into()),
+            file: file.clone(),
+            tag: to.and_then(|to| to.tag.clone()).or(Some(note.tag.clone())),
+            id: to.map(|to| to.id.clone()).unwrap_or_default(),
+            title: to.and_then(|to| to.title.clone()),
+        };
+        let mut restored = None;
         self.edit(&file, |document| {
-            place = None;
+            restored = None;
             if Presence::of(document).has(note) {
                 return Ok(None);
             }
-            let (project, id) = (Project(note.project.clone().into()), to.unwrap_or(&note.subtask_id).into());
-            let target = Target { project, file: file.clone(), tag: Some(note.tag.clone()), id };
             let tag = target.tag(document, self.env)?;
             let rows = tag.rows();
             let row = if to.is_some() { target.row(tag, &rows)? } else { own_row(note, &rows)? };
-            place = Some(row.id.clone());
+            restored = Some(Note {
+                tag: tag.name.clone(),
+                subtask_id: row.id.clone(),
+                title: row.title(),
+                parent_title: parent_title(&rows, row),
+                dismissed: false,
+                ..note.clone()
+            });
             splice(document, row, note, None).map(Some)
         })?;
-        Ok(place)
+        Ok(restored)
     }
 
     /// Runs `change` on the file as it is under the lock. It gives the edits, if there are any.
@@ -146,13 +167,17 @@ impl Writer<'_> {
         let locks =
             [Some(file), linked.as_deref()].into_iter().flatten().map(lock).collect::<Result<Vec<_>>>()?;
         for _ in 0..ATTEMPTS {
-            let old = read_text(file)?;
-            let Some(splice) = change(&Document::parse(&old).map_err(|cause| failure(file, &cause))?)? else {
+            let old = read_exact(file)?;
+            let Some(splice) = change(&Document::parse(&old.text).map_err(|cause| failure(file, &cause))?)?
+            else {
                 return Ok(());
             };
             let is_unchanged =
-                || locks.iter().all(Lock::is_fresh) && files::holds(file, old.as_bytes()).unwrap_or(false);
-            match files::replace(file, &splice.pieces(&old, 0..old.len()), is_unchanged) {
+                || locks.iter().all(Lock::is_fresh) && files::holds(file, &old.pieces()).unwrap_or(false);
+            let new = splice.pieces(&old.text, 0..old.text.len());
+            let new: Vec<_> =
+                [&old.mark[..]].into_iter().chain(new.iter().map(|piece| piece.as_bytes())).collect();
+            match files::replace(file, &new, is_unchanged) {
                 Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
                 outcome => return outcome.map_err(|cause| failed("write", file, cause)),
             }

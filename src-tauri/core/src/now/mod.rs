@@ -10,4 +10,4 @@ pub use collisions::{Collision, collisions};
 pub use glance::{Glance, GlanceItem, GlanceSection, Lamp};
 pub use judge::{DAY_MILLIS, Evidence, Process, Verdict, judge};
 pub use notifier::{Notice, Notifier};
-pub use way_back::{is_editor_url, way_back};
+pub use way_back::{editor_names, is_editor_url, way_back};

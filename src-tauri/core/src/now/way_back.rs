@@ -24,6 +24,10 @@ const EDITORS: [(&str, &str); 9] = [
 ];
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'-').remove(b'_').remove(b'.');
 
+pub fn editor_names() -> Vec<String> {
+    EDITORS.map(|(name, _)| name.into()).into()
+}
+
 /// Editors' links can do more than open a folder, and no other kind is followed.
 pub fn is_editor_url(url: &str) -> bool {
     url.split_once("://file/").is_some_and(|(scheme, _)| EDITORS.iter().any(|(_, known)| *known == scheme))
@@ -40,8 +44,11 @@ pub fn way_back(
     let link = EDITORS.iter().find(|(name, _)| Some(*name) == editor).zip(project).map(
         |((name, scheme), project)| {
             let path = project.replace('\\', "/");
-            let url =
-                format!("{scheme}://file/{}", utf8_percent_encode(path.trim_start_matches('/'), IN_PATH));
+            // Without `_blank`, the folder could replace another in its window, and end the agent there.
+            let url = format!(
+                "{scheme}://file/{}?windowId=_blank",
+                utf8_percent_encode(path.trim_start_matches('/'), IN_PATH)
+            );
             EditorLink { name: (*name).into(), url }
         },
     );

@@ -6,7 +6,7 @@ use super::{
     Session,
     draft::{Draft, Spawn, Turn, prompt_key},
     hash_of,
-    ledger::{Ledger, Touches},
+    ledger::{Ledger, Touches, tools_of},
 };
 use crate::{
     model::*,
@@ -33,7 +33,7 @@ pub fn session(id: &str, mut draft: Draft) -> Session {
     for path in &draft.files_edited_by_user {
         ledger.file(path).edited_by_user = true;
     }
-    let (tools, pulse) = (ledger.tools(), draft.pulse.map(|pulse| ledger.completed(pulse)));
+    let (tools, pulse) = (tools_of(&ledger.subtasks), draft.pulse.map(|pulse| ledger.completed(pulse)));
     let Ledger { project, subtasks, files, mut checklist, row_count, thinking_count, passages, .. } = ledger;
     if !draft.checklist.is_empty() {
         checklist.items = draft.checklist;
@@ -89,14 +89,13 @@ pub fn session(id: &str, mut draft: Draft) -> Session {
     }
 }
 
-/// The first line typed, if it can stand alone, and else the first words. Markdown's heading
-/// and bold marks are left out.
+/// The first line typed, if it can stand alone, and else the first words.
 fn title(given: Option<&str>, subtasks: &[SubtaskEntry]) -> Option<String> {
     let prompts = subtasks.iter().map(|subtask| subtask.prompt.as_str());
     let text = given.into_iter().chain(prompts).find(|text| !text.trim().is_empty())?;
     let mut title = String::new();
     for line in text.lines().map(str::trim).filter(|line| !line.starts_with("```")) {
-        title += &line.trim_start_matches('#').strip_prefix(' ').unwrap_or(line).replace("**", "");
+        title += line;
         if title.len() > TITLE_CHARS || (title.trim().len() >= 24 && !title.trim().ends_with([':', ','])) {
             break;
         }

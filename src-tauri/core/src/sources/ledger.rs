@@ -186,18 +186,18 @@ impl Ledger {
         }
         self.checklist.items = items;
     }
+}
 
-    /// Most used first.
-    pub fn tools(&self) -> Vec<ToolCount> {
-        let mut tools = Vec::new();
-        for used in self.subtasks.iter().flat_map(|subtask| &subtask.tool_counts) {
-            let tool = tool_count(&mut tools, &used.name);
-            tool.calls += used.calls;
-            tool.failures += used.failures;
-        }
-        tools.sort_by_key(|tool| std::cmp::Reverse(tool.calls));
-        tools
+/// Most used first.
+pub fn tools_of(subtasks: &[SubtaskEntry]) -> Vec<ToolCount> {
+    let mut tools = Vec::new();
+    for used in subtasks.iter().flat_map(|subtask| &subtask.tool_counts) {
+        let tool = tool_count(&mut tools, &used.name);
+        tool.calls += used.calls;
+        tool.failures += used.failures;
     }
+    tools.sort_by_key(|tool| std::cmp::Reverse(tool.calls));
+    tools
 }
 
 fn tool_count<'a>(counts: &'a mut Vec<ToolCount>, name: &str) -> &'a mut ToolCount {

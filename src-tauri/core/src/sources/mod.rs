@@ -6,6 +6,7 @@ mod claude;
 mod cline;
 mod diff;
 mod draft;
+mod earlier;
 pub mod json;
 mod ledger;
 mod passages;
@@ -28,6 +29,7 @@ pub use claude::{
     transcript::{Bookmark, is_transcript},
 };
 pub use draft::Spawn;
+pub use earlier::Earlier;
 pub use passages::Passage;
 pub use places::{depth, holds, lead_place, require_agents_files, survey};
 pub use resume::{resume_command, unusual_home};
@@ -39,7 +41,7 @@ use crate::{
 };
 
 /// Part of every stamp. Raise it when a reader's results change, so that sessions are read again.
-const READER_VERSION: u32 = 5;
+const READER_VERSION: u32 = 6;
 
 /// Completes "Expected …" when a path holds nothing that a source reads.
 pub const EXPECTED: &str = "a Cline, Roo Code or Kilo Code task folder (with ui_messages.json or \

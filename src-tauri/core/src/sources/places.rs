@@ -57,9 +57,11 @@ pub fn require_agents_files(path: &Path, top: &Path, listing: &Listing) -> Resul
         Some(problem) => {
             Error::new(ErrorCode::Io, format!("{}: {} Check its permissions.", problem.path, problem.message))
         }
-        None => Error::new(
-            ErrorCode::NotRecognised,
-            format!("No tasks found in {}. Expected {}.", path.display(), EXPECTED),
-        ),
+        None => {
+            let limits: String =
+                listing.limits_met.iter().map(|limit| format!(" {}", limit.message)).collect();
+            let message = format!("No tasks found in {}.{limits} Expected {EXPECTED}.", path.display());
+            Error::new(ErrorCode::NotRecognised, message)
+        }
     })
 }

@@ -23,6 +23,8 @@ pub struct Listing {
     pub other_folders: Vec<PathBuf>,
     /// One for each folder that exists but cannot be listed.
     pub problems: Vec<Problem>,
+    /// One for each limit that kept a search from looking everywhere.
+    pub limits_met: Vec<Problem>,
 }
 
 impl Listing {
@@ -49,19 +51,36 @@ impl Listing {
     /// Looks for sessions anywhere below a folder, nearest first and within bounds.
     pub fn below(top: &Path) -> Self {
         let mut listing = Self::default();
-        let mut seen = HashSet::new();
+        let (mut seen, mut first_too_deep, mut first_too_many) = (HashSet::new(), None, None);
         let mut queue = VecDeque::from([(top.to_owned(), 0)]);
         while let Some((folder, depth)) = queue.pop_front() {
             // Real paths are remembered so that a link back up the tree ends the walk.
             if !seen.insert(dunce::canonicalize(&folder).unwrap_or_else(|_| folder.clone())) {
                 continue;
             }
-            let folders = listing.visit(&folder);
-            if depth < SEARCH_DEPTH && seen.len() + queue.len() < SEARCH_FOLDERS {
-                let wanted = |path: &PathBuf| !NEVER_SEARCHED.iter().any(|name| path.ends_with(name));
-                queue.extend(folders.into_iter().filter(wanted).map(|path| (path, depth + 1)));
+            let mut folders = listing.visit(&folder);
+            folders.retain(|path| !NEVER_SEARCHED.iter().any(|name| path.ends_with(name)));
+            let room = SEARCH_FOLDERS.saturating_sub(seen.len() + queue.len());
+            if depth >= SEARCH_DEPTH {
+                first_too_deep = first_too_deep.or(folders.into_iter().find(|path| path.is_dir()));
+                continue;
             }
+            if folders.len() > room {
+                first_too_many.get_or_insert(folders[room].clone());
+            }
+            queue.extend(folders.into_iter().take(room).map(|path| (path, depth + 1)));
         }
+        let limits = [
+            (
+                first_too_many,
+                format!("Only {},000 of its folders were looked through", SEARCH_FOLDERS / 1000),
+            ),
+            (first_too_deep, format!("It was looked through only to a depth of {SEARCH_DEPTH} folders")),
+        ];
+        listing.limits_met.extend(limits.into_iter().filter_map(|(first, limit)| {
+            let advice = "If sessions are missing, open a folder nearer to them";
+            Some(Problem::new(top, format!("{limit}, which left out {}. {advice}.", first?.display())))
+        }));
         listing
     }
 

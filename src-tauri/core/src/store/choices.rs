@@ -1,6 +1,8 @@
-//! What the person has chosen: dismissals, notifications, approved hosts and unsent drafts.
+//! What the person has chosen: dismissals, notifications, an editor, approved hosts and unsent drafts.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+
+use rusqlite::Connection;
 
 use super::{Store, from_json, rows, to_json};
 use crate::{Result, model::*, now::DAY_MILLIS};
@@ -11,6 +13,11 @@ pub struct Dismissal {
     /// `None` for an item that is no session.
     pub state: Option<State>,
     pub until_millis: i64,
+}
+
+/// A draft's key is JSON that names its `project`, or the `sessionId` that it is logged from.
+pub(super) fn delete_drafts(db: &Connection, member: &str, value: &str) -> rusqlite::Result<usize> {
+    db.execute("DELETE FROM drafts WHERE iif(json_valid(key), key ->> ?) = ?", [member, value])
 }
 
 impl Store {
@@ -58,6 +65,15 @@ impl Store {
         })
     }
 
+    /// The editor that stands for VS Code, where an agent cannot tell that from its forks.
+    pub fn editor(&self) -> Result<Option<String>> {
+        Ok(self.texts("SELECT value FROM preferences WHERE name = 'editor'", [])?.pop())
+    }
+
+    pub fn set_editor(&self, name: &str) -> Result<()> {
+        self.execute("INSERT OR REPLACE INTO preferences VALUES ('editor', ?)", [name]).map(drop)
+    }
+
     pub fn approved_hosts(&self) -> Result<Vec<String>> {
         self.texts("SELECT origin FROM approved_hosts ORDER BY 1", [])
     }
@@ -71,8 +87,12 @@ impl Store {
         self.execute(sql, [origin])
     }
 
-    pub fn draft(&self, key: &str) -> Result<Option<String>> {
-        Ok(self.texts("SELECT text FROM drafts WHERE key = ?", [key])?.pop())
+    /// By key.
+    pub fn drafts(&self) -> Result<BTreeMap<String, String>> {
+        Ok(self
+            .read(|db| rows(db, "SELECT key, text FROM drafts", [], |row| row.try_into()))?
+            .into_iter()
+            .collect())
     }
 
     /// It raises no revision, since nothing need be fetched again at each key that is pressed.

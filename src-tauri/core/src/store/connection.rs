@@ -13,6 +13,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("migrations/003_plans.sql")),
     M::up(include_str!("migrations/004_now.sql")),
     M::up(include_str!("migrations/005_scale.sql")),
+    M::up(include_str!("migrations/006_forgetting.sql")),
 ];
 pub const BUSY_SECONDS: i32 = 20;
 
@@ -31,7 +32,7 @@ pub fn open(path: &Path) -> Result<Connection, Fault> {
         return Err(fault);
     }
     db.execute_batch(
-        "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST;
+        "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;
          PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16000000",
     )?;
     Ok(db)
@@ -68,7 +69,7 @@ pub fn pace_checkpoints(db: &Connection, is_live: bool) -> rusqlite::Result<()> 
 pub fn open_and_migrate(path: &Path) -> Result<Connection, Fault> {
     let attempt = || {
         let mut db = open(path)?;
-        migrate(&mut db).inspect_err(|_| leave_untouched(&db)).map(|()| db)
+        migrate_to(&mut db, None).inspect_err(|_| leave_untouched(&db)).map(|()| db)
     };
     // Of processes that create or migrate the database at the same moment, all but one fail
     // without waiting. They find the work done when they try again.
@@ -81,14 +82,16 @@ pub fn open_and_migrate(path: &Path) -> Result<Connection, Fault> {
     attempt()
 }
 
-pub fn migrate(db: &mut Connection) -> Result<(), Fault> {
+/// `None` is the latest version.
+pub fn migrate_to(db: &mut Connection, version: Option<usize>) -> Result<(), Fault> {
     db.execute_batch("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")?;
     // As after a dump and restore.
     let sql = "SELECT user_version = 0 AND EXISTS (SELECT 1 FROM sqlite_schema) FROM pragma_user_version";
     if db.query_row(sql, [], |row| row.get(0))? {
         return Err(corruption("it has lost its version".into()).into());
     }
-    Migrations::from_slice(MIGRATIONS).to_latest(db).map_err(|cause| match cause {
+    let version = version.unwrap_or(usize::MAX).min(MIGRATIONS.len());
+    Migrations::from_slice(MIGRATIONS).to_version(db, version).map_err(|cause| match cause {
         rusqlite_migration::Error::RusqliteError { err, .. } => Fault::Sql(err),
         other => Fault::Other(other.to_string()),
     })

@@ -27,7 +27,7 @@ pub(super) struct Document {
 }
 
 impl Document {
-    pub fn new(
+    fn new(
         key: String,
         kind: &'static str,
         at: Option<Timestamp>,
@@ -114,8 +114,7 @@ impl Index {
         for (id, words) in self.0 {
             // It may have been deleted again since.
             if db.prepare_cached("SELECT 1 FROM documents WHERE id = ?")?.exists([id])? {
-                db.prepare_cached("INSERT INTO words (rowid, head, body, joined) VALUES (?, ?, ?, ?)")?
-                    .execute((id, words.head, words.body, words.joined))?;
+                add_words(db, id, words)?;
             }
         }
         Ok(())
@@ -194,7 +193,21 @@ pub(super) fn index_plan(db: &Connection, project: &str, tags: &[Plan]) -> rusql
     index.finish(db)
 }
 
-/// A deleted document's words stay in the index until it is rewritten.
-pub(super) fn purge(db: &Connection) -> rusqlite::Result<()> {
-    db.execute_batch("INSERT INTO words (words) VALUES ('optimize')")
+/// For a database whose documents were copied without their words.
+pub(super) fn index_afresh(db: &Connection) -> rusqlite::Result<()> {
+    db.execute_batch(
+        "DELETE FROM documents WHERE id NOT IN (SELECT id FROM document_texts)
+           OR (source = 'session' AND owner NOT IN (SELECT id FROM sessions))
+           OR (source = 'list' AND key NOT IN (SELECT id FROM tasks))",
+    )?;
+    rows(db, "SELECT id, head, body FROM document_texts ORDER BY id", [], |row| {
+        add_words(db, row.get(0)?, Indexed::of(row.get_ref(1)?.as_str()?, row.get_ref(2)?.as_str()?))
+    })
+    .map(drop)
+}
+
+fn add_words(db: &Connection, id: i64, words: Indexed) -> rusqlite::Result<()> {
+    db.prepare_cached("INSERT INTO words (rowid, head, body, joined) VALUES (?, ?, ?, ?)")?
+        .execute((id, words.head, words.body, words.joined))
+        .map(drop)
 }

@@ -89,6 +89,11 @@ impl Touched {
         lead: Option<&str>,
     ) -> rusqlite::Result<()> {
         self.sessions.extend([Some(list_id), lead].into_iter().flatten().map(String::from));
+        // Calls that named it may have been read first, and gone to the list that had the name before.
+        if let Some((name, _)) = list_id.rsplit_once('~') {
+            let sql = "SELECT DISTINCT owner FROM facts WHERE list_id BETWEEN ?1 AND ?1 || '~~' AND is_call";
+            self.sessions.extend(rows(db, sql, [name], |row| row.get::<_, String>(0))?);
+        }
         if let Some(prefix) = tasks::session_prefix(list_id) {
             let sql = "SELECT DISTINCT owner FROM facts WHERE owner BETWEEN ?1 AND ?1 || '~' AND is_call";
             self.sessions.extend(rows(db, sql, [prefix], |row| row.get::<_, String>(0))?);
@@ -130,6 +135,14 @@ fn lookalikes(db: &Connection, session_id: &str, call: &Fact) -> rusqlite::Resul
     })
 }
 
+/// Of the teams that have had a name, the list of the one that had it at a time.
+fn team_named(db: &Connection, name: &str, millis: i64) -> rusqlite::Result<Option<String>> {
+    let sql = "SELECT id FROM lists WHERE id BETWEEN ?1 AND ?1 || '~~' AND (id = ?1 OR id > ?1 || '~')
+                 AND folder ->> '$.team.created_at' <= ?2 ORDER BY folder ->> '$.team.created_at' DESC LIMIT 1";
+    let time = Timestamp::from_millis(millis).map(|time| time.to_string());
+    Ok(rows(db, sql, (name, time), |row| row.get(0))?.pop())
+}
+
 /// Returns the lists that the session's calls were in, or are in now.
 fn relink(db: &Connection, session_id: &str) -> rusqlite::Result<Vec<String>> {
     let sql = "SELECT rowid, list_id, fact FROM facts WHERE owner = ? AND is_call";
@@ -151,8 +164,11 @@ fn relink(db: &Connection, session_id: &str) -> rusqlite::Result<Vec<String>> {
         has_own_folder: has_folder(db, session_id)?,
     };
     let (mut places, mut facts) = (Vec::new(), Vec::new());
-    for (rowid, list_id, fact) in calls {
+    for (rowid, list_id, mut fact) in calls {
         let files = lookalikes(db, session_id, &fact)?;
+        if let Some(name) = &mut fact.origin.list_id {
+            *name = team_named(db, name, fact.order.0)?.unwrap_or(name.clone());
+        }
         places.push((rowid, list_id));
         facts.push((fact, files));
     }

@@ -1,11 +1,18 @@
 //! The folders that the person added, and which session each place on disk belongs to.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    slice,
+};
 
 use rusqlite::{Connection, OptionalExtension};
 
-use super::{Store, forget::drop_history, rows};
-use crate::{Result, model::Timestamp, sources::Location};
+use super::{Store, forget::drop_history, rows, time};
+use crate::{
+    Result,
+    model::Timestamp,
+    sources::{self, Bookmark, Location},
+};
 
 /// A place where a session was seen.
 pub struct Sighting {
@@ -21,6 +28,8 @@ pub struct Known {
     pub stamp: Option<String>,
     /// The time up to which its files are to be left unread, if it was forgotten.
     pub forgotten_until: Option<i64>,
+    /// Its stamp at that time.
+    pub forgotten_stamp: Option<String>,
 }
 
 impl Store {
@@ -102,24 +111,34 @@ impl Store {
     }
 
     /// The session of each location. One seen for the first time is given its session here.
-    pub fn register(&self, locations: &[Location]) -> Result<Vec<String>> {
+    /// `added` is the added folders, from before the locations were found.
+    pub fn register(&self, locations: &[Location], added: &[PathBuf]) -> Result<Vec<String>> {
         let known: Option<Vec<_>> =
             self.read(|db| locations.iter().map(|location| session_of(db, location)).collect())?;
         if let Some(ids) = known {
             return Ok(ids);
         }
         self.write(|db, _| {
-            locations
-                .iter()
-                .map(|location| session_of(db, location)?.map_or_else(|| insert(db, location), Ok))
-                .collect()
+            let may_insert = are_still_added(db, added)?;
+            let id = |location| match session_of(db, location)? {
+                None if may_insert => insert(db, location).map(Some),
+                known => Ok(known),
+            };
+            locations.iter().filter_map(|location| id(location).transpose()).collect()
         })
     }
 }
 
+/// A look that began before a folder was removed must not bring that folder back. What else it
+/// found is stored by the next look.
+pub(super) fn are_still_added(db: &Connection, added: &[PathBuf]) -> rusqlite::Result<bool> {
+    let mut is_added = db.prepare_cached("SELECT 1 FROM folders WHERE path = ?")?;
+    added.iter().try_fold(true, |all, path| Ok(all && is_added.exists([path.to_string_lossy()])?))
+}
+
 fn known(db: &Connection, filter: &str, params: impl rusqlite::Params) -> rusqlite::Result<Vec<Known>> {
     let mut statement = db.prepare_cached(&format!(
-        "SELECT session_id, place, source_id, stamp, until_millis FROM locations
+        "SELECT session_id, place, source_id, s.stamp, until_millis, f.stamp FROM locations
          LEFT JOIN sessions s ON s.id = session_id LEFT JOIN forgotten_sessions f ON f.id = session_id
          {filter} ORDER BY session_id, locations.rowid"
     ))?;
@@ -128,9 +147,13 @@ fn known(db: &Connection, filter: &str, params: impl rusqlite::Params) -> rusqli
         let (id, place): (String, _) = (row.get(0)?, (row.get::<_, String>(1)?.into(), row.get(2)?));
         match all.last_mut().filter(|last| last.id == id) {
             Some(last) => last.places.push(place),
-            None => {
-                all.push(Known { id, places: vec![place], stamp: row.get(3)?, forgotten_until: row.get(4)? })
-            }
+            None => all.push(Known {
+                id,
+                places: vec![place],
+                stamp: row.get(3)?,
+                forgotten_until: row.get(4)?,
+                forgotten_stamp: row.get(5)?,
+            }),
         }
     }
     Ok(all)
@@ -143,14 +166,22 @@ fn session_of(db: &Connection, location: &Location) -> rusqlite::Result<Option<S
 }
 
 /// Two folders with an agent's id are copies of one session. Two that a person named "task" are
-/// not, so the second becomes "task~2", unless the first is gone, as when it was moved.
+/// not, so the second becomes "task~2", unless it is the first, moved.
 fn insert(db: &Connection, location: &Location) -> rusqlite::Result<String> {
     let is_generated = location.id.bytes().filter(u8::is_ascii_hexdigit).count() >= 13
         && location.id.bytes().filter(u8::is_ascii_digit).count() >= 8;
     let is_taken = |id: &str| -> rusqlite::Result<bool> {
         let places: Vec<String> =
             rows(db, "SELECT place FROM locations WHERE session_id = ?", [id], |row| row.get(0))?;
-        Ok(places.iter().any(|place| Path::new(place).exists()))
+        if places.iter().any(|place| Path::new(place).exists()) {
+            return Ok(true);
+        }
+        let sql = "SELECT prompt_key, started_at FROM sessions WHERE id = ?";
+        let opening = rows(db, sql, [id], |row| Ok((row.get::<_, String>(0)?, time(row, 1)?)))?.pop();
+        Ok(opening.is_some_and(|opening| {
+            let new = sources::read(id, slice::from_ref(location), Bookmark::start(false));
+            opening != (new.prompt_key, new.summary.started_at)
+        }))
     };
     let mut id = location.id.clone();
     for number in 2.. {

@@ -1,8 +1,8 @@
 //! Takes history out of the database, when the person asks.
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::Connection;
 
-use super::{Store, documents::purge, facts::Touched, feed, rows};
+use super::{Store, choices::delete_drafts, facts::Touched, feed, rows, scrub::call_for_scrub};
 use crate::{
     Result,
     model::{Forgotten, Timestamp, UpdateType, count},
@@ -21,34 +21,54 @@ fn empty_list(db: &Connection, list_id: &str) -> rusqlite::Result<usize> {
         [list_id],
     )?;
     db.execute("DELETE FROM facts WHERE list_id = ?", [list_id])?;
-    db.execute("UPDATE lists SET is_forgotten = registered_name IS NULL WHERE id = ?", [list_id])?;
+    db.execute(
+        "UPDATE lists SET is_forgotten = registered_name IS NULL,
+           folder = json_set(folder, '$.team.description', NULL, '$.team.members', json('[]')) WHERE id = ?",
+        [list_id],
+    )?;
     db.execute("DELETE FROM tasks WHERE list_id = ?", [list_id])
 }
 
 /// The feed holds copies of the tasks. Its followers are told to fetch again instead.
-fn finish(db: &Connection, touched: Touched, revision: i64, now: Timestamp) -> rusqlite::Result<()> {
-    if touched.lists.is_empty() {
-        return Ok(());
+fn finish(
+    db: &Connection,
+    touched: Touched,
+    revision: i64,
+    now: Timestamp,
+    report: Forgotten,
+) -> rusqlite::Result<Forgotten> {
+    if report == Forgotten::default() {
+        return Ok(report);
     }
-    feed::add(db, UpdateType::Synced, None, Some(now))?;
+    if !touched.lists.is_empty() {
+        feed::add(db, UpdateType::Synced, None, Some(now))?;
+    }
     for list_id in &touched.lists {
         db.execute("DELETE FROM feed WHERE list_id = ?", [list_id])?;
     }
-    touched.settle(db, revision, now, true)
+    touched.settle(db, revision, now, true)?;
+    call_for_scrub(db).map(|()| report)
 }
 
-/// With its subagents. Returns their ids and its own.
-fn forget_session(db: &Connection, id: &str, now: Timestamp) -> rusqlite::Result<Vec<String>> {
-    let gone = ids(
-        db,
-        "DELETE FROM sessions WHERE id = ?1 OR (parent_id = ?1 AND id LIKE ?1 || '\\_\\_%' ESCAPE '\\') RETURNING id",
-        [id],
-    )?;
-    for id in &gone {
-        db.execute("DELETE FROM signals WHERE session_id = ?", [id])?;
-        db.execute("INSERT OR REPLACE INTO forgotten_sessions VALUES (?, ?)", (id, now.millis()))?;
-    }
-    Ok(gone)
+/// With its subagents. Returns their ids and its own, each with its stamp.
+fn delete_session(db: &Connection, id: &str) -> rusqlite::Result<Vec<(String, String)>> {
+    let sql = r"DELETE FROM sessions WHERE id = ?1 OR (parent_id = ?1 AND id LIKE ?1 || '\_\_%' ESCAPE '\')
+                RETURNING id, stamp";
+    let gone: Vec<(String, String)> = rows(db, sql, [id], |row| row.try_into())?;
+    gone.iter().try_for_each(|(id, _)| delete_side_records(db, id)).map(|()| gone)
+}
+
+/// What is kept of a session apart from its own rows.
+fn delete_side_records(db: &Connection, session_id: &str) -> rusqlite::Result<()> {
+    delete_drafts(db, "sessionId", session_id)?;
+    db.execute("DELETE FROM signals WHERE session_id = ?", [session_id])?;
+    db.execute("DELETE FROM announced_tasks WHERE session_id = ?", [session_id]).map(drop)
+}
+
+/// Keeps a session's files from being read again until they change.
+fn keep_away(db: &Connection, id: &str, stamp: &str, now: Timestamp) -> rusqlite::Result<()> {
+    db.execute("INSERT OR REPLACE INTO forgotten_sessions VALUES (?, ?, ?)", (id, now.millis(), stamp))
+        .map(drop)
 }
 
 /// For a folder that is no longer read. Should it be added again, it is read afresh.
@@ -60,7 +80,10 @@ pub(super) fn drop_history(
 ) -> rusqlite::Result<()> {
     let mut touched = Touched::default();
     for owner in owners {
-        let sql = "DELETE FROM facts WHERE owner = ?1 AND source != 'hook' AND list_id NOT NULL
+        if !db.prepare_cached("SELECT 1 FROM sessions WHERE id = ?")?.exists([owner])? {
+            delete_side_records(db, owner)?;
+        }
+        let sql = "DELETE FROM facts WHERE owner = ?1 AND list_id NOT NULL
                    AND iif(fact ->> '$.origin.session_id' IS NULL,
                      NOT EXISTS (SELECT 1 FROM lists WHERE id = ?1 AND place NOT NULL),
                      NOT EXISTS (SELECT 1 FROM sessions WHERE id = ?1))
@@ -69,7 +92,7 @@ pub(super) fn drop_history(
         touched.lists.extend(ids(db, "SELECT id FROM lists WHERE id = ?", [owner])?);
     }
     touched.sessions.extend(owners.iter().cloned());
-    touched.settle(db, revision, now, true)
+    touched.settle(db, revision, now, true).and_then(|()| call_for_scrub(db))
 }
 
 impl Store {
@@ -77,10 +100,11 @@ impl Store {
     /// it back only when they change.
     pub fn forget(&self, id: &str, now: Timestamp) -> Result<Forgotten> {
         self.write(|db, revision| {
-            let sessions = forget_session(db, id, now)?;
+            let sessions = delete_session(db, id)?;
+            sessions.iter().try_for_each(|(id, stamp)| keep_away(db, id, stamp, now))?;
             let sql = "SELECT id FROM lists l WHERE NOT is_forgotten AND (id = ?1 OR (session_id = ?1 AND title IS NULL))";
             let mut touched = Touched::default();
-            for owner in sessions.iter().map(String::as_str).chain([id]) {
+            for owner in sessions.iter().map(|(id, _)| id.as_str()).chain([id]) {
                 touched.lists.extend(ids(db, sql, [owner])?);
             }
             let mut tasks = 0;
@@ -89,14 +113,14 @@ impl Store {
                 tasks += empty_list(db, list_id)?;
             }
             let report = Forgotten { sessions: count(sessions.len()), lists: count(touched.lists.len()), tasks: count(tasks) };
-            finish(db, touched, revision, now).and_then(|()| purge(db)).map(|()| report)
+            finish(db, touched, revision, now, report)
         })
     }
 
-    /// The time up to which a forgotten session's files are to be left unread.
-    pub fn forgotten_until(&self, session_id: &str) -> Result<Option<i64>> {
-        let sql = "SELECT until_millis FROM forgotten_sessions WHERE id = ?";
-        self.read(|db| db.prepare_cached(sql)?.query_row([session_id], |row| row.get(0)).optional())
+    pub fn is_forgotten(&self, session_id: &str) -> Result<bool> {
+        self.read(|db| {
+            db.prepare_cached("SELECT 1 FROM forgotten_sessions WHERE id = ?")?.exists([session_id])
+        })
     }
 
     /// Forgets the tasks that ended before a time, and if asked, the sessions of that age whose files are gone.
@@ -133,13 +157,18 @@ impl Store {
             }
             let before = Timestamp::from_millis(before_millis).map(|time| time.to_string()).filter(|_| with_sessions);
             for id in ids(db, "SELECT id FROM sessions WHERE stamp = '' AND coalesce(updated_at, '') <= ?", [before])? {
-                report.sessions += count(forget_session(db, &id, now)?.len());
+                for (id, stamp) in delete_session(db, &id)? {
+                    report.sessions += 1;
+                    // Files that are gone may only be on a drive that is away, and are read when it is back.
+                    if !stamp.is_empty() {
+                        keep_away(db, &id, &stamp, now)?;
+                    }
+                }
             }
             match dry_run {
-                true => db.execute_batch("ROLLBACK TO prune")?,
-                false => finish(db, touched, revision, now).and_then(|()| purge(db))?,
+                true => db.execute_batch("ROLLBACK TO prune").map(|()| report),
+                false => finish(db, touched, revision, now, report),
             }
-            Ok(report)
         })
     }
 }

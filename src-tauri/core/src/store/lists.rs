@@ -7,13 +7,14 @@ use rusqlite::{Connection, OptionalExtension, Row};
 use super::{
     Store,
     facts::{Touched, facts_of},
+    folders::are_still_added,
     from_json,
     rebuild::replayed,
     rows,
-    tasks::{STATS, stats},
+    tasks::{COUNTS, STATS, stats},
     time, to_json,
 };
-use crate::{Result, model::*, sources::ListFolder};
+use crate::{Result, model::*, sources::ListFolder, tasks};
 
 /// The last sign of life in the list `l`.
 pub(super) const LAST_SEEN: &str = "
@@ -27,6 +28,8 @@ pub struct Look<'a> {
     pub before: Option<&'a ListFolder>,
     pub after: &'a ListFolder,
     pub facts: &'a [Fact],
+    /// The added folders, as they were when the place was found.
+    pub added: &'a [PathBuf],
 }
 
 pub(super) fn folder_of(db: &Connection, list_id: &str) -> rusqlite::Result<Option<ListFolder>> {
@@ -42,15 +45,24 @@ fn id_at(db: &Connection, place: &Path) -> rusqlite::Result<Option<String>> {
         .optional()
 }
 
-/// A list takes its folder's name, and the history under that name unless another folder has it.
-/// The second of two accounts' "shared" becomes "shared~2".
-fn new_id(db: &Connection, place: &Path) -> rusqlite::Result<String> {
+/// A list takes its folder's name, and the history under that name unless that is another folder's
+/// or another team's. The second of two accounts' "shared" becomes "shared~2".
+fn new_id(db: &Connection, place: &Path, folder: &ListFolder) -> rusqlite::Result<String> {
     let name = place.file_name().unwrap_or_default().to_string_lossy();
     let mut id = name.to_string();
     for number in 2.. {
-        let sql = "SELECT place, has_custom_place FROM lists WHERE id = ? AND place NOT NULL";
-        let holders: Vec<(String, bool)> = rows(db, sql, [&id], |row| Ok((row.get(0)?, row.get(1)?)))?;
-        if holders.iter().all(|(other, is_custom)| !is_custom && !Path::new(other).exists()) {
+        let sql =
+            "SELECT place, has_custom_place FROM lists WHERE id = ? AND (place NOT NULL OR folder NOT NULL)";
+        let holder: Option<(Option<String>, bool)> = rows(db, sql, [&id], |row| row.try_into())?.pop();
+        let is_free = match holder {
+            None => true,
+            Some((Some(other), is_custom)) if is_custom || Path::new(&other).exists() => false,
+            // The other folder may only be on a drive that is away.
+            Some(_) => {
+                !tasks::is_named(&name) || folder_of(db, &id)?.is_none_or(|old| folder.continues(&old))
+            }
+        };
+        if is_free {
             break;
         }
         id = format!("{name}~{number}");
@@ -95,7 +107,10 @@ impl Store {
             if known.as_deref().map_or(Ok(None), |id| folder_of(db, id))?.as_ref() != look.before {
                 return Ok(false);
             }
-            let id = known.map_or_else(|| new_id(db, look.place), Ok)?;
+            if known.is_none() && !are_still_added(db, look.added)? {
+                return Ok(true);
+            }
+            let id = known.map_or_else(|| new_id(db, look.place, look.after), Ok)?;
             let lead = look.after.team.lead_session_id.as_deref();
             db.prepare_cached(
                 "INSERT INTO lists (id, place, folder, problems, lead_session_id) VALUES (?1, ?2, ?3, ?4, ?5)
@@ -114,6 +129,21 @@ impl Store {
                 touched.add_leads_of(db, &id, lead)?;
             }
             touched.settle(db, revision, now, is_live).map(|()| true)
+        })
+    }
+
+    /// Parts a list from its folder, which has become another's. Does nothing if it has changed since `before`.
+    pub fn close_list(&self, place: &Path, before: &ListFolder, now: Timestamp) -> Result<()> {
+        self.write(|db, revision| {
+            let Some(id) = id_at(db, place)? else { return Ok(()) };
+            let Some(mut folder) = folder_of(db, &id)?.filter(|folder| folder == before) else {
+                return Ok(());
+            };
+            let mut touched = Touched { lists: [id.clone()].into(), ..Touched::default() };
+            touched.add_facts(db, &id, &folder.close(now))?;
+            let sql = "UPDATE lists SET place = NULL, folder = ?, problems = '[]' WHERE id = ?";
+            db.execute(sql, (to_json(&folder)?, &id))?;
+            touched.settle(db, revision, now, true)
         })
     }
 
@@ -240,7 +270,7 @@ pub(super) fn task_list(db: &Connection, id: &str, today: Timestamp) -> rusqlite
         "SELECT t.*, coalesce(l.title, s.title, l.fallback_title, l.id), json_quote(coalesce(s.agent, 'claude')),
            l.agent_name, s.id, coalesce(s.project, l.project), s.summary ->> 'branch', l.place, {LAST_SEEN}, l.problems
          FROM lists l LEFT JOIN sessions s ON s.id = l.session_id,
-           (SELECT {STATS}, count(*) FILTER (WHERE status != 'deleted') FROM tasks WHERE list_id = :id) t
+           (SELECT {STATS}, count(*) FILTER (WHERE {COUNTS}) FROM tasks WHERE list_id = :id) t
          WHERE l.id = :id AND NOT l.is_forgotten"
     );
     let list = |row: &Row| {

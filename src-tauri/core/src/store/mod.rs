@@ -4,6 +4,7 @@
 
 mod choices;
 mod connection;
+mod damaged;
 mod documents;
 mod facts;
 mod fault;
@@ -18,6 +19,7 @@ mod pulses;
 mod rebuild;
 mod repair;
 mod salvage;
+mod scrub;
 mod search;
 mod session_list;
 mod sessions;
@@ -76,7 +78,8 @@ impl Store {
             known_damaged: Mutex::default(),
         };
         store.note_past_repairs();
-        match connection::open_and_migrate(&store.path).map_err(|fault| store.failure(fault)) {
+        let first = store.require_no_repair().and_then(|()| connection::open_and_migrate(&store.path));
+        match first.map_err(|fault| store.failure(fault)) {
             Ok(first) => store.connections.read().readers.lock().push(first),
             Err(error) if error.code == ErrorCode::DatabaseDamaged => {}
             Err(error) => return Err(error),
@@ -141,6 +144,7 @@ impl Store {
             let mut slot = connections.writer.lock();
             let db = slot.take().map_or_else(|| connection::open_writer(&self.path), Ok)?;
             let transaction = slot.insert(db).transaction_with_behavior(TransactionBehavior::Immediate)?;
+            self.require_no_repair()?;
             // A newer Yardlight may have migrated it since this one began.
             connection::check_version(&transaction)?;
             let before = transaction.total_changes();
@@ -219,7 +223,10 @@ fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {
 }
 
 fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
-    serde_json::from_str(row.get_ref(column)?.as_str()?)
+    let mut json = serde_json::Deserializer::from_str(row.get_ref(column)?.as_str()?);
+    // Input may be nested up to the parser's limit, and is stored a few levels deeper than that.
+    json.disable_recursion_limit();
+    T::deserialize(&mut json)
         .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, cause.into()))
 }
 

@@ -2,7 +2,7 @@
 
 use rusqlite::Params;
 
-use super::{Store, documents::purge, from_json, rows, to_json};
+use super::{Store, from_json, rows, scrub::call_for_scrub, to_json};
 use crate::{Result, model::*};
 
 /// A note that is still not confirmed after this long was cut off by a crash.
@@ -22,6 +22,13 @@ impl Store {
         self.execute("UPDATE notes SET state = 'written' WHERE id = ?", [id])
     }
 
+    /// For a note that was restored, perhaps to another task.
+    pub fn move_note(&self, note: &Note) -> Result<()> {
+        self.write(|db, _| {
+            db.execute("UPDATE notes SET note = ? WHERE id = ?", (to_json(note)?, &note.id)).map(drop)
+        })
+    }
+
     pub fn dismiss_note(&self, id: &str) -> Result<bool> {
         self.execute("UPDATE notes SET state = 'dismissed' WHERE id = ?", [id])
     }
@@ -37,7 +44,7 @@ impl Store {
             db.execute("DELETE FROM notes WHERE id = ?", [&note.id])?;
             let sql = "DELETE FROM documents WHERE source = 'plan' AND owner = ? AND kind = 'note' AND at_millis = ?";
             db.execute(sql, (&note.project, note.timestamp.millis()))?;
-            purge(db)
+            call_for_scrub(db)
         })
     }
 

@@ -1,6 +1,10 @@
 //! The Taskmaster projects that are known.
 
-use super::{Store, documents::index_plan, from_json, rows, to_json};
+use std::path::PathBuf;
+
+use super::{
+    Store, choices::delete_drafts, documents::index_plan, from_json, rows, scrub::call_for_scrub, to_json,
+};
 use crate::{Result, model::*, sources::taskmaster::Project};
 
 pub struct StoredPlan {
@@ -10,25 +14,40 @@ pub struct StoredPlan {
 }
 
 impl Store {
-    /// One that was removed comes back only if the person `asked` for it.
-    pub fn remember_plan(&self, project: &Project, asked: bool) -> Result<()> {
-        let name = project.0.to_string_lossy();
-        if self
-            .texts("SELECT project FROM plans WHERE project = ? AND NOT (is_hidden AND ?)", (&name, asked))?
-            .is_empty()
-        {
-            self.execute("INSERT OR REPLACE INTO plans (project, revision) VALUES (?, 0)", [&name])?;
+    /// One that was removed comes back only if the person `asked` for it. Returns whether it is watched.
+    pub fn remember_plan(&self, project: &Project, asked: bool) -> Result<bool> {
+        let (name, sql) = (project.0.to_string_lossy(), "SELECT is_hidden FROM plans WHERE project = ?");
+        match self.read(|db| rows(db, sql, [&name], |row| row.get::<_, bool>(0)))?.pop() {
+            Some(is_hidden) if !(is_hidden && asked) => Ok(!is_hidden),
+            _ => {
+                let sql = "INSERT INTO plans (project, revision) VALUES (?1, 0)
+                           ON CONFLICT DO UPDATE SET is_hidden = 0, stamp = '' WHERE ?2";
+                self.execute(sql, (&name, asked)).map(|_| true)
+            }
         }
-        Ok(())
     }
 
-    /// Returns whether it was there.
-    pub fn hide_plan(&self, project: &str) -> Result<bool> {
-        self.write(|db, _| {
-            db.execute("DELETE FROM documents WHERE source = 'plan' AND owner = ?", [project])?;
-            let sql = "UPDATE plans SET is_hidden = 1, summary = NULL WHERE project = ? AND NOT is_hidden";
-            Ok(db.execute(sql, [project])? > 0)
+    /// Returns whether it was watched. What the person wrote for it stays, unless it is to be `forgotten`.
+    pub fn hide_plan(&self, project: &str, forgotten: bool) -> Result<bool> {
+        self.write(|db, revision| {
+            let mut deleted = db.execute("DELETE FROM documents WHERE source = 'plan' AND owner = ?", [project])?;
+            if forgotten {
+                deleted += db.execute("DELETE FROM notes WHERE project = ?", [project])?;
+                deleted += delete_drafts(db, "project", project)?;
+            }
+            if deleted > 0 {
+                call_for_scrub(db)?;
+            }
+            let sql = "UPDATE plans SET is_hidden = 1, summary = NULL, revision = ? WHERE project = ? AND NOT is_hidden";
+            Ok(db.execute(sql, (revision, project))? > 0)
         })
+    }
+
+    /// The projects that are watched, and those that no longer are but still have notes or unsent text.
+    pub fn projects_with_history(&self) -> Result<Vec<PathBuf>> {
+        let sql = "SELECT project FROM plans WHERE NOT is_hidden UNION SELECT project FROM notes
+                   UNION SELECT project FROM plans, drafts WHERE iif(json_valid(key), key ->> 'project') = project";
+        Ok(self.texts(sql, [])?.into_iter().map(PathBuf::from).collect())
     }
 
     /// The latest first.

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension};
 
-use super::{Store, from_json, rows, to_json};
+use super::{Store, from_json, rows, tasks::COUNTS, to_json};
 use crate::{Result, model::*, now::DAY_MILLIS, sources::hook::Signal};
 
 /// A notification repeats a request for permission within this, in vaguer words.
@@ -89,13 +89,13 @@ impl Store {
 
     /// The list that a session last worked on, if that has a task.
     pub fn progress_of(&self, session_id: &str) -> Result<Option<ListProgress>> {
-        let sql = "
+        let sql = format!("
             SELECT l.id, count(*) FILTER (WHERE status = 'completed'), count(*),
               (SELECT coalesce(task ->> 'activeForm', task ->> 'subject') FROM tasks
                WHERE list_id = l.id AND status = 'in_progress' AND NOT removed ORDER BY changed_millis DESC LIMIT 1)
             FROM list_sessions ls JOIN lists l ON l.id = ls.list_id JOIN tasks t ON t.list_id = l.id
-            WHERE ls.session_id = ? AND status != 'deleted' AND (status = 'completed' OR NOT removed)
-            GROUP BY l.id ORDER BY l.updated_at DESC LIMIT 1";
+            WHERE ls.session_id = ? AND {COUNTS}
+            GROUP BY l.id ORDER BY l.updated_at DESC LIMIT 1");
         let progress = |row: &rusqlite::Row| {
             Ok(ListProgress {
                 list_id: row.get(0)?,
@@ -104,6 +104,6 @@ impl Store {
                 doing: row.get(3)?,
             })
         };
-        self.read(|db| db.prepare_cached(sql)?.query_row([session_id], progress).optional())
+        self.read(|db| db.prepare_cached(&sql)?.query_row([session_id], progress).optional())
     }
 }

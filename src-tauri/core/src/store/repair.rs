@@ -2,17 +2,25 @@
 
 use std::{
     fs,
+    io::{self, Read, Seek, Write},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use rusqlite::config::DbConfig;
 
-use super::{Store, connection, fault::Fault, raise_revision, salvage::salvage};
-use crate::{Error, ErrorCode, Result, error::io_cause, model::Problem};
+use super::{Store, connection, fault::Fault, salvage::salvage};
+use crate::{
+    Error, ErrorCode, Result,
+    error::io_cause,
+    model::{Problem, Timestamp},
+};
 
 const PREFIX: &str = "yardlight.damaged-";
-/// Locked for the length of a repair.
+/// Locked for the length of a repair. Until the repair has ended, it holds the name of the copy.
 const TURN: &str = "repair.lock";
+/// This many repairs in so short a time have not helped, and more copies would only fill the disk.
+const TOO_OFTEN: (usize, Duration) = (3, Duration::from_secs(600));
 
 fn with_log(database: &Path) -> [PathBuf; 2] {
     [database.to_owned(), database.with_extension("db-wal")]
@@ -38,6 +46,14 @@ impl Store {
         let _ = fs::File::open(self.path.with_file_name(TURN)).and_then(|turn| turn.lock_shared());
     }
 
+    /// A repair that is under way, or was killed, will empty the file. Until it has ended, nothing may be written.
+    pub(super) fn require_no_repair(&self) -> Result<(), Fault> {
+        match fs::metadata(self.path.with_file_name(TURN)).is_ok_and(|turn| turn.len() > 0) {
+            true => Err(connection::corruption("its repair had not ended".into()).into()),
+            false => Ok(()),
+        }
+    }
+
     pub fn damage_problems(&self) -> Vec<Problem> {
         let message = "The database was damaged, and was set aside here. A new one was built from what could be \
             saved and from the agents' files. Delete this file when you no longer want it.";
@@ -58,7 +74,7 @@ impl Store {
         match self.replace_damaged() {
             Ok(copy) => {
                 let message = format!(
-                    "{path} was damaged ({damage}). It is set aside as {}, and is being rebuilt from the agents' files.",
+                    "{path} was damaged ({damage}). It is set aside as {}, and all that could be read of it is kept.",
                     copy.display()
                 );
                 tracing::warn!("{message}");
@@ -67,7 +83,7 @@ impl Store {
             Err(cause) => {
                 let advice = "Close every Yardlight and move the file away, and it is rebuilt";
                 let message =
-                    format!("{path} is damaged ({damage}), and cannot be set aside: {cause}. {advice}.");
+                    format!("{path} is damaged ({damage}), and cannot be repaired: {cause}. {advice}.");
                 Error::new(ErrorCode::Database, message)
             }
         }
@@ -76,39 +92,72 @@ impl Store {
     /// The file is copied and then emptied where it is. After a rename, other processes would go on
     /// with the old one, and share a log with the new.
     fn replace_damaged(&self) -> Result<PathBuf, Fault> {
-        let io = |cause: std::io::Error| Fault::Other(io_cause(&cause));
         let mut connections = self.connections.write();
-        let turn = fs::File::create(self.path.with_file_name(TURN)).map_err(io)?;
-        turn.lock().map_err(io)?;
+        let mut options = fs::File::options();
+        let mut turn = options.read(true).write(true).create(true).open(self.path.with_file_name(TURN))?;
+        turn.lock()?;
         // Copying opens the file, and closing that drops the locks of this process's connections.
         connections.abandon();
 
         let mut known = self.known_damaged.lock();
         let before = std::mem::replace(&mut *known, self.set_aside());
-        if let Some(copy) = known.iter().rfind(|copy| !before.contains(copy)) {
-            // Another process has just done it.
-            return Ok(copy.clone());
+        let (mut name, now) = (String::new(), (self.clock)());
+        turn.read_to_string(&mut name)?;
+        if name.is_empty() {
+            if let Some(copy) = known.iter().rfind(|copy| !before.contains(copy)) {
+                // Another process has just done it.
+                return Ok(copy.clone());
+            }
+            refuse_if_too_often(&known)?;
+            let named = |time: Timestamp| format!("{PREFIX}{}.db", time.utc().format("%Y%m%d-%H%M%S%.3f"));
+            let mut names = (now.millis()..).map_while(Timestamp::from_millis).map(named);
+            name = names.find(|name| !self.path.with_file_name(name).exists()).unwrap_or_default();
+            rewrite(&mut turn, &name)?;
         }
-        let now = (self.clock)();
-        let copy = self.path.with_file_name(format!("{PREFIX}{}.db", now.utc().format("%Y%m%d-%H%M%S%.3f")));
-        let emptied = copy_whole(&self.path, &copy).map_err(io).and_then(|()| Ok(empty(&self.path)?));
-        if emptied.is_err() {
-            // The file is as it was, and the next attempt makes its own copy.
-            with_log(&copy).iter().for_each(|file| drop(fs::remove_file(file)));
+        let copy = self.path.with_file_name(name);
+        if !copy.exists() {
+            // After a failure the file is as it was, and may be written to again.
+            copy_whole(&self.path, &copy).inspect_err(|_| drop(rewrite(&mut turn, "")))?;
         }
-        emptied?;
-        known.push(copy.clone());
-        let mut db = connection::open_and_migrate(&self.path)?;
-        raise_revision(&db, now)?;
-        salvage(&mut db, &copy, now);
+        empty(&self.path)?;
+        salvage(&mut connection::open(&self.path)?, &copy, now)?;
+        rewrite(&mut turn, "")?;
+        *known = self.set_aside();
         Ok(copy)
     }
 }
 
-fn copy_whole(database: &Path, copy: &Path) -> std::io::Result<()> {
-    for (from, to) in with_log(database).iter().zip(with_log(copy)).filter(|(from, _)| from.exists()) {
-        fs::copy(from, &to)?;
-        fs::File::options().append(true).open(to)?.sync_all()?;
+impl From<io::Error> for Fault {
+    fn from(cause: io::Error) -> Self {
+        Self::Other(io_cause(&cause))
+    }
+}
+
+fn rewrite(file: &mut fs::File, text: &str) -> io::Result<()> {
+    file.set_len(0)?;
+    file.rewind()?;
+    file.write_all(text.as_bytes())?;
+    file.sync_all()
+}
+
+fn refuse_if_too_often(copies: &[PathBuf]) -> Result<(), Fault> {
+    let (most, within) = TOO_OFTEN;
+    let ages = copies.iter().filter_map(|copy| fs::metadata(copy).ok()?.modified().ok()?.elapsed().ok());
+    match ages.filter(|age| *age < within).count() >= most {
+        true => Err(Fault::Other(format!("{most} repairs have just been made, so the disk may be failing"))),
+        false => Ok(()),
+    }
+}
+
+/// The copy gets its name last, so one that has a name is whole.
+fn copy_whole(database: &Path, copy: &Path) -> io::Result<()> {
+    let partial = copy.with_extension("partial");
+    for (from, to) in with_log(database).iter().zip(with_log(copy)).rev().filter(|(from, _)| from.exists()) {
+        let copied = fs::copy(from, &partial)
+            .and_then(|_| fs::File::options().append(true).open(&partial)?.sync_all());
+        copied.and_then(|()| fs::rename(&partial, to)).inspect_err(|_| {
+            with_log(copy).iter().chain([&partial]).for_each(|file| drop(fs::remove_file(file)));
+        })?;
     }
     Ok(())
 }

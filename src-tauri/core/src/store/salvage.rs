@@ -1,113 +1,146 @@
-//! Saves from a damaged database what the agents' files cannot give back.
+//! Fills a new database with all that can be read of a damaged one, and mends what the gaps leave behind.
 
 use std::path::Path;
 
-use rusqlite::{Connection, Params, config::DbConfig, params_from_iter, types::Value};
+use rusqlite::{Connection, ErrorCode as Sqlite, params_from_iter};
 
 use super::{
     connection,
-    documents::{Document, Index},
+    damaged::{Damaged, Table},
+    documents,
     facts::Touched,
-    from_json, revision, rows,
+    fault::Fault,
+    lists::folder_of,
+    raise_revision, revision, rows, to_json,
 };
 use crate::model::Timestamp;
 
-/// What the person made or chose, and which session each place belongs to.
-#[rustfmt::skip]
-const CHOICES: [&str; 9] = [
-    "folders", "locations", "notes", "drafts", "approved_hosts", "preferences", "dismissals", "forgotten_sessions", "forgotten_tasks",
-];
+/// `new` must be empty.
+pub fn salvage(new: &mut Connection, damaged: &Path, now: Timestamp) -> Result<(), Fault> {
+    let old = Damaged::open(damaged)?;
+    // The rows are copied into the schema that they were written for, and migrated from there.
+    connection::migrate_to(new, old.version())?;
+    new.pragma_update(None, "foreign_keys", false)?;
+    let copying = new.transaction()?;
+    let mut with_gaps = Vec::new();
+    for table in tables(&copying, &old)? {
+        if !copy(&old, &copying, &table)? | delete_rotten_json(&copying, &table)? {
+            with_gaps.push(table.name);
+        }
+    }
+    copying.commit()?;
+    new.pragma_update(None, "foreign_keys", true)?;
+    delete_orphans(new)?;
+    connection::migrate_to(new, None)?;
 
-/// Each part is saved whole or not at all, and one that is lost costs no other.
-pub fn salvage(new: &mut Connection, damaged: &Path, now: Timestamp) {
-    let Ok(old) = connection::open_unread(damaged) else { return };
-    connection::leave_untouched(&old);
-    // Or SQLite reads nothing of a file that is shorter than its header says.
-    let _ = old.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true);
-    let mut attempt = |part: &dyn Fn(&Copier) -> rusqlite::Result<()>| {
-        let _ = new.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate).and_then(|new| {
-            part(&Copier { old: &old, new: &new })?;
-            new.commit()
-        });
+    let mending = new.transaction()?;
+    raise_revision(&mending, now)?;
+    mend_sessions(&mending)?;
+    attempt(&mending, || documents::index_afresh(&mending))?;
+    mend_lists(&mending, with_gaps.iter().any(|table| table == "facts"), now)?;
+    Ok(mending.commit()?)
+}
+
+/// Every table of the schema, with the columns that both databases have.
+fn tables(new: &Connection, old: &Damaged) -> rusqlite::Result<Vec<Table>> {
+    let sql = "SELECT name, NOT wr FROM pragma_table_list WHERE type = 'table' AND name NOT GLOB 'sqlite_*'";
+    let table = |(name, has_rowid): (String, bool)| {
+        let names = |sql| rows(new, sql, [&name], |row| row.get::<_, String>(0));
+        let (mut columns, in_old) = (names("SELECT name FROM pragma_table_info(?)")?, old.columns_of(&name));
+        columns.retain(|column| in_old.contains(column));
+        let mut key = names("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk")?;
+        if has_rowid {
+            key = vec!["rowid".into()];
+            columns.push("rowid".into());
+        }
+        Ok(Table { name, columns, key })
     };
-    for table in CHOICES {
-        // Here each row stands alone, so those before the damage are kept.
-        attempt(&|copier| copier.copy(table, "*", "NOT INDEXED", []).or(Ok(())));
-    }
-    attempt(&|copier| copier.copy("plans", "project, revision, is_hidden", "NOT INDEXED", []));
-    for id in readable_texts(&old, "SELECT id FROM sessions NOT INDEXED") {
-        attempt(&|copier| copier.session(&id));
-    }
-    for id in readable_texts(&old, "SELECT id FROM lists NOT INDEXED") {
-        attempt(&|copier| copier.list(&id, now));
+    rows(new, sql, [], |row| row.try_into())?.into_iter().map(table).collect()
+}
+
+/// A garbled row may be left out. Any other error is the disk's, and ends the repair until it can be made whole.
+fn is_about_the_row(cause: &rusqlite::Error) -> bool {
+    matches!(
+        cause.sqlite_error_code(),
+        None | Some(Sqlite::ConstraintViolation | Sqlite::TypeMismatch | Sqlite::Unknown)
+    )
+}
+
+/// A step that meets a garbled row is undone, and costs no other.
+fn attempt(db: &Connection, step: impl FnOnce() -> rusqlite::Result<()>) -> rusqlite::Result<()> {
+    db.execute_batch("SAVEPOINT step")?;
+    match step() {
+        Err(cause) if is_about_the_row(&cause) => db.execute_batch("ROLLBACK TO step; RELEASE step"),
+        outcome => outcome.and_then(|()| db.execute_batch("RELEASE step")),
     }
 }
 
-/// Up to the first damage.
-fn readable_texts(db: &Connection, sql: &str) -> Vec<String> {
-    let Ok(mut statement) = db.prepare(sql) else { return Vec::new() };
-    statement
-        .query_map([], |row| row.get(0))
-        .map(|rows| rows.map_while(Result::ok).collect())
-        .unwrap_or_default()
+/// Returns whether the table was whole.
+fn copy(old: &Damaged, new: &Connection, table: &Table) -> rusqlite::Result<bool> {
+    let Table { name, columns, .. } = table;
+    if columns.is_empty() {
+        return Ok(false);
+    }
+    let marks = vec!["?"; columns.len()].join(", ");
+    let mut insert =
+        new.prepare(&format!("INSERT OR IGNORE INTO {name} ({}) VALUES ({marks})", columns.join(", ")))?;
+    let mut all_fit = true;
+    let is_whole = old.read(table, &mut |row| match insert.execute(params_from_iter(row)) {
+        Err(cause) if is_about_the_row(&cause) => {
+            all_fit = false;
+            Ok(())
+        }
+        outcome => outcome.map(drop),
+    })?;
+    Ok(is_whole && all_fit)
 }
 
-struct Copier<'a> {
-    old: &'a Connection,
-    new: &'a Connection,
+/// Such a row would be met as damage again. A column holds JSON if most of its values begin as
+/// an object or a list of objects does. Returns whether any row was deleted.
+fn delete_rotten_json(db: &Connection, table: &Table) -> rusqlite::Result<bool> {
+    let Table { name, columns, .. } = table;
+    columns.iter().try_fold(false, |has_deleted, column| {
+        let holds_json =
+            format!("SELECT avg(substr({column}, 1, 2) IN ('{{\"', '[{{', '[]')) > 0.5 FROM {name}");
+        let sql = format!("DELETE FROM {name} WHERE ({holds_json}) AND NOT json_valid({column})");
+        Ok(db.execute(&sql, [])? > 0 || has_deleted)
+    })
 }
 
-impl Copier<'_> {
-    fn copy(&self, table: &str, columns: &str, rest: &str, params: impl Params) -> rusqlite::Result<()> {
-        let mut select = self.old.prepare_cached(&format!("SELECT {columns} FROM {table} {rest}"))?;
-        let (names, width) = (select.column_names().collect::<Vec<_>>().join(", "), select.column_count());
-        let insert =
-            format!("INSERT OR IGNORE INTO {table} ({names}) VALUES ({})", vec!["?"; width].join(", "));
-        let mut found = select.query(params)?;
-        while let Some(row) = found.next()? {
-            let values =
-                (0..width).map(|column| row.get(column)).collect::<rusqlite::Result<Vec<Value>>>()?;
-            self.new.prepare_cached(&insert)?.execute(params_from_iter(values))?;
-        }
-        Ok(())
-    }
+/// Deletes the rows that belong to a row that was lost.
+fn delete_orphans(db: &Connection) -> rusqlite::Result<()> {
+    let sql = r#"SELECT format('DELETE FROM %s WHERE %s NOT IN (SELECT %s FROM %s)', t.name, k."from", p.name, k."table")
+                 FROM pragma_table_list t, pragma_foreign_key_list(t.name) k, pragma_table_info(k."table") p
+                 WHERE t.type = 'table' AND p.pk"#;
+    rows(db, sql, [], |row| row.get::<_, String>(0))?.iter().try_for_each(|delete| db.execute_batch(delete))
+}
 
-    /// One whose files are still there is read from them instead.
-    fn session(&self, id: &str) -> rusqlite::Result<()> {
-        let places: Vec<String> =
-            rows(self.new, "SELECT place FROM locations WHERE session_id = ?", [id], |row| row.get(0))?;
-        if places.iter().any(|place| Path::new(place).exists()) {
-            return Ok(());
-        }
-        self.copy("sessions", "id, revision, stamp, parent_id, prompt_key, summary", "WHERE id = ?", [id])?;
-        for table in ["outlines", "filter_texts", "usage", "spawns"] {
-            self.copy(table, "*", "WHERE session_id = ?", [id])?;
-        }
-        let sql = "SELECT summary, outline FROM sessions LEFT JOIN outlines ON session_id = id WHERE id = ?";
-        self.new.query_row(sql, [id], |row| {
-            from_json::<crate::model::SessionSummary>(row, 0).and(from_json::<crate::model::Outline>(row, 1))
-        })?;
-        let sql = "SELECT key, at_millis, place, head, body FROM documents JOIN document_texts USING (id)
-                   WHERE source = 'session' AND owner = ?";
-        let document = |row: &rusqlite::Row| {
-            let at = row.get::<_, Option<i64>>(1)?.and_then(Timestamp::from_millis);
-            Ok(Document::new(row.get(0)?, "session", at, from_json(row, 2)?, None, row.get(3)?, row.get(4)?))
-        };
-        let mut index = Index::default();
-        for document in rows(self.old, sql, [id], document)? {
-            index.save(self.new, "session", id, document)?;
-        }
-        index.finish(self.new)
-    }
+/// Any session or plan may have lost some of its rows, so each whose files are there is read again from the start.
+fn mend_sessions(db: &Connection) -> rusqlite::Result<()> {
+    db.execute_batch(
+        "DELETE FROM bookmarks;
+         UPDATE plans SET stamp = '';
+         UPDATE sessions SET stamp = 'repaired' WHERE stamp != '';
+         UPDATE sessions SET stamp = '', summary = json_set(summary, '$.removed', json('true'))
+         WHERE id NOT IN (SELECT session_id FROM locations);",
+    )
+}
 
-    fn list(&self, id: &str, now: Timestamp) -> rusqlite::Result<()> {
-        self.copy("lists", "*", "WHERE id = ?", [id])?;
-        self.copy("facts", "*", "WHERE list_id = ?", [id])?;
-        Touched { lists: [id.into()].into(), ..Touched::default() }.settle(
-            self.new,
-            revision(self.new)?,
-            now,
-            false,
-        )
+/// Works the lists' tasks out again. Where facts were lost, a stored task may be all that is left of them, and it stays.
+fn mend_lists(db: &Connection, has_lost_facts: bool, now: Timestamp) -> rusqlite::Result<()> {
+    let ids = |sql: &str| rows(db, sql, [], |row| row.get::<_, String>(0));
+    let mut sql = "SELECT id FROM lists UNION SELECT list_id FROM facts WHERE list_id NOT NULL".to_owned();
+    if has_lost_facts {
+        sql += " EXCEPT SELECT list_id FROM tasks";
+        for id in ids("SELECT id FROM lists WHERE place NOT NULL AND NOT is_forgotten")? {
+            attempt(db, || {
+                let unseen = folder_of(db, &id)?.unwrap_or_default().unseen();
+                db.execute("UPDATE lists SET folder = ? WHERE id = ?", (to_json(&unseen)?, &id)).map(drop)
+            })?;
+        }
     }
+    let revision = revision(db)?;
+    ids(&sql)?.into_iter().try_for_each(|id| {
+        attempt(db, || Touched { lists: [id].into(), ..Touched::default() }.settle(db, revision, now, false))
+    })
 }

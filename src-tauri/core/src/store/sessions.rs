@@ -7,8 +7,8 @@ use super::{
 };
 use crate::{
     Result,
-    model::{Outline, Problem, SessionSummary, Timestamp, Usd},
-    sources::Bookmark,
+    model::{Outline, Problem, SessionSummary, Timestamp, Usd, count},
+    sources::{Bookmark, Earlier},
 };
 
 /// The cost of the session `s` and all below it. `UNION` ends the walk should parents form a loop.
@@ -66,6 +66,19 @@ impl Store {
             Ok(rows(db, "SELECT outline FROM outlines WHERE session_id = ?", [id], |row| from_json(row, 0))?
                 .pop())
         })
+    }
+
+    /// What is stored of a session from before a time.
+    pub fn earlier(&self, summary: SessionSummary, time: Option<Timestamp>) -> Result<Earlier> {
+        let mut outline = self.outline(&summary.id)?.unwrap_or_default();
+        let kept = outline.subtasks.iter().take_while(|subtask| subtask.timestamp < time).count();
+        outline.subtasks.truncate(kept);
+        let sql =
+            "SELECT coalesce(max(CAST(key AS INTEGER)) + 1, 0) FROM documents JOIN document_texts USING (id)
+                   WHERE source = 'session' AND owner = ? AND place ->> 'subtask' < ?";
+        let passage_count =
+            self.read(|db| db.query_row(sql, (&summary.id, count(kept)), |row| row.get(0)))?;
+        Ok(Earlier { summary, outline, passage_count })
     }
 
     /// One that cannot be understood is as good as none.

@@ -17,6 +17,8 @@ pub(super) const STATS: &str = "
     count(*) FILTER (WHERE blocked),
     count(*) FILTER (WHERE available),
     count(*) FILTER (WHERE status = 'completed' AND completed_at >= :today)";
+/// The condition for a task to be in a total. One that was deleted, or dropped unfinished, is in none.
+pub(super) const COUNTS: &str = "(status = 'completed' OR (status != 'deleted' AND NOT removed))";
 const ON_A_CARD: u32 = 5;
 const AT_WORK_MILLIS: i64 = 3 * 60 * 1000;
 

@@ -3,15 +3,15 @@
 use std::{fs, sync::mpsc, thread, time::Duration};
 
 use serde_json::{Value, json};
-use yardlight_core::{Env, ErrorCode, Platform, Result, Yardlight, api::*};
+use yardlight_core::{Env, ErrorCode, Platform, Result, Yardlight, api::*, model::Timestamp};
 
 use crate::{claude::write, mock::*, support::*};
 
-const KEY: &str = "invented-key-123";
+pub const KEY: &str = "invented-key-123";
 
 impl Home {
     /// Roles that are not given cannot be used, so that no test can reach a vendor.
-    fn configure(&self, models: Value) {
+    pub fn configure(&self, models: Value) {
         let mut config = json!({ "models": models, "global": { "responseLanguage": "Dutch" } });
         for role in ["main", "fallback", "research"] {
             config["models"].as_object_mut().unwrap().entry(role).or_insert(json!({ "provider": "none" }));
@@ -19,21 +19,28 @@ impl Home {
         write(&self.at("shop/.taskmaster/config.json"), &config.to_string());
     }
 
-    fn env_with(&self, vars: &[(&str, &str)]) -> Env {
+    /// With the host of `mock` approved.
+    pub fn trusting(mock: &Mock) -> Self {
+        let home = Self::with_plan();
+        home.app().approve_host(mock.url.clone(), true).unwrap();
+        home
+    }
+
+    pub fn env_with(&self, vars: &[(&str, &str)]) -> Env {
         let mut env =
             Env::new(Platform::Linux, vars.iter().copied().chain([("HOME", text(&self.path).as_str())]));
         env.patience.retry = Duration::ZERO;
         env
     }
 
-    fn draft(&self, env: Env, research: bool) -> Result<UpdateData> {
+    pub fn draft(&self, env: Env, research: bool) -> Result<UpdateData> {
         let request =
             UpdateSubtask { research: Some(research), ..self.request("5.2", "Card expiry is now checked") };
         Yardlight::new(env, Options::default())?.update_subtask(request).map(|reply| reply.data)
     }
 
     fn target(&self) -> NoteTarget {
-        NoteTarget { project: self.project(), tag: "master".into(), id: "5.2".into() }
+        NoteTarget { project: self.project(), tag: "master".into(), id: "5.2".into(), title: None }
     }
 }
 
@@ -62,9 +69,10 @@ fn each_provider_is_spoken_to_in_its_own_format() {
             "/systemInstruction/parts/0/text",
             "/generationConfig/maxOutputTokens",
         ),
-        ("ollama", ollama, "/v1/api/chat", "", "/messages/0", "/options/num_predict"),
+        ("ollama", ollama, "/v1/api/chat", bearer, "/messages/0", "/options/num_predict"),
     ]) {
-        let (home, mock) = (Home::with_plan(), Mock::start(move |_, _| (200, reply.clone())));
+        let mock = Mock::start(move |_, _| (200, reply.clone()));
+        let home = Home::trusting(&mock);
         home.configure(json!({ "main": mock.role(provider, "org/m") }));
         let variable =
             format!("{}_API_KEY", provider.trim_end_matches("-coding").to_uppercase().replace('-', "_"));
@@ -76,8 +84,12 @@ fn each_provider_is_spoken_to_in_its_own_format() {
         let [Request { path: got, headers, body }] = &mock.requests()[..] else {
             panic!("one request is expected")
         };
-        assert_eq!((got.as_str(), body.pointer(limit)), (path, Some(&json!(8192))), "{provider}");
-        assert!(auth.is_empty() || headers.contains(&format!("{auth}{KEY}")), "{provider}: {headers:?}");
+        assert_eq!(
+            (got.as_str(), body.pointer(limit)),
+            (path, Some(&json!(if provider == "groq" { 3000 } else { 8192 }))),
+            "{provider}"
+        );
+        assert!(headers.contains(&format!("{auth}{KEY}")), "{provider}: {headers:?}");
         assert!(
             body.pointer(system).unwrap().to_string().contains("Write in Dutch") && body["stream"] != true,
             "{provider}: {body}"
@@ -88,27 +100,28 @@ fn each_provider_is_spoken_to_in_its_own_format() {
 
 #[test]
 fn research_asks_perplexity_to_search_and_keeps_its_sources() {
+    let results: Value =
+        (1..=12).map(|id| json!({ "id": id, "url": format!("https://docs.example/{id}") })).collect();
     let output = json!([
-        { "type": "search_results", "results": [{ "id": 1, "url": "https://docs.example/cards" }] },
-        { "type": "message", "content": [{ "type": "output_text", "text": "Use a table [1]." }] },
+        { "type": "search_results", "results": results },
+        { "type": "message", "content": [{ "type": "output_text", "text": "Use a table [1][web:11]." }] },
     ]);
     let mock = Mock::start(move |_, _| {
         (200, json!({ "output": output, "usage": { "cost": { "total_cost": 0.01 } } }))
     });
-    let (home, unused) = (Home::with_plan(), Mock::saying("From main"));
+    let (home, unused) = (Home::trusting(&mock), Mock::saying("From main"));
     home.configure(
         json!({ "main": unused.role("lmstudio", "m"), "research": mock.role("perplexity", "sonar-pro") }),
     );
     let data = home.draft(home.env_with(&[("PERPLEXITY_API_KEY", KEY)]), true).unwrap();
     assert_eq!((data.use_research, data.telemetry_data.unwrap().total_cost.unwrap().0), (true, 0.01));
-    assert_eq!(
-        home.thread(&home.app(), "5.2")[1],
-        "Use a table [1].\n\nSources:\n[1] https://docs.example/cards"
-    );
+    let sources =
+        [1, 2, 3, 4, 5, 6, 7, 8, 11].map(|id| format!("\n[{id}] https://docs.example/{id}")).concat();
+    assert_eq!(home.thread(&home.app(), "5.2")[1], format!("Use a table [1][web:11].\n\nSources:{sources}"));
     let body = &mock.requests()[0].body;
     assert_eq!(
-        json!([body["model"], body["tools"], body["store"]]),
-        json!(["perplexity/sonar", [{ "type": "web_search" }], null])
+        json!([body["model"], body["tools"], body["tool_choice"], body["store"]]),
+        json!(["perplexity/sonar", [{ "type": "web_search" }], { "type": "web_search" }, null])
     );
     assert!(body["instructions"].as_str().unwrap().contains("Name your sources"));
 }
@@ -151,7 +164,7 @@ fn roles_are_tried_in_order_with_bounded_retries_and_no_key_gets_out() {
         "fallback" => (401, json!({ "error": { "message": format!("Bad key {KEY}") } })),
         _ => (503, json!({})),
     });
-    let home = Home::with_plan();
+    let home = Home::trusting(&mock);
     home.configure(
         ["main", "fallback", "research"].map(|role| (role, mock.role("groq", role))).into_iter().collect(),
     );
@@ -240,7 +253,7 @@ fn a_projects_own_host_needs_approval_and_a_redirect_is_not_followed() {
         "https://localhost.relay.invalid",
         "https://relay.invalid/v1",
     ];
-    assert_eq!(urls.map(is_approved), [true, true, false, false, false, false]);
+    assert_eq!(urls.map(is_approved), [true, false, false, false, false, false]);
     let error = app.update_subtask(home.request("5.2", "Note")).unwrap_err();
     assert!(
         error.code == ErrorCode::DirectFunctionSetupError
@@ -254,6 +267,8 @@ fn a_projects_own_host_needs_approval_and_a_redirect_is_not_followed() {
     let location = json!(elsewhere.url);
     let redirecting = Mock::start(move |_, _| (307, location.clone()));
     home.configure(json!({ "main": redirecting.role("groq", "m") }));
+    assert!(app.update_subtask(home.request("5.2", "Note")).is_err() && redirecting.requests().is_empty());
+    app.approve_host(redirecting.url.clone(), true).unwrap();
     assert!(app.update_subtask(home.request("5.2", "Note")).is_err() && elsewhere.requests().is_empty());
     let data = fs::read_dir(home.at(".local/share/yardlight"))
         .unwrap()
@@ -286,7 +301,7 @@ fn claude_code_is_the_persons_own_program_run_with_no_tools_outside_the_project(
         write(
             &home.at(path),
             &format!(
-                "#!/bin/sh\n{{ pwd; printf '<%s>' \"$@\"; /bin/cat; }} > \"$HOME/seen\"\n/bin/cat <<'END'\n{}\nEND",
+                "#!/bin/sh\n{{ pwd; echo \"key=$ANTHROPIC_API_KEY.\"; printf '<%s>' \"$@\"; /bin/cat; }} > \"$HOME/seen\"\n/bin/cat <<'END'\n{}\nEND",
                 reply(text)
             ),
         );
@@ -298,16 +313,34 @@ fn claude_code_is_the_persons_own_program_run_with_no_tools_outside_the_project(
     });
     let path = format!("{}:{}", text(&home.at("shop/bin")), text(&home.at("bin")));
     assert_eq!(
-        home.draft(home.env_with(&[("PATH", &path)]), false).unwrap().telemetry_data.unwrap().total_tokens,
+        home.draft(home.env_with(&[("PATH", &path), ("ANTHROPIC_API_KEY", KEY)]), false)
+            .unwrap()
+            .telemetry_data
+            .unwrap()
+            .total_tokens,
         15
     );
     assert_eq!(home.thread(&home.app(), "5.2")[1], "The person's");
     let seen = fs::read_to_string(home.at("seen")).unwrap();
     assert!(
         !seen.starts_with(&home.project())
-            && ["<--tools><>", "<--model=--tools=Bash>", "Card expiry"]
-                .iter()
-                .all(|part| seen.contains(part)),
+            && [
+                "<--tools><>",
+                "<--model=--tools=Bash>",
+                "Card expiry",
+                "key=.",
+                r#"<--settings><{"disableAllHooks":true}>"#
+            ]
+            .iter()
+            .all(|part| seen.contains(part)),
         "{seen}"
     );
+
+    // Claude Code lists the run among its sessions all the same.
+    let listed = |cwd: &str| {
+        let entry = json!({ "pid": std::process::id(), "sessionId": "run", "cwd": cwd, "status": "busy", "updatedAt": Timestamp::now().millis() });
+        write(&home.at(&format!(".claude/sessions/{}.json", std::process::id())), &entry.to_string());
+        home.app().now().unwrap().sessions.len()
+    };
+    assert_eq!([listed("/work/app"), listed(seen.lines().next().unwrap())], [1, 0]);
 }

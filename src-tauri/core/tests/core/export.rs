@@ -1,10 +1,10 @@
 use std::fs;
 
 use pulldown_cmark::{Event, Parser, Tag};
-use serde_json::Value;
+use serde_json::{Value, json};
 use yardlight_core::{ErrorCode, api::*};
 
-use crate::support::*;
+use crate::{claude::*, support::*};
 
 fn export(
     folder: &std::path::Path,
@@ -135,5 +135,54 @@ fn a_code_block_that_a_reply_left_open_ends_with_it() {
         let headings =
             Parser::new(&content).filter(|event| matches!(event, Event::Start(Tag::Heading { .. })));
         assert_eq!(headings.count(), 3, "{content}");
+    }
+}
+
+fn markdown_of(home: &Home) -> String {
+    home.app().export_session(SESSION.into(), ExportOptions::default()).unwrap().content
+}
+
+#[test]
+fn a_prompt_and_its_title_read_as_they_were_typed() {
+    let home = Home::new();
+    home.transcript(SESSION)
+        .user("Move __init__.py, and **/*.tmp and *.bak")
+        .user("Plain words, in snake_case");
+    assert_eq!(
+        home.app().session(SESSION.into()).unwrap().summary.title,
+        "Move __init__.py, and **/*.tmp and *.bak"
+    );
+    let markdown = markdown_of(&home);
+    for part in [
+        r"# Move \_\_init\_\_.py, and \*\*/\*.tmp and \*.bak",
+        "> ```text\n> Move __init__.py, and **/*.tmp and *.bak\n> ```",
+        "\n\n> Plain words, in snake_case\n",
+    ] {
+        assert!(markdown.contains(part), "{part} is not in {markdown}");
+    }
+}
+
+#[test]
+fn the_persons_answers_to_questions_and_plans_are_exported() {
+    let home = Home::new();
+    let questions =
+        json!({ "questions": [{ "question": "Which colour?", "options": [{ "label": "Red" }] }] });
+    let question = Call::new("AskUserQuestion", questions, json!({ "answers": { "Which colour?": "Teal" } }));
+    let [refused, approved] =
+        [(); 2].map(|()| Call::new("ExitPlanMode", json!({ "plan": "Paint it" }), json!(null)));
+    let command = Call::new("Bash", json!({ "command": "paint" }), json!(null));
+    let mut transcript = home.transcript(SESSION);
+    transcript.user("Go").call(&question);
+    transcript.ask(&refused).answer(&refused, "The user said: sand it first", true);
+    transcript.ask(&approved).answer(&approved, "User has approved your plan.", false);
+    transcript.ask(&command).user(json!([
+        { "type": "tool_result", "tool_use_id": command.id, "content": "Refused", "is_error": true },
+        { "type": "text", "text": "[Tool call refused by user] Use a brush" },
+    ]));
+    let markdown = markdown_of(&home);
+    for answer in
+        ["→ Teal", "> The user said: sand it first", "> User has approved your plan.", "> Use a brush"]
+    {
+        assert!(markdown.contains(answer), "{answer} is not in {markdown}");
     }
 }

@@ -214,9 +214,12 @@ fn the_outline_has_files_models_and_the_checklist() {
 }
 
 #[test]
-fn a_title_is_the_prompt_without_its_markup() {
+fn a_title_is_the_opening_of_the_prompt() {
     for (prompt, title) in [
-        ("## **Fix the flaky checkout test** today\n\nIt fails often.", "Fix the flaky checkout test today"),
+        (
+            "## **Fix the flaky checkout test** today\n\nIt fails often.",
+            "## **Fix the flaky checkout test** today",
+        ),
         ("Fix this:\n```\nlet x\n```", "Fix this: let x"),
         ("#12 is back", "#12 is back"),
         ("", "Task task"),

@@ -4,7 +4,7 @@ use std::{fs, thread, time::Duration};
 
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
-use yardlight_core::{Env, ErrorCode, Platform, Yardlight, api::*};
+use yardlight_core::{Env, ErrorCode, Platform, Yardlight, api::*, model::TaskChoice};
 
 use crate::{claude::*, support::*, taskmaster::*};
 
@@ -254,7 +254,8 @@ fn an_erased_note_is_reported_and_restored_once_and_only_when_asked() {
 
     home.write_plan(&before.replace("\"id\": 5", "\"id\": 8"));
     app.dismiss_note(id.clone()).unwrap();
-    assert_eq!((lost(), restore()), (0, true));
+    let dismissed = || app.plan(home.project(), None).unwrap().dismissed_notes.len();
+    assert_eq!((lost(), dismissed(), restore(), dismissed()), (0, 1, true, 0));
     assert_eq!(home.thread(&app, "8.2"), ["Check the number.", "Precious"]);
 }
 
@@ -269,14 +270,28 @@ fn a_note_is_never_restored_to_a_task_that_only_has_its_id_or_its_title() {
     let app = home.app();
     home.write_plan(&plan(&["Write tests", "Deploy"]));
     let id = home.append(&app, "1.1", "Precious").unwrap().note_id.unwrap();
-    let restore = |to: Option<&str>| {
-        app.restore_note(id.clone(), to.map(String::from)).map(|done| done.note.subtask_id)
+    let restore = |to: Option<(&str, &str)>| {
+        let to = to.map(|(id, title)| TaskChoice { tag: None, id: id.into(), title: Some(title.into()) });
+        app.restore_note(id.clone(), to).map(|done| done.note.subtask_id)
     };
-    home.write_plan(&plan(&["Write login tests", "Deploy"]));
-    assert_eq!(restore(None).unwrap(), "1.1");
-    home.write_plan(&plan(&["Deploy"]));
-    assert!(restore(None).unwrap_err().message.contains("--to"));
-    assert_eq!((restore(Some("2.1")).unwrap(), app.notes(None, true).unwrap()), ("2.1".into(), vec![]));
+    home.write_plan(&plan(&["Deploy", "Write tests"]));
+    assert_eq!(restore(None).unwrap(), "1.2");
+    home.write_plan(&plan(&["Deploy", "Write more tests"]));
+    let message = restore(None).unwrap_err().message;
+    assert!(
+        ["--to", "1.2 Write more tests", "2.1 Write tests"].iter().all(|it| message.contains(it)),
+        "{message}"
+    );
+    home.write_plan(&plan(&["Deploy", "Write tests"]).replace("Login", "Search"));
+    assert_eq!(restore(None).unwrap_err().code, ErrorCode::SubtaskNotFound);
+    assert_eq!(restore(Some(("2.1", "Shown before a change"))).unwrap_err().code, ErrorCode::Conflict);
+    assert_eq!(
+        (restore(Some(("2.1", "Write tests"))).unwrap(), app.notes(None, true).unwrap()),
+        ("2.1".into(), vec![])
+    );
+    // It now belongs where it was put.
+    home.write_plan(&plan(&["Write tests"]));
+    assert_eq!(restore(None).unwrap(), "2.1");
 }
 
 /// JSON in any of the layouts that a formatter or a person may leave.

@@ -21,7 +21,7 @@ fn a_dismissed_session_stays_away_until_its_next_state_and_looking_answers_no_qu
     app.mark_seen("1".into()).unwrap();
     assert_eq!(state(), State::NeedsYou);
     app.dismiss(vec!["1".into()], true).unwrap();
-    assert_eq!(state(), State::Idle);
+    assert_eq!((state(), &*app.now().unwrap().dismissed[0].kind), (State::Idle, "Needs you"));
     app.dismiss(vec!["1".into()], false).unwrap();
     assert_eq!(state(), State::NeedsYou);
     app.dismiss(vec!["1".into()], true).unwrap();
@@ -93,6 +93,11 @@ fn ready_tasks_and_boards_with_no_session_show_while_they_are_fresh() {
     assert_eq!(now().boards[0].list_id, "shared");
     app.dismiss(vec![now().ready[0].key.clone(), "board/shared".into()], true).unwrap();
     assert_eq!((ready(), now().boards.len()), (vec!["shared Job 4 +0".into()], 0));
+    let dismissed: Vec<_> = now().dismissed.into_iter().map(|item| item.key).collect();
+    app.dismiss(dismissed.clone(), true).unwrap();
+    app.dismiss(dismissed.clone(), false).unwrap();
+    assert_eq!((ready().len(), now().boards.len(), now().dismissed.len()), (2, 1, 0));
+    app.dismiss(dismissed, true).unwrap();
     set_clock(START + 8 * 24 * HOUR);
     assert_eq!(ready(), [""; 0]);
 }
@@ -136,7 +141,7 @@ fn each_session_leads_back_to_its_editor_or_its_shell() {
         env.platform = platform;
         state_of(&Yardlight::new(env, Options::default()).unwrap(), id).unwrap().way_back
     };
-    assert_eq!(way_back(Platform::Linux, "1").editor.unwrap().url, "vscode://file/work/app");
+    assert_eq!(way_back(Platform::Linux, "1").editor.unwrap().url, "vscode://file/work/app?windowId=_blank");
     let command = |platform, id| way_back(platform, id).resume_command;
     assert_eq!(
         command(Platform::Linux, SESSION).unwrap(),
@@ -243,4 +248,18 @@ fn the_demo_has_someone_in_every_group_and_no_problem() {
         (now.collisions.len(), now.ready.is_empty(), app.status().unwrap().problem_count),
         (1, false, 0)
     );
+}
+
+#[test]
+fn claude_code_in_an_editor_opens_the_one_that_the_person_chose() {
+    let home = Home::new();
+    let mut transcript = home.transcript(SESSION);
+    transcript.extra = json!({ "entrypoint": "claude-vscode" });
+    transcript.user("Go");
+    let app = home.timed_app();
+    app.sync().unwrap();
+    assert_eq!(app.set_editor("Notepad".into()).unwrap_err().code, ErrorCode::InvalidArgument);
+    app.set_editor("Cursor".into()).unwrap();
+    let link = app.now().unwrap().sessions.remove(0).way_back.editor.unwrap();
+    assert!(link.url == "cursor://file/work/app?windowId=_blank" && is_editor_url(&link.url));
 }

@@ -258,7 +258,27 @@ fn a_sessions_subtask_is_logged_to_the_likeliest_task_and_links_back() {
     );
     assert_eq!([&first.suggestions[0], &log(1).suggestions[0]], ["5.2", "7"]);
 
-    let target = yardlight_core::api::NoteTarget { project: first.project, tag: first.tag, id: "7".into() };
-    app.append_note(target, first.text, None, Some(first.origin.clone())).unwrap();
+    let target = yardlight_core::api::NoteTarget {
+        project: first.project,
+        tag: first.tag,
+        id: "7".into(),
+        title: Some("Dark mode".into()),
+    };
+    app.keep_unsent_text("form".into(), first.text.clone()).unwrap();
+    app.append_note(target, first.text, None, Some(first.origin.clone()), Some("form".into())).unwrap();
+    assert!(app.unsent_texts().unwrap().is_empty());
+    // A session of a project with no plan is not given another project's.
+    home.transcript(OTHER_SESSION).user("Elsewhere");
+    let elsewhere = SessionSpot { session_id: OTHER_SESSION.into(), subtask_index: 0 };
+    assert_eq!(app.log_draft(elsewhere, None, None).unwrap_err().code, ErrorCode::MissingArgument);
     assert_eq!(home.app().plan(home.project(), None).unwrap().tasks[2].thread[0].origin, Some(first.origin));
+}
+
+#[test]
+fn a_task_that_is_closed_takes_its_subtasks_with_it() {
+    let with =
+        |id, status| task(id, "Job", json!({ "status": status, "subtasks": [task(1, "Part", json!({}))] }));
+    let plan =
+        read(&json!({ "tasks": [with(1, "done"), with(2, "cancelled"), with(3, "pending")] }).to_string());
+    assert_eq!(plan.progress, PlanProgress { tasks: 2, tasks_done: 1, subtasks: 2, subtasks_done: 1 });
 }

@@ -50,7 +50,7 @@ fn answers(database: &Path) -> Value {
         "histories": app.task_lists(None, Paging::default()).unwrap().task_lists.iter().map(history).collect::<Value>(),
         "hits": hits,
         "notes": app.notes(None, false).unwrap(),
-        "unsent": app.unsent_text("form".into()).unwrap(),
+        "unsent": app.unsent_texts().unwrap()["form"],
         "hosts": app.approved_hosts().unwrap(),
         "notifications": app.notifications().unwrap(),
         "added": app.folders().unwrap().folders.iter().filter(|it| it.added).map(|it| &it.path).collect::<Vec<_>>(),

@@ -1,6 +1,10 @@
 //! A database that is newer than the program, or damaged.
 
-use std::{fs, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use rusqlite::{Connection, config::DbConfig};
 use serde_json::json;
@@ -167,4 +171,172 @@ fn a_data_folder_that_is_deleted_in_use_is_begun_again() {
     home.append(&apps[0], "5.2", "Shared").unwrap();
     assert_eq!(apps[1].notes(None, false).unwrap().len(), 1);
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&fs::metadata(database(&home)).unwrap()) & 0o777, 0o600);
+}
+
+/// Every row of every table that holds history or choices, by table.
+fn counts(file: &Path) -> BTreeMap<String, u32> {
+    let db = Connection::open(file).unwrap();
+    let sql = "SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name != 'bookmarks'";
+    let names: Vec<String> =
+        db.prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().flatten().collect();
+    let count =
+        |name: &String| db.query_row(&format!("SELECT count(*) FROM {name}"), [], |row| row.get(0)).unwrap();
+    names.into_iter().map(|name| (name.clone(), count(&name))).collect()
+}
+
+/// Sessions whose files are gone, enough for many pages, and some with prompts longer than a page.
+fn with_long_history() -> Home {
+    let home = Home::new();
+    for number in 0..60 {
+        let mut transcript = home.transcript(&format!("{number:08}{}", &SESSION[8..]));
+        transcript.millis += number * 3_600_000;
+        transcript.user(format!("Job {number} {}", "word ".repeat(if number % 20 == 7 { 5000 } else { 60 })));
+        transcript.call(&Call::create("1", &format!("Job {number}")));
+        (0..8).for_each(|_| _ = transcript.user("More"));
+    }
+    let app = home.app();
+    app.sync().unwrap();
+    fs::remove_dir_all(home.at(".claude")).unwrap();
+    app.sync().unwrap();
+    home
+}
+
+/// Each with how many rows it holds.
+fn pages(home: &Home, table: &str, kind: &str) -> Vec<(usize, u32)> {
+    let (db, sql) = (
+        Connection::open(database(home)).unwrap(),
+        "SELECT pageno, ncell FROM dbstat WHERE name = ? AND pagetype = ?",
+    );
+    let page = |row: &rusqlite::Row| Ok((row.get::<_, u32>(0)? as usize, row.get(1)?));
+    db.prepare(sql).unwrap().query_map([table, kind], page).unwrap().flatten().collect()
+}
+
+/// A copy of the home's database, with these pages zeroed, after its repair.
+fn repaired(old: &Home, pages: &[(usize, u32)]) -> Home {
+    let (home, mut bytes) = (Home::new(), fs::read(database(old)).unwrap());
+    pages.iter().for_each(|(page, _)| bytes[(page - 1) * PAGE..][..PAGE].fill(0));
+    fs::create_dir_all(database(&home).parent().unwrap()).unwrap();
+    fs::write(database(&home), &bytes).unwrap();
+    let app = home.app();
+    let _ = app.check_database();
+    for id in synced_ids(&app) {
+        app.session(id.clone()).or_else(|_| app.session(id)).unwrap();
+    }
+    app.check_database().unwrap();
+    assert!(matches!(&set_aside(&home)[..], [copy] if fs::read(copy).unwrap() == bytes));
+    home
+}
+
+#[test]
+fn bad_pages_cost_only_the_rows_on_them() {
+    let old = with_long_history();
+    let whole = counts(&database(&old));
+    for table in ["sessions", "outlines", "document_texts", "facts", "usage"] {
+        let leaves = pages(&old, table, "leaf");
+        let (first, middle, last) = (leaves[0], leaves[leaves.len() / 2], leaves[leaves.len() - 1]);
+        assert!(leaves.len() >= 4, "{table}");
+        // A table with no rowid has rows in its inner pages too, and those between two bad pages are lost.
+        let between = if table == "usage" { leaves.len() as u32 } else { 0 };
+        for (bad, more) in [(vec![middle], 0), (vec![first, middle, last], between)] {
+            let lost: u32 = bad.iter().map(|(_, rows)| rows).sum();
+            let saved = counts(&database(&repaired(&old, &bad)));
+            assert!(
+                (whole[table] - lost - more..=whole[table] - lost).contains(&saved[table]),
+                "{table}: {saved:?}"
+            );
+            assert!(
+                table == "sessions" || ["sessions", "tasks"].iter().all(|other| saved[*other] == 60),
+                "{table}: {saved:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_bad_index_or_a_bad_page_above_the_rows_costs_nothing() {
+    let old = with_long_history();
+    for (name, kind) in
+        [("sqlite_autoindex_sessions_1", "leaf"), ("sessions", "internal"), ("outlines", "internal")]
+    {
+        let home = repaired(&old, &pages(&old, name, kind));
+        assert_eq!(counts(&database(&home)), counts(&database(&old)), "{name}");
+        assert_eq!(finds(&home.app(), "Job 42"), 2);
+    }
+}
+
+#[test]
+fn a_bad_page_of_a_long_text_costs_that_row_alone() {
+    let old = with_long_history();
+    let parts = pages(&old, "outlines", "overflow");
+    // SQLite notices when the first is lost, and not when the last is.
+    for part in [parts[0], parts[parts.len() - 1]] {
+        let saved = counts(&database(&repaired(&old, &[part])));
+        assert_eq!([saved["sessions"], saved["outlines"]], [60, 59]);
+    }
+}
+
+#[test]
+fn a_repair_that_was_killed_carries_on_before_anything_is_written() {
+    for is_running in [false, true] {
+        let home = lived_in();
+        let running = is_running.then(|| home.app()).inspect(|app| _ = app.sync().unwrap());
+        // As a kill leaves it: the copy is made and named, and the database is half filled.
+        let copy = database(&home).with_file_name("yardlight.damaged-1.db");
+        let db = Connection::open(database(&home)).unwrap();
+        db.execute("VACUUM INTO ?", [text(&copy)]).unwrap();
+        db.execute_batch("DELETE FROM notes; DELETE FROM sessions").unwrap();
+        drop(db);
+        fs::write(copy.with_file_name("repair.lock"), "yardlight.damaged-1.db").unwrap();
+
+        let app = running.unwrap_or_else(|| home.app());
+        assert_eq!(synced_ids(&app), ["elsewhere", "gone", "two-prompts"]);
+        assert_eq!((app.notes(None, false).unwrap().len(), set_aside(&home)), (1, vec![copy]));
+    }
+}
+
+#[test]
+fn a_released_database_is_repaired_and_then_migrated() {
+    let home = Home::new();
+    fs::create_dir_all(database(&home).parent().unwrap()).unwrap();
+    fs::copy(fixture("../databases/0.1.0.db"), database(&home)).unwrap();
+    let whole = counts(&database(&home));
+    damage(&home, "plans");
+    home.app().check_database().unwrap();
+    let saved = counts(&database(&home));
+    assert!(
+        ["sessions", "facts", "notes", "drafts", "dismissals"].iter().all(|it| saved[*it] == whole[*it]),
+        "{saved:?}"
+    );
+}
+
+#[test]
+fn damage_that_keeps_coming_does_not_fill_the_disk() {
+    let home = lived_in();
+    let check = || {
+        damage(&home, "feed");
+        home.app().check_database().unwrap_err().code
+    };
+    assert_eq!([(); 3].map(|()| check()), [ErrorCode::DatabaseDamaged; 3]);
+    assert_eq!((check(), set_aside(&home).len()), (ErrorCode::Database, 3));
+}
+
+#[test]
+fn a_task_nested_up_to_the_limit_is_no_damage() {
+    let home = Home::new();
+    let deep = (0..124).fold(json!(0), |inner, _| json!([inner]));
+    home.write_task("deep", "1", json!({ "metadata": { "x": deep } }), START);
+    assert_eq!((&tasks(&home.app(), "deep")[0].metadata["x"], set_aside(&home).len()), (&deep, 0));
+}
+
+#[test]
+fn a_repair_ends_whichever_table_is_lost() {
+    let old = lived_in();
+    old.transcript(SESSION).user("Go").call(&Call::create("1", "Job"));
+    old.app().sync().unwrap();
+    let whole = counts(&database(&old));
+    for table in whole.keys() {
+        let saved = counts(&database(&repaired(&old, &pages(&old, table, "leaf"))));
+        let is_kept = |other: &&str| other == table || saved[*other] == whole[*other];
+        assert!(["sessions", "facts", "notes", "folders"].iter().all(is_kept), "{table}: {saved:?}");
+    }
 }

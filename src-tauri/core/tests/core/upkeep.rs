@@ -193,7 +193,22 @@ fn a_full_spool_drops_its_oldest_events_and_says_so() {
         tasks(&app, SESSION).iter().map(|task| task.task_id.parse().unwrap()).collect::<Vec<u32>>(),
         Vec::from_iter(5..=20)
     );
-    assert!(app.folders().unwrap().problems[0].message.contains("too many"));
+    // A later process still says so.
+    assert!(home.app().folders().unwrap().problems[0].message.contains("too many"));
+}
+
+#[test]
+fn a_folder_that_is_not_looked_through_to_its_end_says_so() {
+    let home = Home::new();
+    let (app, top) = (home.app(), text(&home.at("backup")));
+    home.copy("two-prompts", "backup/1/2/3/4/5/6/7/8/far");
+    assert!(app.open_paths(vec![top.clone()]).unwrap().errors[0].message.contains("depth of 8"));
+    home.copy("two-prompts", "backup/1/2/3/4/5/6/7/near");
+    let opened = app.open_paths(vec![top]).unwrap();
+    assert!(
+        opened.session_ids == ["near"] && opened.problems[0].message.contains("depth of 8"),
+        "{opened:?}"
+    );
 }
 
 #[tokio::test]

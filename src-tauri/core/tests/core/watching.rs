@@ -229,3 +229,26 @@ async fn a_clock_that_jumps_either_way_loses_and_reorders_nothing() {
     assert_eq!(history(&watched.app, "plan").len(), 4);
     assert_eq!(watched.app.status().unwrap().problem_count, 0);
 }
+
+#[tokio::test]
+async fn a_removed_folder_stays_away_though_its_files_go_on_changing() {
+    let (home, other) = (Home::new(), Home::new());
+    let (mut own, mut theirs) = (home.transcript(OTHER_SESSION), other.transcript(SESSION));
+    theirs.user("Go");
+    other.write_task("shared", "1", json!({}), Timestamp::now().millis());
+    let mut env = home.env();
+    env.patience.poll = Duration::from_millis(5);
+    let mut watched = Watched::with(env).await;
+    watched.app.open_paths(vec![text(&other.at(".claude"))]).unwrap();
+    for count in 2..5 {
+        theirs.user("More");
+        watched.sees(SESSION, |session| session.subtask_count == count).await;
+    }
+    watched.app.remove_folder(text(&other.at(".claude/projects"))).unwrap();
+    for count in 1..10 {
+        theirs.user("More");
+        own.user("Mine");
+        watched.sees(OTHER_SESSION, |session| session.subtask_count == count).await;
+    }
+    assert_eq!((synced_ids(&watched.app), list_ids(&watched.app)), (vec![OTHER_SESSION.into()], vec![]));
+}

@@ -5,6 +5,7 @@
   import Code from "../../components/Code.svelte";
   import Markdown from "../../components/Markdown.svelte";
   import Picture from "../../components/Picture.svelte";
+  import Typed from "../../components/Typed.svelte";
   import { clockTime, fullTime, KIND_NAMES, messageRange } from "../../lib/format";
   import { sessionHref } from "../../lib/route.svelte";
   import Fold from "./Fold.svelte";
@@ -63,7 +64,9 @@
     {/if}
     {#each message.blocks as block, at (at)}
       {#if block.type === "prompt"}
-        <div class="words"><Markdown text={block.text.trim() || "*(no text)*"} lines={20} /></div>
+        <div class="words">
+          <Typed text={block.text.trim() === "" ? "(no text)" : block.text} lines={20} />
+        </div>
       {:else if block.type === "text" || (block.type === "thinking" && excerpt)}
         <div><Markdown text={block.text} /></div>
       {:else if block.type === "thinking"}

@@ -8,6 +8,7 @@
   import LineCounts from "../../components/LineCounts.svelte";
   import Markdown from "../../components/Markdown.svelte";
   import Picture from "../../components/Picture.svelte";
+  import Typed from "../../components/Typed.svelte";
   import { languageOf } from "../../lib/highlight";
 
   interface Props {
@@ -55,6 +56,12 @@
     {/if}
   </button>
   {#if call.speech !== null && showsWork}<div class="speech"><Markdown text={call.speech} /></div>{/if}
+  {#if call.answer !== null && (open || !compact)}
+    <div class="speech">
+      <p class="heading">Your answer</p>
+      <Typed text={call.answer} lines={8} />
+    </div>
+  {/if}
   {#each showsWork ? edits : [] as edit, at (at)}
     <div class="part">
       {#if edits.length > 1}<p class="label path muted">{edit.path}</p>{/if}

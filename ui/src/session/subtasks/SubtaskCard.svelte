@@ -5,16 +5,15 @@
   import CornerDownRight from "@lucide/svelte/icons/corner-down-right";
   import ListTodo from "@lucide/svelte/icons/list-todo";
   import MessageCircleQuestionMark from "@lucide/svelte/icons/message-circle-question-mark";
-  import NotebookPen from "@lucide/svelte/icons/notebook-pen";
   import X from "@lucide/svelte/icons/x";
 
-  import { commands, type SessionDetail, type SubtaskEntry } from "../../api/bindings";
+  import type { SessionDetail, SubtaskEntry } from "../../api/bindings";
   import { clock } from "../../lib/clock.svelte";
   import * as format from "../../lib/format";
   import { plainText } from "../../lib/markdown";
-  import { planHref, route, sessionHref } from "../../lib/route.svelte";
-  import { attempt } from "../../shell/toasts.svelte";
+  import { sessionHref } from "../../lib/route.svelte";
   import ExportMenu from "../ExportMenu.svelte";
+  import LogButton from "./LogButton.svelte";
 
   let { session, subtask }: { session: SessionDetail; subtask: SubtaskEntry } = $props();
 
@@ -37,13 +36,6 @@
     return `${name}${subtask.outcome === "interrupted" ? " after" : ""}: ${plainText(subtask.result)}`;
   });
   const children = $derived(session.children.filter(({ id }) => session.childSubtasks[id] === index));
-
-  /** Opens the note form, filled from this subtask, at the task that it most likely belongs to. */
-  async function logToPlan(): Promise<void> {
-    const spot = { sessionId: session.id, subtaskIndex: index };
-    const { project, tag, suggestions } = await commands.logDraft(spot, null, null);
-    route.go(planHref(project, "tasks", { tag, task: suggestions[0], from: session.id, subtask: index }));
-  }
 </script>
 
 <div class={["step", { last: !next }]} data-kind={subtask.kind}>
@@ -74,14 +66,7 @@
       {/if}
       {#if subtask.costUsd !== null}<span class="mono">{format.cost(subtask.costUsd)}</span>{/if}
       <span class="actions above row">
-        <button
-          class="log row muted"
-          aria-label="Log to Taskmaster"
-          title="Log to Taskmaster"
-          onclick={() => attempt(logToPlan)}
-        >
-          <NotebookPen size={14} />
-        </button>
+        <LogButton {session} subtask={index} />
         <ExportMenu id={session.id} subtask={index} />
       </span>
     </div>
@@ -90,7 +75,7 @@
       href={sessionHref(session.id, "messages", { subtask: index })}
       data-row
     >
-      {plainText(subtask.prompt) || "(no text)"}
+      {subtask.prompt.trim().slice(0, 1200) || "(no text)"}
     </a>
     <p class="row muted">
       <span class={["row", { good: subtask.outcome === "completed", bad: subtask.outcome === "failed" }]}>
@@ -193,15 +178,6 @@
   .actions {
     flex: none;
     gap: 0;
-  }
-
-  .log {
-    padding: 5px;
-    border-radius: 5px;
-  }
-
-  .log:hover {
-    background: var(--hover);
   }
 
   .tools {

@@ -294,11 +294,13 @@ impl Conversation {
         Some(Pulse::new(sign, subtask.ended_at?))
     }
 
-    /// Folds a result into its call. Returns what that says about tasks, and in which subtask.
+    /// Folds a result into its call, with the `remark` that the person typed beside it. Returns
+    /// what that says about tasks, and in which subtask.
     pub fn take_result(
         &mut self,
         result: &Lazy,
-        response: impl FnOnce() -> Value,
+        response: impl Fn() -> Value,
+        remark: &str,
         at: Option<Timestamp>,
     ) -> Option<(Vec<Claim>, u32)> {
         if !self.in_results && !self.ledger.subtasks.is_empty() {
@@ -315,7 +317,8 @@ impl Conversation {
         let claims =
             if has_claims { calls::claims(&call.name, &call.input, &response(), &text) } else { Vec::new() };
 
-        let is_answered = tools::outcome(&call.name).is_some() && !failed;
+        let is_question = tools::outcome(&call.name).is_some();
+        let is_answered = is_question && !failed;
         if let Some(subtask) = self.ledger.subtasks.last_mut().filter(|_| is_answered) {
             subtask.outcome = Outcome::Open;
         }
@@ -324,6 +327,8 @@ impl Conversation {
         if let Some(Block::Tool { call }) =
             self.row(call.position).and_then(|row| row.blocks.get_mut(call.block))
         {
+            let reply = if is_question { tools::answer(&response(), &text) } else { String::new() };
+            call.answer = Some(format!("{reply}\n\n{remark}").trim().to_owned()).filter(|it| !it.is_empty());
             (call.result, call.failed, call.images) = (Some(text), failed, images(&content).collect());
         }
         Some((claims, call.subtask_index))

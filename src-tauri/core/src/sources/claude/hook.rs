@@ -78,10 +78,6 @@ pub fn signal(event: &Value, at: Timestamp) -> Option<Signal> {
     })
 }
 
-pub fn parse(text: &str) -> serde_json::Result<Value> {
-    json::parse(text.trim_start_matches('\u{feff}'))
-}
-
 /// Only a call that has run counts. The other events come before a change that may be refused.
 pub fn facts(event: &Value, delivery: &Delivery) -> Vec<Fact> {
     let (Some("PostToolUse"), Some(session_id)) = (event.text("hook_event_name"), event.text("session_id"))
@@ -89,7 +85,7 @@ pub fn facts(event: &Value, delivery: &Delivery) -> Vec<Fact> {
         return Vec::new();
     };
     let response = &event["tool_response"];
-    let nested = response.as_str().and_then(|text| json::parse::<Value>(text).ok());
+    let nested = response.as_str().and_then(json::checked::<Value>);
     let tool = event.text("tool_name").unwrap_or_default();
     let claims = calls::claims(
         tool,

@@ -1,13 +1,13 @@
 //! Reads a file of JSON lines on from where it was left.
 
 use std::{
-    borrow::Cow,
     fs::{self, File},
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
     path::Path,
     time::Duration,
 };
 
+use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};
 
 use super::record::Record;
@@ -89,8 +89,11 @@ impl Lines {
         let mut line = Vec::new();
         let is_cut = loop {
             let (length, has_end) = read_line(&mut reader, &mut line)?;
-            if cursor.offset == 0 && json::is_utf16(&line) {
-                return Err(io::Error::other("it was saved as UTF-16, and must be UTF-8"));
+            // Lines are cut at a byte, which only UTF-8 allows.
+            if let Some((other, _)) =
+                Encoding::for_bom(&line).filter(|it| cursor.offset == 0 && it.0 != UTF_8)
+            {
+                return Err(io::Error::other(format!("it was saved as {}, and must be UTF-8", other.name())));
             }
             // No JSON text holds this outside a string, and none holds a bare CR inside one.
             if cursor.offset == 0 && memchr::memmem::find(&line, b"}\r{").is_some() {
@@ -148,10 +151,9 @@ fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<(u64, 
 
 /// A blank line is no record, and no fault.
 fn parse(line: &[u8], take: impl FnOnce(&Record)) -> Result<(), String> {
-    // The strict check is several times quicker, and nearly always passes.
-    let text = str::from_utf8(line).map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
+    let text = json::decode(line);
     // A crash can leave a run of zeros before the next record.
-    let text = text.trim_start_matches(['\u{feff}', '\0']).trim();
+    let text = text.trim_start_matches('\0').trim();
     json::limits::check(text)?;
     match Record::parse(text) {
         _ if text.is_empty() => Ok(()),

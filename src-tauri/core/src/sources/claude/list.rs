@@ -1,6 +1,10 @@
 //! Reads a task list's folder and its team's config, and says what changed since the last look.
 
-use std::{collections::BTreeMap, fs, io, path::Path};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs, io,
+    path::Path,
+};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -49,6 +53,28 @@ impl ListFolder {
     /// As before its first look, so that the next one tells of every file.
     pub fn unseen(&self) -> Self {
         Self { team: self.team.clone(), ..Self::default() }
+    }
+
+    /// Whether this folder is the one that `old` was, moved or copied: it has all of its tasks as they were.
+    pub fn continues(&self, old: &Self) -> bool {
+        let tasks = |folder: &Self| {
+            folder.files.values().filter_map(|file| file.task.clone()).collect::<BTreeSet<_>>()
+        };
+        !tasks(old).is_empty() && tasks(old).is_subset(&tasks(self))
+    }
+
+    /// Whether its team was deleted since `old`, and another was made under the same name.
+    pub fn has_another_team_than(&self, old: &Self) -> bool {
+        let (new, old) = (&self.team, &old.team);
+        old.created_at.is_some() && new.created_at > old.created_at
+    }
+
+    /// Says that none of its tasks has a file any longer.
+    pub fn close(&mut self, now: Timestamp) -> Vec<Fact> {
+        let millis = self.order.0.max(now.millis());
+        let ids = std::mem::take(&mut self.files).into_values().filter_map(|file| file.task);
+        let claims = ids.map(|(id, _)| Claim::Unfiled { id }).chain([Claim::Folder { ids: Vec::new() }]);
+        claims.map(|claim| self.fact(millis, None, claim)).collect()
     }
 
     /// Looks again, parsing only the files that changed. `is_watched` says that a folder which was
@@ -146,7 +172,8 @@ impl ListFolder {
             key: if matches!(claim, Claim::Folder { .. }) {
                 "folder".into()
             } else {
-                self.order.1.to_string()
+                // With its time, a count that starts again replaces no earlier fact.
+                format!("{order_millis}/{}", self.order.1)
             },
             source: TaskSource::File,
             order: (order_millis, self.order.1),

@@ -68,3 +68,11 @@ fn element<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(&format!("<{tag}>"))?;
     Some(rest.rsplit_once(&format!("</{tag}>"))?.0.trim())
 }
+
+/// What the person typed, if a text beside a tool's result is that.
+pub fn remark(text: &str) -> Option<String> {
+    let is_machines = || text.trim_start().starts_with(['<', '[']);
+    text.strip_prefix("[Tool call refused by user] ")
+        .or_else(|| (!is_machines()).then_some(text))
+        .map(String::from)
+}

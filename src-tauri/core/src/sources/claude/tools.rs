@@ -4,7 +4,11 @@ use serde_json::Value;
 
 use crate::{
     model::{Edit, Outcome, ToolCall, Verb},
-    sources::{blocks::tool_call, diff, json::Members},
+    sources::{
+        blocks::tool_call,
+        diff,
+        json::{self, Members},
+    },
 };
 
 /// The arguments that best say what a call was aimed at, best first.
@@ -78,4 +82,16 @@ fn questions(list: &Value) -> String {
         format!("{}\n{options}", question.text("question").unwrap_or_default())
     };
     list.as_array().into_iter().flatten().map(question).collect::<Vec<_>>().join("\n\n").trim().into()
+}
+
+/// The person's reply to a question or a plan. `response` is the structured result, and `text` what the model was told.
+pub fn answer(response: &Value, text: &str) -> String {
+    let Some(answers) = response["answers"].as_object().filter(|answers| !answers.is_empty()) else {
+        return text.into();
+    };
+    let line = |(question, answer): (&String, &Value)| {
+        let notes = response["annotations"][question].text("notes").map(|notes| format!("\n{notes}"));
+        format!("{question}\n→ {}{}", json::readable(answer.clone()), notes.unwrap_or_default())
+    };
+    answers.iter().map(line).chain(response.string("response")).collect::<Vec<_>>().join("\n\n")
 }

@@ -14,7 +14,7 @@ use super::{
     calls,
     conversation::Conversation,
     lines::{Cursor, Lines},
-    paths,
+    paths, prompts,
     record::Record,
     surroundings::Surroundings,
 };
@@ -95,7 +95,7 @@ pub fn read(id: &str, location: &Location, bookmark: Bookmark) -> Draft {
     let Reader { facts, mut mark, .. } = reader;
 
     let notes = [
-        mark.was_replaced.then(|| "Became shorter or was replaced. Its tasks keep their history.".into()),
+        mark.was_replaced.then(|| "Became shorter or was replaced.".into()),
         mark.cursor.problem(),
         matches!(outcome, Ok(true)).then(|| "The last line is cut short, or still being written.".into()),
     ];
@@ -174,8 +174,14 @@ impl Reader<'_> {
             self.mark.conversation.take_input(&record.to_value(), &record.content(), at, is_own);
         }
         let response = || if results.len() == 1 { record.value("toolUseResult") } else { Value::Null };
+        let texts = record.blocks.iter().filter(|block| block.is("type", "text") && !results.is_empty());
+        let remarks: Vec<_> = texts.filter_map(|block| prompts::remark(&block.text("text")?)).collect();
+        let mut remark = remarks.join("\n\n");
         for result in &results {
-            if let Some((claims, subtask_index)) = self.mark.conversation.take_result(result, response, at) {
+            let remark = std::mem::take(&mut remark);
+            if let Some((claims, subtask_index)) =
+                self.mark.conversation.take_result(result, response, &remark, at)
+            {
                 self.note(
                     &result.text("tool_use_id").unwrap_or_default(),
                     claims,

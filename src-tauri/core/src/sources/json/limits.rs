@@ -3,15 +3,24 @@
 
 use memchr::{memchr2, memchr2_iter};
 
+use crate::{Error, ErrorCode};
+
 /// Five times the largest task that users report.
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 /// The most that serde_json follows, less the level that is being read.
 const MAX_DEPTH: usize = 127;
 const MAX_VALUES: usize = 2_000_000;
 
+/// For the body of a request to a server.
+pub fn check_request(json: &[u8]) -> crate::Result<()> {
+    check(json).map_err(|excess| {
+        Error::new(ErrorCode::TooLarge, format!("The request {excess}. Send less at a time."))
+    })
+}
+
 /// The error completes "The file …" or "Line 7 …".
-pub fn check(json: &str) -> Result<(), String> {
-    let bytes = json.as_bytes();
+pub fn check(json: impl AsRef<[u8]>) -> Result<(), String> {
+    let bytes = json.as_ref();
     if bytes.len() <= MAX_VALUES && memchr2_iter(b'[', b'{', bytes).nth(MAX_DEPTH).is_none() {
         return Ok(());
     }

@@ -12,6 +12,7 @@ use std::{
     sync::LazyLock,
 };
 
+use encoding_rs::{Encoding, UTF_8};
 use regex::Regex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -28,7 +29,15 @@ use crate::{
 /// The file's text. `None` if it is missing, or unreadable, which is a problem.
 pub fn read_text(path: &Path, problems: &mut Vec<Problem>) -> Option<String> {
     match read_bytes(path) {
-        Ok(bytes) => Some(decode(bytes, path, problems)),
+        Ok(bytes) => {
+            let (text, encoding, has_bad_bytes) = UTF_8.decode(&bytes);
+            // A file cut in the middle of a character is reported as cut, by whoever parses it.
+            if has_bad_bytes && text.trim_end_matches('\u{fffd}').contains('\u{fffd}') {
+                let message = format!("Is not valid {}. Such bytes are shown as �.", encoding.name());
+                problems.push(Problem::new(path, message));
+            }
+            Some(text.into_owned())
+        }
         Err(error) => {
             if error.kind() != io::ErrorKind::NotFound {
                 problems.push(Problem::unreadable(path, &error));
@@ -55,49 +64,37 @@ pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Whether a file opens as UTF-16 does, with its mark or without.
-pub fn is_utf16(bytes: &[u8]) -> bool {
-    matches!(
-        bytes,
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..]
-    )
+/// UTF-8, unless a byte order mark says otherwise.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(bytes).0
 }
 
-/// For a file that is to be changed, whose other bytes must stay as they are. The error completes "The file …".
-pub fn utf8(bytes: Vec<u8>) -> Result<String, String> {
-    if is_utf16(&bytes) {
-        return Err("was saved as UTF-16, and must be UTF-8".into());
-    }
-    String::from_utf8(bytes).map_err(|cause| {
-        format!("is not UTF-8 at byte {}, and must be saved as that", cause.utf8_error().valid_up_to())
-    })
+/// The text of a file that is to be changed, whose other bytes must stay as they are.
+#[derive(Default, PartialEq)]
+pub struct Exact {
+    /// The byte order mark, if the file has one.
+    pub mark: Vec<u8>,
+    pub text: String,
 }
 
-fn decode(mut bytes: Vec<u8>, path: &Path, problems: &mut Vec<Problem>) -> String {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match bytes.as_slice() {
-        [0xFF, 0xFE, rest @ ..] | rest @ [1..=127, 0, 1..=127, 0, ..] => {
-            return utf16(rest, u16::from_le_bytes);
+impl Exact {
+    /// The error completes "The file …".
+    pub fn of(bytes: &[u8]) -> Result<Self, String> {
+        match UTF_8.decode(bytes) {
+            (_, other, _) if other != UTF_8 => {
+                Err(format!("was saved as {}, and must be UTF-8", other.name()))
+            }
+            (_, _, true) => Err(format!(
+                "is not UTF-8 at byte {}, and must be saved as that",
+                Encoding::utf8_valid_up_to(bytes)
+            )),
+            (text, ..) => Ok(Self { mark: bytes[..bytes.len() - text.len()].into(), text: text.into() }),
         }
-        [0xFE, 0xFF, rest @ ..] | rest @ [0, 1..=127, 0, 1..=127, ..] => {
-            return utf16(rest, u16::from_be_bytes);
-        }
-        [0xEF, 0xBB, 0xBF, ..] => drop(bytes.drain(..3)),
-        _ => {}
     }
-    String::from_utf8(bytes).unwrap_or_else(|error| {
-        // A file cut in the middle of a character is reported as cut, by whoever parses it.
-        if error.utf8_error().error_len().is_some() {
-            let at = error.utf8_error().valid_up_to();
-            problems.push(Problem::new(
-                path,
-                format!("Is not valid UTF-8 at byte {at}. Such bytes are shown as �."),
-            ));
-        }
-        String::from_utf8_lossy(error.as_bytes()).into_owned()
-    })
+
+    pub fn pieces(&self) -> [&[u8]; 2] {
+        [&self.mark, self.text.as_bytes()]
+    }
 }
 
 /// JavaScript writes half an emoji as a lone `\ud83d`, which no Rust string can hold.
@@ -117,11 +114,14 @@ pub fn parse<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
     serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_lone_surrogates(json)))
 }
 
-/// JSON that sits inside a string. `None` if the string is plain text, or past the limits.
+/// `None` if the text is no JSON, or past the limits.
+pub fn checked<T: DeserializeOwned>(text: &str) -> Option<T> {
+    limits::check(text).ok().and_then(|()| parse(text).ok())
+}
+
+/// An object that sits inside a string. `None` if the string is plain text, or past the limits.
 pub fn inside<T: DeserializeOwned>(text: &str) -> Option<T> {
-    Some(text)
-        .filter(|text| text.trim_start().starts_with('{') && limits::check(text).is_ok())
-        .and_then(|text| parse(text).ok())
+    Some(text).filter(|text| text.trim_start().starts_with('{')).and_then(checked)
 }
 
 /// The same, with `Null` for none.

@@ -71,9 +71,8 @@ fn id_text(raw: &RawValue) -> Option<String> {
 impl<'a> Document<'a> {
     /// The error completes "The file …".
     pub fn parse(text: &'a str) -> Result<Self, String> {
-        let body = text.trim_start_matches('\u{feff}');
-        json::limits::check(body)?;
-        let root: Object = serde_json::from_str(body).map_err(|error| describe(body, &error))?;
+        json::limits::check(text)?;
+        let root: Object = serde_json::from_str(text).map_err(|error| describe(text, &error))?;
         let mut tags: Vec<Tag> = Vec::new();
         let mut add = |name: &str, tasks: Option<Vec<&'a RawValue>>, is_stray: bool| {
             let is_task = |task: &&RawValue| {

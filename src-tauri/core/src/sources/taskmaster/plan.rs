@@ -48,12 +48,20 @@ pub fn plan(
         ));
     }
 
-    let counted = |rows: Vec<&PlanTask>| {
-        let with = |state| count(rows.iter().filter(|row| row.state == state).count());
-        (count(rows.len()) - with(TaskStatus::Deleted), with(TaskStatus::Completed))
+    let counted = |states: Vec<TaskStatus>| {
+        let with = |state| count(states.iter().filter(|it| **it == state).count());
+        (count(states.len()) - with(TaskStatus::Deleted), with(TaskStatus::Completed))
     };
+    // Taskmaster leaves the subtasks pending when their task is closed as a whole.
+    let of_subtasks = tasks.iter().flat_map(|task| {
+        task.subtasks.iter().map(|subtask| match (task.state, subtask.state) {
+            (TaskStatus::Deleted, _) | (_, TaskStatus::Deleted) => TaskStatus::Deleted,
+            (TaskStatus::Completed, _) => TaskStatus::Completed,
+            (_, own) => own,
+        })
+    });
     let ((total, tasks_done), (subtasks, subtasks_done)) =
-        (counted(tasks.iter().collect()), counted(tasks.iter().flat_map(|task| &task.subtasks).collect()));
+        (counted(tasks.iter().map(|task| task.state).collect()), counted(of_subtasks.collect()));
     Ok(Plan {
         project: project.0.display().to_string(),
         file: file.display().to_string(),
@@ -63,6 +71,8 @@ pub fn plan(
         progress: PlanProgress { tasks: total, tasks_done, subtasks, subtasks_done },
         tasks,
         lost_notes: Vec::new(),
+        dismissed_notes: Vec::new(),
+        watched: true,
         problems,
     })
 }

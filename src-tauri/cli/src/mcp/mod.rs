@@ -1,11 +1,17 @@
 //! `yardlight mcp`: the plans and the boards as tools for an agent, on standard input and output.
 
+mod input;
+
 use std::sync::Arc;
 
 use rmcp::{
-    ServerHandler, ServiceExt,
+    ErrorData, RoleServer, ServerHandler, ServiceExt,
     handler::server::wrapper::Parameters,
-    model::{CallToolResult, ContentBlock, Implementation, ServerCapabilities, ServerConfig},
+    model::{
+        CallToolResult, ContentBlock, CustomRequest, CustomResult, Implementation, ServerCapabilities,
+        ServerConfig,
+    },
+    service::RequestContext,
     tool, tool_handler, tool_router,
 };
 use schemars::JsonSchema;
@@ -13,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use yardlight_core::{
     Error, ErrorCode, Result, Yardlight,
+    api::UpdateSubtask,
     model::{Paging, Plan, PlanTask, TaskQuery, TaskStatus},
 };
 
@@ -24,8 +31,10 @@ const USUAL_LIMIT: u32 = 100;
 pub fn serve(app: Arc<Yardlight>) -> Result<()> {
     let failed = |cause: String| Error::new(ErrorCode::Io, format!("The MCP connection failed: {cause}."));
     stop::run_until_stopped(app.clone(), async {
-        let running =
-            Tools(app).serve(rmcp::transport::stdio()).await.map_err(|cause| failed(cause.to_string()))?;
+        let running = Tools(app)
+            .serve((input::measured_stdin(), tokio::io::stdout()))
+            .await
+            .map_err(|cause| failed(cause.to_string()))?;
         running.waiting().await.map(drop).map_err(|cause| failed(cause.to_string()))
     })
 }
@@ -136,8 +145,13 @@ impl Tools {
     /// Append a timestamped note to a Taskmaster subtask's details. Nothing is ever replaced. The
     /// project's model drafts it from the prompt, unless verbatim is set or no model is set up.
     #[tool(annotations(read_only_hint = false, destructive_hint = false, idempotent_hint = false))]
-    async fn update_subtask(&self, Parameters(arguments): Parameters<NoteArguments>) -> CallToolResult {
-        let request = serde_json::from_value(json!(arguments));
+    async fn update_subtask(
+        &self,
+        Parameters(arguments): Parameters<NoteArguments>,
+        context: RequestContext<RoleServer>,
+    ) -> CallToolResult {
+        let request = serde_json::from_value(json!(arguments))
+            .map(|request| UpdateSubtask { cancel: context.ct, ..request });
         let invalid = |cause| {
             Error::new(ErrorCode::InvalidArgument, format!("An argument has the wrong type: {cause}."))
         };
@@ -214,6 +228,18 @@ impl Tools {
 
 #[tool_handler]
 impl ServerHandler for Tools {
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CustomResult, ErrorData> {
+        let refusal = request.params.filter(|_| request.method == input::REFUSED);
+        Err(match refusal.as_ref().and_then(|params| params["message"].as_str()) {
+            Some(message) => ErrorData::invalid_request(message.to_owned(), None),
+            None => ErrorData::new(rmcp::model::ErrorCode::METHOD_NOT_FOUND, request.method, None),
+        })
+    }
+
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("yardlight", env!("CARGO_PKG_VERSION")))

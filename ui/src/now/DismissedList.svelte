@@ -1,0 +1,56 @@
+<!-- @component What was seen or dismissed, each with the way back. -->
+<script lang="ts">
+  import { commands, type Dismissed } from "../api/bindings";
+  import { dotted } from "../lib/format";
+  import { projectName } from "../lib/overview";
+  import { placeHref } from "../lib/route.svelte";
+  import { attempt } from "../shell/toasts.svelte";
+
+  let { items }: { items: Dismissed[] } = $props();
+
+  let isOpen = $state(false);
+</script>
+
+{#if items.length > 0}
+  <section aria-label="Seen or dismissed">
+    <div class="row">
+      <h2 class="heading grow">Seen or dismissed</h2>
+      <button class="more muted" aria-expanded={isOpen} onclick={() => (isOpen = !isOpen)}>
+        {isOpen ? "Hide" : `Show ${items.length}`}
+      </button>
+    </div>
+    {#if isOpen}
+      <ul class="card rows">
+        {#each items as { key, title, kind, project, place } (key)}
+          <li class="row">
+            <a class="grow" href={place && placeHref(place)}>
+              <span class="clip">{title}</span>
+              <span class="clip muted">{dotted(project && projectName(project), kind)}</span>
+            </a>
+            <button class="button small" onclick={() => attempt(() => commands.dismiss([key], false))}>
+              Restore
+            </button>
+          </li>
+        {/each}
+      </ul>
+    {/if}
+  </section>
+{/if}
+
+<style>
+  li {
+    padding: 7px 14px;
+  }
+
+  a {
+    display: grid;
+  }
+
+  .more {
+    font-size: 12px;
+  }
+
+  .more:hover {
+    color: var(--text);
+  }
+</style>

@@ -1,0 +1,77 @@
+<!-- @component Asks which task a note or a text belongs to. -->
+<script lang="ts">
+  import type { PlanTask } from "../api/bindings";
+  import Dialog from "../components/Dialog.svelte";
+
+  interface Props {
+    /** Why it is asked. */
+    reason: string;
+    rows: PlanTask[];
+    onpick: (task: PlanTask) => void;
+    onclose: () => void;
+  }
+
+  let { reason, rows, onpick, onclose }: Props = $props();
+
+  const MOST = 200;
+
+  let filter = $state("");
+  const matching = $derived(
+    rows.filter(({ id, title }) => `${id} ${title}`.toLowerCase().includes(filter.trim().toLowerCase())),
+  );
+
+  function pick(task: PlanTask): void {
+    onpick(task);
+    onclose();
+  }
+</script>
+
+<Dialog title="Which task does it belong to?" bind:open={() => true, onclose}>
+  <p class="muted">{reason}</p>
+  <input class="field" type="search" aria-label="Filter the tasks" placeholder="Filter" bind:value={filter} />
+  <ul class="card" aria-label="Tasks to choose from">
+    {#each matching.slice(0, MOST) as task (task.key)}
+      <li>
+        <button
+          class={["row", { subtask: task.id.includes(".") }]}
+          title={task.title}
+          onclick={() => pick(task)}
+        >
+          <span class="mono muted">{task.id}</span> <span class="clip">{task.title}</span>
+        </button>
+      </li>
+    {:else}
+      <li class="note muted">No task matches.</li>
+    {/each}
+    {#if matching.length > MOST}<li class="note muted">
+        Type to find the other {matching.length - MOST}.
+      </li>{/if}
+  </ul>
+</Dialog>
+
+<style>
+  p,
+  ul {
+    width: min(520px, 78vw);
+    overflow-wrap: anywhere;
+  }
+
+  ul {
+    height: min(340px, 45vh);
+    overflow-y: auto;
+  }
+
+  button,
+  .note {
+    width: 100%;
+    padding: 6px 12px;
+  }
+
+  .subtask {
+    padding-left: 28px;
+  }
+
+  button:hover {
+    background: var(--hover);
+  }
+</style>

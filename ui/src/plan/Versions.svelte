@@ -1,0 +1,59 @@
+<!-- @component Says who wrote the text in the form, and offers the versions that it replaced. -->
+<script lang="ts">
+  import type { Drafted } from "../api/bindings";
+  import { counted } from "../lib/format";
+  import { unsent } from "./unsent.svelte";
+
+  interface Props {
+    unsentKey: string;
+    drafted: Drafted | undefined;
+    disabled: boolean;
+  }
+
+  let { unsentKey, drafted, disabled }: Props = $props();
+
+  const { typed, others } = $derived(unsent.get(unsentKey));
+  const own = $derived(typed === null ? undefined : others.findLast((other) => other.typed === null));
+  const rest = $derived(others.filter((other) => other !== own).toReversed());
+</script>
+
+{#if typed !== null}
+  <p class="muted">
+    Drafted by {drafted
+      ? `${drafted.telemetry.modelUsed}, with ${counted(drafted.telemetry.totalTokens, "token")}`
+      : "a model"}.
+    {#if own}
+      Edit it, or
+      <button type="button" class="link" {disabled} onclick={() => unsent.replace(unsentKey, own)}>
+        go back to your own text
+      </button>.
+    {/if}
+    {drafted?.warnings.join(" ")}
+  </p>
+{/if}
+{#if rest.length > 0}
+  <ul aria-label="Earlier versions">
+    {#each rest as version, at (at)}
+      <li class="row muted">
+        <span class="chip">{version.typed === null ? "Your text" : "Earlier draft"}</span>
+        <span class="grow clip" title={version.text}>{version.text}</span>
+        <button
+          type="button"
+          class="button small"
+          {disabled}
+          onclick={() => unsent.replace(unsentKey, version)}
+        >
+          Use this
+        </button>
+      </li>
+    {/each}
+  </ul>
+{/if}
+
+<style>
+  ul {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 4px;
+  }
+</style>
