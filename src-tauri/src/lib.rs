@@ -15,7 +15,7 @@ use tauri::{AppHandle, RunEvent};
 use tauri_specta::Event;
 use yardlight_core::{
     Env, Yardlight,
-    api::{Changes, Lookout, Options},
+    api::{Changes, Options, TrayUpdates},
     model::Change,
 };
 
@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<(), Box<dyn Error>> {
             let app = app.handle();
             tauri::async_runtime::spawn(tell_window(app.clone(), core.changes()));
             launch::start(app, args);
-            tauri::async_runtime::spawn(keep_lookout(app.clone(), Lookout::new(core)));
+            tauri::async_runtime::spawn(keep_lookout(app.clone(), TrayUpdates::new(core)));
             Ok(())
         })
         .build(tauri::generate_context!())?;
@@ -79,13 +79,13 @@ async fn tell_window(app: AppHandle, mut changes: Changes) {
 }
 
 /// It runs here and not in the webview, which may be closed or throttled.
-async fn keep_lookout(app: AppHandle, mut lookout: Lookout) {
+async fn keep_lookout(app: AppHandle, mut tray_updates: TrayUpdates) {
     report("listen to notifications", notifications::open_on_click(&app));
     let mut tray = report("add the tray icon", tray::Tray::new(&app));
     loop {
-        let sighting = lookout.next().await;
-        if let Some((tray, glance)) = tray.as_mut().zip(sighting.glance) {
-            report("update the tray", tray.show(glance));
+        let sighting = tray_updates.next().await;
+        if let Some((tray, tray_model)) = tray.as_mut().zip(sighting.tray_model) {
+            report("update the tray", tray.show(tray_model));
         }
         if let Some(notice) = sighting.notice {
             report("show a notification", notifications::show(&app, notice));

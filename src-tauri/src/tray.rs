@@ -11,7 +11,7 @@ use tauri::{
 };
 use yardlight_core::{
     Yardlight,
-    api::{Glance, Lamp},
+    api::{Lamp, TrayModel},
     model::{Notifications, Place},
 };
 
@@ -64,15 +64,15 @@ impl Tray {
         Ok(Self { icon: icon.build(app)?, lamp: Lamp::Idle })
     }
 
-    pub fn show(&mut self, glance: Glance) -> tauri::Result<()> {
-        self.icon.set_menu(Some(menu(self.icon.app_handle(), &glance)?))?;
-        if std::mem::replace(&mut self.lamp, glance.lamp) != glance.lamp {
-            self.icon.set_icon_templated(Some(picture(glance.lamp)?))?;
+    pub fn show(&mut self, tray_model: TrayModel) -> tauri::Result<()> {
+        self.icon.set_menu(Some(menu(self.icon.app_handle(), &tray_model)?))?;
+        if std::mem::replace(&mut self.lamp, tray_model.lamp) != tray_model.lamp {
+            self.icon.set_icon_templated(Some(picture(tray_model.lamp)?))?;
         }
         // The title stands beside the icon on macOS, and heads the tooltip on Linux. Windows has none.
         let (title, tooltip) = match cfg!(target_os = "linux") {
-            true => ("Yardlight".into(), glance.summary),
-            false => (glance.badge, format!("Yardlight: {}", glance.summary)),
+            true => ("Yardlight".into(), tray_model.summary),
+            false => (tray_model.badge, format!("Yardlight: {}", tray_model.summary)),
         };
         self.icon.set_title(Some(title))?;
         self.icon.set_tooltip(Some(tooltip))
@@ -88,10 +88,10 @@ fn picture(lamp: Lamp) -> tauri::Result<Image<'static>> {
     })
 }
 
-fn menu(app: &AppHandle, glance: &Glance) -> tauri::Result<Menu<Wry>> {
+fn menu(app: &AppHandle, tray_model: &TrayModel) -> tauri::Result<Menu<Wry>> {
     let caption = |text: &str| MenuItemBuilder::new(text).enabled(false).build(app);
-    let mut menu = MenuBuilder::new(app).item(&caption(&glance.summary)?).separator();
-    for section in &glance.sections {
+    let mut menu = MenuBuilder::new(app).item(&caption(&tray_model.summary)?).separator();
+    for section in &tray_model.sections {
         menu = menu.item(&caption(section.heading)?);
         for item in &section.items {
             // A lone ampersand would mark the next letter as a shortcut.
@@ -99,9 +99,10 @@ fn menu(app: &AppHandle, glance: &Glance) -> tauri::Result<Menu<Wry>> {
         }
         menu = menu.separator();
     }
-    let pause = CheckMenuItemBuilder::with_id(Choice::Pause(!glance.is_paused).id(), "Pause notifications");
+    let pause =
+        CheckMenuItemBuilder::with_id(Choice::Pause(!tray_model.is_paused).id(), "Pause notifications");
     menu.text(Choice::Open.id(), "Open Yardlight")
-        .item(&pause.checked(glance.is_paused).build(app)?)
+        .item(&pause.checked(tray_model.is_paused).build(app)?)
         .text(Choice::Quit.id(), "Quit")
         .build()
 }

@@ -21,7 +21,7 @@ impl Platform {
 
 /// How long to wait for others.
 #[derive(Debug, Clone, Copy)]
-pub struct Patience {
+pub struct Timeouts {
     /// For the lock on a tasks file: long enough for one that was abandoned to go stale, twice over.
     pub lock: Duration,
     /// For one answer from a model.
@@ -44,7 +44,7 @@ pub struct Env {
     pub is_running: fn(Platform, u32, Option<&str>, Timestamp) -> bool,
     /// The `yardlight` command, for hooks to run.
     pub program: Option<PathBuf>,
-    pub patience: Patience,
+    pub timeouts: Timeouts,
     system_locale: Option<String>,
     vars: HashMap<OsString, OsString>,
 }
@@ -84,14 +84,14 @@ impl Env {
             clock: Timestamp::now,
             is_running: crate::process::is_running,
             program: None,
-            patience: Patience { lock, model, retry, poll, scan },
+            timeouts: Timeouts { lock, model, retry, poll, scan },
             system_locale: None,
             vars,
         };
         let seconds = env
             .text("YARDLIGHT_MODEL_TIMEOUT")
             .and_then(|seconds| Duration::try_from_secs_f64(seconds.parse().ok()?).ok());
-        env.patience.model = seconds.unwrap_or(model);
+        env.timeouts.model = seconds.unwrap_or(model);
         env
     }
 

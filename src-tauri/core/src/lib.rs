@@ -1,33 +1,29 @@
 //! Everything Yardlight knows and does, free of any window or server.
 //!
-//! Data flows one way: `watch` → `sources` → [`model`] → `store` → [`api`].
+//! Data flows one way: `sources` → `index` → `store` → [`api`], in the types of [`model`].
 
 pub mod api;
-mod claude_settings;
 mod demo;
-mod drafting;
 mod env;
 mod error;
 mod files;
-mod hook_program;
-mod library;
+mod hooks;
+mod index;
 pub mod model;
-mod notes;
-mod now;
 mod process;
 mod search;
 mod similarity;
 mod sources;
-mod spool;
+mod status;
 mod store;
+mod taskmaster;
 mod tasks;
 pub mod text;
-mod watch;
 mod work;
 
 pub use api::Yardlight;
-pub use env::{Env, Patience, Platform};
+pub use env::{Env, Platform, Timeouts};
 pub use error::{Error, ErrorCode, Result};
+pub use hooks::spool::spool_hook_event;
 pub use sources::json::limits::check_request;
-pub use spool::spool_hook_event;
 pub use work::Work;

@@ -45,12 +45,12 @@ pub struct Folders {
 
 impl Yardlight {
     pub fn status(&self) -> Result<Status> {
-        let library = self.library()?;
+        let index = self.index()?;
         let (ready, progress, fault) = {
-            let state = library.state.lock();
+            let state = index.state.lock();
             (state.scanned, state.progress, state.fault.clone())
         };
-        let (plans, census) = (library.store.plans()?, library.store.census()?);
+        let (plans, census) = (index.store.plans()?, index.store.census()?);
         Ok(Status {
             plan_count: count(plans.len()),
             lost_note_count: plans.iter().map(|plan| plan.summary.lost_count).sum(),
@@ -58,43 +58,43 @@ impl Yardlight {
             ready,
             progress,
             fault,
-            folder_count: count(library.roots()?.iter().filter(|root| root.path.exists()).count()),
+            folder_count: count(index.roots()?.iter().filter(|root| root.path.exists()).count()),
             session_count: census.session_count,
-            list_count: library.store.list_count()?,
-            problem_count: count(library.problems()?.len()),
+            list_count: index.store.list_count()?,
+            problem_count: count(index.problems()?.len()),
             projects: census.projects,
             agents: census.agents,
         })
     }
 
     pub fn folders(&self) -> Result<Folders> {
-        let library = self.library()?;
-        let (folders, problems) = library.folders()?;
+        let index = self.index()?;
+        let (folders, problems) = index.folders()?;
         Ok(Folders {
             version: env!("CARGO_PKG_VERSION").into(),
-            database: library.store.path().display().to_string(),
+            database: index.store.path().display().to_string(),
             folders,
             problems,
-            searched: sources::searched_places(&library.env),
+            searched: sources::searched_places(&index.env),
         })
     }
 
     pub fn problems(&self) -> Result<Vec<Problem>> {
-        self.library()?.problems()
+        self.index()?.problems()
     }
 
     /// Reads all of the database, and sets it aside if it is damaged.
     pub fn check_database(&self) -> Result<()> {
-        self.library()?.store.check()
+        self.index()?.store.check()
     }
 
     /// Opens and remembers task folders, transcripts, files inside them, or folders of many.
     /// One path that is not recognised does not stop the others.
     pub fn open_paths(&self, paths: Vec<String>) -> Result<Opened> {
-        let library = self.library()?;
+        let index = self.index()?;
         let mut opened = Opened::default();
         for path in &paths {
-            match library.open_path(&self.env.expand_home(path)) {
+            match index.open_path(&self.env.expand_home(path)) {
                 Ok(found) => {
                     opened.session_ids.extend(found.session_ids);
                     opened.list_ids.extend(found.list_ids);
@@ -125,15 +125,15 @@ impl Yardlight {
     /// Forgets an added folder and its sessions. Returns what became of Yardlight's hooks, if it had them.
     pub fn remove_folder(&self, path: String) -> Result<Option<String>> {
         let hooks = self.drop_folder(path.as_ref())?;
-        self.library()?.store.scrub().map(|()| hooks)
+        self.index()?.store.scrub().map(|()| hooks)
     }
 
     /// Hooks that stayed in a Claude Code home would go on reporting its sessions, with no way to them in Settings.
     pub(super) fn drop_folder(&self, path: &Path) -> Result<Option<String>> {
-        let library = self.library()?;
-        let before = library.claude_homes()?;
-        library.remove_folder(path)?;
-        let after = library.claude_homes()?;
+        let index = self.index()?;
+        let before = index.claude_homes()?;
+        index.remove_folder(path)?;
+        let after = index.claude_homes()?;
         Ok(before.iter().find(|home| !after.contains(home)).and_then(|home| self.take_hooks_out(home)))
     }
 
@@ -143,11 +143,11 @@ impl Yardlight {
     }
 
     pub fn sync_with_progress(&self, on_progress: &dyn Fn(Progress)) -> Result<SyncReport> {
-        self.library()?.scan(on_progress)
+        self.index()?.scan(on_progress)
     }
 
     /// Returns once what is stored can be relied on. With a watcher, that takes only its first scan.
     pub fn catch_up(&self) -> Result<()> {
-        if self.watch { self.library()?.catch_up() } else { self.sync().map(drop) }
+        if self.watch { self.index()?.catch_up() } else { self.sync().map(drop) }
     }
 }

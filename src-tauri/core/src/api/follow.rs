@@ -39,7 +39,7 @@ impl Follower {
     pub async fn stats(&self) -> Result<TaskStats> {
         let scope = TaskQuery { limit: Some(0), ..self.query.clone() };
         Arc::clone(&self.app)
-            .in_background(move |app| Ok(app.library()?.store.tasks(&scope, app.time())?.stats))
+            .in_background(move |app| Ok(app.index()?.store.tasks(&scope, app.time())?.stats))
             .await
     }
 
@@ -64,7 +64,7 @@ impl Follower {
 impl Yardlight {
     /// The feed's end is taken first, so a change that comes between is told twice and not never.
     fn open_tasks(&self, query: &TaskQuery) -> Result<(i64, Vec<TaskUpdate>)> {
-        let store = &self.library()?.store;
+        let store = &self.index()?.store;
         let (sequence, now) = (store.feed_end()?, self.time());
         let tasks = store.tasks(&TaskQuery { active: Some(true), ..query.clone() }, now)?.tasks;
         let synced = |task| TaskUpdate {
@@ -78,7 +78,7 @@ impl Yardlight {
 
     /// The next updates, and how far the feed was read for them.
     fn updates_after(&self, sequence: i64, query: &TaskQuery) -> Result<(i64, Vec<TaskUpdate>)> {
-        let (store, now) = (&self.library()?.store, self.time());
+        let (store, now) = (&self.index()?.store, self.time());
         let Some(mut updates) = store.feed_after(sequence)? else {
             let (sequence, mut updates) = self.open_tasks(query)?;
             updates.insert(

@@ -54,8 +54,8 @@ pub struct HookReply {
 
 impl Yardlight {
     pub fn report_call(&self, call: HookCall, report: HookReport) -> Result<HookReply> {
-        let library = self.library()?;
-        let (store, now) = (&library.store, (library.env.clock)());
+        let index = self.index()?;
+        let (store, now) = (&index.store, (index.env.clock)());
         let invalid = |message: &str| Err(Error::new(ErrorCode::InvalidArgument, message));
         // A shell script passes JSON on as a string.
         let unquoted = |value: Value| value.as_str().and_then(json::checked).unwrap_or(value);
@@ -105,7 +105,7 @@ impl Yardlight {
             return invalid(lack);
         }
         store.add_hook_facts(&facts, now)?;
-        library.announce()?;
+        index.announce()?;
         let list_id = store.list_ids(None, Some(&report.session_id))?.into_iter().next();
         let tasks = facts
             .iter()

@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::{export::Document, inert::inert};
+use super::{escape_markdown::escape_markdown, export::Document};
 use crate::{
     model::*,
     text::{counted, without_controls},
@@ -49,7 +49,7 @@ pub fn render(document: &Document) -> String {
         }
     }
     parts.retain(|part| !part.is_empty());
-    inert(without_controls(&(parts.join("\n\n") + "\n")))
+    escape_markdown(without_controls(&(parts.join("\n\n") + "\n")))
 }
 
 fn block(block: &Block) -> Vec<String> {

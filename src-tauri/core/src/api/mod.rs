@@ -2,12 +2,11 @@
 //!
 //! Operations block on files and SQLite, so async callers use [`Yardlight::in_background`].
 
+mod escape_markdown;
 mod export;
 mod folders;
 mod follow;
 mod hooks;
-mod inert;
-mod lookout;
 mod markdown;
 mod notes;
 mod now;
@@ -17,6 +16,7 @@ mod search;
 mod sessions;
 mod settings;
 mod tasks;
+mod tray_updates;
 mod update_subtask;
 mod upkeep;
 
@@ -30,7 +30,6 @@ pub use export::*;
 pub use folders::*;
 pub use follow::*;
 pub use hooks::*;
-pub use lookout::*;
 pub use notes::*;
 pub use now::*;
 pub use plans::*;
@@ -38,14 +37,14 @@ pub use search::*;
 pub use sessions::*;
 pub use settings::*;
 pub use tasks::*;
+pub use tray_updates::*;
 pub use update_subtask::*;
 pub use upkeep::*;
 
 use crate::{
     Env, Error, ErrorCode, Result, demo,
-    library::Library,
+    index::{Index, watch::Watch},
     model::{Change, Timestamp},
-    watch::Watch,
 };
 
 pub struct Changes(broadcast::Receiver<Change>);
@@ -89,7 +88,7 @@ pub struct Yardlight {
 /// The person's home or the demo's.
 struct Home {
     watch: Option<Watch>,
-    library: Arc<Library>,
+    index: Arc<Index>,
     demo: Option<demo::Demo>,
 }
 
@@ -169,21 +168,21 @@ impl Yardlight {
             true => demo::unpack(&self.env, self.watch).map(|(demo, env)| (Some(demo), env))?,
             false => (None, self.env.clone()),
         };
-        let library = Arc::new(Library::open(env, self.changes.clone())?);
-        let watch = self.watch.then(|| Watch::start(library.clone())).transpose()?;
-        Ok(Home { watch, library, demo })
+        let index = Arc::new(Index::open(env, self.changes.clone())?);
+        let watch = self.watch.then(|| Watch::start(index.clone())).transpose()?;
+        Ok(Home { watch, index, demo })
     }
 
-    fn library(&self) -> Result<Arc<Library>> {
+    fn index(&self) -> Result<Arc<Index>> {
         if let Some(home) = &*self.demo.read() {
-            return Ok(home.library.clone());
+            return Ok(home.index.clone());
         }
         if let Some(home) = &*self.own.read() {
-            return Ok(home.library.clone());
+            return Ok(home.index.clone());
         }
         let mut slot = self.own.write();
         let home = slot.take().map_or_else(|| self.open_home(false), Ok)?;
-        Ok(slot.insert(home).library.clone())
+        Ok(slot.insert(home).index.clone())
     }
 
     fn time(&self) -> Timestamp {

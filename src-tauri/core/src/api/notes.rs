@@ -8,12 +8,13 @@ use tokio_util::sync::CancellationToken;
 
 use super::Yardlight;
 use crate::{
-    Error, ErrorCode, Result,
-    drafting::{self, Prompt, Roles},
-    files,
+    Error, ErrorCode, Result, files,
     model::*,
-    notes::{self, Appended, Appending, Target, Writer},
-    sources::taskmaster::{self, thread},
+    taskmaster::{
+        drafting::{self, Prompt, Roles},
+        notes::{self, Appended, Appending, Target, Writer},
+        read::{self, thread},
+    },
 };
 
 /// A task or a subtask, whatever the form of its id.
@@ -70,10 +71,10 @@ impl Yardlight {
 
     /// Every route to a note ends here.
     pub(super) fn append(&self, target: &Target, new: Appending) -> Result<Appended> {
-        let library =
-            self.library().map_err(|error| Error::new(ErrorCode::UpdateSubtaskCoreError, error.message))?;
+        let index =
+            self.index().map_err(|error| Error::new(ErrorCode::UpdateSubtaskCoreError, error.message))?;
         let is_invented =
-            library.env.home().is_some_and(|home| target.project.0.starts_with(files::real(&home)));
+            index.env.home().is_some_and(|home| target.project.0.starts_with(files::real(&home)));
         if self.is_demo() && !is_invented {
             let message = format!(
                 "The demo changes none of your files. Leave it to append to {}.",
@@ -81,9 +82,9 @@ impl Yardlight {
             );
             return Err(Error::new(ErrorCode::DirectFunctionSetupError, message));
         }
-        let appended = Writer { env: &library.env, store: &library.store }.append(target, new)?;
+        let appended = Writer { env: &index.env, store: &index.store }.append(target, new)?;
         // The note is written, whatever becomes of this.
-        let _ = library.store.remember_plan(&target.project, false);
+        let _ = index.store.remember_plan(&target.project, false);
         Ok(appended)
     }
 
@@ -102,10 +103,10 @@ impl Yardlight {
         let new = Appending { text: &text, prompt, origin, cancel: CancellationToken::new() };
         let note = self.append(&self.note_target(&target)?, new)?.note;
         // The note is written, whatever becomes of these.
-        let library = self.library()?;
-        let _ = unsent_key.map(|key| library.store.save_draft(&key, ""));
-        let _ = library.refresh_plans();
-        library.announce_status();
+        let index = self.index()?;
+        let _ = unsent_key.map(|key| index.store.save_draft(&key, ""));
+        let _ = index.refresh_plans();
+        index.announce_status();
         Ok(note)
     }
 
@@ -116,8 +117,8 @@ impl Yardlight {
     }
 
     pub(super) fn roles(&self, target: &Target, research: bool) -> Result<Roles> {
-        let library = self.library()?;
-        Ok(Roles::of(&target.project, research, &library.env, &library.store.approved_hosts()?))
+        let index = self.index()?;
+        Ok(Roles::of(&target.project, research, &index.env, &index.store.approved_hosts()?))
     }
 
     /// With the target held to the tag and the title that the prompt is about, since a model takes its time.
@@ -130,7 +131,7 @@ impl Yardlight {
     ) -> Result<(Prompt, Target)> {
         let (plan, title) = target.look(&self.env, |document, tag, row| {
             Ok((
-                taskmaster::plan(&target.project, &target.file, document, Some(&tag.name), &self.env)?,
+                read::plan(&target.project, &target.file, document, Some(&tag.name), &self.env)?,
                 row.title(),
             ))
         })?;
@@ -165,7 +166,7 @@ impl Yardlight {
             drafting::draft(
                 &roles,
                 &self.prompt(&target, &request, research, &roles)?.0,
-                &self.library()?.env,
+                &self.index()?.env,
                 &cancel,
             )
         });
@@ -185,12 +186,12 @@ impl Yardlight {
 
     /// By key.
     pub fn unsent_texts(&self) -> Result<BTreeMap<String, String>> {
-        self.library()?.store.drafts()
+        self.index()?.store.drafts()
     }
 
     /// Keeps a form's text across restarts. Empty text is forgotten.
     pub fn keep_unsent_text(&self, key: String, text: String) -> Result<()> {
-        self.library()?.store.save_draft(&key, &text)
+        self.index()?.store.save_draft(&key, &text)
     }
 
     /// The notes that Yardlight wrote, newest first. Lost ones alone come oldest first, which is
@@ -200,7 +201,7 @@ impl Yardlight {
             .map(|folder| self.project(folder))
             .transpose()?
             .map(|project| project.0.display().to_string());
-        let mut notes = notes::lost(self.library()?.store.notes(project.as_deref(), self.time())?);
+        let mut notes = notes::lost(self.index()?.store.notes(project.as_deref(), self.time())?);
         if only_lost {
             notes.retain(|note| note.lost);
             notes.reverse();
@@ -210,30 +211,30 @@ impl Yardlight {
 
     fn note(&self, id: &str) -> Result<Note> {
         let message = format!("No note has the id {id:?}. `yardlight notes list` shows them.");
-        self.library()?.store.note(id)?.ok_or_else(|| Error::new(ErrorCode::NotFound, message))
+        self.index()?.store.note(id)?.ok_or_else(|| Error::new(ErrorCode::NotFound, message))
     }
 
     /// However often it is asked for, and by whom, the note is put back once. `to` is for a note
     /// whose own task is gone, or not certain.
     pub fn restore_note(&self, id: String, to: Option<TaskChoice>) -> Result<Restored> {
-        let (library, note) = (self.library()?, self.note(&id)?);
-        let restored = Writer { env: &library.env, store: &library.store }.restore(&note, to.as_ref())?;
-        restored.iter().try_for_each(|note| library.store.move_note(note))?;
-        library.store.confirm_note(&id)?;
-        library.refresh_plans()?;
+        let (index, note) = (self.index()?, self.note(&id)?);
+        let restored = Writer { env: &index.env, store: &index.store }.restore(&note, to.as_ref())?;
+        restored.iter().try_for_each(|note| index.store.move_note(note))?;
+        index.store.confirm_note(&id)?;
+        index.refresh_plans()?;
         Ok(Restored { restored: restored.is_some(), note: restored.unwrap_or(note) })
     }
 
     /// Accepts a note's loss. It can still be restored by its id.
     pub fn dismiss_note(&self, id: String) -> Result<()> {
-        let library = self.library()?;
-        library.store.dismiss_note(&self.note(&id)?.id)?;
-        library.refresh_plans()
+        let index = self.index()?;
+        index.store.dismiss_note(&self.note(&id)?.id)?;
+        index.refresh_plans()
     }
 
     /// Deletes Yardlight's copies of a note that is no longer in its plan.
     pub fn forget_note(&self, id: &str) -> Result<()> {
-        let (library, note) = (self.library()?, self.note(id)?);
+        let (index, note) = (self.index()?, self.note(id)?);
         if notes::is_in_its_file(&note)? {
             let message = format!(
                 "The note is still in {}, and would be read again. Take it out there first.",
@@ -241,13 +242,13 @@ impl Yardlight {
             );
             return Err(Error::new(ErrorCode::Conflict, message));
         }
-        library.store.forget_note(&note)?;
-        library.refresh_plans()?;
-        library.store.scrub()
+        index.store.forget_note(&note)?;
+        index.refresh_plans()?;
+        index.store.scrub()
     }
 
     pub fn approved_hosts(&self) -> Result<Vec<String>> {
-        self.library()?.store.approved_hosts()
+        self.index()?.store.approved_hosts()
     }
 
     /// Lets any project's config send keys to a host, or takes that back. Returns the host in full.
@@ -256,11 +257,11 @@ impl Yardlight {
         let origin = origin.ok_or_else(|| {
             Error::new(ErrorCode::InvalidArgument, format!("{host:?} is not a host or a web address."))
         })?;
-        let library = self.library()?;
-        if !library.store.approve_host(&origin, approved)? && !approved {
+        let index = self.index()?;
+        if !index.store.approve_host(&origin, approved)? && !approved {
             let message = format!("{origin} is not an approved host. `yardlight hosts list` shows them.");
             return Err(Error::new(ErrorCode::NotFound, message));
         }
-        library.announce().map(|()| origin)
+        index.announce().map(|()| origin)
     }
 }

@@ -5,12 +5,12 @@ use specta::Type;
 use utoipa::ToSchema;
 
 use super::Yardlight;
-pub use crate::now::{Collision, is_editor_url};
+pub use crate::status::{Collision, is_editor_url};
 use crate::{
     Error, ErrorCode, Result,
-    library::{Library, Standing},
+    index::{Index, Standing},
     model::*,
-    now::{DAY_MILLIS, collisions, editor_names},
+    status::{DAY_MILLIS, collisions, editor_names},
     store::Dismissal,
 };
 
@@ -84,9 +84,9 @@ pub fn board_key(list_id: &str) -> String {
 }
 
 /// Those that are shown, and those that were dismissed.
-fn parted<T>(library: &Library, items: Vec<T>, key: impl Fn(&T) -> String) -> Result<(Vec<T>, Vec<T>)> {
+fn parted<T>(index: &Index, items: Vec<T>, key: impl Fn(&T) -> String) -> Result<(Vec<T>, Vec<T>)> {
     let keys: Vec<_> = items.iter().map(&key).collect();
-    let dismissed = library.store.dismissals(&keys.iter().map(String::as_str).collect::<Vec<_>>())?;
+    let dismissed = index.store.dismissals(&keys.iter().map(String::as_str).collect::<Vec<_>>())?;
     Ok(items.into_iter().partition(|item| !dismissed.contains_key(&key(item))))
 }
 
@@ -121,11 +121,11 @@ impl Dismissed {
 
 impl Yardlight {
     pub fn now(&self) -> Result<Now> {
-        let (library, time) = (self.library()?, self.time());
-        let (store, standings) = (&library.store, library.standings()?);
+        let (index, time) = (self.index()?, self.time());
+        let (store, standings) = (&index.store, index.standings()?);
         let collisions = collisions(standings.iter().map(|it| (&it.session, &it.trail)), time);
-        let (collisions, hidden_collisions) = parted(&library, collisions, |it| it.key.clone())?;
-        let ((boards, hidden_boards), (ready, hidden_ready)) = (self.busy_boards()?, self.ready(&library)?);
+        let (collisions, hidden_collisions) = parted(&index, collisions, |it| it.key.clone())?;
+        let ((boards, hidden_boards), (ready, hidden_ready)) = (self.busy_boards()?, self.ready(&index)?);
         let dismissed = (standings.iter().filter_map(Dismissed::session))
             .chain(hidden_boards.into_iter().map(Dismissed::board))
             .chain(hidden_collisions.into_iter().map(Dismissed::collision))
@@ -143,11 +143,11 @@ impl Yardlight {
 
     /// Those that are shown, and those that were dismissed.
     pub(super) fn busy_boards(&self) -> Result<(Vec<TaskList>, Vec<TaskList>)> {
-        let (library, since) = (self.library()?, self.time().millis() - BOARD_LIFE_MILLIS);
-        let mut lists = self.lists_by_id(&library.store.lists_in_progress(since)?)?;
+        let (index, since) = (self.index()?, self.time().millis() - BOARD_LIFE_MILLIS);
+        let mut lists = self.lists_by_id(&index.store.lists_in_progress(since)?)?;
         lists.retain(|list| list.session_id.is_none());
         let keys: Vec<_> = lists.iter().map(|list| board_key(&list.list_id)).collect();
-        let dismissed = library.store.dismissals(&keys.iter().map(String::as_str).collect::<Vec<_>>())?;
+        let dismissed = index.store.dismissals(&keys.iter().map(String::as_str).collect::<Vec<_>>())?;
         // Its next change brings it back.
         Ok(lists.into_iter().partition(|list| {
             dismissed
@@ -158,8 +158,8 @@ impl Yardlight {
 
     /// Each plan's next task, and the free tasks of the last week's lists. A todo list is its own session's to work through.
     /// Those that were dismissed come second.
-    fn ready(&self, library: &Library) -> Result<(Vec<ReadyTask>, Vec<ReadyTask>)> {
-        let plans = library.store.plans()?.into_iter().map(|stored| stored.summary);
+    fn ready(&self, index: &Index) -> Result<(Vec<ReadyTask>, Vec<ReadyTask>)> {
+        let plans = index.store.plans()?.into_iter().map(|stored| stored.summary);
         let of_plans = plans.filter_map(|PlanSummary { project, tag, ready, .. }| {
             let PlanReady { id, title, priority, unblocks } = ready?;
             let place = Place::Plan {
@@ -180,11 +180,11 @@ impl Yardlight {
                 place,
             })
         });
-        let (mut ready, mut dismissed) = parted(library, of_plans.collect(), |task| task.key.clone())?;
-        let ids = library.store.lists_with_free_tasks(self.time().millis() - READY_LIFE_MILLIS)?;
+        let (mut ready, mut dismissed) = parted(index, of_plans.collect(), |task| task.key.clone())?;
+        let ids = index.store.lists_with_free_tasks(self.time().millis() - READY_LIFE_MILLIS)?;
         for list in self.lists_by_id(&ids)?.into_iter().filter(|list| list.watch_path.is_some()) {
             let free =
-                library.store.tasks_of(&list.list_id, self.time())?.into_iter().filter(|task| task.available);
+                index.store.tasks_of(&list.list_id, self.time())?.into_iter().filter(|task| task.available);
             let free = free.map(|task| ReadyTask {
                 key: format!("task/{}", task.id),
                 task_id: task.task_id,
@@ -195,7 +195,7 @@ impl Yardlight {
                 unblocks: count(task.blocks.len()),
                 place: Place::Board { id: task.list_id, task: Some(task.id) },
             });
-            let (mut free, hidden) = parted(library, free.collect(), |task| task.key.clone())?;
+            let (mut free, hidden) = parted(index, free.collect(), |task| task.key.clone())?;
             dismissed.extend(hidden);
             free.sort_by_key(|task| std::cmp::Reverse(task.unblocks));
             ready.extend(free.into_iter().take(READY_PER_LIST));
@@ -206,7 +206,7 @@ impl Yardlight {
     /// Takes items off Now, or with `dismissed` false, puts them back. A key is a session's id, an
     /// item's `key`, or `board/` and a list's id. A session comes back with its next state.
     pub fn dismiss(&self, keys: Vec<String>, dismissed: bool) -> Result<()> {
-        let (library, now, time) = (self.library()?, self.now()?, self.time());
+        let (index, now, time) = (self.index()?, self.now()?, self.time());
         let others: Vec<_> = (now.collisions.into_iter().map(|it| it.key))
             .chain(now.ready.into_iter().map(|it| it.key))
             .chain(now.boards.iter().map(|list| board_key(&list.list_id)))
@@ -239,49 +239,49 @@ impl Yardlight {
             };
             items.push((key, dismissal));
         }
-        library.store.dismiss(&items, time)?;
-        library.announce()
+        index.store.dismiss(&items, time)?;
+        index.announce()
     }
 
     /// The person has looked at a session. That is the end of its being finished or failed, but answers no question.
     pub fn mark_seen(&self, id: String) -> Result<()> {
         let has_ended =
             |it: &SessionState| it.id == id && matches!(it.state, State::Finished | State::Failed);
-        match self.library()?.standings()?.iter().any(|it| has_ended(&it.session)) {
+        match self.index()?.standings()?.iter().any(|it| has_ended(&it.session)) {
             true => self.dismiss(vec![id], true),
             false => Ok(()),
         }
     }
 
     pub fn notifications(&self) -> Result<Notifications> {
-        self.library()?.store.notifications()
+        self.index()?.store.notifications()
     }
 
     pub fn set_notifications(&self, wanted: Notifications) -> Result<()> {
-        let library = self.library()?;
-        library.store.set_notifications(wanted)?;
-        library.announce()
+        let index = self.index()?;
+        index.store.set_notifications(wanted)?;
+        index.announce()
     }
 
     pub fn editor(&self) -> Result<EditorChoice> {
         let all = editor_names();
-        Ok(EditorChoice { chosen: self.library()?.store.editor()?.unwrap_or(all[0].clone()), all })
+        Ok(EditorChoice { chosen: self.index()?.store.editor()?.unwrap_or(all[0].clone()), all })
     }
 
     pub fn set_editor(&self, name: String) -> Result<()> {
-        let (library, all) = (self.library()?, editor_names());
+        let (index, all) = (self.index()?, editor_names());
         if !all.contains(&name) {
             let message = format!("{name:?} is not a known editor. Those are: {}.", all.join(", "));
             return Err(Error::new(ErrorCode::InvalidArgument, message));
         }
-        library.store.set_editor(&name)?;
-        library.announce()
+        index.store.set_editor(&name)?;
+        index.announce()
     }
 
     /// `project` is a path, as sessions give it.
     pub fn project_overview(&self, project: String) -> Result<ProjectOverview> {
-        let library = self.library()?;
-        let store = &library.store;
+        let index = self.index()?;
+        let store = &index.store;
         let last = store.last_active_in(&project)?.unwrap_or(self.time()).min(self.time());
         let last = if self.time().millis() - last.millis() < CHART_DAYS / 2 * DAY_MILLIS {
             self.time()

@@ -8,8 +8,7 @@ use specta::Type;
 
 use super::Yardlight;
 use crate::{
-    Error, ErrorCode, Result, model::*, similarity::ranked, sources::taskmaster::Project, tasks,
-    text::one_line,
+    Error, ErrorCode, Result, model::*, similarity::ranked, taskmaster::read::Project, tasks, text::one_line,
 };
 
 const FILES_LOGGED: usize = 20;
@@ -39,7 +38,7 @@ impl Yardlight {
     /// The project that a folder is, or lies in. It need not have a plan.
     pub(super) fn project(&self, folder: &str) -> Result<Project> {
         // In the demo, `~` is its own home.
-        let path = self.library()?.env.expand_home(folder);
+        let path = self.index()?.env.expand_home(folder);
         let real = dunce::canonicalize(&path).ok().filter(|real| real.is_dir() && !folder.trim().is_empty());
         let real = real.ok_or_else(|| {
             Error::new(
@@ -62,23 +61,23 @@ impl Yardlight {
 
     /// The latest first.
     pub fn plans(&self) -> Result<Vec<PlanSummary>> {
-        let library = self.library()?;
-        library.refresh_plans()?;
-        Ok(library.store.plans()?.into_iter().map(|stored| stored.summary).collect())
+        let index = self.index()?;
+        index.refresh_plans()?;
+        Ok(index.store.plans()?.into_iter().map(|stored| stored.summary).collect())
     }
 
     /// The current tag unless one is given. The project is watched from now on, unless the person has stopped that.
     pub fn plan(&self, project: String, tag: Option<String>) -> Result<Plan> {
-        let (library, project) = (self.library()?, self.project(&project)?);
-        let plan = library.plan(&project, tag.as_deref())?;
-        Ok(Plan { watched: library.store.remember_plan(&project, false)?, ..plan })
+        let (index, project) = (self.index()?, self.project(&project)?);
+        let plan = index.plan(&project, tag.as_deref())?;
+        Ok(Plan { watched: index.store.remember_plan(&project, false)?, ..plan })
     }
 
     /// Watches a project again.
     pub fn watch_plan(&self, project: String) -> Result<()> {
-        let library = self.library()?;
-        library.store.remember_plan(&self.project(&project)?, true)?;
-        library.refresh_plans()
+        let index = self.index()?;
+        index.store.remember_plan(&self.project(&project)?, true)?;
+        index.refresh_plans()
     }
 
     /// The plan's tasks, or the subtasks of the one whose `key` is `parent`.
@@ -88,7 +87,7 @@ impl Yardlight {
         tag: Option<String>,
         parent: Option<String>,
     ) -> Result<PlanBoard> {
-        let plan = self.library()?.plan(&self.project(&project)?, tag.as_deref())?;
+        let plan = self.index()?.plan(&self.project(&project)?, tag.as_deref())?;
         let rows = plan
             .tasks
             .iter()
@@ -121,15 +120,15 @@ impl Yardlight {
 
     /// Stops watching a project. Its files, and the journal of its notes, are not touched.
     pub fn remove_plan(&self, project: String) -> Result<()> {
-        let library = self.library()?;
-        if !library.store.hide_plan(&project, false)? {
+        let index = self.index()?;
+        if !index.store.hide_plan(&project, false)? {
             return Err(Error::new(
                 ErrorCode::NotFound,
                 format!("{project} is not a known Taskmaster project."),
             ));
         }
-        library.announce()?;
-        library.store.scrub()
+        index.announce()?;
+        index.store.scrub()
     }
 
     /// In the session's own project unless one is given.

@@ -18,6 +18,6 @@ pub struct Hits {
 impl Yardlight {
     pub fn search(&self, query: SearchQuery) -> Result<Hits> {
         let limit = query.limit.unwrap_or(USUAL_LIMIT) as usize;
-        Ok(Hits { hits: self.library()?.store.search(&query, limit, self.time())? })
+        Ok(Hits { hits: self.index()?.store.search(&query, limit, self.time())? })
     }
 }

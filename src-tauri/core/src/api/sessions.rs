@@ -104,15 +104,15 @@ impl MessageQuery {
 
 impl Yardlight {
     pub fn sessions(&self, query: SessionQuery) -> Result<SessionPage> {
-        self.library()?.store.list(&query)
+        self.index()?.store.list(&query)
     }
 
     pub fn session(&self, id: String) -> Result<SessionDetail> {
-        let library = self.library()?;
-        let store = &library.store;
-        library.refresh_session(&id)?;
+        let index = self.index()?;
+        let store = &index.store;
+        index.refresh_session(&id)?;
         if store.stamp(&id)?.is_none() {
-            library.scan(&|_| {})?;
+            index.scan(&|_| {})?;
         }
         let Some(summary) = store.summary(&id)? else {
             return Err(Error::new(
@@ -182,11 +182,11 @@ impl Yardlight {
     }
 
     pub(super) fn open_session(&self, id: &str) -> Result<Option<Arc<Session>>> {
-        let library = self.library()?;
-        if library.store.stamp(id)?.is_none() {
+        let index = self.index()?;
+        if index.store.stamp(id)?.is_none() {
             self.session(id.to_owned())?;
         }
-        library.open_session(id)
+        index.open_session(id)
     }
 }
 

@@ -6,8 +6,12 @@ use serde::Serialize;
 use specta::Type;
 
 use super::Yardlight;
-pub use crate::claude_settings::{HookState, SettingsEdit};
-use crate::{Error, ErrorCode, Result, claude_settings::SettingsFile, files, hook_program, sources::hash_of};
+pub use crate::hooks::settings::{HookState, SettingsEdit};
+use crate::{
+    Error, ErrorCode, Result, files,
+    hooks::{program, settings::SettingsFile},
+    sources::hash_of,
+};
 
 /// How one Claude Code home is set up.
 #[derive(Debug, Clone, Serialize, Type)]
@@ -40,10 +44,10 @@ pub struct SettingsChange {
 
 impl Yardlight {
     pub fn claude_setups(&self) -> Result<Vec<ClaudeSetup>> {
-        let library = self.library()?;
+        let index = self.index()?;
         let setup = |root: PathBuf| {
             let file = SettingsFile::read(&root);
-            let hooks = file.as_ref().map_or(HookState::Absent, |file| file.hook_state(&library.env));
+            let hooks = file.as_ref().map_or(HookState::Absent, |file| file.hook_state(&index.env));
             ClaudeSetup {
                 file: root.join("settings.json").display().to_string(),
                 root: root.display().to_string(),
@@ -54,7 +58,7 @@ impl Yardlight {
                 problem: file.err().map(|error| error.message),
             }
         };
-        Ok(library.claude_homes()?.into_iter().map(setup).collect())
+        Ok(index.claude_homes()?.into_iter().map(setup).collect())
     }
 
     /// Says what came of it. `None` if the home has none of our hooks.
@@ -78,9 +82,9 @@ impl Yardlight {
 
     /// The known home that `root` names, or the usual one.
     pub fn claude_home(&self, root: Option<&str>) -> Result<PathBuf> {
-        let library = self.library()?;
-        let wanted = root.map(|root| files::real(&library.env.expand_home(root)));
-        let home = library
+        let index = self.index()?;
+        let wanted = root.map(|root| files::real(&index.env.expand_home(root)));
+        let home = index
             .claude_homes()?
             .into_iter()
             .find(|home| wanted.as_ref().is_none_or(|wanted| *wanted == files::real(home)));
@@ -100,18 +104,18 @@ impl Yardlight {
         edit: SettingsEdit,
         token: Option<String>,
     ) -> Result<SettingsChange> {
-        let library = self.library()?;
+        let index = self.index()?;
         let home = match (edit, &root) {
             // Ours can be taken out of any folder, whether or not it is still watched.
             (SettingsEdit::UninstallHooks, Some(root))
-                if library.env.expand_home(root).is_dir() && !self.is_demo() =>
+                if index.env.expand_home(root).is_dir() && !self.is_demo() =>
             {
-                library.env.expand_home(root)
+                index.env.expand_home(root)
             }
             _ => self.claude_home(root.as_deref())?,
         };
         let file = SettingsFile::read(&home)?;
-        let new = file.edited(edit, &library.env)?;
+        let new = file.edited(edit, &index.env)?;
         let mut change = SettingsChange {
             file: file.path.display().to_string(),
             diff: new.as_ref().map(|new| file.diff_to(new)).unwrap_or_default(),
@@ -128,11 +132,11 @@ impl Yardlight {
                 return Err(Error::new(ErrorCode::Conflict, message));
             }
             if edit == SettingsEdit::InstallHooks {
-                hook_program::keep(&library.env)?;
+                program::keep(&index.env)?;
             }
-            change.backup = file.write(&new, (library.env.clock)())?.map(|path| path.display().to_string());
+            change.backup = file.write(&new, (index.env.clock)())?.map(|path| path.display().to_string());
             change.changed = true;
-            library.announce_status();
+            index.announce_status();
         }
         Ok(change)
     }

@@ -28,12 +28,12 @@ pub struct Board {
 impl Yardlight {
     pub fn tasks(&self, query: TaskQuery) -> Result<TaskPage> {
         query.list_id.as_deref().map(|id| self.task_list(id)).transpose()?;
-        self.library()?.store.tasks(&query, self.time())
+        self.index()?.store.tasks(&query, self.time())
     }
 
     /// As [`Self::tasks`], but an agent that is not known is an error.
     pub fn agent_tasks(&self, agent: String, query: TaskQuery) -> Result<TaskPage> {
-        if !self.library()?.store.has_agent(&agent)? {
+        if !self.index()?.store.has_agent(&agent)? {
             return Err(Error::new(
                 ErrorCode::NotFound,
                 format!("No agent has the id {agent:?}. `yardlight tasks agents` lists them."),
@@ -49,7 +49,7 @@ impl Yardlight {
     /// `id` is a task's `id`, or with a list, its `taskId`.
     pub fn task(&self, id: &str, list_id: Option<&str>) -> Result<Task> {
         list_id.map(|id| self.task_list(id)).transpose()?;
-        self.library()?.store.task(id, list_id, self.time())?.ok_or_else(|| {
+        self.index()?.store.task(id, list_id, self.time())?.ok_or_else(|| {
             let message = match list_id {
                 Some(list) => format!("The list {list} has no task {id:?}. `yardlight tasks list --list-id {list}` shows its tasks."),
                 None => format!("{id:?} is not the whole id of a task. Name its list too, or give both, as in LIST:3."),
@@ -59,7 +59,7 @@ impl Yardlight {
     }
 
     pub fn task_list(&self, id: &str) -> Result<TaskList> {
-        self.library()?.store.task_list(id, self.time().start_of_day())?.ok_or_else(|| {
+        self.index()?.store.task_list(id, self.time().start_of_day())?.ok_or_else(|| {
             Error::new(
                 ErrorCode::NotFound,
                 format!("No task list has the id {id:?}. `yardlight tasks lists` shows them."),
@@ -69,7 +69,7 @@ impl Yardlight {
 
     /// The latest first, and empty ones last.
     pub fn task_lists(&self, agent: Option<String>, paging: Paging) -> Result<ListPage> {
-        let ids = self.library()?.store.list_ids(agent.as_deref(), None)?;
+        let ids = self.index()?.store.list_ids(agent.as_deref(), None)?;
         let page = ids
             .iter()
             .skip(paging.offset.unwrap_or(0) as usize)
@@ -78,19 +78,19 @@ impl Yardlight {
     }
 
     pub(super) fn lists_by_id<'a>(&self, ids: impl IntoIterator<Item = &'a String>) -> Result<Vec<TaskList>> {
-        let (library, today) = (self.library()?, self.time().start_of_day());
-        ids.into_iter().filter_map(|id| library.store.task_list(id, today).transpose()).collect()
+        let (index, today) = (self.index()?, self.time().start_of_day());
+        ids.into_iter().filter_map(|id| index.store.task_list(id, today).transpose()).collect()
     }
 
     pub fn agents(&self, paging: Paging) -> Result<AgentPage> {
-        self.library()?.store.agent_page(paging, self.time())
+        self.index()?.store.agent_page(paging, self.time())
     }
 
     pub fn board(&self, id: String) -> Result<Board> {
-        let library = self.library()?;
-        let store = &library.store;
+        let index = self.index()?;
+        let store = &index.store;
         if store.task_list(&id, self.time())?.is_none() {
-            library.catch_up()?;
+            index.catch_up()?;
         }
         let (list, tasks) = (self.task_list(&id)?, store.tasks_of(&id, self.time())?);
         let sessions = store.sessions_of_list(&id)?;
@@ -108,10 +108,10 @@ impl Yardlight {
 
     /// Of the list named, or else the latest list of the query's agent or session, or of all.
     pub fn task_graph(&self, query: TaskQuery) -> Result<TaskGraph> {
-        let library = self.library()?;
+        let index = self.index()?;
         let id = match query.list_id {
             Some(id) => self.task_list(&id)?.list_id,
-            None => (library
+            None => (index
                 .store
                 .list_ids(query.agent.as_deref(), query.session_id.as_deref())?
                 .into_iter()
@@ -120,11 +120,11 @@ impl Yardlight {
                 Error::new(ErrorCode::NotFound, "No task list matches. `yardlight tasks lists` shows them.")
             })?,
         };
-        Ok(tasks::graph(&id, &library.store.tasks_of(&id, self.time())?))
+        Ok(tasks::graph(&id, &index.store.tasks_of(&id, self.time())?))
     }
 
     /// Oldest first.
     pub fn task_history(&self, list_id: String) -> Result<Vec<TaskEvent>> {
-        self.library()?.store.history(&self.task_list(&list_id)?.list_id)
+        self.index()?.store.history(&self.task_list(&list_id)?.list_id)
     }
 }

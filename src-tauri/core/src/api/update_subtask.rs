@@ -7,10 +7,14 @@ use utoipa::ToSchema;
 
 use super::{Yardlight, notes::require_text};
 use crate::{
-    Error, ErrorCode, Result, drafting,
+    Error, ErrorCode, Result,
     model::Telemetry,
-    notes::{Appending, Target},
-    sources::{json, taskmaster::whole_number},
+    sources::json,
+    taskmaster::{
+        drafting,
+        notes::{Appending, Target},
+        read::whole_number,
+    },
 };
 
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
@@ -150,7 +154,7 @@ impl Yardlight {
                 let sent;
                 (sent, target) = self.prompt(&target, &prompt, research, &roles)?;
                 roles.check()?;
-                Some(drafting::draft(&roles, &sent, &self.library()?.env, &request.cancel)?)
+                Some(drafting::draft(&roles, &sent, &self.index()?.env, &request.cancel)?)
             }
             None => None,
         };

@@ -36,12 +36,12 @@ pub struct ForgottenFolders {
 impl Yardlight {
     /// Names a list's agent. The list need not exist yet, and `path` is for one kept elsewhere.
     pub fn register_list(&self, list_id: Option<&str>, agent: &str, path: Option<&str>) -> Result<TaskList> {
-        let library = self.library()?;
+        let index = self.index()?;
         let invalid = |message: String| Error::new(ErrorCode::InvalidArgument, message);
         if path.is_some_and(|path| path.trim().is_empty()) {
             return Err(invalid("The path is blank. Give the folder that holds the task files.".into()));
         }
-        let place = path.map(|path| files::real(&library.env.expand_home(path)));
+        let place = path.map(|path| files::real(&index.env.expand_home(path)));
         let folder_name = place.as_ref().and_then(|place| place.to_str()).map(last_segment);
         let id = list_id.or(folder_name).map(str::trim).filter(|id| !id.is_empty()).ok_or_else(|| {
             invalid("No list was named. Give --list-id, or set CLAUDE_CODE_TASK_LIST_ID.".into())
@@ -61,16 +61,16 @@ impl Yardlight {
                     place.display()
                 )));
             }
-            if let Some(other) = library.store.list_id_at(place)?.filter(|other| other != id) {
+            if let Some(other) = index.store.list_id_at(place)?.filter(|other| other != id) {
                 return Err(invalid(format!(
                     "{} is already the list {other:?}. Register it under that id.",
                     place.display()
                 )));
             }
         }
-        library.store.register_list(id, agent.trim(), place.as_deref(), self.time())?;
-        library.refresh_lists(&place, false, &[])?;
-        library.announce()?;
+        index.store.register_list(id, agent.trim(), place.as_deref(), self.time())?;
+        index.refresh_lists(&place, false, &[])?;
+        index.announce()?;
         self.task_list(id)
     }
 
@@ -82,23 +82,23 @@ impl Yardlight {
             );
             return Err(Error::new(ErrorCode::NotFound, message));
         }
-        let library = self.library()?;
-        library.store.unregister_list(list_id, self.time())?;
-        library.announce()
+        let index = self.index()?;
+        index.store.unregister_list(list_id, self.time())?;
+        index.announce()
     }
 
     /// Reads everything that changed, and counts what that did to the tasks in the query's scope.
     pub fn sync_tasks(&self, query: &TaskQuery, on_progress: &dyn Fn(Progress)) -> Result<TaskSyncReport> {
-        let library = self.library()?;
+        let index = self.index()?;
         let scope = query.clone().scope();
-        let before: HashMap<_, _> = library
+        let before: HashMap<_, _> = index
             .store
             .tasks(&scope, self.time())?
             .tasks
             .into_iter()
             .map(|task| (task.id.clone(), task))
             .collect();
-        library.scan(on_progress)?;
+        index.scan(on_progress)?;
         let (mut report, mut kept) = (TaskSyncReport::default(), 0);
         for task in self.tasks(scope)?.tasks {
             let Some(old) = before.get(&task.id) else {
@@ -120,8 +120,8 @@ impl Yardlight {
     pub fn prune(&self, prune: Prune) -> Result<Forgotten> {
         prune.list_id.as_deref().map(|id| self.task_list(id)).transpose()?;
         let age = i64::try_from(prune.older_than.as_millis()).unwrap_or(i64::MAX);
-        let (library, now) = (self.library()?, self.time());
-        let report = library.store.prune(
+        let (index, now) = (self.index()?, self.time());
+        let report = index.store.prune(
             now.millis().saturating_sub(age),
             prune.list_id.as_deref(),
             prune.sessions,
@@ -129,14 +129,14 @@ impl Yardlight {
             now,
         )?;
         let _ = self.changes.send(Change::EVERYTHING);
-        library.store.scrub().map(|()| report)
+        index.store.scrub().map(|()| report)
     }
 
     /// Stops reading a Taskmaster project or an added folder, which need no longer exist, and forgets what
     /// was read there. `None` if it is neither, and holds neither.
     pub fn forget_folder(&self, path: &str, with_those_below: bool) -> Result<Option<ForgottenFolders>> {
-        let (library, top) = (self.library()?, files::real(&self.env.expand_home(path)));
-        let store = &library.store;
+        let (index, top) = (self.index()?, files::real(&self.env.expand_home(path)));
+        let store = &index.store;
         let mut plans = store.projects_with_history()?;
         let mut folders = store.added_folders()?;
         let below =
@@ -165,7 +165,7 @@ impl Yardlight {
             }
         }
         let after = counts()?;
-        library.announce()?;
+        index.announce()?;
         store.scrub()?;
         Ok(Some(ForgottenFolders {
             folders: plans.iter().chain(&folders).map(|folder| folder.display().to_string()).collect(),
@@ -177,7 +177,7 @@ impl Yardlight {
 
     /// Forgets a session or a list. Its files are not touched.
     pub fn forget(&self, id: String) -> Result<Forgotten> {
-        let report = self.library()?.store.forget(&id, self.time())?;
+        let report = self.index()?.store.forget(&id, self.time())?;
         if report == Forgotten::default() {
             let advice = "`yardlight sessions` and `yardlight tasks lists` show them";
             return Err(Error::new(
@@ -186,6 +186,6 @@ impl Yardlight {
             ));
         }
         let _ = self.changes.send(Change::EVERYTHING);
-        self.library()?.store.scrub().map(|()| report)
+        self.index()?.store.scrub().map(|()| report)
     }
 }

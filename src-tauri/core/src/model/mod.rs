@@ -1,12 +1,12 @@
 //! The few things that every agent's files become. These types are also the wire format.
 
+mod activity;
 mod board;
 mod draft;
 mod fact;
 mod folder;
 mod message;
 mod plan;
-mod pulse;
 mod query;
 mod report;
 mod session;
@@ -17,13 +17,13 @@ mod time;
 mod usage;
 mod when;
 
+pub(crate) use activity::*;
 pub use board::*;
 pub use draft::*;
 pub(crate) use fact::*;
 pub use folder::*;
 pub use message::*;
 pub use plan::*;
-pub(crate) use pulse::*;
 pub use query::*;
 pub use report::*;
 pub use session::*;

@@ -33,7 +33,8 @@ pub fn session(id: &str, mut draft: Draft) -> Session {
     for path in &draft.files_edited_by_user {
         ledger.file(path).edited_by_user = true;
     }
-    let (tools, pulse) = (tools_of(&ledger.subtasks), draft.pulse.map(|pulse| ledger.completed(pulse)));
+    let (tools, activity) =
+        (tools_of(&ledger.subtasks), draft.activity.map(|activity| ledger.completed(activity)));
     let Ledger { project, subtasks, files, mut checklist, row_count, thinking_count, passages, .. } = ledger;
     if !draft.checklist.is_empty() {
         checklist.items = draft.checklist;
@@ -69,7 +70,7 @@ pub fn session(id: &str, mut draft: Draft) -> Session {
     };
     Session {
         prompt_key: prompt_key(first_prompt),
-        pulse,
+        activity,
         passages: passages.into_list(),
         has_own_title: draft.title.is_some(),
         summary,

@@ -23,7 +23,7 @@ pub struct Draft {
     pub bytes_read: u64,
     pub facts: Vec<Fact>,
     /// The ledger adds its own trail to it.
-    pub pulse: Option<Pulse>,
+    pub activity: Option<Activity>,
     /// The length of the history that the turns' ranges point into.
     pub history_len: usize,
     pub environment: Environment,

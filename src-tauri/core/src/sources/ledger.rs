@@ -53,7 +53,7 @@ impl Ledger {
             before.outcome = Outcome::Interrupted;
         }
         (self.last_moment, self.active_millis) = (subtask.timestamp, 0);
-        self.trail.rut = None;
+        self.trail.repeated_failure = None;
         let subtask_index = count(self.subtasks.len());
         let (is_initial_task, ended_at) = (subtask_index == 0, subtask.timestamp);
         self.subtasks.push(SubtaskEntry { subtask_index, is_initial_task, ended_at, ..subtask });
@@ -98,20 +98,27 @@ impl Ledger {
     }
 
     /// Adds what only the whole session shows, and makes paths relative to the project.
-    pub fn completed(&self, mut pulse: Pulse) -> Pulse {
-        let own = std::mem::replace(&mut pulse.trail, self.trail.clone());
+    pub fn completed(&self, mut activity: Activity) -> Activity {
+        let own = std::mem::replace(&mut activity.trail, self.trail.clone());
         for (path, at) in own.edits {
-            pulse.trail.note_edit(in_project(&path, self.project.as_deref()), at);
+            activity.trail.note_edit(in_project(&path, self.project.as_deref()), at);
         }
-        pulse.trail.rut = pulse.trail.rut.into_iter().chain(own.rut).max_by_key(|rut| rut.failures);
-        let open = match &mut pulse.sign {
+        activity.trail.repeated_failure = activity
+            .trail
+            .repeated_failure
+            .into_iter()
+            .chain(own.repeated_failure)
+            .max_by_key(|repeated_failure| repeated_failure.failures);
+        let open = match &mut activity.sign {
             Sign::Calls(action) | Sign::MayAsk(action) => Some(action),
             _ => None,
         };
-        for action in open.into_iter().chain(pulse.trail.rut.as_mut().map(|rut| &mut rut.action)) {
+        for action in open.into_iter().chain(
+            activity.trail.repeated_failure.as_mut().map(|repeated_failure| &mut repeated_failure.action),
+        ) {
             *action = action.clone().within(self.project.as_deref());
         }
-        Pulse { turn_start: self.subtasks.last().and_then(|subtask| subtask.timestamp), ..pulse }
+        Activity { turn_start: self.subtasks.last().and_then(|subtask| subtask.timestamp), ..activity }
     }
 
     pub fn note_call(&mut self, name: &str) {

@@ -12,7 +12,6 @@ mod ledger;
 mod passages;
 mod places;
 mod resume;
-pub mod taskmaster;
 mod walk;
 
 use std::{
@@ -37,7 +36,7 @@ pub use walk::Listing;
 
 use crate::{
     Env, files,
-    model::{Fact, Message, Outline, Pulse, SessionSummary, Timestamp},
+    model::{Activity, Fact, Message, Outline, SessionSummary, Timestamp},
 };
 
 /// Part of every stamp. Raise it when a reader's results change, so that sessions are read again.
@@ -128,7 +127,7 @@ pub struct Session {
     pub outline: Outline,
     pub messages: Vec<Arc<Message>>,
     pub spawns: Vec<Spawn>,
-    pub pulse: Option<Pulse>,
+    pub activity: Option<Activity>,
     /// Its text for the search, from the passage that was open at the bookmark.
     pub passages: Vec<Passage>,
     /// Its title is not merely the opening of its first prompt.

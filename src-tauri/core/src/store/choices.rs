@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use rusqlite::Connection;
 
 use super::{Store, from_json, rows, to_json};
-use crate::{Result, model::*, now::DAY_MILLIS};
+use crate::{Result, model::*, status::DAY_MILLIS};
 
 const DISMISSAL_MILLIS: i64 = 90 * DAY_MILLIS;
 

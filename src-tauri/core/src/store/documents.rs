@@ -62,9 +62,9 @@ impl Document {
 /// The words of a transaction's new documents. FTS5 writes out a segment whenever an id is lower
 /// than the last or another table is written, so they are given to it at the end, and in order.
 #[derive(Default)]
-pub(super) struct Index(BTreeMap<i64, Indexed>);
+pub(super) struct NewWords(BTreeMap<i64, Indexed>);
 
-impl Index {
+impl NewWords {
     /// Writes nothing if it is there as it is.
     pub fn save(
         &mut self,
@@ -152,7 +152,7 @@ impl Index {
 
 /// `tags` is every tag of the project. What is in none of them is kept, and marked as removed.
 pub(super) fn index_plan(db: &Connection, project: &str, tags: &[Plan]) -> rusqlite::Result<()> {
-    let (mut keys, mut index) = (HashSet::new(), Index::default());
+    let (mut keys, mut index) = (HashSet::new(), NewWords::default());
     for (tag, task) in tags.iter().flat_map(|plan| plan.rows().into_iter().map(|task| (&plan.tag, task))) {
         let mut save = |key: String, kind, at, note, head: &str, body: &str| {
             let place = Place::Plan {

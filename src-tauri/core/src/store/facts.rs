@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rusqlite::Connection;
 use serde_json::Value;
 
-use super::{Store, documents::Index, from_json, rebuild::rebuild, rows, to_json};
+use super::{Store, documents::NewWords, from_json, rebuild::rebuild, rows, to_json};
 use crate::{
     Result,
     model::{Claim, Fact, TaskSource, Timestamp},
@@ -22,7 +22,7 @@ pub(super) struct Touched {
     /// Sessions that may go by where the others' calls went, and so are linked after them.
     pub guests: BTreeSet<String>,
     pub lists: BTreeSet<String>,
-    pub index: Index,
+    pub index: NewWords,
 }
 
 impl Touched {

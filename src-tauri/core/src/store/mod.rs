@@ -2,6 +2,7 @@
 //!
 //! Several processes may have it open at once. Migrations are only ever added.
 
+mod activities;
 mod choices;
 mod connection;
 mod damaged;
@@ -15,7 +16,6 @@ mod lists;
 mod notes;
 mod plans;
 mod prepared;
-mod pulses;
 mod rebuild;
 mod repair;
 mod salvage;
@@ -35,11 +35,11 @@ use parking_lot::{Mutex, RwLock};
 use rusqlite::{Connection, Params, Row, TransactionBehavior, types::Type};
 use serde::{Serialize, de::DeserializeOwned};
 
+pub use activities::Recent;
 pub use choices::Dismissal;
 pub use folders::Known;
 pub use lists::Look;
 pub use prepared::Prepared;
-pub use pulses::Recent;
 pub use sessions::{News, Update};
 
 use self::fault::Fault;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{
     Store, choices::delete_drafts, documents::index_plan, from_json, rows, scrub::call_for_scrub, to_json,
 };
-use crate::{Result, model::*, sources::taskmaster::Project};
+use crate::{Result, model::*, taskmaster::read::Project};
 
 pub struct StoredPlan {
     pub project: Project,

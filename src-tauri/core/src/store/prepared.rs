@@ -4,7 +4,7 @@
 use super::{documents::Document, to_json, usage::Share};
 use crate::{
     Error, ErrorCode, Result,
-    model::{Fact, Pulse},
+    model::{Activity, Fact},
     sources::{Session, Spawn},
     text::one_line,
 };
@@ -16,7 +16,7 @@ pub struct Prepared {
     pub(super) summary: String,
     pub(super) outline: String,
     pub(super) bookmark: Option<String>,
-    pub(super) pulse: Option<Pulse>,
+    pub(super) activity: Option<Activity>,
     pub(super) usage: Vec<Share>,
     pub(super) subtask_count: u32,
     pub(super) documents: Vec<Document>,
@@ -41,7 +41,7 @@ impl Prepared {
             summary: to_json(summary).map_err(fault)?,
             outline: to_json(outline).map_err(fault)?,
             bookmark: session.bookmark.as_ref().map(to_json).transpose().map_err(fault)?,
-            pulse: session.pulse.clone(),
+            activity: session.activity.clone(),
             usage: outline.subtasks.iter().filter_map(Share::of).collect(),
             subtask_count: summary.subtask_count,
             documents: Document::all_of(session),

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use rusqlite::Connection;
 
-use super::{documents::Index, facts::facts_of, feed, from_json, lists::folder_of, rows, to_json};
+use super::{documents::NewWords, facts::facts_of, feed, from_json, lists::folder_of, rows, to_json};
 use crate::{
     model::*,
     tasks::{self, Replayed, Step},
@@ -30,7 +30,7 @@ pub(super) fn replayed(db: &Connection, list_id: &str, facts: &[Fact]) -> rusqli
 
 pub(super) fn rebuild(
     db: &Connection,
-    index: &mut Index,
+    index: &mut NewWords,
     list_id: &str,
     revision: i64,
     now: Timestamp,
@@ -130,7 +130,7 @@ fn main_session(
 
 fn save_tasks(
     db: &Connection,
-    index: &mut Index,
+    index: &mut NewWords,
     list_id: &str,
     replayed: &Replayed,
     now: Timestamp,

@@ -3,7 +3,7 @@
 use rusqlite::{Connection, OptionalExtension, Row};
 
 use super::{
-    Prepared, Store, facts::Touched, from_json, pulses::save_pulse, rows, to_json, usage::save_usage,
+    Prepared, Store, activities::save_activity, facts::Touched, from_json, rows, to_json, usage::save_usage,
 };
 use crate::{
     Result,
@@ -146,7 +146,7 @@ fn save(
     db.prepare_cached("INSERT INTO filter_texts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET filter_text = ?2 WHERE filter_text != ?2")?
         .execute((id, &session.filter_text))?;
     db.prepare_cached("INSERT OR REPLACE INTO outlines VALUES (?, ?)")?.execute((id, &session.outline))?;
-    save_pulse(db, id, session.pulse.as_ref())?;
+    save_activity(db, id, session.activity.as_ref())?;
     save_usage(db, id, &session.usage, session.subtask_count)?;
     touched.index.save_session(db, id, session.documents, session.last_passage)?;
     if let Some(bookmark) = &session.bookmark {

@@ -29,7 +29,7 @@ impl Home {
     pub fn env_with(&self, vars: &[(&str, &str)]) -> Env {
         let mut env =
             Env::new(Platform::Linux, vars.iter().copied().chain([("HOME", text(&self.path).as_str())]));
-        env.patience.retry = Duration::ZERO;
+        env.timeouts.retry = Duration::ZERO;
         env
     }
 

@@ -9,7 +9,7 @@ mod drafting;
 mod export;
 mod forgetting;
 mod fuzzed;
-mod library;
+mod index;
 mod linking;
 mod messages;
 mod mock;

@@ -140,7 +140,7 @@ impl World {
     fn start(&self, data: &str, watch: bool) -> Yardlight {
         let mut env =
             Env::new(Platform::Linux, [("HOME", &self.home.path), ("YARDLIGHT_HOME", &self.home.at(data))]);
-        (env.patience.poll, env.patience.scan) = (Duration::from_millis(50), Duration::from_millis(300));
+        (env.timeouts.poll, env.timeouts.scan) = (Duration::from_millis(50), Duration::from_millis(300));
         let app = Yardlight::new(env, Options { demo: false, watch }).unwrap();
         app.open_paths(vec![self.home.project()]).unwrap();
         app

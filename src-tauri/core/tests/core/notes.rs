@@ -170,7 +170,7 @@ fn a_held_lock_is_waited_for_and_a_stale_one_of_either_kind_is_cleared() {
     let home = Home::with_plan();
     let (lock, before) = (home.at(TASKS).with_added_extension("lock"), home.plan_text());
     let mut env = home.env();
-    env.patience.lock = Duration::from_millis(150);
+    env.timeouts.lock = Duration::from_millis(150);
     let hasty = Yardlight::new(env, Options::default()).unwrap();
     for make in [|path| fs::write(path, "{}"), fs::create_dir] {
         make(&lock).unwrap();

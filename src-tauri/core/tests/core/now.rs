@@ -163,31 +163,31 @@ fn each_session_leads_back_to_its_editor_or_its_shell() {
 struct Watcher {
     home: Home,
     app: Arc<Yardlight>,
-    lookout: Lookout,
-    glance: Glance,
+    tray_updates: TrayUpdates,
+    tray_model: TrayModel,
 }
 
 impl Watcher {
     async fn start(home: Home) -> Self {
         let app = Arc::new(home.app());
         app.sync().unwrap();
-        let mut lookout = Lookout::new(app.clone());
-        let glance = lookout.next().await.glance.unwrap();
-        Self { home, app, lookout, glance }
+        let mut tray_updates = TrayUpdates::new(app.clone());
+        let tray_model = tray_updates.next().await.tray_model.unwrap();
+        Self { home, app, tray_updates, tray_model }
     }
 
     async fn write(&mut self, id: &str, tail: &[Value]) {
         self.home.write_log(CLINE_TASKS, id, tail, Timestamp::now().millis());
         self.app.sync().unwrap();
-        let sighting = self.lookout.next().await;
+        let sighting = self.tray_updates.next().await;
         assert_eq!(sighting.notice, None);
-        self.glance = sighting.glance.unwrap();
+        self.tray_model = sighting.tray_model.unwrap();
     }
 
     async fn notice(&mut self) -> Notice {
         loop {
             if let Some(notice) =
-                tokio::time::timeout(Duration::from_secs(20), self.lookout.next()).await.unwrap().notice
+                tokio::time::timeout(Duration::from_secs(20), self.tray_updates.next()).await.unwrap().notice
             {
                 return notice;
             }
@@ -200,7 +200,10 @@ async fn a_change_is_told_once_a_burst_together_and_history_never() {
     let home = Home::new();
     home.write_log(CLINE_TASKS, "old", &[ask("followup", "Old?")], Timestamp::now().millis());
     let mut watcher = Watcher::start(home).await;
-    assert_eq!((watcher.glance.lamp, watcher.glance.summary.as_str()), (Lamp::NeedsYou, "1 needs you"));
+    assert_eq!(
+        (watcher.tray_model.lamp, watcher.tray_model.summary.as_str()),
+        (Lamp::NeedsYou, "1 needs you")
+    );
 
     watcher.write("1", &[ask("command", "rm \u{1b}[2J-rf build")]).await;
     let notice = watcher.notice().await;
@@ -218,7 +221,7 @@ async fn a_change_is_told_once_a_burst_together_and_history_never() {
     watcher.write("4", &[ask("api_req_failed", "429")]).await;
     assert_eq!(watcher.notice().await.title, "1 agent failed, 2 agents finished");
     assert_eq!(
-        (watcher.glance.summary.as_str(), watcher.glance.badge.as_str()),
+        (watcher.tray_model.summary.as_str(), watcher.tray_model.badge.as_str()),
         ("2 need you · 1 failed · 3 finished", "◆2")
     );
 }
@@ -226,12 +229,12 @@ async fn a_change_is_told_once_a_burst_together_and_history_never() {
 #[tokio::test]
 async fn a_kind_that_is_off_and_a_question_that_is_answered_at_once_are_not_told() {
     let mut watcher = Watcher::start(Home::new()).await;
-    assert_eq!(watcher.glance.lamp, Lamp::Idle);
+    assert_eq!(watcher.tray_model.lamp, Lamp::Idle);
     watcher.app.set_notifications(Notifications { finished: false, ..Notifications::default() }).unwrap();
     watcher.write("1", &[ask("followup", "Which?")]).await;
     watcher.write("1", &[]).await;
-    assert_eq!(watcher.glance.lamp, Lamp::Working);
-    assert_eq!(watcher.glance.sections[0].items[0].label, "Job 1 · app · <1m");
+    assert_eq!(watcher.tray_model.lamp, Lamp::Working);
+    assert_eq!(watcher.tray_model.sections[0].items[0].label, "Job 1 · app · <1m");
     watcher.write("2", &done()).await;
     watcher.write("3", &[ask("api_req_failed", "429")]).await;
     assert_eq!(watcher.notice().await.title, "Failed: Job 3");

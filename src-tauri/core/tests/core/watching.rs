@@ -189,7 +189,7 @@ async fn with_no_events_an_active_session_is_polled_and_an_old_one_is_scanned() 
 
     drop(watched);
     let mut env = home.env();
-    env.patience.scan = Duration::from_millis(500);
+    env.timeouts.scan = Duration::from_millis(500);
     let mut watched = Watched::with(env).await;
     old.user("More");
     watched.sees(OTHER_SESSION, |session| session.subtask_count == 2).await;
@@ -237,7 +237,7 @@ async fn a_removed_folder_stays_away_though_its_files_go_on_changing() {
     theirs.user("Go");
     other.write_task("shared", "1", json!({}), Timestamp::now().millis());
     let mut env = home.env();
-    env.patience.poll = Duration::from_millis(5);
+    env.timeouts.poll = Duration::from_millis(5);
     let mut watched = Watched::with(env).await;
     watched.app.open_paths(vec![text(&other.at(".claude"))]).unwrap();
     for count in 2..5 {

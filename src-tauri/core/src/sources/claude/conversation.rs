@@ -270,7 +270,7 @@ impl Conversation {
     }
 
     /// What its last records show it doing.
-    pub fn pulse(&self) -> Option<Pulse> {
+    pub fn activity(&self) -> Option<Activity> {
         let subtask = self.ledger.subtasks.last()?;
         let words = subtask.result.clone().unwrap_or_default();
         // A crash leaves calls open for good, so only those of the latest reply count.
@@ -287,11 +287,11 @@ impl Conversation {
             Outcome::Interrupted => Sign::Stopped("was interrupted".into()),
             Outcome::Open => match (open.next(), self.retries) {
                 (Some(call), _) => Sign::Calls(call.touches.action.clone()),
-                (None, Some((failures, at))) => return Some(Pulse::new(Sign::Retries(failures), at)),
+                (None, Some((failures, at))) => return Some(Activity::new(Sign::Retries(failures), at)),
                 (None, None) => Sign::Thinks,
             },
         };
-        Some(Pulse::new(sign, subtask.ended_at?))
+        Some(Activity::new(sign, subtask.ended_at?))
     }
 
     /// Folds a result into its call, with the `remark` that the person typed beside it. Returns

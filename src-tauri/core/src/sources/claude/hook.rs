@@ -36,7 +36,7 @@ pub const STATE_EVENTS: [(&str, Option<&str>); 6] = [
 pub struct Signal {
     pub session_id: String,
     pub project: Option<String>,
-    pub pulse: Pulse,
+    pub activity: Activity,
 }
 
 pub fn signal(event: &Value, at: Timestamp) -> Option<Signal> {
@@ -70,11 +70,11 @@ pub fn signal(event: &Value, at: Timestamp) -> Option<Signal> {
     };
     // A subagent's call says nothing of its lead, which may be waiting or done.
     let is_aside = event["hook_event_name"] == "PostToolUse" && event.text("agent_id").is_some();
-    let pulse = Pulse::new(sign, Timestamp::from_millis(at.millis()).filter(|_| !is_aside)?);
+    let activity = Activity::new(sign, Timestamp::from_millis(at.millis()).filter(|_| !is_aside)?);
     Some(Signal {
         session_id: event.string("session_id")?,
         project: event.string("cwd").map(crate::text::project_path),
-        pulse,
+        activity,
     })
 }
 

@@ -108,7 +108,7 @@ pub fn read(id: &str, location: &Location, bookmark: Bookmark) -> Draft {
     draft.environment.facts.extend(about.text("agentType").map(|kind| Field::new("Subagent type", kind)));
     draft.history_len = mark.conversation.message_count as usize;
     let editor = (mark.surroundings.get("entrypoint") == Some("claude-vscode")).then(|| "VS Code".into());
-    draft.pulse = mark.conversation.pulse().map(|pulse| Pulse { editor, ..pulse });
+    draft.activity = mark.conversation.activity().map(|activity| Activity { editor, ..activity });
     let passages = mark.conversation.ledger.passages.take_whole();
     draft.ledger = mark.conversation.ledger.clone();
     draft.ledger.passages = passages;

@@ -1,12 +1,12 @@
 //! Cline, Roo Code and Kilo Code: their task folders, and Cline's newer session folders.
 
+mod activity;
 mod checklist;
 mod edits;
 mod history;
 mod link;
 mod log;
 mod log_rows;
-mod pulse;
 mod roots;
 mod rows;
 mod session;

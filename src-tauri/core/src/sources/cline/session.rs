@@ -6,8 +6,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::{
+    activity,
     history::{self, Entry, Part},
-    pulse,
     rows::{self, Rows},
     surroundings, task,
 };
@@ -75,7 +75,7 @@ pub fn read(location: &Location, task: Option<Draft>) -> Draft {
     }
     if !own.is_empty() {
         let last = draft.turns.last().filter(|_| transcript.complete);
-        draft.pulse = last.and_then(|turn| pulse::of_turn(turn, &manifest, draft.parent_id.is_none()));
+        draft.activity = last.and_then(|turn| activity::of_turn(turn, &manifest, draft.parent_id.is_none()));
     }
     draft
 }

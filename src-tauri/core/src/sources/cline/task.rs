@@ -3,11 +3,11 @@
 use std::{ops::Range, path::Path};
 
 use super::{
-    checklist,
+    activity, checklist,
     history::Entry,
     link::{self, Link},
     log::{self, Record},
-    log_rows, pulse, roots,
+    log_rows, roots,
     rows::{self, Rows},
     surroundings::Surroundings,
     wrappers::{self, Wrapper},
@@ -83,8 +83,8 @@ pub fn read(location: &Location) -> Draft {
         ..Draft::default()
     };
     // The end of a cut log is not the end of the task.
-    let pulse = pulse::of_log(&records, draft.agent).filter(|_| log_is_whole);
-    draft.pulse = pulse.map(|pulse| Pulse { editor: roots::origin(folder).1, ..pulse });
+    let activity = activity::of_log(&records, draft.agent).filter(|_| log_is_whole);
+    draft.activity = activity.map(|activity| Activity { editor: roots::origin(folder).1, ..activity });
     draft.turns = turns(&records, log_is_whole, &mut entries, draft.agent);
     if let Some(first) = draft.turns.first_mut().filter(|turn| turn.timestamp.is_none()) {
         // Cline names a task after the time at which it began.

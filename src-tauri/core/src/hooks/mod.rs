@@ -1,0 +1,5 @@
+//! Installs Yardlight's hooks in an agent's settings, and takes in the events that they leave.
+
+pub mod program;
+pub mod settings;
+pub mod spool;

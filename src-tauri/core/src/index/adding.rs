@@ -1,0 +1,100 @@
+//! Takes on what the person drops, opens or names.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use super::Index;
+use crate::{
+    Result,
+    files::real,
+    model::Opened,
+    sources::{Listing, Root, claude_paths, holds, lead_place, require_agents_files, survey},
+    taskmaster::read::Project,
+};
+
+impl Index {
+    /// Remembers what `path` holds, and reads it.
+    pub fn open_path(&self, path: &Path) -> Result<Opened> {
+        let mut opened = Opened::default();
+        if let Some(project) = Project::around(path).filter(|project| project.is_named_by(path)) {
+            self.store.remember_plan(&project, true)?;
+            opened.projects.push(project.0.display().to_string());
+        } else {
+            let (top, listing) = survey(path)?;
+            opened.projects = self.remember_projects(&top, &listing)?;
+            opened.problems = listing.limits_met.clone();
+            match require_agents_files(path, &top, &listing) {
+                Ok(()) => (opened.session_ids, opened.list_ids) = self.open_listing(&top, listing)?,
+                Err(error) if opened.projects.is_empty() => return Err(error),
+                Err(_) => {}
+            }
+        }
+        self.refresh_plans().map(|()| opened)
+    }
+
+    fn remember_projects(&self, top: &Path, listing: &Listing) -> Result<Vec<String>> {
+        let projects = Project::among(top, &listing.other_folders);
+        for project in &projects {
+            // One drop of a whole home must not bring back every plan that was removed.
+            self.store.remember_plan(project, project.0.parent() == Some(top))?;
+        }
+        let listed = self.store.plans()?;
+        let projects = projects.iter().filter(|project| listed.iter().any(|plan| plan.project == **project));
+        Ok(projects.map(|project| project.0.display().to_string()).collect())
+    }
+
+    /// Returns the ids of its sessions, and of its lists.
+    fn open_listing(&self, top: &Path, listing: Listing) -> Result<(Vec<String>, Vec<String>)> {
+        let leads: BTreeSet<_> = listing.locations.iter().map(lead_place).collect();
+        let mut wanted = BTreeSet::new();
+        for place in leads.iter().chain(&listing.lists) {
+            let is_claudes = place.is_file() || listing.lists.contains(place);
+            match claude_paths::home_of(place).filter(|home| is_claudes && home.starts_with(top)) {
+                Some(home) => wanted.extend(claude_paths::roots(&home).into_iter().map(|root| root.path)),
+                // For a folder of many, the folder that holds them is kept, so that later ones show too.
+                None => {
+                    let holder = place
+                        .ancestors()
+                        .take_while(|folder| folder.starts_with(top) && holds(folder, place))
+                        .last();
+                    wanted.insert(holder.unwrap_or(place).to_owned());
+                }
+            }
+        }
+        if claude_paths::looks_like_home(top) {
+            wanted.extend(claude_paths::roots(top).into_iter().map(|root| root.path));
+        }
+        let roots = self.roots()?;
+        for root in wanted {
+            let is_held = |place: &PathBuf| roots.iter().any(|known| holds(&known.path, place));
+            let is_in_known = |known: &Root| root.parent() == Some(&known.path);
+            let has_only_known =
+                leads.iter().chain(&listing.lists).filter(|place| holds(&root, place)).all(is_held);
+            let is_known = roots.iter().any(|known| known.path == real(&root))
+                || (has_only_known && (leads.contains(&root) || roots.iter().any(is_in_known)));
+            if !is_known {
+                self.store.add_folder(&root, (self.env.clock)())?;
+            }
+        }
+
+        let mut places: Vec<_> =
+            listing.locations.iter().map(|location| location.place.clone()).chain(listing.lists).collect();
+        places.dedup();
+        let refreshed = self.refresh_places(&places, false)?;
+        self.announce()?;
+        let (mut session_ids, mut list_ids) = (refreshed.session_ids, Vec::new());
+        session_ids.retain(|id| self.store.stamp(id).is_ok_and(|stamp| stamp.is_some()));
+        if leads.len() == 1 {
+            // The others are its subagents.
+            session_ids.truncate(1);
+        } else {
+            session_ids.retain(|id| !id.contains("__agent-"));
+        }
+        for place in &refreshed.list_places {
+            list_ids.extend(self.store.list_id_at(place)?);
+        }
+        Ok((session_ids, list_ids))
+    }
+}

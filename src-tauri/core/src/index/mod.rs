@@ -1,0 +1,111 @@
+//! One home's sessions, lists and plans: keeps the store in step with the files, and says when it has changed.
+
+mod adding;
+mod folders;
+mod found;
+mod intake;
+mod lists;
+mod open;
+mod plans;
+mod refresh;
+mod states;
+pub mod watch;
+
+use std::{
+    collections::{HashMap, VecDeque},
+    path::PathBuf,
+    sync::Arc,
+};
+
+use parking_lot::Mutex;
+use tokio::sync::broadcast;
+
+pub use self::states::Standing;
+use crate::{
+    Env, Result,
+    model::{self, Change, Problem, Progress},
+    sources::Session,
+    store::Store,
+    taskmaster::read::Project,
+};
+
+pub struct Index {
+    pub env: Env,
+    pub store: Store,
+    changes: broadcast::Sender<Change>,
+    /// The store's revision when a change was last announced.
+    announced: Mutex<i64>,
+    /// Held for the length of a scan.
+    scanning: Mutex<()>,
+    pub state: Mutex<State>,
+    /// The sessions whose messages were last asked for, latest first, with their stamps.
+    open_sessions: Mutex<VecDeque<(String, Arc<Session>)>>,
+}
+
+/// What this process has learned, and has no reason to store.
+#[derive(Default)]
+pub struct State {
+    /// At least one scan has ended.
+    pub scanned: bool,
+    pub progress: Option<Progress>,
+    pub unreadable_folders: Vec<Problem>,
+    pub watch_problems: Vec<Problem>,
+    /// Why the watcher cannot keep up, until a scan next succeeds.
+    pub fault: Option<String>,
+    /// As they were last announced.
+    pub spool_problems: Vec<Problem>,
+    /// Each tasks file as it last was when it could be read.
+    pub plan_texts: HashMap<Project, Arc<str>>,
+    /// What the last scan saw in the roots, each with the time of its last change.
+    pub places: Vec<(PathBuf, i64)>,
+    /// Each recent session's id, state and reason, as they were last announced.
+    pub states: Vec<(String, model::State, String)>,
+}
+
+impl Index {
+    pub fn open(env: Env, changes: broadcast::Sender<Change>) -> Result<Self> {
+        let store = Store::open(&env.data_dir()?, env.clock)?;
+        Ok(Self {
+            // A first failure may have been damage, which it has repaired.
+            announced: Mutex::new(store.revision().or_else(|_| store.revision())?),
+            env,
+            store,
+            changes,
+            scanning: Mutex::default(),
+            state: Mutex::default(),
+            open_sessions: Mutex::default(),
+        })
+    }
+
+    /// Tells the listeners what any process has written since they were last told.
+    pub fn announce(&self) -> Result<()> {
+        let mut announced = self.announced.lock();
+        let revision = self.store.revision()?;
+        if revision != *announced {
+            self.send(Change {
+                session_ids: self.store.changed_since(*announced)?,
+                list_ids: self.store.lists_changed_since(*announced)?,
+                projects: self.store.plans_changed_since(*announced)?,
+                everything: false,
+            });
+            *announced = revision;
+        }
+        Ok(())
+    }
+
+    /// The database has been begun again. What the next scan reads into it is history, and no news.
+    pub fn start_afresh(&self) {
+        self.state.lock().scanned = false;
+        self.send(Change::EVERYTHING);
+    }
+
+    /// For a change to the folders or the progress, which no session shows.
+    pub fn announce_status(&self) {
+        self.send(Change::default());
+    }
+
+    fn send(&self, change: Change) {
+        // Having no listener is no fault.
+        let _ = self.changes.send(change);
+    }
+}

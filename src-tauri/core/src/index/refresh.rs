@@ -1,0 +1,154 @@
+//! Looks through every root, or at a few places, for what has changed.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    path::PathBuf,
+};
+
+use super::{
+    Index,
+    found::{Disk, Found},
+};
+use crate::{
+    ErrorCode, Result,
+    model::{Progress, SyncReport},
+    sources::{Listing, Location, holds},
+    store::Known,
+};
+
+/// What a refresh came upon.
+#[derive(Default)]
+pub struct Refreshed {
+    pub session_ids: Vec<String>,
+    pub list_places: Vec<PathBuf>,
+    /// The places of both, each with the time of its last change.
+    pub times: Vec<(PathBuf, i64)>,
+}
+
+/// Notes each one's places and time on the way.
+fn find(known: Vec<Known>, mut disk: Disk, times: &mut Vec<(PathBuf, i64)>) -> impl Iterator<Item = Found> {
+    known.into_iter().map(move |known| disk.find(known)).inspect(|found| {
+        times.extend(found.locations.iter().map(|at| (at.place.clone(), found.stamp.modified_millis)));
+    })
+}
+
+impl Index {
+    /// Reads everything that changed, in every root.
+    pub fn scan(&self, on_progress: &dyn Fn(Progress)) -> Result<SyncReport> {
+        let _scanning = self.scanning.lock();
+        self.scan_in_turn(on_progress)
+    }
+
+    /// Scans, unless this process already has.
+    pub fn catch_up(&self) -> Result<()> {
+        if self.state.lock().scanned {
+            return Ok(());
+        }
+        let _scanning = self.scanning.lock();
+        let has_been_done = self.state.lock().scanned;
+        if has_been_done { Ok(()) } else { self.scan_in_turn(&|_| {}).map(drop) }
+    }
+
+    fn scan_in_turn(&self, on_progress: &dyn Fn(Progress)) -> Result<SyncReport> {
+        if self.store.follow_file()? {
+            self.start_afresh();
+        }
+        let report = match self.scan_once(on_progress) {
+            Err(error) if error.code == ErrorCode::DatabaseDamaged => {
+                self.start_afresh();
+                self.scan_once(on_progress)
+            }
+            report => report,
+        };
+        if self.state.lock().progress.take().is_some() {
+            self.announce_status();
+        }
+        report
+    }
+
+    fn scan_once(&self, on_progress: &dyn Fn(Progress)) -> Result<SyncReport> {
+        let (mut all, added) = (Listing::default(), self.store.added_folders()?);
+        for root in self.roots()? {
+            all.add_root(&root.path);
+        }
+        let known = self.register_new(&all.locations, &added)?;
+        // Task files come first: they tell which list a transcript's calls went to.
+        let is_live = self.state.lock().scanned;
+        let lists: BTreeSet<_> = self.store.list_places()?.into_iter().chain(all.lists).collect();
+        let mut places = self.refresh_lists(&lists, is_live, &added)?;
+        self.take_spool()?;
+
+        let found = find(known, Disk::with(all.locations), &mut places);
+        let report = self.take_in(found, is_live, &|progress| {
+            self.state.lock().progress = Some(progress);
+            on_progress(progress);
+        })?;
+        places.extend(all.other_folders.into_iter().map(|folder| (folder, 0)));
+
+        self.discover_plans()?;
+        self.refresh_plans()?;
+        // A scrub may be left over from an upgrade or a kill. One that fails is tried at the next start.
+        if !is_live && let Err(error) = self.store.scrub() {
+            tracing::warn!("{error}");
+        }
+
+        let mut state = self.state.lock();
+        let status_changed = !state.scanned || state.unreadable_folders != all.problems;
+        (state.scanned, state.unreadable_folders, state.places) = (true, all.problems, places);
+        if status_changed {
+            self.announce_status();
+        }
+        Ok(report)
+    }
+
+    /// Returns every session that has ever been seen.
+    fn register_new(&self, locations: &[Location], added: &[PathBuf]) -> Result<Vec<Known>> {
+        let known = self.store.all_known()?;
+        let seen: HashSet<_> =
+            known.iter().flat_map(|known| &known.places).map(|(place, id)| (place.as_os_str(), id)).collect();
+        let new: Vec<_> =
+            locations.iter().filter(|it| !seen.contains(&(it.place.as_os_str(), &it.id))).cloned().collect();
+        if new.is_empty() {
+            return Ok(known);
+        }
+        self.store.register(&new, added)?;
+        self.store.all_known()
+    }
+
+    /// Reads what changed in these places alone. `is_live` says that whatever is new to us has only just come.
+    pub fn refresh_places<'a>(
+        &self,
+        places: impl IntoIterator<Item = &'a PathBuf>,
+        is_live: bool,
+    ) -> Result<Refreshed> {
+        let (mut disk, mut refreshed) = (Disk::default(), Refreshed::default());
+        let (mut ids, mut lists) = (BTreeSet::new(), BTreeSet::new());
+        let (added, mut roots) = (self.store.added_folders()?, None);
+        for place in places {
+            let (seen, list_id) = (self.store.sightings_at(place)?, self.store.list_id_at(place)?);
+            // The watcher may still know of a place whose folder has been removed.
+            if seen.is_empty() && list_id.is_none() {
+                let known_roots = roots.take().map_or_else(|| self.roots(), Ok)?;
+                if !roots.insert(known_roots).iter().any(|root| holds(&root.path, place)) {
+                    continue;
+                }
+            }
+            let listing = disk.at(place);
+            refreshed.session_ids.extend(self.store.register(&listing.locations, &added)?);
+            lists.extend(listing.lists.iter().cloned().chain(list_id.map(|_| place.clone())));
+            ids.extend(seen.into_iter().map(|sighting| sighting.session_id));
+        }
+        refreshed.times = self.refresh_lists(&lists, is_live, &added)?;
+        refreshed.list_places.extend(lists);
+        self.announce()?;
+        ids.extend(refreshed.session_ids.iter().cloned());
+        self.take_in(find(self.store.known(ids)?, disk, &mut refreshed.times), is_live, &|_| {})?;
+        Ok(refreshed)
+    }
+
+    pub fn refresh_session(&self, id: &str) -> Result<()> {
+        let is_live = self.state.lock().scanned;
+        self.take_in(find(self.store.known([id])?, Disk::default(), &mut Vec::new()), is_live, &|_| {})
+            .map(drop)
+    }
+}

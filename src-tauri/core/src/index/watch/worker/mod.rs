@@ -1,0 +1,190 @@
+//! The watching thread's loop, and its poll.
+
+mod hints;
+mod scans;
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeSet, HashMap},
+    fs, mem,
+    path::{Path, PathBuf},
+    sync::{Arc, mpsc},
+    thread,
+    time::{Duration, Instant, SystemTime},
+};
+
+use self::scans::Scan;
+use super::{Signal, scanner::Scanner, unwound, watches::Watches};
+use crate::{ErrorCode, Platform, Result, index::Index, sources::claude_paths};
+
+/// One save touches several files; waiting this long lets them arrive together.
+const GATHER: Duration = Duration::from_millis(20);
+/// How long after its last change a session is polled, and how many are at most.
+const ACTIVE_MILLIS: i64 = 10 * 60 * 1000;
+const MAX_POLLED: usize = 64;
+/// While no agent is at work, polls are this many times further apart.
+const QUIET_STRETCH: u32 = 4;
+
+pub struct Worker {
+    index: Arc<Index>,
+    scanner: Scanner,
+    watches: Watches,
+    /// Each root, with the time at which an entry last came or went in it.
+    roots: Vec<(PathBuf, Option<SystemTime>)>,
+    spool: PathBuf,
+    /// Those of the Taskmaster projects that exist.
+    plan_folders: Vec<PathBuf>,
+    /// Where Claude Code lists its running sessions.
+    roster_folders: Vec<PathBuf>,
+    /// The sessions, lists and other folders in the roots, and when each last changed.
+    changed_at: HashMap<PathBuf, i64>,
+    /// `None` while one runs, unless another is already called for.
+    next_scan: Option<Instant>,
+    scan: Option<Scan>,
+    /// A new one means that some process has begun the database afresh.
+    set_aside: Vec<PathBuf>,
+}
+
+impl Worker {
+    pub fn new(index: Arc<Index>, sender: &mpsc::Sender<Signal>) -> Result<Self> {
+        let events = sender.clone();
+        Ok(Self {
+            spool: index.spool()?.folder().to_owned(),
+            set_aside: index.store.set_aside(),
+            scanner: Scanner::start(index.clone(), sender.clone())?,
+            index,
+            watches: Watches::new(move |event| drop(events.send(Signal::Event(event)))),
+            roots: Vec::new(),
+            plan_folders: Vec::new(),
+            roster_folders: Vec::new(),
+            changed_at: HashMap::new(),
+            next_scan: Some(Instant::now()),
+            scan: None,
+        })
+    }
+
+    pub fn run(mut self, signals: &mpsc::Receiver<Signal>) {
+        let (mut next_poll, usual_gap) = (Instant::now(), self.index.env.timeouts.poll);
+        loop {
+            let first = signals.recv_timeout(next_poll.saturating_duration_since(Instant::now())).ok();
+            if matches!(first, Some(Signal::Event(_))) {
+                thread::sleep(GATHER);
+            }
+            let mut places = BTreeSet::new();
+            for signal in first.into_iter().chain(signals.try_iter()) {
+                match signal {
+                    Signal::Stop => return self.scanner.finish(),
+                    Signal::Scanned(outcome) => self.attempt(|worker| worker.end_scan(outcome)),
+                    Signal::Event(Ok(event)) if !event.need_rescan() => places.extend(self.places_of(&event)),
+                    // Events were lost, perhaps of folders that went and came again.
+                    Signal::Event(_) => {
+                        self.watches.keep(|_| false);
+                        self.scan_within(Duration::ZERO);
+                    }
+                }
+            }
+            if !places.is_empty() {
+                self.attempt(|worker| worker.take_hints(places));
+                next_poll = next_poll.min(Instant::now() + usual_gap);
+            }
+            if Instant::now() >= next_poll {
+                self.attempt(Self::poll);
+                next_poll = Instant::now() + usual_gap * if self.is_quiet() { QUIET_STRETCH } else { 1 };
+            }
+            if self.scan.is_none() && self.next_scan.take_if(|due| *due <= Instant::now()).is_some() {
+                self.attempt(Self::begin_scan);
+            }
+        }
+    }
+
+    /// Events can then be relied on, and nothing is expected to change without one.
+    fn is_quiet(&self) -> bool {
+        let since = (self.index.env.clock)().millis() - ACTIVE_MILLIS;
+        let state = self.index.state.lock();
+        state.scanned
+            && state.fault.is_none()
+            && state.watch_problems.is_empty()
+            && !state.states.iter().any(|(_, state, _)| state.is_live())
+            && self.changed_at.values().all(|at| *at < since)
+    }
+
+    /// The watcher outlives a failure, shows it, and soon tries again.
+    fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) {
+        let Err(error) = unwound(|| step(self)) else { return };
+        if error.code == ErrorCode::DatabaseDamaged {
+            return self.scan_within(Duration::ZERO);
+        }
+        self.scan_within(self.index.env.timeouts.poll * 5);
+        if self.index.state.lock().fault.replace(error.message.clone()).as_ref() != Some(&error.message) {
+            tracing::warn!("{error}");
+            self.index.announce_status();
+        }
+    }
+
+    /// Looks at the active sessions and the roots.
+    fn poll(&mut self) -> Result<()> {
+        let set_aside = self.index.store.set_aside();
+        if self.index.store.follow_file()? || set_aside.iter().any(|copy| !self.set_aside.contains(copy)) {
+            self.index.start_afresh();
+            self.scan_within(Duration::ZERO);
+        }
+        if mem::replace(&mut self.set_aside, set_aside) != self.set_aside {
+            self.index.announce_status();
+        }
+        let since = (self.index.env.clock)().millis() - ACTIVE_MILLIS;
+        self.index.refresh_places(self.latest_places(since).take(MAX_POLLED), true)?;
+        self.index.take_spool()?;
+        let plans = self.index.store.plans()?;
+        self.plan_folders = plans
+            .iter()
+            .flat_map(|plan| plan.project.folders_to_watch())
+            // A watch would keep Windows from renaming the project, so there the poll must do.
+            .filter(|folder| self.index.env.platform != Platform::Windows && folder.is_dir())
+            .collect();
+        self.roster_folders = self.index.roster_folders()?;
+        self.other_folders().iter().for_each(|folder| drop(self.watches.add(folder)));
+        self.index.refresh_plans()?;
+        self.index.announce_states()?;
+
+        let modified = |path: &Path| fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
+        let roots: Vec<_> =
+            self.index.roots()?.into_iter().map(|root| (root.path.clone(), modified(&root.path))).collect();
+        let existing = |roots: &[(PathBuf, Option<SystemTime>)]| -> Vec<_> {
+            roots.iter().map(|(path, modified)| (path.clone(), modified.is_some())).collect()
+        };
+        let new_roots = existing(&roots) != existing(&self.roots);
+        // A folder that came with no event is noticed by its root's time.
+        let touched =
+            roots.iter().filter(|root| !self.roots.contains(root)).flat_map(|(path, _)| fs::read_dir(path));
+        let unheard = new_roots
+            || touched.flatten().flatten().any(|entry| {
+                let path = entry.path();
+                !self.changed_at.contains_key(&path)
+                    && path.is_dir()
+                    && claude_paths::place_of(&path).is_none()
+            });
+        self.watches.roots = roots.iter().map(|(path, _)| path.clone()).collect();
+        self.roots = roots;
+        if new_roots {
+            self.index.announce_status();
+        }
+        if unheard {
+            self.scan_within(Duration::ZERO);
+        }
+        Ok(())
+    }
+
+    fn other_folders(&self) -> Vec<PathBuf> {
+        [&self.plan_folders[..], &self.roster_folders].concat()
+    }
+
+    fn latest_places(&self, since_millis: i64) -> impl Iterator<Item = &PathBuf> {
+        let mut places: Vec<_> = self.changed_at.iter().filter(|(_, at)| **at >= since_millis).collect();
+        places.sort_unstable_by_key(|(_, at)| Reverse(**at));
+        places.into_iter().map(|(place, _)| place)
+    }
+}
+
+fn folders_to_watch(place: &Path) -> Vec<PathBuf> {
+    claude_paths::folders_to_watch(place).unwrap_or_else(|| vec![place.to_owned()])
+}

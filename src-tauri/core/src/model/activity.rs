@@ -1,0 +1,186 @@
+//! What a session was last seen to do. It holds no judgement: that takes a clock, and is `now`'s job.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Reason, Timestamp, ToolCall};
+use crate::text::{in_project, one_line};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Activity {
+    pub sign: Sign,
+    /// The time of its last sign of life.
+    pub at: Timestamp,
+    /// When the prompt that it works on was sent.
+    pub turn_start: Option<Timestamp>,
+    pub trail: Trail,
+    /// The process that runs it, where its own files say.
+    pub pid: Option<u32>,
+    /// The editor that it runs in, by name.
+    pub editor: Option<String>,
+}
+
+impl Activity {
+    pub fn new(sign: Sign, at: Timestamp) -> Self {
+        Self { sign, at, turn_start: None, trail: Trail::default(), pid: None, editor: None }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Sign {
+    Asks(Reason),
+    /// Roo and Kilo log a request for approval even when a setting grants it a moment later.
+    MayAsk(Action),
+    /// It waits for leave to do something that only its other files can tell.
+    WaitsForPermission,
+    /// A request to the model is under way.
+    Thinks,
+    /// With how often the request has failed.
+    Retries(u32),
+    /// A reply is half written. It stays so for good if the editor is closed.
+    Streams,
+    /// A call has no result yet.
+    Calls(Action),
+    Failed(String),
+    /// With its last words.
+    Done(String),
+    /// Its last words are prose, which a tool call may still follow.
+    MayBeDone(String),
+    /// It has ended its turn with these words, and a background job may wake it.
+    Paused(String),
+    /// With why, as in "was interrupted".
+    Stopped(String),
+    Exited,
+}
+
+/// A tool call, as it is told to a person.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Action {
+    pub verb: Verb,
+    pub target: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Verb {
+    Run,
+    Edit,
+    Read,
+    Search,
+    Open,
+    Delegate,
+    /// A child session gives its parent the result.
+    HandBack,
+    #[default]
+    Use,
+}
+
+impl Action {
+    pub fn of(call: &ToolCall) -> Self {
+        let verb = match call.verb {
+            _ if !call.edits.is_empty() => Some(Verb::Edit),
+            _ if !call.files_read.is_empty() => Some(Verb::Read),
+            known => known,
+        };
+        match verb.filter(|_| !call.summary.is_empty()) {
+            Some(verb) => Self { verb, target: call.summary.clone() },
+            None => {
+                Self { verb: Verb::Use, target: one_line(&format!("{} {}", call.name, call.summary), 200) }
+            }
+        }
+    }
+
+    /// With a path made relative to the project.
+    pub fn within(self, project: Option<&str>) -> Self {
+        match self.verb {
+            Verb::Edit | Verb::Read => Self { target: in_project(&self.target, project), ..self },
+            _ => self,
+        }
+    }
+
+    fn words(&self) -> (&'static str, &'static str) {
+        match self.verb {
+            Verb::Run => ("running", "run"),
+            Verb::Edit => ("editing", "edit"),
+            Verb::Read => ("reading", "read"),
+            Verb::Search => ("searching for", "search for"),
+            Verb::Open => ("opening", "open"),
+            Verb::Delegate => ("waiting on a subagent", "hand out"),
+            Verb::HandBack => ("handing back", "hand back"),
+            Verb::Use => ("using", "use"),
+        }
+    }
+
+    fn after(&self, lead: &str) -> Reason {
+        match self.verb {
+            Verb::Delegate | Verb::HandBack => Reason::quoting(lead, &self.target),
+            _ => Reason::with_code(lead, &self.target),
+        }
+    }
+
+    pub fn under_way(&self) -> Reason {
+        self.after(self.words().0)
+    }
+
+    pub fn wanted(&self) -> Reason {
+        self.after(&format!("wants to {}", self.words().1))
+    }
+}
+
+/// What the latest calls have left behind.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trail {
+    /// When each file was last changed.
+    pub edits: BTreeMap<String, Timestamp>,
+    /// A call that has failed since anything last got further.
+    #[serde(rename = "rut")]
+    pub repeated_failure: Option<RepeatedFailure>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RepeatedFailure {
+    pub action: Action,
+    pub failures: u32,
+    pub since: Option<Timestamp>,
+}
+
+impl Trail {
+    const MAX_EDITS: usize = 100;
+
+    pub fn note_failure(&mut self, action: Action, at: Option<Timestamp>) {
+        match &mut self.repeated_failure {
+            Some(repeated_failure) if repeated_failure.action == action => repeated_failure.failures += 1,
+            other => *other = Some(RepeatedFailure { action, failures: 1, since: at }),
+        }
+    }
+
+    /// Looking around between two tries is no progress.
+    pub fn note_success(&mut self, action: &Action) {
+        self.repeated_failure.take_if(|repeated_failure| {
+            repeated_failure.action == *action || !matches!(action.verb, Verb::Read | Verb::Search)
+        });
+    }
+
+    pub fn note_edit(&mut self, path: String, at: Timestamp) {
+        self.edits.entry(path).and_modify(|known| *known = at.max(*known)).or_insert(at);
+        if self.edits.len() > Self::MAX_EDITS {
+            let oldest = self.edits.iter().min_by_key(|(_, at)| **at).map(|(path, _)| path.clone());
+            oldest.and_then(|path| self.edits.remove(&path));
+        }
+    }
+}
+
+/// What a running Claude Code says of itself.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Report {
+    pub status: Option<ProcessStatus>,
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ProcessStatus {
+    Busy,
+    Idle,
+    /// With what for, if it says.
+    Waiting(Option<String>),
+}

@@ -1,0 +1,121 @@
+//! What the tray shows.
+
+use crate::{
+    model::*,
+    text::{last_segment, one_line, span, without_controls},
+};
+
+const ITEMS_PER_SECTION: usize = 10;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Lamp {
+    #[default]
+    Idle,
+    Working,
+    NeedsYou,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct TrayModel {
+    pub lamp: Lamp,
+    /// The counts, in words.
+    pub summary: String,
+    /// The counts, short enough for a menu bar.
+    pub badge: String,
+    pub sections: Vec<GlanceSection>,
+    pub is_paused: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct GlanceSection {
+    pub heading: &'static str,
+    pub items: Vec<TrayItem>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct TrayItem {
+    /// One line, with no control characters.
+    pub label: String,
+    pub place: Place,
+}
+
+impl TrayModel {
+    /// `boards` are the lists in progress that no known session works on.
+    pub fn of(sessions: &[SessionState], boards: &[TaskList], is_paused: bool, now: Timestamp) -> Self {
+        let of_states =
+            |states: &'static [State]| sessions.iter().filter(move |session| states.contains(&session.state));
+        let items = |states| of_states(states).map(|session| item(session, now)).collect::<Vec<_>>();
+        let board = |list: &TaskList| TrayItem {
+            label: line([one_line(&list.title, 44), format!("{}/{}", list.stats.completed, list.task_count)]),
+            place: Place::Board { id: list.list_id.clone(), task: None },
+        };
+        let waiting = items(&[State::NeedsYou]);
+        let working: Vec<_> =
+            items(&[State::Stalled, State::Working]).into_iter().chain(boards.iter().map(board)).collect();
+
+        let stalled = of_states(&[State::Stalled]).count();
+        let counts = [
+            (waiting.len(), if waiting.len() == 1 { "needs you" } else { "need you" }),
+            (working.len() - stalled, "working"),
+            (stalled, "stalled"),
+            (of_states(&[State::Failed]).count(), "failed"),
+            (of_states(&[State::Finished]).count(), "finished"),
+        ];
+        let words =
+            counts.iter().filter(|(count, _)| *count > 0).map(|(count, words)| format!("{count} {words}"));
+        let marks = [("◆", waiting.len()), ("●", working.len())].into_iter().filter(|(_, count)| *count > 0);
+        Self {
+            lamp: match (waiting.len(), working.len()) {
+                (1.., _) => Lamp::NeedsYou,
+                (0, 1..) => Lamp::Working,
+                (0, 0) => Lamp::Idle,
+            },
+            summary: Some(line(words))
+                .filter(|words| !words.is_empty())
+                .unwrap_or("No agent is at work".into()),
+            badge: marks.map(|(mark, count)| format!("{mark}{count}")).collect::<Vec<_>>().join(" "),
+            sections: [
+                ("Needs you", waiting),
+                ("In progress", working),
+                ("Failed", items(&[State::Failed])),
+                ("Finished", items(&[State::Finished])),
+            ]
+            .into_iter()
+            .filter(|(_, items)| !items.is_empty())
+            .map(|(heading, items)| GlanceSection { heading, items: shortened(items) })
+            .collect(),
+            is_paused,
+        }
+    }
+}
+
+fn shortened(mut items: Vec<TrayItem>) -> Vec<TrayItem> {
+    if items.len() > ITEMS_PER_SECTION {
+        let more = items.split_off(ITEMS_PER_SECTION - 1).len();
+        items.push(TrayItem { label: format!("and {more} more…"), place: Place::Now });
+    }
+    items
+}
+
+/// What a working session is doing changes by the second, and would keep an open menu jumping.
+fn item(session: &SessionState, now: Timestamp) -> TrayItem {
+    let is_working = session.state == State::Working;
+    let label = line([
+        one_line(&session.title, 30),
+        session.project.as_deref().map(|project| one_line(last_segment(project), 14)).unwrap_or_default(),
+        if is_working || session.state == State::Finished {
+            String::new()
+        } else {
+            one_line(&session.reason, 40)
+        },
+        session.progress.as_ref().map(|list| format!("{}/{}", list.done, list.total)).unwrap_or_default(),
+        span(now.millis() - session.since.millis()),
+    ]);
+    let board = session.progress.as_ref().filter(|_| is_working && session.agent == Agent::Claude);
+    let board = board.map(|list| Place::Board { id: list.list_id.clone(), task: None });
+    TrayItem { label, place: board.or(session.place.clone()).unwrap_or(Place::Now) }
+}
+
+fn line(parts: impl IntoIterator<Item = String>) -> String {
+    without_controls(&parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · "))
+}

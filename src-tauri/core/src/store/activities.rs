@@ -1,0 +1,113 @@
+//! What sessions' states are worked out from.
+
+use rusqlite::{Connection, OptionalExtension};
+
+use super::{Store, from_json, rows, tasks::COUNTS, to_json};
+use crate::{Result, model::*, sources::hook::Signal, status::DAY_MILLIS};
+
+/// A notification repeats a request for permission within this, in vaguer words.
+const ECHO_MILLIS: i64 = 15_000;
+
+/// As much of a session as its state needs.
+#[derive(Debug, Default)]
+pub struct Recent {
+    pub id: String,
+    pub title: String,
+    pub agent: Agent,
+    pub project: Option<String>,
+    pub branch: Option<String>,
+    /// `None` for one that is known only from its process or its hooks.
+    pub path: Option<String>,
+    pub parent_id: Option<String>,
+    pub activity: Option<Activity>,
+}
+
+pub(super) fn save_activity(
+    db: &Connection,
+    id: &str,
+    activity: Option<&Activity>,
+) -> rusqlite::Result<usize> {
+    match activity {
+        Some(activity) => db.prepare_cached("INSERT OR REPLACE INTO pulses VALUES (?, ?, ?)")?.execute((
+            id,
+            activity.at.millis(),
+            to_json(activity)?,
+        )),
+        None => db.prepare_cached("DELETE FROM pulses WHERE session_id = ?")?.execute([id]),
+    }
+}
+
+impl Store {
+    /// Those that showed life in the last day, with their parents, and those that are named.
+    pub fn recent_sessions(&self, named: &[&str], now: Timestamp) -> Result<Vec<Recent>> {
+        let sql = "
+            WITH recent AS (SELECT session_id AS id FROM pulses WHERE at_millis BETWEEN ?1 AND ?2)
+            SELECT s.id, title, json_quote(agent), project, summary ->> 'branch', summary ->> 'path', parent_id,
+              iif(stamp = '', 'null', coalesce(pulse, 'null'))
+            FROM sessions s LEFT JOIN pulses ON session_id = s.id
+            WHERE s.id IN (SELECT id FROM recent UNION SELECT parent_id FROM recent JOIN sessions USING (id) UNION SELECT value FROM json_each(?3))";
+        self.read(|db| {
+            rows(db, sql, (now.millis() - DAY_MILLIS, now.millis() + DAY_MILLIS, to_json(&named)?), |row| {
+                Ok(Recent {
+                    id: row.get(0)?,
+                    title: row.get(1)?,
+                    agent: from_json(row, 2)?,
+                    project: row.get(3)?,
+                    branch: row.get(4)?,
+                    path: row.get(5)?,
+                    parent_id: row.get(6)?,
+                    activity: from_json(row, 7).unwrap_or_default(),
+                })
+            })
+        })
+    }
+
+    pub fn signals(&self, now: Timestamp) -> Result<Vec<Signal>> {
+        let sql = "SELECT session_id, project, pulse FROM signals WHERE at_millis > ?";
+        let signal = |row: &rusqlite::Row| {
+            let (session_id, project) = (row.get(0)?, row.get(1)?);
+            Ok(from_json(row, 2).ok().map(|activity| Signal { session_id, project, activity }))
+        };
+        Ok(self
+            .read(|db| rows(db, sql, [now.millis() - DAY_MILLIS], signal))?
+            .into_iter()
+            .flatten()
+            .collect())
+    }
+
+    pub fn add_signals(&self, signals: &[Signal], now: Timestamp) -> Result<()> {
+        if signals.is_empty() {
+            return Ok(());
+        }
+        self.write(|db, _| {
+            for Signal { session_id, project, activity } in signals {
+                db.prepare_cached(
+                    "INSERT INTO signals VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET at_millis = ?2, project = ?3, pulse = ?4
+                     WHERE ?2 >= at_millis + iif(?5 AND pulse -> '$.sign.Asks' NOT NULL, ?6, 0)",
+                )?
+                .execute((session_id, activity.at.millis(), project, to_json(activity)?, activity.sign == Sign::WaitsForPermission, ECHO_MILLIS))?;
+            }
+            db.execute("DELETE FROM signals WHERE at_millis < ?", [now.millis() - DAY_MILLIS]).map(drop)
+        })
+    }
+
+    /// The list that a session last worked on, if that has a task.
+    pub fn progress_of(&self, session_id: &str) -> Result<Option<ListProgress>> {
+        let sql = format!("
+            SELECT l.id, count(*) FILTER (WHERE status = 'completed'), count(*),
+              (SELECT coalesce(task ->> 'activeForm', task ->> 'subject') FROM tasks
+               WHERE list_id = l.id AND status = 'in_progress' AND NOT removed ORDER BY changed_millis DESC LIMIT 1)
+            FROM list_sessions ls JOIN lists l ON l.id = ls.list_id JOIN tasks t ON t.list_id = l.id
+            WHERE ls.session_id = ? AND {COUNTS}
+            GROUP BY l.id ORDER BY l.updated_at DESC LIMIT 1");
+        let progress = |row: &rusqlite::Row| {
+            Ok(ListProgress {
+                list_id: row.get(0)?,
+                done: row.get(1)?,
+                total: row.get(2)?,
+                doing: row.get(3)?,
+            })
+        };
+        self.read(|db| db.prepare_cached(&sql)?.query_row([session_id], progress).optional())
+    }
+}
