@@ -42,6 +42,18 @@ test("unsent text follows its task through a renumbering, and the tree marks it"
   ]);
 });
 
+test("of two tasks with one title, the text stays with its own", async ({ page, home, serve }) => {
+  const project = new Project(home);
+  project.setSubtasks("Build", "Test", "Test");
+  await serve([project.path]);
+  await row(page, "5.2 Test").click();
+  await form(page).fill("For the first");
+  project.setSubtasks("Test", "Test");
+  await expect(page.getByRole("heading", { name: "Append a note to 5.1" })).toBeVisible();
+  project.setSubtasks("Test");
+  await expect(page.getByRole("region", { name: "Unsent text" })).toContainText("For the first");
+});
+
 test("text whose task or tag is gone waits for the person to choose another", async ({
   page,
   home,

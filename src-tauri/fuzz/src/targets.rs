@@ -138,8 +138,13 @@ impl Case<'_> {
         self.app.plan_board(project.clone(), None, None).unwrap();
         let rows = before.rows();
         let Some(row) = rows.get(self.files[0].len() % rows.len().max(1)) else { return };
-        let target =
-            NoteTarget { project: project.clone(), tag: before.tag.clone(), id: row.id.clone(), title: None };
+        let target = NoteTarget {
+            project: project.clone(),
+            tag: before.tag.clone(),
+            id: row.id.clone(),
+            title: None,
+            namesake: None,
+        };
         let Ok(note) = self.app.append_note(target, "A \"note\",\nin two lines 🙂".into(), None, None, None)
         else {
             return assert!(fs::read(file).unwrap() == self.files[0]);

@@ -447,6 +447,15 @@ export type ModelUse = {
 	since: Timestamp | null,
 };
 
+/**  Which of several tasks with one title, under one parent's title, is meant. */
+export type Namesake = {
+	/**  Its place among them, from 0. */
+	position: number,
+	count: number,
+	/**  Without the dates that notes add to it. */
+	description: string,
+};
+
 /**  A note that Yardlight wrote, as its journal has it. */
 export type Note = {
 	id: string,
@@ -458,6 +467,8 @@ export type Note = {
 	/**  That subtask's title at the time, and its parent's. */
 	title: string,
 	parentTitle: string | null,
+	/**  Set if other tasks had both titles too. */
+	namesake?: Namesake | null,
 	timestamp: Timestamp,
 	text: string,
 	origin: NoteOrigin | null,
@@ -486,6 +497,7 @@ export type NoteTarget = {
 	id: string,
 	/**  As it was shown. If the id has another title by now, nothing is written. */
 	title: string | null,
+	namesake: Namesake | null,
 };
 
 /**  What the person wants to be told of. */

@@ -25,7 +25,7 @@
           <li class="row">
             <a class="grow" href={place && placeHref(place)}>
               <span class="clip">{title}</span>
-              <span class="clip muted">{dotted(project && projectName(project), kind)}</span>
+              <span class="clip muted">{dotted(project && projectName(project), `was under “${kind}”`)}</span>
             </a>
             <button class="button small" onclick={() => attempt(() => commands.dismiss([key], false))}>
               Restore

@@ -34,11 +34,10 @@
 
 {#each notes.toReversed() as note (note.id)}
   <div class="row">
-    <span class="place clip muted" title={note.title}>
-      <span class="mono">{note.tag} {note.subtaskId}</span>
-      {note.title}
-    </span>
-    <span class="grow clip" title={note.text}>{note.text}</span>
+    <p class="grow">
+      <span class="clip" title={note.text}>{note.text}</span>
+      <span class="clip muted">On {note.subtaskId} {note.title}, in {note.tag}</span>
+    </p>
     <button
       class="button small"
       onclick={() => attempt(() => restore(note, null).catch((thrown: unknown) => ask(note, thrown)))}
@@ -51,9 +50,11 @@
   </div>
 {/each}
 {#if asking}
-  {const { note, among } = $derived(asking)}
+  {const note = $derived(asking.note)}
+  {const among = $derived(asking.among.tag === plan.tag ? plan : asking.among)}
   <TaskPicker
-    reason="The note was on {note.subtaskId} “{note.title}” in {note.tag}, which is no longer there."
+    reason="The note was on {note.subtaskId} “{note.title}” in {note.tag}, which is gone or no longer certain."
+    text={note.text}
     rows={withDescendants(among.tasks)}
     onpick={({ id, title }) => attempt(() => restore(note, { tag: among.tag, id, title }))}
     onclose={() => (asking = undefined)}
@@ -61,7 +62,7 @@
 {/if}
 
 <style>
-  .place {
-    max-width: 35%;
+  p {
+    display: grid;
   }
 </style>

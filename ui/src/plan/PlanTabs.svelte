@@ -164,6 +164,7 @@
       <TaskDetail
         {plan}
         task={shown.task}
+        namesake={shown.identity.namesake}
         unsentKey={spot ? JSON.stringify(spot) : shown.unsentKey}
         {spot}
         {rows}

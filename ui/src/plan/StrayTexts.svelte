@@ -31,8 +31,10 @@
       {const { tag, id, title } = $derived(stray.address)}
       {const { text } = $derived(unsent.get(stray.key))}
       <div class="row wrap">
-        <span class="place clip muted" {title}><span class="mono">{tag} {id}</span> {title}</span>
-        <span class="text grow clip" title={text}>{text}</span>
+        <p class="text grow">
+          <span class="clip" title={text}>{text}</span>
+          <span class="clip muted">For {id} {title}, in {tag}</span>
+        </p>
         {#if plan}<button class="button small" onclick={() => (moving = stray)}>Choose a task…</button>{/if}
         <button class="button small" onclick={() => copy(text, "the text.")}>Copy</button>
         <button class="button small" onclick={() => (discarding = stray.key)}>Discard…</button>
@@ -48,6 +50,7 @@
       address.id,
       address.title,
     )}. It goes to the form of the task that you choose."
+    text={unsent.get(key).text}
     rows={withDescendants(plan.tasks)}
     onpick={(task) => onmove?.(key, task)}
     onclose={() => (moving = undefined)}
@@ -80,12 +83,9 @@
     font-weight: 550;
   }
 
-  .place {
-    max-width: 35%;
-  }
-
   .text {
-    flex-basis: 120px;
+    display: grid;
+    flex-basis: 160px;
   }
 
   .whole {

@@ -1,7 +1,7 @@
 <script lang="ts">
   import X from "@lucide/svelte/icons/x";
 
-  import type { Plan, PlanTask, SessionSpot } from "../api/bindings";
+  import type { Namesake, Plan, PlanTask, SessionSpot } from "../api/bindings";
   import StateIcon from "../board/StateIcon.svelte";
   import Typed from "../components/Typed.svelte";
   import { dotted } from "../lib/format";
@@ -16,14 +16,15 @@
     hrefOf: (key: string) => string;
     closeHref: string | undefined;
     unsentKey: string;
+    namesake: Namesake | null;
     spot: SessionSpot | undefined;
   }
 
-  let { plan, task, rows, hrefOf, closeHref, unsentKey, spot }: Props = $props();
+  let { plan, task, rows, hrefOf, closeHref, unsentKey, spot, namesake }: Props = $props();
 
   let form: NoteForm | undefined = $state();
 
-  const target = $derived({ project: plan.project, tag: plan.tag, id: task.id, title: task.title });
+  const target = $derived({ project: plan.project, tag: plan.tag, id: task.id, title: task.title, namesake });
   const isGone = $derived(!rows.includes(task));
   const [opening, ...rest] = $derived(task.thread);
   const notes = $derived(opening?.timestamp === null ? rest : task.thread);

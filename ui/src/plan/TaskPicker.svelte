@@ -6,12 +6,14 @@
   interface Props {
     /** Why it is asked. */
     reason: string;
+    /** What is being placed. */
+    text: string;
     rows: PlanTask[];
     onpick: (task: PlanTask) => void;
     onclose: () => void;
   }
 
-  let { reason, rows, onpick, onclose }: Props = $props();
+  let { reason, text, rows, onpick, onclose }: Props = $props();
 
   const MOST = 200;
 
@@ -27,14 +29,15 @@
 </script>
 
 <Dialog title="Which task does it belong to?" bind:open={() => true, onclose}>
+  <p class="text">{text.slice(0, 600)}</p>
   <p class="muted">{reason}</p>
-  <input class="field" type="search" aria-label="Filter the tasks" placeholder="Filter" bind:value={filter} />
+  <input class="field" aria-label="Filter the tasks" placeholder="Filter" bind:value={filter} />
   <ul class="card" aria-label="Tasks to choose from">
     {#each matching.slice(0, MOST) as task (task.key)}
       <li>
         <button
           class={["row", { subtask: task.id.includes(".") }]}
-          title={task.title}
+          title={task.description || task.title}
           onclick={() => pick(task)}
         >
           <span class="mono muted">{task.id}</span> <span class="clip">{task.title}</span>
@@ -57,7 +60,7 @@
   }
 
   ul {
-    height: min(340px, 45vh);
+    max-height: min(340px, 45vh);
     overflow-y: auto;
   }
 
@@ -65,6 +68,14 @@
   .note {
     width: 100%;
     padding: 6px 12px;
+  }
+
+  .text {
+    max-height: 6em;
+    padding-left: 12px;
+    overflow: hidden;
+    border-left: 2px solid var(--line-strong);
+    white-space: pre-wrap;
   }
 
   .subtask {

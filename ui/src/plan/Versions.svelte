@@ -36,7 +36,7 @@
     {#each rest as version, at (at)}
       <li class="row muted">
         <span class="chip">{version.typed === null ? "Your text" : "Earlier draft"}</span>
-        <span class="grow clip" title={version.text}>{version.text}</span>
+        <span class="text grow">{version.text}</span>
         <button
           type="button"
           class="button small"
@@ -51,6 +51,12 @@
 {/if}
 
 <style>
+  .text {
+    max-height: 6em;
+    overflow-y: auto;
+    white-space: pre-wrap;
+  }
+
   ul {
     display: grid;
     grid-template-columns: minmax(0, 1fr);

@@ -106,8 +106,8 @@ class UnsentNotes {
 
 export const unsent = new UnsentNotes();
 
-export function keyOf({ project, tag }: Plan, { id, title, parentTitle }: Identity): string {
-  return JSON.stringify({ project, tag, id, title, parentTitle } satisfies Address);
+export function keyOf({ project, tag }: Plan, identity: Identity): string {
+  return JSON.stringify({ project, tag, ...identity } satisfies Address);
 }
 
 export interface Placed {
@@ -124,9 +124,11 @@ export function placed(project: string, plan: Plan | undefined): Placed[] {
   return own
     .filter(({ address }) => address.project === project)
     .map(({ key, address }) => {
-      const { tag, id = "", title, parentTitle = null } = address;
+      const { tag, id = "", title, parentTitle = null, namesake = null } = address;
       const task =
-        tag === plan?.tag && title !== undefined ? findAgain(all, { id, title, parentTitle }) : undefined;
+        tag === plan?.tag && title !== undefined
+          ? findAgain(all, { id, title, parentTitle, namesake })
+          : undefined;
       return { key, address, task };
     });
 }

@@ -11,7 +11,9 @@
   <div class="card row">
     <div class="grow">
       <p><strong>Editor</strong></p>
-      <p class="muted">Claude Code reports VS Code in Cursor and the like too. Choose the one to open.</p>
+      <p class="muted">
+        Where a session in an editor opens. Claude Code cannot tell VS Code from its forks, such as Cursor.
+      </p>
     </div>
     <Select
       label="Editor"

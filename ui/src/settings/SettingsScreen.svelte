@@ -44,8 +44,8 @@
     </section>
     <section>
       <h2 class="heading">Claude Code</h2>
-      <ClaudeSetups />
       <EditorChoice />
+      <ClaudeSetups />
     </section>
     <ApprovedHosts />
     <section>

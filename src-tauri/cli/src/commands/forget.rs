@@ -14,7 +14,11 @@ pub fn run(app: &Yardlight, id: String, recursive: bool, output: Output) -> Resu
             [folder] => folder.clone(),
             many => counted(many.len() as u64, "folder"),
         };
-        let lost = listed(&[(report.sessions as usize, "session"), (report.lists as usize, "list")]);
+        let lost = listed(&[
+            (report.sessions as usize, "session"),
+            (report.lists as usize, "list"),
+            (report.notes as usize, "note"),
+        ]);
         let lost = lost.map(|lost| format!(" Forgot {lost}.")).unwrap_or_default();
         let files =
             if report.hooks.is_empty() { "No file is touched.".into() } else { report.hooks.join(" ") };

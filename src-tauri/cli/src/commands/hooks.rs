@@ -53,6 +53,7 @@ fn confirmed() -> bool {
 /// The first root's state is also given at the top, since most people have only that one.
 fn status(app: &Yardlight, root: Option<&str>, output: Output) -> Result<()> {
     let mut roots = app.claude_setups()?;
+    let usual = roots.first().map(|setup| setup.root.clone()).unwrap_or_default();
     if root.is_some() {
         let home = app.claude_home(root)?;
         roots.retain(|setup| home == *setup.root);
@@ -65,10 +66,12 @@ fn status(app: &Yardlight, root: Option<&str>, output: Output) -> Result<()> {
     }
     let mut reply = json!(first);
     reply["roots"] = json!(roots);
-    output.show(&reply, |_| roots.iter().map(describe).collect::<Vec<_>>().join("\n\n"))
+    output.show(&reply, |_| {
+        roots.iter().map(|setup| describe(setup, setup.root == usual)).collect::<Vec<_>>().join("\n\n")
+    })
 }
 
-fn describe(setup: &ClaudeSetup) -> String {
+fn describe(setup: &ClaudeSetup, is_usual: bool) -> String {
     let hooks = match setup.hooks {
         HookState::Absent => "not installed. They are optional; `yardlight hooks install` adds them",
         _ if setup.hooks_disabled => "installed, but disableAllHooks keeps them from running",
@@ -81,8 +84,10 @@ fn describe(setup: &ClaudeSetup) -> String {
             "not turned on here, and current models lack them. `yardlight hooks enable-task-tools` does it"
         }
     };
+    let hint =
+        if is_usual { String::new() } else { format!("\n  For this folder, add `--root {}`.", setup.root) };
     setup
         .problem
         .clone()
-        .unwrap_or_else(|| format!("{}\n  Hooks: {hooks}.\n  Task tools: {tools}.", setup.file))
+        .unwrap_or_else(|| format!("{}\n  Hooks: {hooks}.\n  Task tools: {tools}.{hint}", setup.file))
 }

@@ -95,12 +95,12 @@ fn a_request_that_is_too_large_is_refused_and_the_next_is_answered() {
     );
 
     let mut crowded = note("Crowded");
-    crowded["other"] = vec![0; 2_100_000].into();
+    crowded["other"] = vec![0; 100_001].into();
     for route in ["/api/taskmaster/update-subtask", "/api/tasks/hook/created", "/ui/call/status"] {
         assert_eq!(server.post(route, crowded.clone()).0, 413, "{route}");
     }
     let refusal = mcp.ask("tools/call", json!({ "name": "update_subtask", "arguments": crowded }));
-    assert!(refusal["error"]["message"].as_str().unwrap().contains("2 million values"), "{refusal}");
+    assert!(refusal["error"]["message"].as_str().unwrap().contains("100,000 values"), "{refusal}");
 
     assert_eq!(server.post("/api/taskmaster/update-subtask", note("Small")).0, 200);
     assert!(!mcp.call("update_subtask", note("Small")).0);

@@ -18,13 +18,14 @@ use crate::{
 };
 
 /// A task or a subtask, whatever the form of its id.
-#[derive(Debug, Clone, Deserialize, Type)]
+#[derive(Debug, Clone, Default, Deserialize, Type)]
 pub struct NoteTarget {
     pub project: String,
     pub tag: String,
     pub id: String,
     /// As it was shown. If the id has another title by now, nothing is written.
     pub title: Option<String>,
+    pub namesake: Option<Namesake>,
 }
 
 /// What appending would change.
@@ -66,7 +67,7 @@ pub(super) fn require_text(text: &str) -> Result<()> {
 impl Yardlight {
     fn note_target(&self, target: &NoteTarget) -> Result<Target> {
         let found = Target::new(self.project(&target.project)?, None, Some(&target.tag), &target.id)?;
-        Ok(Target { title: target.title.clone(), ..found })
+        Ok(Target { title: target.title.clone(), namesake: target.namesake.clone(), ..found })
     }
 
     /// Every route to a note ends here.
@@ -129,14 +130,15 @@ impl Yardlight {
         research: bool,
         roles: &Roles,
     ) -> Result<(Prompt, Target)> {
-        let (plan, title) = target.look(&self.env, |document, tag, row| {
+        let (plan, title, namesake) = target.look(&self.env, |document, tag, row| {
             Ok((
                 read::plan(&target.project, &target.file, document, Some(&tag.name), &self.env)?,
                 row.title(),
+                notes::namesake(&tag.rows(), row),
             ))
         })?;
         let prompt = drafting::prompt(&plan, &target.id, request, research, &roles.language);
-        Ok((prompt, Target { tag: Some(plan.tag), title: Some(title), ..target.clone() }))
+        Ok((prompt, Target { tag: Some(plan.tag), title: Some(title), namesake, ..target.clone() }))
     }
 
     /// Sends nothing.

@@ -29,6 +29,7 @@ pub struct ForgottenFolders {
     pub folders: Vec<String>,
     pub sessions: u32,
     pub lists: u32,
+    pub notes: u32,
     /// What became of Yardlight's hooks, for each Claude Code folder that had them.
     pub hooks: Vec<String>,
 }
@@ -141,9 +142,15 @@ impl Yardlight {
         let mut folders = store.added_folders()?;
         let below =
             plans.iter().chain(&folders).filter(|known| !path.is_empty() && known.starts_with(&top)).count();
-        for known in [&mut plans, &mut folders] {
-            known.retain(|known| *known == top || (with_those_below && known.starts_with(&top)));
-        }
+        // An agent's home was added as one folder, though its parts are kept apart.
+        let is_home = index.claude_homes()?.contains(&top);
+        plans.retain(|known| *known == top || (with_those_below && known.starts_with(&top)));
+        folders.retain(|known| *known == top || ((with_those_below || is_home) && known.starts_with(&top)));
+        let notes = store
+            .notes(None, self.time())?
+            .into_iter()
+            .filter(|note| plans.contains(&note.project.clone().into()));
+        let notes = count(notes.count());
         if below == 0 {
             return Ok(None);
         }
@@ -171,6 +178,7 @@ impl Yardlight {
             folders: plans.iter().chain(&folders).map(|folder| folder.display().to_string()).collect(),
             sessions: before.0.saturating_sub(after.0),
             lists: before.1.saturating_sub(after.1),
+            notes,
             hooks,
         }))
     }

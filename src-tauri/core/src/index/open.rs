@@ -9,6 +9,7 @@ use crate::{
     sources::{self, Bookmark, Location, Session},
 };
 
+const REPLACED: &str = "Became shorter or was replaced.";
 const OPEN_SESSIONS: usize = 3;
 
 impl Index {
@@ -38,16 +39,18 @@ impl Index {
         let mut session = sources::read(id, locations, from);
         let Some(stored) = self.store.summary(id)? else { return Ok(session) };
         let Session { summary: fresh, bookmark, damaged, .. } = &mut session;
-        let has_begun_again =
-            bookmark.is_some() && stored.started_at.is_some() && stored.started_at < fresh.started_at;
+        // Files that are rewritten may lose their end on purpose, but not by being deleted and made again.
+        let is_back =
+            stored.removed || stored.problems.iter().any(|problem| problem.message.starts_with(REPLACED));
+        let has_begun_again = (bookmark.is_some() || is_back)
+            && stored.started_at.is_some()
+            && stored.started_at < fresh.started_at;
         let is_emptied = fresh.subtask_count == 0 && stored.subtask_count > 0;
-        let is_back_with_less = bookmark.is_some()
-            && (stored.removed || !stored.problems.is_empty())
-            && fresh.message_count < stored.message_count;
+        let is_back_with_less = is_back && fresh.subtask_count < stored.subtask_count;
         if has_begun_again || is_emptied || is_back_with_less {
             *damaged = true;
-            if fresh.problems.is_empty() {
-                fresh.problems.push(Problem::new(fresh.path.as_ref(), "Became shorter or was replaced."));
+            if fresh.problems.iter().all(|problem| problem.message != REPLACED) {
+                fresh.problems.insert(0, Problem::new(fresh.path.as_ref(), REPLACED));
             }
         }
         if has_begun_again {

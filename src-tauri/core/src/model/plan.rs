@@ -120,6 +120,9 @@ pub struct Note {
     /// That subtask's title at the time, and its parent's.
     pub title: String,
     pub parent_title: Option<String>,
+    /// Set if other tasks had both titles too.
+    #[serde(default)]
+    pub namesake: Option<Namesake>,
     pub timestamp: Timestamp,
     pub text: String,
     pub origin: Option<NoteOrigin>,
@@ -128,6 +131,16 @@ pub struct Note {
     /// Its loss was accepted.
     #[serde(default)]
     pub dismissed: bool,
+}
+
+/// Which of several tasks with one title, under one parent's title, is meant.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+pub struct Namesake {
+    /// Its place among them, from 0.
+    pub position: u32,
+    pub count: u32,
+    /// Without the dates that notes add to it.
+    pub description: String,
 }
 
 /// The task that the person chose for a note.

@@ -84,7 +84,8 @@ pub(super) fn rebuild(
     }
 
     let is_shared = tasks::is_named(list_id) && !sessions.iter().any(|session| *session == list_id);
-    let title = is_shared.then(|| folder.team.description.as_deref().unwrap_or(list_id));
+    let title = is_shared
+        .then(|| folder.team.description.as_deref().or(list_id.split('~').next()).unwrap_or(list_id));
     let first_subject = replayed.tasks.first().map(|task| &task.subject);
     let written = Timestamp::from_millis(folder.modified_millis);
     let updated_at = replayed.tasks.iter().map(|task| task.updated_at).max().flatten().or(written);

@@ -40,7 +40,13 @@ impl Home {
     }
 
     fn target(&self) -> NoteTarget {
-        NoteTarget { project: self.project(), tag: "master".into(), id: "5.2".into(), title: None }
+        NoteTarget {
+            project: self.project(),
+            tag: "master".into(),
+            id: "5.2".into(),
+            title: None,
+            namesake: None,
+        }
     }
 }
 
@@ -208,6 +214,7 @@ fn an_answer_that_is_cut_off_comes_with_a_warning() {
     let (home, mock) = (Home::with_plan(), Mock::start(move |_, _| (200, reply.clone())));
     home.configure(json!({ "main": mock.role("lmstudio", "m") }));
     assert_eq!(home.draft(home.env(), false).unwrap().warnings, ["The answer was cut off at 8192 tokens."]);
+    assert_eq!(home.thread(&home.app(), "5.2")[1], "Half of a sen… (cut off)");
 }
 
 #[test]

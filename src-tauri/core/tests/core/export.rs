@@ -173,7 +173,11 @@ fn the_persons_answers_to_questions_and_plans_are_exported() {
     let command = Call::new("Bash", json!({ "command": "paint" }), json!(null));
     let mut transcript = home.transcript(SESSION);
     transcript.user("Go").call(&question);
-    transcript.ask(&refused).answer(&refused, "The user said: sand it first", true);
+    transcript.ask(&refused).answer(
+        &refused,
+        "The user doesn't want to proceed. To tell you how, the user said:\nSand it first",
+        true,
+    );
     transcript.ask(&approved).answer(&approved, "User has approved your plan.", false);
     transcript.ask(&command).user(json!([
         { "type": "tool_result", "tool_use_id": command.id, "content": "Refused", "is_error": true },
@@ -181,7 +185,7 @@ fn the_persons_answers_to_questions_and_plans_are_exported() {
     ]));
     let markdown = markdown_of(&home);
     for answer in
-        ["→ Teal", "> The user said: sand it first", "> User has approved your plan.", "> Use a brush"]
+        ["→ Teal", "**Answer:**\n\n> Sand it first", "> User has approved your plan.", "> Use a brush"]
     {
         assert!(markdown.contains(answer), "{answer} is not in {markdown}");
     }

@@ -59,7 +59,7 @@ fn a_folder_leaves_no_trace_by_either_way() {
         let (home, claude) = (Home::new(), Home::new());
         let (app, folder) = (with_secret(&home, &claude), text(&claude.at(".claude/projects")));
         match by_path {
-            true => drop(app.forget_folder(&folder, false).unwrap().unwrap()),
+            true => drop(app.forget_folder(&text(&claude.at(".claude")), false).unwrap().unwrap()),
             false => drop(app.remove_folder(folder).unwrap()),
         }
         assert_eq!(

@@ -41,6 +41,7 @@ fn a_refusal_or_an_error_in_any_format_goes_on_to_the_fallback() {
         ("openrouter", json!({ "error": error }), "Out of credit"),
         ("openrouter", with(ended("stop"), "/choices/0", "error", error.clone()), "Out of credit"),
         ("lmstudio", with(ended("stop"), "/choices/0/message", "refusal", "I cannot".into()), "I cannot"),
+        ("lmstudio", json!({ "choices": [] }), "no answer"),
         ("ollama", json!({ "error": "Out of memory" }), "Out of memory"),
         (
             "anthropic",
@@ -94,7 +95,13 @@ fn a_models_name_is_sent_as_it_is_written_and_a_404_names_its_field() {
 fn a_role_with_no_model_gets_a_current_one() {
     let home = Home::with_plan();
     let app = Yardlight::new(home.env_with(&KEYS[..1]), Options::default()).unwrap();
-    let target = NoteTarget { project: home.project(), tag: "master".into(), id: "5.2".into(), title: None };
+    let target = NoteTarget {
+        project: home.project(),
+        tag: "master".into(),
+        id: "5.2".into(),
+        title: None,
+        namesake: None,
+    };
     let models = app.draft_plan(target, "Note".into(), false).unwrap().models;
     assert_eq!(
         models.iter().map(|it| &*it.model_id).collect::<Vec<_>>(),

@@ -348,3 +348,22 @@ proptest! {
         prop_assert!(matches!(&old.as_bytes()[head..old.len() - tail], b"" | b"null"));
     }
 }
+
+#[test]
+fn a_note_on_one_of_two_tasks_with_one_title_never_goes_to_the_other() {
+    let plan = |rows: &[(&str, &str)]| {
+        let row =
+            |((title, about), id): (&(&str, &str), u32)| task(id, title, json!({ "description": about }));
+        json!({ "tasks": [task(5, "Ship", json!({ "subtasks": rows.iter().zip(1..).map(row).collect::<Value>() }))] }).to_string()
+    };
+    let (home, mac, windows) = (Home::new(), ("Test", "mac"), ("Test", "windows"));
+    let app = home.app();
+    home.write_plan(&plan(&[("Build", ""), mac, windows]));
+    let id = home.append(&app, "5.2", "Precious").unwrap().note_id.unwrap();
+    let restored_in = |rows: &[(&str, &str)]| {
+        home.write_plan(&plan(rows));
+        app.restore_note(id.clone(), None).ok().map(|done| done.note.subtask_id)
+    };
+    assert_eq!([restored_in(&[windows]), restored_in(&[windows, ("Test", "linux")])], [None, None]);
+    assert_eq!(restored_in(&[mac, windows]).unwrap(), "5.1");
+}

@@ -263,6 +263,7 @@ fn a_sessions_subtask_is_logged_to_the_likeliest_task_and_links_back() {
         tag: first.tag,
         id: "7".into(),
         title: Some("Dark mode".into()),
+        namesake: None,
     };
     app.keep_unsent_text("form".into(), first.text.clone()).unwrap();
     app.append_note(target, first.text, None, Some(first.origin.clone()), Some("form".into())).unwrap();

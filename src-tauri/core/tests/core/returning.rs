@@ -161,3 +161,21 @@ fn a_task_that_was_dropped_is_in_no_total() {
     let on_now = now.sessions[0].progress.as_ref().unwrap().total;
     assert_eq!([session.lists[0].task_count, session.outline.checklist.items.len() as u32, on_now], [2; 3]);
 }
+
+#[test]
+fn a_deleted_task_folder_that_returns_with_less_keeps_its_prompts() {
+    for (begins_later, wanted) in [(false, &["Apples", "Pears"][..]), (true, &["Apples", "Pears", "Plums"])] {
+        let home = Home::new();
+        let (app, folder) = (home.app(), home.task_folder("task"));
+        ClineTask::started("Apples").complete().follow_up("Pears").save(&folder);
+        app.sync().unwrap();
+        fs::remove_dir_all(&folder).unwrap();
+        app.sync().unwrap();
+        let mut stub = ClineTask::started(if begins_later { "Plums" } else { "Apples" });
+        stub.log.iter_mut().filter(|_| begins_later).for_each(|record| record["ts"] = (START + DAY).into());
+        for _ in 0..2 {
+            stub.reply("Working").save(&folder);
+            assert_eq!(prompts(&app, "task"), wanted);
+        }
+    }
+}

@@ -241,3 +241,10 @@ async fn a_follower_carries_on_where_it_stopped_or_is_told_that_it_cannot() {
     assert!(notice.event_type == UpdateType::Synced && notice.task.is_none());
     assert_eq!(lost.next().await.unwrap().unwrap().task.unwrap().owner.unwrap(), "worker-699");
 }
+
+#[test]
+fn very_large_metadata_is_left_out_and_the_task_says_so() {
+    let home = Home::new();
+    home.write_task("list", "1", json!({ "metadata": { "rows": vec![0; 40_000] } }), START);
+    assert!(json!(tasks(&home.app(), "list")[0].metadata)["leftOut"].as_str().unwrap().contains("64 KB"));
+}

@@ -3,13 +3,14 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::{
     model::{Claim, Fields, TaskStatus, Todo},
     sources::json::Members,
 };
 
+const MAX_METADATA_BYTES: usize = 64 << 10;
 pub const TASK_TOOLS: [&str; 5] = ["TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "TodoWrite"];
 
 /// `response` is the structured result, which may be missing, and `text` what the model was told.
@@ -63,8 +64,20 @@ pub fn fields(object: &Value, edges: &str) -> Fields {
         active_form: given("activeForm").or(given("active_form")),
         owner: given("owner"),
         status: object.string("status"),
-        metadata: object["metadata"].as_object().cloned().unwrap_or_default(),
+        metadata: metadata(&object["metadata"]),
         blocked_by: ids(&object[edges]),
+    }
+}
+
+/// Each step of a task's history has a copy of it, so a very large one is replaced by a word on that.
+fn metadata(value: &Value) -> Map<String, Value> {
+    match value.as_object() {
+        Some(_) if value.to_string().len() > MAX_METADATA_BYTES => {
+            let notice =
+                format!("Its metadata is larger than {} KB, and is left out.", MAX_METADATA_BYTES >> 10);
+            Map::from_iter([("leftOut".into(), notice.into())])
+        }
+        members => members.cloned().unwrap_or_default(),
     }
 }
 

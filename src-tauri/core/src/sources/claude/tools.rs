@@ -87,7 +87,15 @@ fn questions(list: &Value) -> String {
 /// The person's reply to a question or a plan. `response` is the structured result, and `text` what the model was told.
 pub fn answer(response: &Value, text: &str) -> String {
     let Some(answers) = response["answers"].as_object().filter(|answers| !answers.is_empty()) else {
-        return text.into();
+        // The rest of such a text is Claude Code's own words to its model.
+        return match text.split_once("the user said:") {
+            Some((_, feedback)) => feedback.trim().into(),
+            None if text.starts_with("The user doesn't want to proceed") => "Turned down.".into(),
+            None if text.starts_with("User has approved") && !text.contains("edited by user") => {
+                text.split_inclusive('.').next().unwrap_or(text).into()
+            }
+            None => text.into(),
+        };
     };
     let line = |(question, answer): (&String, &Value)| {
         let notes = response["annotations"][question].text("notes").map(|notes| format!("\n{notes}"));

@@ -10,18 +10,23 @@ pub const MAX_FILE_BYTES: u64 = 256 << 20;
 /// The most that serde_json follows, less the level that is being read.
 const MAX_DEPTH: usize = 127;
 const MAX_VALUES: usize = 2_000_000;
+/// A request is a note or a task or two, and many may come at once.
+const MAX_REQUEST_VALUES: usize = 100_000;
 
 /// For the body of a request to a server.
 pub fn check_request(json: &[u8]) -> crate::Result<()> {
-    check(json).map_err(|excess| {
+    check_within(json, MAX_REQUEST_VALUES).map_err(|excess| {
         Error::new(ErrorCode::TooLarge, format!("The request {excess}. Send less at a time."))
     })
 }
 
 /// The error completes "The file …" or "Line 7 …".
 pub fn check(json: impl AsRef<[u8]>) -> Result<(), String> {
-    let bytes = json.as_ref();
-    if bytes.len() <= MAX_VALUES && memchr2_iter(b'[', b'{', bytes).nth(MAX_DEPTH).is_none() {
+    check_within(json.as_ref(), MAX_VALUES)
+}
+
+fn check_within(bytes: &[u8], max_values: usize) -> Result<(), String> {
+    if bytes.len() <= max_values && memchr2_iter(b'[', b'{', bytes).nth(MAX_DEPTH).is_none() {
         return Ok(());
     }
     let (mut at, mut depth, mut values) = (0, 0_usize, 0);
@@ -36,8 +41,11 @@ pub fn check(json: impl AsRef<[u8]>) -> Result<(), String> {
         if depth > MAX_DEPTH {
             return Err(format!("is nested more than {MAX_DEPTH} levels deep"));
         }
-        if values > MAX_VALUES {
-            return Err(format!("holds more than {} million values", MAX_VALUES / 1_000_000));
+        if values > max_values {
+            return Err(match max_values / 1_000_000 {
+                0 => format!("holds more than {},000 values", max_values / 1000),
+                millions => format!("holds more than {millions} million values"),
+            });
         }
         at += 1;
     }

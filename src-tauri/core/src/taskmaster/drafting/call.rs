@@ -61,6 +61,9 @@ impl Failure {
                 retry_after: None,
             });
         }
+        if reply.get("choices").is_some() && choice.is_null() {
+            return Some("its reply holds no answer".to_owned().into());
+        }
         let parts = reply.list("output").iter().flat_map(|item| item.list("content"));
         let refusal = parts.chain([&choice["message"]]).find_map(|part| part.text("refusal"));
         let refusal = refusal.or(reply["promptFeedback"].text("blockReason"));
@@ -116,7 +119,9 @@ pub async fn call(model: &Model, prompt: &Prompt, env: &Env) -> Result<Drafted, 
         total_cost: answer.cost.map(Usd),
     };
     let warning = answer.is_cut.then(|| format!("The answer was cut off at {} tokens.", model.max_tokens));
-    Ok(Drafted { text: answer.text, telemetry, warnings: warning.into_iter().collect() })
+    let is_marked = answer.is_cut && !answer.text.trim().is_empty();
+    let text = if is_marked { format!("{}… (cut off)", answer.text.trim_end()) } else { answer.text };
+    Ok(Drafted { text, telemetry, warnings: warning.into_iter().collect() })
 }
 
 /// Made once, since loading the system's certificates takes longer than all the rest of an append.

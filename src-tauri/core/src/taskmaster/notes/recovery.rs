@@ -4,6 +4,7 @@ use std::{collections::HashMap, path::Path};
 
 use indexmap::IndexSet;
 
+use super::identity::{namesake, namesakes};
 use super::target::{failure, read_exact};
 use crate::{
     Error, ErrorCode, Result,
@@ -17,23 +18,14 @@ use crate::{
 /// How many tasks are offered for a note whose own is not certain.
 const CHOICES: usize = 5;
 
-pub fn parent_title(rows: &[Row], row: &Row) -> Option<String> {
-    let (parent, _) = row.id.rsplit_once('.')?;
-    rows.iter().flat_map(Row::with_descendants).find(|other| other.id == parent).map(Row::title)
-}
-
 /// The row that a note was written on. Ids are given out again, and a title that is merely alike
 /// may be another task's, so only its own title under its own parent's is certain.
 pub fn own_row<'r, 'a>(note: &Note, rows: &'r [Row<'a>]) -> Result<&'r Row<'a>> {
-    let all: Vec<_> = rows.iter().flat_map(Row::with_descendants).collect();
-    let mut namesakes = all.clone();
-    namesakes.retain(|row| row.title() == note.title && parent_title(rows, row) == note.parent_title);
-    if namesakes.len() > 1 {
-        namesakes.retain(|row| row.id == note.subtask_id);
-    }
-    if let [row] = namesakes[..] {
+    let same_titles = namesakes(rows, &note.title, &note.parent_title);
+    if let Some(row) = same_titles.into_iter().find(|row| namesake(rows, row) == note.namesake) {
         return Ok(row);
     }
+    let all: Vec<_> = rows.iter().flat_map(Row::with_descendants).collect();
     let Note { id, subtask_id, title, file, .. } = note;
     let with_its_id = all.iter().position(|row| row.id == *subtask_id);
     let alike = ranked(title, all.iter().map(|row| row.title())).into_iter().map(|(at, _)| at);
@@ -45,7 +37,8 @@ pub fn own_row<'r, 'a>(note: &Note, rows: &'r [Row<'a>]) -> Result<&'r Row<'a>> 
         .map(|at| format!("\n  {} {}", all[*at].id, one_line(&all[*at].title(), 80)))
         .collect();
     let advice = format!("Choose its place with `yardlight notes restore {id} --to ID`, such as:{choices}");
-    let message = format!("The note was on {subtask_id} {title:?}, which is no longer in {file}. {advice}");
+    let message =
+        format!("The note was on {subtask_id} {title:?}, which is no longer certain in {file}. {advice}");
     Err(Error::new(ErrorCode::SubtaskNotFound, message))
 }
 

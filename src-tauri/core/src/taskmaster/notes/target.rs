@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::identity::namesake;
 use crate::{
     Env, Error, ErrorCode, Result,
+    model::Namesake,
     sources::json::{self, Exact},
     taskmaster::read::{Document, Project, Row, Tag},
 };
@@ -17,6 +19,8 @@ pub struct Target {
     pub id: String,
     /// The title that the id stood for when it was chosen. Ids are given out again when a plan is renumbered.
     pub title: Option<String>,
+    /// With it, if other tasks had that title too.
+    pub namesake: Option<Namesake>,
 }
 
 /// `cause` completes "The file …".
@@ -34,7 +38,7 @@ pub fn read_exact(file: &Path) -> Result<Exact> {
 impl Target {
     pub fn new(project: Project, file: Option<&str>, tag: Option<&str>, id: &str) -> Result<Self> {
         let tag = tag.filter(|tag| !tag.trim().is_empty()).map(String::from);
-        Ok(Self { file: project.tasks_file(file)?, project, tag, id: id.into(), title: None })
+        Ok(Self { file: project.tasks_file(file)?, project, tag, id: id.into(), title: None, namesake: None })
     }
 
     /// Hands over the file as it is now, if it has the row.
@@ -68,11 +72,15 @@ impl Target {
         let missing =
             match (&with_id(id)[..], id.rsplit_once('.').map(|(parent, _)| (parent, with_id(parent)))) {
                 ([row], _) => {
-                    let Some(old) = self.title.as_ref().filter(|title| **title != row.title()) else {
+                    let is_other_namesake =
+                        || self.namesake.is_some() && self.namesake != namesake(rows, row);
+                    let Some(old) =
+                        self.title.as_ref().filter(|title| **title != row.title() || is_other_namesake())
+                    else {
                         return Ok(row);
                     };
                     let message = format!(
-                        "{id} was {old:?}, but is now {:?} in {place}. Nothing was written.",
+                        "{id} was {old:?}, but is now another task, {:?}, in {place}. Nothing was written.",
                         row.title()
                     );
                     return Err(Error::new(ErrorCode::Conflict, message));

@@ -10,8 +10,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     description_suffix,
+    identity::{namesake, parent_title},
     lock::Lock,
-    recovery::{Presence, own_row, parent_title},
+    recovery::{Presence, own_row},
     splice::{Splice, spliced},
     target::{Target, failure, read_exact},
 };
@@ -73,6 +74,7 @@ impl Writer<'_> {
                 subtask_id: target.id.clone(),
                 title: row.title(),
                 parent_title: parent_title(&rows, row),
+                namesake: namesake(&rows, row),
                 timestamp,
                 text: thread::body(new.text),
                 origin: new.origin.clone(),
@@ -125,6 +127,7 @@ impl Writer<'_> {
             tag: to.and_then(|to| to.tag.clone()).or(Some(note.tag.clone())),
             id: to.map(|to| to.id.clone()).unwrap_or_default(),
             title: to.and_then(|to| to.title.clone()),
+            namesake: None,
         };
         let mut restored = None;
         self.edit(&file, |document| {
@@ -140,6 +143,7 @@ impl Writer<'_> {
                 subtask_id: row.id.clone(),
                 title: row.title(),
                 parent_title: parent_title(&rows, row),
+                namesake: namesake(&rows, row),
                 dismissed: false,
                 ..note.clone()
             });
