@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use tauri::{State, Wry};
+use tauri::Wry;
 use tauri_specta::{Builder, ErrorHandlingMode, collect_commands, collect_events};
-use yardlight_core::{Error, Yardlight};
+use yardlight_core::{Error, model::wording_tables};
 
-use crate::{Changed, native, window};
-
-pub type Core<'a> = State<'a, Arc<Yardlight>>;
+use crate::{
+    Changed,
+    native::{self, Core},
+    window,
+};
 
 macro_rules! commands {
     ($($name:ident($($argument:ident: $kind:ty),*) -> $answer:ty;)*) => {
@@ -22,7 +24,9 @@ macro_rules! commands {
 
         /// The commands and events of the window, from which the UI's bindings are generated.
         pub fn interface() -> Builder<Wry> {
-            Builder::new()
+            let tables = wording_tables().into_iter();
+            tables
+                .fold(Builder::new(), |builder, (name, table)| builder.constant(name, table))
                 .commands(collect_commands![
                     $($name,)*
                     window::take_requests,

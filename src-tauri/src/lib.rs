@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<(), Box<dyn Error>> {
             let app = app.handle();
             tauri::async_runtime::spawn(tell_window(app.clone(), core.changes()));
             launch::start(app, args);
-            tauri::async_runtime::spawn(keep_lookout(app.clone(), TrayUpdates::new(core)));
+            tauri::async_runtime::spawn(update_tray(app.clone(), TrayUpdates::new(core)));
             Ok(())
         })
         .build(tauri::generate_context!())?;
@@ -79,7 +79,7 @@ async fn tell_window(app: AppHandle, mut changes: Changes) {
 }
 
 /// It runs here and not in the webview, which may be closed or throttled.
-async fn keep_lookout(app: AppHandle, mut tray_updates: TrayUpdates) {
+async fn update_tray(app: AppHandle, mut tray_updates: TrayUpdates) {
     report("listen to notifications", notifications::open_on_click(&app));
     let mut tray = report("add the tray icon", tray::Tray::new(&app));
     loop {

@@ -13,7 +13,9 @@ use yardlight_core::{
     api::{ExportOptions, is_editor_url},
 };
 
-use crate::{commands::Core, tray};
+use crate::tray;
+
+pub type Core<'a> = tauri::State<'a, std::sync::Arc<yardlight_core::Yardlight>>;
 
 #[derive(Serialize, Type)]
 #[serde(rename_all = "camelCase")]

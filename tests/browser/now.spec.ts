@@ -105,7 +105,7 @@ test("the palette finds a subtask, a task and a note as they are typed, and runs
   await search("invoice");
   await expect(hits).toContainText(["removed"]);
   await page.keyboard.press("Enter");
-  await expect(page.locator("[data-index='1'] [data-row]")).toBeFocused();
+  await expect(page.getByRole("toolbar", { name: "Current subtask" })).toContainText("#1");
 
   await search("> dark\n");
   await expect(page.locator("html")).toHaveAttribute("data-theme", "dark");

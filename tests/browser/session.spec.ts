@@ -20,16 +20,17 @@ test.describe("the demo's first session", () => {
 
   test("has its chips, a strip to scale with gaps folded, and cards", async ({ page }) => {
     await expect(page.locator("header .chip")).toHaveText([
-      "20m active",
+      "19m active",
       "50 messages",
       "5 subtasks",
       "25 tool calls",
       "10 thoughts",
       "8 files",
       "$0.77",
+      /^\d\d kB$/,
     ]);
     const strip = page.getByRole("group", { name: "Timeline" });
-    await expect(strip).toContainText(/#0 · 7m.*#1 · 2m\s*⋯ 35m\s*#2 · 5m/s);
+    await expect(strip).toContainText(/#0 · 6m.*#1 · 2m\s*⋯ 34m\s*#2 · 5m/s);
     const [first, second] = await strip
       .getByRole("button")
       .evaluateAll((bars) => bars.map((bar) => bar.clientWidth));

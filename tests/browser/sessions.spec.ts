@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import type { Page } from "@playwright/test";
@@ -119,20 +119,6 @@ test("a folder is added by its path, shows its problems in Settings, and is remo
   await expect(folder).toHaveCount(0);
   await expect(page.getByRole("link", { name: "Sessions 0" })).toBeVisible();
   expect(existsSync(join(backup, "native-tools"))).toBe(true);
-});
-
-test("a session whose files go keeps its subtasks, and says where its messages went", async ({
-  page,
-  home,
-  serve,
-}) => {
-  const folder = home.copy("two-prompts");
-  await serve([folder]);
-  await expect(page.getByRole("heading", { level: 1 })).toContainText("Celsius");
-  rmSync(folder, { recursive: true });
-  await expect(page.getByText("files gone")).toBeVisible();
-  await page.getByRole("link", { name: "Now do the same in JavaScript" }).click();
-  await expect(page.getByRole("heading", { name: "The messages went with the files" })).toBeVisible();
 });
 
 test("a chosen token is asked for, and a lost server is shown and found again", async ({

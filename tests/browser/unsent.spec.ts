@@ -71,7 +71,9 @@ test("text whose task or tag is gone waits for the person to choose another", as
 
   project.text = project.text.replace("master", "renamed");
   await page.reload();
-  await expect(page.getByRole("region", { name: "Unsent text" })).toContainText(`${MAC} Sign it first`);
+  await expect(page.getByRole("region", { name: "Unsent text" })).toContainText(
+    `Sign it first For 5.1 ${MAC}`,
+  );
   await page.getByRole("button", { name: "Choose a task" }).click();
   await pick(page, "5 Checkout");
   await expect(form(page)).toHaveValue("Sign it first");
@@ -85,6 +87,7 @@ test("text that is typed while the server is down outlives a reload", async ({ p
   await server.stop();
   await form(page).fill("Before, and after");
   await page.reload().catch(() => undefined);
+  await expect.poll(() => page.url()).toContain("chrome-error:");
   await page.goto((await serve(["--port", new URL(server.url).port, project.path])).url);
   await expect(form(page)).toHaveValue("Before, and after");
 });

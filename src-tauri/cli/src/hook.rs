@@ -1,4 +1,4 @@
-//! `yardlight hook`, which Claude Code runs in the middle of an agent's turn.
+//! `yardlight hook`, which an agent runs in the middle of its turn.
 //!
 //! Anything it printed could reach the model, and exit code 2 would block the agent. So it runs
 //! before clap, which does both for a flag that it does not know, and no failure gets out.

@@ -11,7 +11,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use yardlight_core::{
     Error, ErrorCode, Result,
-    model::{Problem, Timestamp},
+    model::{Agent, Problem, Timestamp},
+    sources::Sources,
     text::{counted, with_controls_escaped, without_controls},
 };
 
@@ -99,6 +100,10 @@ pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item =
 
 pub fn or_dash(value: Option<impl ToString>) -> String {
     value.map_or("-".into(), |value| value.to_string())
+}
+
+pub fn agent_label(agent: &Agent) -> &str {
+    Sources::ALL.label(agent)
 }
 
 pub fn local_time(time: Option<Timestamp>) -> String {

@@ -2,18 +2,21 @@
 //!
 //! Data flows one way: `sources` → `index` → `store` → [`api`], in the types of [`model`].
 
+mod account;
 pub mod api;
 mod demo;
 mod env;
 mod error;
 mod files;
+mod hash;
 mod hooks;
 mod index;
+mod mask;
 pub mod model;
 mod process;
 mod search;
 mod similarity;
-mod sources;
+pub mod sources;
 mod status;
 mod store;
 mod taskmaster;
@@ -21,8 +24,9 @@ mod tasks;
 pub mod text;
 mod work;
 
+pub use account::{Account, Platform};
 pub use api::Yardlight;
-pub use env::{Env, Platform, Timeouts};
+pub use env::{Env, Timeouts};
 pub use error::{Error, ErrorCode, Result};
 pub use hooks::spool::spool_hook_event;
 pub use sources::json::limits::check_request;

@@ -46,15 +46,6 @@ pub fn counted(count: impl Into<u64>, noun: &str) -> String {
     }
 }
 
-/// A length of time, to the minute.
-pub fn span(millis: i64) -> String {
-    match millis / 60_000 {
-        ..1 => "<1m".into(),
-        minutes @ 1..60 => format!("{minutes}m"),
-        minutes => format!("{}h {}m", minutes / 60, minutes % 60),
-    }
-}
-
 /// The last part of a path from any system: a task may have been written on another one.
 pub fn last_segment(path: &str) -> &str {
     path.rsplit(['/', '\\']).find(|part| !part.is_empty()).unwrap_or(path)
@@ -82,7 +73,7 @@ pub(crate) fn project_path(path: String) -> String {
     }
 }
 
-/// A UUID, as Claude Code names a session and its own list.
+/// Agents name sessions so, and the lists that belong to them.
 pub(crate) fn is_uuid(name: &str) -> bool {
     let fits = |(at, byte): (usize, u8)| match at {
         8 | 13 | 18 | 23 => byte == b'-',

@@ -181,9 +181,9 @@ impl Case<'_> {
             (SettingsEdit::UninstallHooks, HookState::Absent),
         ] {
             let bytes = fs::read(&file).unwrap();
-            let shown = self.app.edit_claude_settings(None, edit, None);
-            match shown.and_then(|shown| self.app.edit_claude_settings(None, edit, Some(shown.token))) {
-                Ok(_) => assert_eq!(self.app.claude_setups().unwrap()[0].hooks, state),
+            let shown = self.app.edit_agent_settings(None, edit, None);
+            match shown.and_then(|shown| self.app.edit_agent_settings(None, edit, Some(shown.token))) {
+                Ok(_) => assert_eq!(self.app.agent_setups().unwrap()[0].hooks, state),
                 Err(_) => assert!(fs::read(&file).unwrap() == bytes),
             }
             assert!(before.is_none() || others() == before);

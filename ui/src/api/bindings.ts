@@ -21,7 +21,7 @@ export const commands = {
 	projectOverview: (project: string) => __TAURI_INVOKE<ProjectOverview>("project_overview", { project }),
 	search: (query: SearchQuery) => __TAURI_INVOKE<Hits>("search", { query }),
 	sessions: (query: SessionQuery) => __TAURI_INVOKE<SessionPage>("sessions", { query }),
-	session: (id: string) => __TAURI_INVOKE<SessionDetail>("session", { id }),
+	sessionSince: (id: string, revision: string | null) => __TAURI_INVOKE<SessionDetail>("session_since", { id, revision }),
 	messages: (id: string, query: MessageQuery) => __TAURI_INVOKE<MessagePage>("messages", { id, query }),
 	exportSession: (id: string, options: ExportOptions) => __TAURI_INVOKE<Export>("export_session", { id, options }),
 	taskLists: (agent: string | null, paging: Paging) => __TAURI_INVOKE<ListPage>("task_lists", { agent, paging }),
@@ -29,8 +29,10 @@ export const commands = {
 	board: (id: string) => __TAURI_INVOKE<Board>("board", { id }),
 	taskHistory: (listId: string) => __TAURI_INVOKE<TaskEvent[]>("task_history", { listId }),
 	forget: (id: string) => __TAURI_INVOKE<Forgotten>("forget", { id }),
-	claudeSetups: () => __TAURI_INVOKE<ClaudeSetup[]>("claude_setups"),
-	editClaudeSettings: (root: string | null, edit: SettingsEdit, token: string | null) => __TAURI_INVOKE<SettingsChange>("edit_claude_settings", { root, edit, token }),
+	storage: () => __TAURI_INVOKE<Storage>("storage"),
+	setKeeping: (keeping: Keeping) => __TAURI_INVOKE<null>("set_keeping", { keeping }),
+	agentSetups: () => __TAURI_INVOKE<AgentSetup[]>("agent_setups"),
+	editAgentSettings: (root: string | null, edit: SettingsEdit, token: string | null) => __TAURI_INVOKE<SettingsChange>("edit_agent_settings", { root, edit, token }),
 	plans: () => __TAURI_INVOKE<PlanSummary[]>("plans"),
 	plan: (project: string, tag: string | null) => __TAURI_INVOKE<Plan>("plan", { project, tag }),
 	planBoard: (project: string, tag: string | null, parent: string | null) => __TAURI_INVOKE<PlanBoard>("plan_board", { project, tag, parent }),
@@ -65,15 +67,55 @@ export const events = {
 	summoned: makeEvent<Summoned, Summoned>("summoned"),
 };
 
+/* Constants */
+export const DURATION_STEPS = [[172800,[[86400,"d"]]],[36000,[[3600,"h"]]],[3600,[[3600,"h"],[60,"m"]]],[60,[[60,"m"]]],[0,[[1,"s"]]]] as const;
+
+export const KIND_NAMES = {"initial":"Initial task","followUp":"Follow-up","resume":"Resume","answer":"Answer","planReply":"Plan reply","steer":"Steer"} as const;
+
+export const OUTCOME_NAMES = {"completed":"Done","asked":"Asked","planned":"Planned","failed":"Failed","interrupted":"Interrupted","open":"Not finished"} as const;
+
+export const STATE_NAMES = {"needsYou":"Needs you","stalled":"Stalled","working":"Working","failed":"Failed","finished":"Finished","idle":"Idle"} as const;
+
 /* Types */
-/**  The program that ran a session. */
-export type Agent = "cline" | "roo" | "kilo" | "claude";
+/**
+ *  The program that ran a session, by its id. Any id is valid, so that a session of an agent that
+ *  this version does not read can still be shown.
+ */
+export type Agent = string;
+
+/**  What the rest of Yardlight needs to know of an agent. */
+export type AgentInfo = {
+	id: Agent,
+	label: string,
+	/**  Its own word for a session. */
+	sessionNoun: string,
+	/**  Its own name for a session's checklist. */
+	checklistName: string,
+	/**  It reports VS Code in that editor's forks too, so the person chooses which is meant. */
+	guessesEditor: boolean,
+};
 
 export type AgentKind = "registered" | "member" | "session";
 
 export type AgentPage = {
 	agents: AgentSummary[],
 	totalCount: number,
+};
+
+/**  How one home of an agent is set up. */
+export type AgentSetup = {
+	agent: Agent,
+	root: string,
+	file: string,
+	installed: boolean,
+	hooks: HookState,
+	/**  `disableAllHooks` is set, so no hook runs. */
+	hooksDisabled: boolean,
+	/**  The variable that turns its task tools on, and whether the file sets it. */
+	taskToolsVariable: string,
+	taskToolsEnabled: boolean,
+	/**  Why the file cannot be read or changed. */
+	problem: string | null,
 };
 
 /**  Who works a list: a registered name, else a team member, else the session. */
@@ -135,7 +177,7 @@ export type Change = {
 
 export type Changed = Change;
 
-/**  Cline's focus chain, a todo list, or the tasks that a session's own calls show. */
+/**  A focus chain, a todo list, or the tasks that a session's own calls show. */
 export type Checklist = {
 	items: ChecklistItem[],
 	history: ChecklistStep[],
@@ -155,20 +197,6 @@ export type ChecklistStep = {
 	total: number,
 	added: string[],
 	completed: string[],
-};
-
-/**  How one Claude Code home is set up. */
-export type ClaudeSetup = {
-	root: string,
-	file: string,
-	installed: boolean,
-	hooks: HookState,
-	/**  `disableAllHooks` is set, so no hook runs. */
-	hooksDisabled: boolean,
-	/**  `CLAUDE_CODE_ENABLE_TODO_TOOLS` is set in the file. */
-	taskToolsEnabled: boolean,
-	/**  Why the file cannot be read or changed. */
-	problem: string | null,
 };
 
 export type Collision = {
@@ -218,7 +246,7 @@ export type Edit = {
 	diff: string,
 };
 
-/**  The editor that Claude Code's sessions are opened in. */
+/**  The editor that stands for VS Code, where an agent cannot tell that from its forks. */
 export type EditorChoice = {
 	chosen: string,
 	all: string[],
@@ -292,7 +320,7 @@ export type FileUse = {
 /**  A folder that Yardlight looks in for sessions. */
 export type Folder = {
 	path: string,
-	/**  Whose folder it is, such as "Cline in VS Code". */
+	/**  Whose folder it is: the agent, and where it runs. */
 	label: string,
 	/**  Added by the person rather than found, so it can be removed. */
 	added: boolean,
@@ -367,6 +395,13 @@ export type HookState = "absent" | "installed" |
 
 export type ItemStatus = "pending" | "in_progress" | "completed";
 
+/**  What the person has chosen to keep. */
+export type Keeping = {
+	/**  A session goes this long after its last work. Null keeps everything. */
+	days: number | null,
+	masksCredentials: boolean,
+};
+
 export type ListPage = {
 	taskLists: TaskList[],
 	totalCount: number,
@@ -376,6 +411,8 @@ export type ListProgress = {
 	listId: string,
 	done: number,
 	total: number,
+	/**  It is a list of the agent's own task files, and not only a checklist in the session. */
+	hasTaskFiles: boolean,
 	/**  The task that is in progress. */
 	doing: string | null,
 };
@@ -415,7 +452,7 @@ export type MessagePage = {
 	messages: Message[],
 	/**  How many match, whatever the limit. */
 	totalCount: number,
-	/**  The position of each subtask's prompt. */
+	/**  The position of each subtask's first message. */
 	subtaskPositions: number[],
 };
 
@@ -468,14 +505,14 @@ export type Note = {
 	title: string,
 	parentTitle: string | null,
 	/**  Set if other tasks had both titles too. */
-	namesake?: Namesake | null,
+	namesake: Namesake | null,
 	timestamp: Timestamp,
 	text: string,
 	origin: NoteOrigin | null,
 	/**  It is no longer in the file, and its loss has not been accepted. */
 	lost: boolean,
 	/**  Its loss was accepted. */
-	dismissed?: boolean,
+	dismissed: boolean,
 };
 
 export type NoteOrigin = {
@@ -682,6 +719,14 @@ export type ProjectOverview = {
 	plan: PlanSummary | null,
 };
 
+export type ProjectSize = {
+	/**  Null for the sessions that name none. */
+	project: string | null,
+	/**  With their subagents. */
+	sessionCount: number,
+	sizeBytes: number,
+};
+
 export type Prompt = {
 	system: string,
 	user: string,
@@ -751,6 +796,8 @@ export type SessionDetail = {
 	childSubtasks: { [key in string]: number },
 	/**  The task lists that it worked on. */
 	lists: TaskList[],
+	/**  That of the store when it was read. It means nothing but to `session_since`. */
+	revision: string,
 } & SessionSummary & Outline;
 
 export type SessionPage = {
@@ -791,6 +838,7 @@ export type SessionState = {
 	project: string | null,
 	branch: string | null,
 	agent: Agent,
+	agentLabel: string,
 	state: State,
 	/**  In plain words. */
 	reason: string,
@@ -826,13 +874,16 @@ export type SessionSummary = {
 	costUsd: Usd | null,
 	/**  Its own cost and that of all its child sessions. */
 	totalCostUsd: Usd | null,
+	/**  Those of history that it copied from another session are that session's. */
 	tokens: Tokens,
 	parentId: string | null,
 	childCount: number,
 	/**  At least one subtask is approximate. */
 	approximate: boolean,
-	/**  Its files are gone. Everything but the messages is kept. */
+	/**  Its files are gone. All that was read of them is kept. */
 	removed: boolean,
+	/**  The room that its messages and prompts take in the store. */
+	sizeBytes: number,
 	problems: Problem[],
 };
 
@@ -873,7 +924,18 @@ export type Status = {
 	lostNoteCount: number,
 	problemCount: number,
 	projects: Project[],
+	/**  Those that have a session. */
 	agents: Agent[],
+	/**  Every agent that is read. */
+	knownAgents: AgentInfo[],
+};
+
+export type Storage = {
+	keeping: Keeping,
+	/**  Of the database's file, which also holds the search index and the tasks. */
+	fileBytes: number,
+	/**  The largest first. */
+	projects: ProjectSize[],
 };
 
 /**  One prompt in a session, and the work that followed. */
@@ -906,6 +968,8 @@ export type SubtaskEntry = {
 	tokens: Tokens,
 	/**  Found in the API history alone, where a prompt cannot always be told from tool output. */
 	approximate: boolean,
+	/**  It was copied from another session, as by a fork. It counts there, and has no tokens or cost here. */
+	copied: boolean,
 };
 
 /**  What the prompt was a reply to. */
@@ -927,7 +991,7 @@ export type SyncReport = {
 	read: number,
 	unchanged: number,
 	removed: number,
-	/**  How much of Claude Code's transcripts was read. */
+	/**  How much was read of the files that are only ever added to. */
 	transcriptBytes: number,
 };
 

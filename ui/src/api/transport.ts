@@ -1,8 +1,6 @@
 /** The two ways to the core: the desktop's IPC, and HTTP from a browser. */
 import { invoke as invokeDesktop, isTauri } from "@tauri-apps/api/core";
 
-import type { ApiError } from "./bindings";
-
 const TOKEN_KEY = "token";
 
 export const isDesktop: boolean = isTauri();
@@ -28,13 +26,9 @@ export function authorization(): Record<string, string> {
   return { Authorization: `Bearer ${(localStorage.getItem(TOKEN_KEY) ?? "").replace(/[^ -~]/g, "?")}` };
 }
 
-/** What the generated commands call. It rejects with an `ApiError` and nothing else. */
-export async function invoke<T>(command: string, args: Record<string, unknown> = {}): Promise<T> {
-  try {
-    return await (isDesktop ? invokeDesktop<T>(command, args) : invokeServer<T>(command, args));
-  } catch (thrown) {
-    throw asApiError(thrown);
-  }
+/** What the generated commands call. `asApiError` makes sense of whatever it rejects with. */
+export function invoke<T>(command: string, args: Record<string, unknown> = {}): Promise<T> {
+  return isDesktop ? invokeDesktop<T>(command, args) : invokeServer<T>(command, args);
 }
 
 async function invokeServer<T>(command: string, args: Record<string, unknown>): Promise<T> {
@@ -46,12 +40,6 @@ async function invokeServer<T>(command: string, args: Record<string, unknown>): 
     throw "The server does not answer. Start `yardlight serve` again, and open the address it prints.";
   });
   const answer: unknown = await response.json();
-  if (!response.ok) throw (answer as { error: ApiError }).error;
+  if (!response.ok) throw (answer as { error: unknown }).error;
   return answer as T;
-}
-
-/** Tauri's own failures arrive as plain strings. */
-export function asApiError(thrown: unknown): ApiError {
-  const isApiError = typeof thrown === "object" && thrown !== null && "code" in thrown && "message" in thrown;
-  return isApiError ? (thrown as ApiError) : { code: "INTERNAL", message: String(thrown) };
 }

@@ -10,7 +10,8 @@
   import Tabs from "../components/Tabs.svelte";
   import VirtualList from "../components/VirtualList.svelte";
   import { clock } from "../lib/clock.svelte";
-  import { AGENT_NAMES, dotted } from "../lib/format";
+  import { dotted } from "../lib/format";
+  import { agentName } from "../lib/overview";
   import { useKeys } from "../lib/keys.svelte";
   import { BOARD_TABS, boardHref, type BoardTab, route } from "../lib/route.svelte";
   import { LIST_ROW_PIXELS } from "../lib/sizes";
@@ -73,7 +74,7 @@
         {dotted(
           list.agentName,
           whereabouts(list),
-          AGENT_NAMES[list.program],
+          agentName(list.program),
           lastSeen(list.lastSeen, clock.now),
           progress(list.stats),
         )}

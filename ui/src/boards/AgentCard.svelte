@@ -1,14 +1,14 @@
 <script lang="ts">
-  import type { AgentSummary, Task } from "../api/bindings";
+  import { STATE_NAMES, type AgentSummary, type Task } from "../api/bindings";
   import StateIcon from "../board/StateIcon.svelte";
   import { label, lastSeen, numbered, ownerColours, stateOf, whereabouts } from "../board/tasks";
   import TaskTime from "../board/TaskTime.svelte";
   import { clock } from "../lib/clock.svelte";
-  import { AGENT_NAMES, counted, dotted, fullTime } from "../lib/format";
-  import { standingOf } from "../lib/overview";
+  import { counted, dotted, fullTime } from "../lib/format";
+  import { agentName, standingOf } from "../lib/overview";
   import { boardHref, sessionHref } from "../lib/route.svelte";
   import StateMark from "../now/StateMark.svelte";
-  import { isLive, STATE_NAMES } from "../now/states";
+  import { isLive } from "../now/states";
   import Badges from "./Badges.svelte";
 
   let { agent }: { agent: AgentSummary } = $props();
@@ -38,7 +38,7 @@
     <span class="grow clip muted">
       {isMember
         ? list.title
-        : dotted(name !== list.title && list.title, whereabouts(list), AGENT_NAMES[list.program])}
+        : dotted(name !== list.title && list.title, whereabouts(list), agentName(list.program))}
     </span>
     <Badges {stats} />
     {#if standing && isLive(standing.state)}

@@ -2,7 +2,8 @@
   import type { TaskList } from "../api/bindings";
   import { whereabouts } from "../board/tasks";
   import RowTime from "../components/RowTime.svelte";
-  import { AGENT_NAMES, counted, dotted } from "../lib/format";
+  import { counted, dotted } from "../lib/format";
+  import { agentName } from "../lib/overview";
   import { boardHref } from "../lib/route.svelte";
   import Badges from "./Badges.svelte";
 
@@ -17,7 +18,7 @@
           {counted(list.problems.length, "problem")}
         </span>{/if}
     </div>
-    <div class="muted clip">{dotted(list.agentName, whereabouts(list), AGENT_NAMES[list.program])}</div>
+    <div class="muted clip">{dotted(list.agentName, whereabouts(list), agentName(list.program))}</div>
   </div>
   <Badges stats={list.stats} />
   {#if list.taskCount > 0}<progress aria-label="Completed" value={list.stats.completed} max={list.taskCount}

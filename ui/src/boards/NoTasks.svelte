@@ -3,13 +3,14 @@
   import { commands, type TaskList } from "../api/bindings";
   import Notice from "../components/Notice.svelte";
   import { Live } from "../lib/live.svelte";
+  import { agentName } from "../lib/overview";
   import { inside } from "../lib/paths";
   import SettingsEditButton from "../settings/SettingsEditButton.svelte";
   import { setDemo } from "../shell/actions.svelte";
 
   let { list }: { list?: TaskList } = $props();
 
-  const setups = new Live(commands.claudeSetups);
+  const setups = new Live(commands.agentSetups);
   const setup = $derived(
     setups.value?.find(({ root }) => inside(root, list?.watchPath ?? "")) ?? setups.value?.[0],
   );
@@ -19,15 +20,17 @@
 <Notice title={list ? "This list has no tasks" : "No tasks yet"}>
   <p>
     {list
-      ? "Claude Code erases a list seconds after its last task is done, and no transcript tells of this one's."
+      ? `${agentName(list.program)} erases a list seconds after its last task is done, and no transcript tells of this one's.`
       : "A board appears by itself when an agent keeps a task list, a todo list or a focus chain."}
   </p>
   {#if setup?.taskToolsEnabled}
-    <p>Claude Code's task tools are turned on. In a new session, ask it to plan its work as tasks.</p>
+    <p>
+      {agentName(setup.agent)}'s task tools are turned on. In a new session, ask it to plan its work as tasks.
+    </p>
   {:else if setup}
     <p>
-      On current models, Claude Code keeps no tasks unless <code>CLAUDE_CODE_ENABLE_TODO_TOOLS</code> is set, and
-      your settings do not set it.
+      On current models, {agentName(setup.agent)} keeps no tasks unless <code>{setup.taskToolsVariable}</code> is
+      set, and your settings do not set it.
     </p>
   {/if}
   <div class="row">

@@ -1,29 +1,4 @@
-import type { Agent, Outcome, SubtaskEntry, SubtaskKind } from "../api/bindings";
-
-export const AGENT_NAMES: Record<Agent, string> = {
-  cline: "Cline",
-  roo: "Roo Code",
-  kilo: "Kilo Code",
-  claude: "Claude Code",
-};
-
-export const KIND_NAMES: Record<SubtaskKind, string> = {
-  initial: "Initial task",
-  followUp: "Follow-up",
-  resume: "Resume",
-  answer: "Answer",
-  planReply: "Plan reply",
-  steer: "Steer",
-};
-
-export const OUTCOME_NAMES: Record<Outcome, string> = {
-  completed: "Done",
-  asked: "Asked",
-  planned: "Planned",
-  failed: "Failed",
-  interrupted: "Interrupted",
-  open: "Not finished",
-};
+import { DURATION_STEPS, type SubtaskEntry } from "../api/bindings";
 
 const DAY_MS = 86_400_000;
 // A system with no locale reports "C" or "c", which `Intl` refuses.
@@ -56,11 +31,25 @@ export function cost(usd: number): string {
 }
 
 export function duration(seconds: number): string {
-  if (seconds < 59.5) return `${Math.round(seconds)}s`;
-  const minutes = Math.round(seconds / 60);
-  if (minutes < 60) return `${minutes}m`;
-  if (minutes < 600 && minutes % 60 > 0) return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
-  return minutes < 48 * 60 ? `${Math.round(minutes / 60)}h` : `${Math.round(minutes / 1440)}d`;
+  let left = Math.max(0, Math.floor(seconds));
+  const parts: string[] = [];
+  for (const [size, sign] of DURATION_STEPS.find(([from]) => left >= from)?.[1] ?? []) {
+    if (left >= size || parts.length === 0) parts.push(`${Math.floor(left / size)}${sign}`);
+    left %= size;
+  }
+  return parts.join(" ");
+}
+
+export function size(bytes: number): string {
+  const units = ["kB", "MB", "GB", "TB"];
+  const power = Math.min(units.length, Math.max(1, Math.floor(Math.log10(bytes * 1.0005) / 3)));
+  const amount = bytes / 1000 ** power;
+  return `${amount < 10 && power > 1 ? amount.toFixed(1) : Math.max(1, Math.round(amount))} ${units[power - 1]}`;
+}
+
+/** As in "a, b or c". */
+export function oneOf(names: string[]): string {
+  return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(names);
 }
 
 /** To the second at first, so that it is seen to tick. */

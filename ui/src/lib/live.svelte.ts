@@ -2,7 +2,7 @@ import { SvelteMap } from "svelte/reactivity";
 
 import type { ApiError, Change } from "../api/bindings";
 import { onChange } from "../api/changes.svelte";
-import { asApiError } from "../api/transport";
+import { asApiError } from "../api/errors";
 
 /** Runs `work` now, or once more after the run under way: a burst of changes costs two fetches. */
 export function coalesced(work: () => Promise<void>): () => void {

@@ -1,5 +1,5 @@
-/** What the app holds for every screen: the projects' names, and the sessions' states. */
-import type { Now, SessionState, Status } from "../api/bindings";
+/** What the app holds for every screen: the projects' and agents' names, and the sessions' states. */
+import type { Agent, AgentInfo, Now, SessionState, Status } from "../api/bindings";
 import type { Live } from "./live.svelte";
 import { lastSegment } from "./paths";
 
@@ -17,4 +17,17 @@ export function projectName(path: string): string {
 /** Known for the last day's sessions. */
 export function standingOf(sessionId: string | null): SessionState | undefined {
   return overview?.now.value?.sessions.find(({ id }) => id === sessionId);
+}
+
+export function knownAgents(): AgentInfo[] {
+  return overview?.status.value?.knownAgents ?? [];
+}
+
+export function agentInfo(agent: Agent): AgentInfo | undefined {
+  return knownAgents().find(({ id }) => id === agent);
+}
+
+/** An agent that this version does not read goes by its id. */
+export function agentName(agent: Agent): string {
+  return agentInfo(agent)?.label ?? agent;
 }

@@ -2,7 +2,7 @@ import { untrack } from "svelte";
 import type { Attachment } from "svelte/attachments";
 
 import type { ApiError } from "../api/bindings";
-import { asApiError } from "../api/transport";
+import { asApiError } from "../api/errors";
 import { coalesced, noteOutcome } from "./live.svelte";
 
 export interface Page<T> {

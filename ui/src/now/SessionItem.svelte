@@ -1,8 +1,8 @@
 <script lang="ts">
   import type { SessionState } from "../api/bindings";
   import { clock, stopwatch } from "../lib/clock.svelte";
-  import { AGENT_NAMES, ago, dotted, elapsed, fullTime } from "../lib/format";
-  import { projectName } from "../lib/overview";
+  import { ago, dotted, elapsed, fullTime } from "../lib/format";
+  import { agentName, projectName } from "../lib/overview";
   import { boardHref, placeHref } from "../lib/route.svelte";
   import Reason from "./Reason.svelte";
   import Row from "./Row.svelte";
@@ -26,7 +26,7 @@
   {#snippet about()}
     {dotted(
       session.project && projectName(session.project),
-      AGENT_NAMES[session.agent],
+      agentName(session.agent),
       standing === "working" && progress?.doing,
     )} · <Reason {session} />
   {/snippet}

@@ -1,12 +1,12 @@
 <!-- @component Heads a session with what it is doing. To be shown it finished is to have seen that. -->
 <script lang="ts">
-  import { commands, type SessionState } from "../api/bindings";
+  import { STATE_NAMES, commands, type SessionState } from "../api/bindings";
   import { stopwatch } from "../lib/clock.svelte";
   import { elapsed } from "../lib/format";
   import { attempt } from "../shell/toasts.svelte";
   import Reason from "./Reason.svelte";
   import StateMark from "./StateMark.svelte";
-  import { isLive, STATE_NAMES } from "./states";
+  import { isLive } from "./states";
   import WayBack from "./WayBack.svelte";
 
   let { session }: { session: SessionState } = $props();

@@ -1,7 +1,6 @@
 <!-- @component A session's state, as a shape and a colour. -->
 <script lang="ts">
-  import type { State } from "../api/bindings";
-  import { STATE_NAMES } from "./states";
+  import { STATE_NAMES, type State } from "../api/bindings";
 
   let { state }: { state: State } = $props();
 

@@ -1,15 +1,6 @@
 import { commands, type Now, type SessionState, type State } from "../api/bindings";
 import { attempt, toasts } from "../shell/toasts.svelte";
 
-export const STATE_NAMES: Record<State, string> = {
-  needsYou: "Needs you",
-  stalled: "Stalled",
-  working: "Working",
-  failed: "Failed",
-  finished: "Finished",
-  idle: "Idle",
-};
-
 export function isLive(state: State): boolean {
   return state === "needsYou" || state === "stalled" || state === "working";
 }

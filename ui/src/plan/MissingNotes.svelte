@@ -1,7 +1,7 @@
 <!-- @component Notes that are no longer in the file, each with the way to put it back. -->
 <script lang="ts">
   import { commands, type Note, type Plan, type TaskChoice } from "../api/bindings";
-  import { asApiError } from "../api/transport";
+  import { asApiError } from "../api/errors";
   import { attempt, toasts } from "../shell/toasts.svelte";
   import { withDescendants } from "./rows";
   import TaskPicker from "./TaskPicker.svelte";

@@ -1,6 +1,6 @@
 /** The drafting and appending of one note. Both go on when the person looks at another task. */
 import { commands, type Drafted, type NoteOrigin, type NoteTarget } from "../api/bindings";
-import { asApiError } from "../api/transport";
+import { asApiError } from "../api/errors";
 import { attempt, toasts } from "../shell/toasts.svelte";
 import { unsent } from "./unsent.svelte";
 

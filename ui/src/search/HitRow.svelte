@@ -5,8 +5,8 @@
 
   import type { Hit, Piece } from "../api/bindings";
   import { clock } from "../lib/clock.svelte";
-  import { AGENT_NAMES, ago, dotted } from "../lib/format";
-  import { projectName } from "../lib/overview";
+  import { ago, dotted } from "../lib/format";
+  import { agentName, projectName } from "../lib/overview";
 
   let { hit }: { hit: Hit } = $props();
 
@@ -27,7 +27,7 @@
     <span class="about muted">
       {dotted(
         hit.project && projectName(hit.project),
-        hit.agent ? AGENT_NAMES[hit.agent] : "Taskmaster",
+        hit.agent ? agentName(hit.agent) : "Taskmaster",
         hit.timestamp && ago(hit.timestamp, clock.now),
       )}
     </span>

@@ -8,9 +8,10 @@
   import { isDesktop } from "../api/transport";
   import Modal from "../components/Modal.svelte";
   import Select from "../components/Select.svelte";
-  import { AGENT_NAMES, counted, midnight } from "../lib/format";
+  import { counted, midnight } from "../lib/format";
+  import { agentName } from "../lib/overview";
   import { Live } from "../lib/live.svelte";
-  import { placeHref, route, sessionHref } from "../lib/route.svelte";
+  import { placeHref, route } from "../lib/route.svelte";
   import { dialogs } from "../shell/actions.svelte";
   import { allCommands, type Command, matching } from "./commands";
   import HitRow from "./HitRow.svelte";
@@ -70,10 +71,7 @@
     if (!option) return;
     modal?.close();
     if ("run" in option) return option.run();
-    const { place, removed } = option;
-    // A session whose files are gone has no messages, but still has its subtasks.
-    const isBare = place.screen === "session" && removed;
-    route.go(isBare ? sessionHref(place.id, "subtasks", { subtask: place.subtask }) : placeHref(place));
+    route.go(placeHref(option.place));
   }
 
   function onkeydown(event: KeyboardEvent): void {
@@ -125,7 +123,7 @@
       value={filters.agent}
       options={[
         ["", "All agents"],
-        ...status.agents.map((agent): [string, string] => [agent, AGENT_NAMES[agent]]),
+        ...status.agents.map((agent): [string, string] => [agent, agentName(agent)]),
       ]}
       onchange={(value) => filter("agent", value)}
     />

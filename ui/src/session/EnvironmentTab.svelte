@@ -1,7 +1,8 @@
 <script lang="ts">
   import type { SessionDetail } from "../api/bindings";
   import Code from "../components/Code.svelte";
-  import { AGENT_NAMES, dotted, fullTime, number } from "../lib/format";
+  import { dotted, fullTime, number } from "../lib/format";
+  import { agentName } from "../lib/overview";
 
   let { session }: { session: SessionDetail } = $props();
 
@@ -9,7 +10,7 @@
 
   const { facts, models, editorContext } = $derived(session.environment);
   const about: Fact[] = $derived([
-    ["Agent", AGENT_NAMES[session.agent]],
+    ["Agent", agentName(session.agent)],
     ...facts.map(({ name, value }): Fact => [name, value]),
     ["Project", session.project],
     ["Started", fullTime(session.startedAt)],

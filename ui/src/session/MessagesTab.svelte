@@ -4,10 +4,10 @@
   import ChevronUp from "@lucide/svelte/icons/chevron-up";
   import { untrack } from "svelte";
 
-  import type { Message, SessionDetail } from "../api/bindings";
+  import { KIND_NAMES, type Message, type SessionDetail } from "../api/bindings";
   import Notice from "../components/Notice.svelte";
   import type VirtualList from "../components/VirtualList.svelte";
-  import { KIND_NAMES, number } from "../lib/format";
+  import { number } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
   import { route, sessionHref } from "../lib/route.svelte";
   import ExportMenu from "./ExportMenu.svelte";
@@ -34,7 +34,9 @@
     const [first, last] = onScreen ?? [target ?? 0, target ?? 0];
     // Near the end, the row asked for cannot scroll to the top. It counts while it is in view.
     const position = target !== undefined && target >= first && target <= last ? target : first;
-    return session.subtasks[pages.subtaskPositions.findLastIndex((start) => start <= position)];
+    const index = pages.subtaskPositions.findLastIndex((start) => start <= position);
+    // The messages can arrive before their subtasks do, and the bar must not go meanwhile.
+    return session.subtasks[Math.min(index, session.subtasks.length - 1)];
   });
 
   // The list's scroll position is not a value that Svelte can follow.

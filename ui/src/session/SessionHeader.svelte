@@ -7,9 +7,9 @@
   import Tabs from "../components/Tabs.svelte";
   import Problems from "../components/Problems.svelte";
   import { clock } from "../lib/clock.svelte";
-  import { AGENT_NAMES, cost, counted, dotted, duration, period } from "../lib/format";
+  import { cost, counted, dotted, duration, period, size } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
-  import { projectName } from "../lib/overview";
+  import { agentInfo, agentName, projectName } from "../lib/overview";
   import { boardHref, route, sessionHref, type Tab, TABS } from "../lib/route.svelte";
   import StateBanner from "../now/StateBanner.svelte";
   import SessionFlags from "../sessions/SessionFlags.svelte";
@@ -27,7 +27,7 @@
     thinking: "Thinking",
     files: "Files",
     environment: "Environment",
-    focus: `${session.agent === "claude" ? "Tasks" : "Focus chain"}${items.length > 0 ? ` ${done}/${items.length}` : ""}`,
+    focus: `${agentInfo(session.agent)?.checklistName ?? "Tasks"}${items.length > 0 ? ` ${done}/${items.length}` : ""}`,
   });
   const chips: [Tab, number, string][] = $derived([
     ["messages", session.messageCount, "message"],
@@ -56,7 +56,7 @@
     <Forget
       id={session.id}
       noun="session"
-      consequence="Its subtasks, its subagents and the tasks of its own list are deleted."
+      consequence="Its messages, its subagents and the tasks of its own list are deleted."
       thenGoTo={route.lastList}
     />
   </div>
@@ -65,7 +65,7 @@
       {dotted(
         session.project && projectName(session.project),
         session.branch,
-        AGENT_NAMES[session.agent],
+        agentName(session.agent),
         session.model,
         period(session.startedAt, session.updatedAt, clock.now),
       )}
@@ -82,6 +82,9 @@
         {cost(session.totalCostUsd)} with {counted(session.childCount, "child session")}
       </span>
     {/if}
+    <span class="chip" title="The room that its messages take in Yardlight's history">
+      {size(session.sizeBytes)}
+    </span>
   </div>
   {#if session.parent}
     <p class="muted clip">

@@ -1,11 +1,11 @@
 <script lang="ts">
-  import { commands, type SessionDetail } from "../api/bindings";
-  import { touches } from "../api/changes.svelte";
+  import { untrack } from "svelte";
+
   import Pending from "../components/Pending.svelte";
   import { useKeys } from "../lib/keys.svelte";
-  import { Live } from "../lib/live.svelte";
   import { standingOf } from "../lib/overview";
   import { route, sessionHref, type Tab, TABS } from "../lib/route.svelte";
+  import { liveSession } from "./detail";
   import EnvironmentTab from "./EnvironmentTab.svelte";
   import FilesTab from "./FilesTab.svelte";
   import FocusChainTab from "./FocusChainTab.svelte";
@@ -17,10 +17,7 @@
 
   let { id }: { id: string } = $props();
 
-  const detail: Live<SessionDetail> = new Live(
-    () => commands.session(id),
-    (change) => touches(change, id),
-  );
+  const detail = liveSession(untrack(() => id));
 
   const tab: Tab = $derived(TABS.find((name) => name === route.path[2]) ?? "subtasks");
   const Body = $derived(
@@ -41,7 +38,7 @@
 </script>
 
 {#if detail.value && detail.error?.code !== "NOT_FOUND"}
-  <SessionHeader session={detail.value} standing={standingOf(id)} {tab} />
+  <SessionHeader session={detail.value} standing={standingOf(detail.value.id)} {tab} />
   <Body session={detail.value} />
 {:else}
   <Pending

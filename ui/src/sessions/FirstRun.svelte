@@ -4,7 +4,9 @@
   import Notice from "../components/Notice.svelte";
   import Pending from "../components/Pending.svelte";
   import Problems from "../components/Problems.svelte";
+  import { oneOf } from "../lib/format";
   import { Live } from "../lib/live.svelte";
+  import { knownAgents } from "../lib/overview";
   import { chooseFolder, setDemo } from "../shell/actions.svelte";
 
   const places = new Live(commands.folders);
@@ -16,8 +18,8 @@
 <Notice title="No sessions yet">
   <img src="/icon.svg" alt="" width="56" height="56" />
   <p>
-    Start work in Claude Code, Cline, Roo Code or Kilo Code and it appears here as it runs. If yours are kept
-    somewhere else,
+    Start work in {oneOf(knownAgents().map(({ label }) => label))} and it appears here as it runs. If yours are
+    kept somewhere else,
     {isDesktop ? "drop their folder on this window" : "open their folder"}.
   </p>
   <div class="row">

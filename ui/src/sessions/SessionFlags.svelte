@@ -9,7 +9,9 @@
 </script>
 
 {#if session.removed}
-  <span class="chip" title="Its prompts, results and costs are kept">files gone</span>
+  <span class="chip" title="The agent's files are gone. What Yardlight had read of them is kept">
+    files gone
+  </span>
 {/if}
 {#if session.approximate}
   <span class="chip" title="Some prompts were found in the API history alone">approximate</span>

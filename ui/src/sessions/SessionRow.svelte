@@ -3,8 +3,8 @@
 
   import type { SessionSummary } from "../api/bindings";
   import RowTime from "../components/RowTime.svelte";
-  import { AGENT_NAMES, cost, counted, dotted, number } from "../lib/format";
-  import { projectName } from "../lib/overview";
+  import { cost, counted, dotted, number } from "../lib/format";
+  import { agentName, projectName } from "../lib/overview";
   import { sessionHref } from "../lib/route.svelte";
   import SessionFlags from "./SessionFlags.svelte";
 
@@ -30,7 +30,7 @@
     <div class="muted clip">
       {dotted(
         session.project && projectName(session.project),
-        AGENT_NAMES[session.agent],
+        agentName(session.agent),
         session.model,
         hasChildren && counted(session.childCount, "child session"),
       )}

@@ -15,7 +15,7 @@
   import type { SessionQuery, SessionSort, Status } from "../api/bindings";
   import Pending from "../components/Pending.svelte";
   import Select from "../components/Select.svelte";
-  import { AGENT_NAMES } from "../lib/format";
+  import { agentName } from "../lib/overview";
   import { projectName } from "../lib/overview";
   import { route, sessionsHref } from "../lib/route.svelte";
   import FirstRun from "./FirstRun.svelte";
@@ -39,7 +39,7 @@
     sort: SORTS.find(([sort]) => sort === route.params.sort)?.[0],
     reverse: route.params.reverse !== undefined,
   });
-  const agents: [string, string][] = $derived(status.agents.map((agent) => [agent, AGENT_NAMES[agent]]));
+  const agents: [string, string][] = $derived(status.agents.map((agent) => [agent, agentName(agent)]));
 
   let list: SessionList | undefined = $state();
 

@@ -2,9 +2,15 @@
   import { commands } from "../api/bindings";
   import Select from "../components/Select.svelte";
   import { Live } from "../lib/live.svelte";
+  import { knownAgents } from "../lib/overview";
   import { attempt } from "../shell/toasts.svelte";
 
   const editor = new Live(commands.editor);
+  const guessers = $derived(
+    knownAgents()
+      .flatMap(({ label, guessesEditor }) => (guessesEditor ? [label] : []))
+      .join(" and "),
+  );
 </script>
 
 {#if editor.value}
@@ -12,7 +18,7 @@
     <div class="grow">
       <p><strong>Editor</strong></p>
       <p class="muted">
-        Where a session in an editor opens. Claude Code cannot tell VS Code from its forks, such as Cursor.
+        Where a session in an editor opens. {guessers} cannot tell VS Code from its forks, such as Cursor.
       </p>
     </div>
     <Select

@@ -40,7 +40,7 @@
   >
     <p class="path">{folder.path}</p>
     <p class="muted">
-      Yardlight stops watching it and forgets what it read there. The three parts of a Claude folder go
+      Yardlight stops watching it and forgets what it read there. The parts of an agent's own folder go
       together, and Yardlight's hooks are taken out of its settings. No other file is touched.
     </p>
   </Dialog>

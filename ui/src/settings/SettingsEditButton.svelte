@@ -1,4 +1,4 @@
-<!-- @component Shows a change to Claude Code's settings, and makes it if the person agrees. -->
+<!-- @component Shows a change to an agent's settings, and makes it if the person agrees. -->
 <script lang="ts">
   import { commands, type SettingsChange, type SettingsEdit } from "../api/bindings";
   import Dialog from "../components/Dialog.svelte";
@@ -19,14 +19,14 @@
 
   function show(): void {
     attempt(async () => {
-      change = await commands.editClaudeSettings(root, edit, null);
+      change = await commands.editAgentSettings(root, edit, null);
       open = change.diff !== "";
       if (!open) toasts.notice(`Nothing to change in ${change.file}`);
     });
   }
 
   async function apply(token: string): Promise<void> {
-    const { file, backup } = await commands.editClaudeSettings(root, edit, token);
+    const { file, backup } = await commands.editAgentSettings(root, edit, token);
     toasts.notice(backup === null ? `Created ${file}` : `Saved. The file as it was is in ${backup}`);
   }
 </script>

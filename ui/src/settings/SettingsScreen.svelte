@@ -8,11 +8,12 @@
   import { NOW_HREF, route } from "../lib/route.svelte";
   import { theme, THEMES } from "../lib/theme.svelte";
   import { checkFolders, chooseFolder, setDemo } from "../shell/actions.svelte";
+  import AgentSetups from "./AgentSetups.svelte";
   import ApprovedHosts from "./ApprovedHosts.svelte";
-  import ClaudeSetups from "./ClaudeSetups.svelte";
   import DesktopOptions from "./DesktopOptions.svelte";
   import EditorChoice from "./EditorChoice.svelte";
   import FolderRow from "./FolderRow.svelte";
+  import History from "./History.svelte";
 
   let { status }: { status: Status } = $props();
 
@@ -43,10 +44,11 @@
       </div>
     </section>
     <section>
-      <h2 class="heading">Claude Code</h2>
+      <h2 class="heading">Agents</h2>
       <EditorChoice />
-      <ClaudeSetups />
+      <AgentSetups />
     </section>
+    <History />
     <ApprovedHosts />
     <section>
       <h2 class="heading">Theme</h2>

@@ -27,7 +27,7 @@
     <input
       class="field grow mono"
       aria-label="Path"
-      placeholder="~/backups/cline/tasks"
+      placeholder="~/backups/sessions"
       required
       bind:value={path}
     />

@@ -1,4 +1,4 @@
-import { asApiError } from "../api/transport";
+import { asApiError } from "../api/errors";
 
 interface Toast {
   text: string;

@@ -62,7 +62,7 @@ fn index(program: &Program, runs: usize) {
     );
 }
 
-/// The first call is told apart, since that is when a session's files are read.
+/// The first call is told apart, since it finds nothing in a cache.
 fn time(server: &Server, what: &str, operation: &str, arguments: Value) -> Value {
     let (first, answer) = server.call(operation, &arguments);
     let times: Vec<_> = (0..15).map(|_| server.call(operation, &arguments).0).collect();
@@ -90,8 +90,17 @@ fn screens(server: &Server) {
         json!({ "query": { "sort": "messages", "limit": 100 } }),
     );
     let id = &longest["sessions"][0]["id"];
-    time(server, "the longest session", "session", json!({ "id": id }));
-    time(server, "its messages", "messages", json!({ "id": id, "query": page }));
+    let session = time(server, "the longest session", "session_since", json!({ "id": id }));
+    time(server, "what changed in it", "session_since", json!({ "id": id, "revision": session["revision"] }));
+    let total =
+        time(server, "its messages", "messages", json!({ "id": id, "query": page }))["totalCount"].as_u64();
+    for (what, query) in [
+        ("its last messages", json!({ "offset": total.unwrap().saturating_sub(100), "limit": 100 })),
+        ("its tool calls", json!({ "only": "tools", "offset": 100, "limit": 100 })),
+        ("its thoughts", json!({ "only": "thinking", "limit": 100 })),
+    ] {
+        time(server, what, "messages", json!({ "id": id, "query": query }));
+    }
     time(server, "agents", "agents", json!({ "paging": { "limit": 50 } }));
     let lists = time(server, "lists", "task_lists", json!({ "paging": page }));
     if let Some(list) = lists["taskLists"][0]["listId"].as_str() {
@@ -195,6 +204,24 @@ fn busy(server: &Server, home: &Path) {
     );
 }
 
+/// The line is taken off again afterwards, so that the store is the same for the next run.
+fn one_more_line(server: &Server, program: &Program) {
+    let id = server.call("sessions", &json!({ "query": {} })).1["sessions"][0]["id"].take();
+    let path = store::transcript_path(&program.home, "/work/app", id.as_str().unwrap());
+    let mut file = fs::File::options().append(true).open(path).unwrap();
+    let (length, mut changes, before) =
+        (file.metadata().unwrap().len(), server.changes(), server.bytes_written());
+    let (start, message) = (Instant::now(), json!({ "content": "One more thing" }));
+    writeln!(file, "{}", json!({ "type": "user", "uuid": "last", "timestamp": chrono::Utc::now().to_rfc3339(), "message": message })).unwrap();
+    changes.find(|line| line.contains(id.as_str().unwrap()));
+    let kilobytes = server.bytes_written().zip(before).map(|(after, before)| (after - before) / 1000);
+    println!(
+        "  one more line: {:.0} ms to its event, {kilobytes:?} kB written",
+        measure::millis_since(start)
+    );
+    file.set_len(length).unwrap();
+}
+
 fn main() {
     let words: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     if let [flag, name] = &words[..]
@@ -221,6 +248,10 @@ fn main() {
         index(&program, 3);
         Program::agentsview(&program.home).inspect(|peer| index(peer, 1));
         screens(&Server::start(&program));
+        fs::remove_dir_all(program.data()).unwrap();
+        let server = Server::start(&program);
+        println!("  a server that has just indexed it: {}", server.memory());
+        one_more_line(&server, &program);
     }
     if is_wanted("search") {
         let program = Program::yardlight(&home("search"));

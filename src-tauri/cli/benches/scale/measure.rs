@@ -126,6 +126,22 @@ impl Server {
         (millis_since(start), serde_json::from_str(&text).unwrap())
     }
 
+    /// A figure of the process's, where the system is Linux.
+    fn figure(&self, file: &str, name: &str) -> Option<u64> {
+        let text = fs::read_to_string(format!("/proc/{}/{file}", self.child.id())).ok()?;
+        text.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
+    }
+
+    pub fn bytes_written(&self) -> Option<u64> {
+        self.figure("io", "wchar:")
+    }
+
+    pub fn memory(&self) -> String {
+        let [peak, now, heap] =
+            ["VmHWM:", "VmRSS:", "RssAnon:"].map(|name| self.figure("status", name).unwrap_or(0) / 1000);
+        format!("{peak} MB at peak, then {now} MB, of which {heap} MB is heap")
+    }
+
     pub fn changes(&self) -> impl Iterator<Item = String> + Send + use<> {
         let reply = self
             .client

@@ -12,6 +12,7 @@ use strum::VariantArray;
 use yardlight_core::{
     api::ExportFormat,
     model::{Agent, SessionSort},
+    sources::Sources,
 };
 
 /// Follow your coding agents' sessions and tasks
@@ -38,7 +39,7 @@ pub enum Command {
     Sessions(Sessions),
     /// Show a session's prompts and what came of each
     Subtasks {
-        /// A session's id, or the path of a task folder, session folder or transcript
+        /// A session's id or a unique start of it, or the path of a task folder, session folder or transcript
         #[arg(value_name = "ID|PATH")]
         target: String,
     },
@@ -60,9 +61,9 @@ pub enum Command {
     Hosts(plans::Hosts),
     /// Offer the plans and boards to an agent, over MCP on standard input and output
     Mcp,
-    /// Show or change Yardlight's entries in Claude Code's settings
+    /// Show or change Yardlight's entries in an agent's settings
     Hooks(Hooks),
-    /// Spool one Claude Code event from standard input. Prints nothing, and always succeeds
+    /// Spool one hook event from standard input. Prints nothing, and always succeeds
     Hook,
     /// Take a session, a task list, an added folder or a Taskmaster project out of Yardlight's history
     Forget {
@@ -94,7 +95,7 @@ pub struct Sessions {
     /// Words that must all be in the prompts, project, model or id
     pub words: Vec<String>,
     /// Only this agent's sessions
-    #[arg(long, value_parser = one_of::<Agent>())]
+    #[arg(long, value_parser = an_agent())]
     pub agent: Option<Agent>,
     /// Only this project's sessions, by its path or name
     #[arg(long)]
@@ -115,7 +116,7 @@ pub struct Sessions {
 
 #[derive(clap::Args)]
 pub struct Export {
-    /// A session's id, or the path of a task folder, session folder or transcript
+    /// A session's id or a unique start of it, or the path of a task folder, session folder or transcript
     #[arg(value_name = "ID|PATH")]
     pub target: String,
     /// Only this subtask, counted from 0
@@ -148,7 +149,7 @@ pub struct Hooks {
     /// Make the change without asking
     #[arg(long, short)]
     pub yes: bool,
-    /// Another Claude Code folder that Yardlight knows, in place of the usual one
+    /// Another of the agent's folders that Yardlight knows, in place of the usual one
     #[arg(long, value_name = "FOLDER")]
     pub root: Option<String>,
 }
@@ -161,7 +162,7 @@ pub enum HooksAction {
     Uninstall,
     /// Say whether they are there
     Status,
-    /// Set CLAUDE_CODE_ENABLE_TODO_TOOLS, without which current models keep no task list
+    /// Turn on the agent's task tools, without which current models keep no task list
     EnableTaskTools,
 }
 
@@ -178,4 +179,8 @@ where
 {
     PossibleValuesParser::new(T::VARIANTS.iter().map(|value| (*value).into()))
         .try_map(|name| T::VARIANTS.iter().copied().find(|value| (*value).into() == name).ok_or("unknown"))
+}
+
+fn an_agent() -> impl TypedValueParser<Value = Agent> {
+    PossibleValuesParser::new(Sources::ALL.agents().map(|agent| agent.id.id())).map(Agent::from)
 }

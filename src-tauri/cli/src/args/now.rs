@@ -1,6 +1,6 @@
 use yardlight_core::model::{Agent, HitKind, When};
 
-use super::one_of;
+use super::{an_agent, one_of};
 
 #[derive(clap::Args)]
 pub struct Now {
@@ -24,7 +24,7 @@ pub struct Search {
     #[arg(long)]
     pub project: Option<String>,
     /// Only this agent's
-    #[arg(long, value_parser = one_of::<Agent>())]
+    #[arg(long, value_parser = an_agent())]
     pub agent: Option<Agent>,
     /// Only hits of this kind
     #[arg(long, value_parser = one_of::<HitKind>())]

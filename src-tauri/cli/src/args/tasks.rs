@@ -3,6 +3,8 @@ use std::time::Duration;
 use clap::{Args, Subcommand, ValueEnum};
 use yardlight_core::model::{TaskStatus, When};
 
+use yardlight_core::sources::Sources;
+
 use super::one_of;
 
 #[derive(Args)]
@@ -65,7 +67,7 @@ pub enum TasksCommand {
         /// The agent's name
         #[arg(long)]
         agent: String,
-        /// The folder with the task files, if it is not Claude Code's own
+        /// The folder with the task files, if it is not in the agent's own place
         #[arg(long, value_name = "FOLDER")]
         path: Option<String>,
     },
@@ -87,15 +89,17 @@ pub enum TasksCommand {
 
 #[derive(Args)]
 pub struct ListId {
-    /// The list. CLAUDE_CODE_TASK_LIST_ID unless given
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", help = format!("The list. {} unless given", list_variable()))]
     pub list_id: Option<String>,
 }
 
 #[derive(Args)]
 pub struct Scope {
-    /// Only this list. CLAUDE_CODE_TASK_LIST_ID, if that is set and nothing else is asked for
-    #[arg(long, value_name = "ID")]
+    #[arg(
+        long,
+        value_name = "ID",
+        help = format!("Only this list. {}, if that is set and nothing else is asked for", list_variable())
+    )]
     pub list_id: Option<String>,
     /// Only this agent's tasks, by its id or name, or by the tasks' owner
     #[arg(long)]
@@ -103,8 +107,7 @@ pub struct Scope {
     /// Only the lists that this session worked on
     #[arg(long, value_name = "ID")]
     pub session: Option<String>,
-    /// Every list, whatever CLAUDE_CODE_TASK_LIST_ID says
-    #[arg(long, conflicts_with = "list_id")]
+    #[arg(long, conflicts_with = "list_id", help = format!("Every list, whatever {} says", list_variable()))]
     pub all: bool,
 }
 
@@ -170,4 +173,9 @@ fn age(text: &str) -> Result<Duration, &'static str> {
     let is_bare = text.bytes().all(|byte| byte.is_ascii_digit());
     humantime::parse_duration(&format!("{text}{}", if is_bare { "d" } else { "" }))
         .or(Err("give an age such as 12h, 30d or 8w"))
+}
+
+/// The variable in which an agent names the list of the session that this is run in.
+pub fn list_variable() -> &'static str {
+    Sources::ALL.hooks().map_or("The session's own", |(_, hooks)| hooks.list_variable())
 }

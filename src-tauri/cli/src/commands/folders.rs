@@ -1,6 +1,6 @@
 use serde_json::json;
 use yardlight_core::{
-    Error, Result, Work, Yardlight,
+    Result, Work, Yardlight,
     api::Folders,
     model::{Folder, Opened, Problem, SessionQuery},
     text::counted,
@@ -9,19 +9,10 @@ use yardlight_core::{
 use super::catch_up;
 use crate::output::{self, Output, table};
 
-/// Adds the paths and returns what they hold. It fails if any path held none, after adding the rest.
-pub fn open(app: &Yardlight, paths: Vec<String>) -> Result<Opened> {
-    let opened = app.open_paths(paths)?;
-    let messages: Vec<_> = opened.errors.iter().map(|error| error.message.as_str()).collect();
-    match opened.errors.first() {
-        Some(first) => Err(Error::new(first.code, messages.join("\n"))),
-        None => Ok(opened),
-    }
-}
-
 pub fn sync(app: &Yardlight, paths: Vec<String>, output: Output) -> Result<()> {
     let has_paths = !paths.is_empty();
-    let Opened { session_ids: opened, list_ids, projects, problems, .. } = open(app, paths)?;
+    let Opened { session_ids: opened, list_ids, projects, problems, .. } =
+        app.open_paths(paths)?.into_result()?;
     let report = catch_up(app)?;
     let problems = [problems, app.problems()?].concat();
     let total = app.sessions(SessionQuery { limit: Some(0), ..SessionQuery::default() })?.total_count;

@@ -1,15 +1,15 @@
-use yardlight_core::{ErrorCode, Result, Yardlight, model::Forgotten, text::counted};
+use yardlight_core::{Result, Yardlight, api::ForgottenAny, model::Forgotten, text::counted};
 
 use super::catch_up;
 use crate::output::{Output, listed};
 
 pub fn run(app: &Yardlight, id: String, recursive: bool, output: Output) -> Result<()> {
     catch_up(app)?;
-    let unknown = match app.forget(id.clone()) {
-        Err(error) if error.code == ErrorCode::NotFound => error,
-        report => return show(report?, "Forgot", output),
+    let report = match app.forget_any(&id, recursive)? {
+        ForgottenAny::History(report) => return show(report, "Forgot", output),
+        ForgottenAny::Folders(report) => report,
     };
-    output.show(&app.forget_folder(&id, recursive)?.ok_or(unknown)?, |report| {
+    output.show(&report, |report| {
         let folders = match &report.folders[..] {
             [folder] => folder.clone(),
             many => counted(many.len() as u64, "folder"),

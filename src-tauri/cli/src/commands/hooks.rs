@@ -3,7 +3,7 @@ use std::io::{self, IsTerminal};
 use serde_json::json;
 use yardlight_core::{
     Error, ErrorCode, Result, Yardlight,
-    api::{ClaudeSetup, HookState, SettingsChange, SettingsEdit},
+    api::{AgentSetup, HookState, SettingsChange, SettingsEdit},
 };
 
 use crate::{
@@ -18,13 +18,13 @@ pub fn run(app: &Yardlight, args: Hooks, output: Output) -> Result<()> {
         HooksAction::Uninstall => SettingsEdit::UninstallHooks,
         HooksAction::EnableTaskTools => SettingsEdit::EnableTaskTools,
     };
-    let mut change = app.edit_claude_settings(args.root.clone(), edit, None)?;
+    let mut change = app.edit_agent_settings(args.root.clone(), edit, None)?;
     if !change.diff.is_empty() {
         if !output.json {
             output.print(&format!("{}\n{}\n", change.file, change.diff), false)?;
         }
         if args.yes || (!output.json && confirmed()) {
-            change = app.edit_claude_settings(args.root, edit, Some(change.token))?;
+            change = app.edit_agent_settings(args.root, edit, Some(change.token))?;
         } else if !output.json {
             // A script that meant to install must not carry on as if it had.
             return Err(Error::new(
@@ -52,15 +52,9 @@ fn confirmed() -> bool {
 
 /// The first root's state is also given at the top, since most people have only that one.
 fn status(app: &Yardlight, root: Option<&str>, output: Output) -> Result<()> {
-    let mut roots = app.claude_setups()?;
+    let (first, mut roots) = (app.agent_setup(root)?, app.agent_setups()?);
     let usual = roots.first().map(|setup| setup.root.clone()).unwrap_or_default();
-    if root.is_some() {
-        let home = app.claude_home(root)?;
-        roots.retain(|setup| home == *setup.root);
-    }
-    let first = roots.first().ok_or_else(|| {
-        Error::new(ErrorCode::NotFound, "There is no home folder. Set HOME or CLAUDE_CONFIG_DIR.")
-    })?;
+    roots.retain(|setup| root.is_none() || setup.root == first.root);
     if let Some(problem) = &first.problem {
         return Err(Error::new(ErrorCode::InvalidArgument, problem));
     }
@@ -71,7 +65,7 @@ fn status(app: &Yardlight, root: Option<&str>, output: Output) -> Result<()> {
     })
 }
 
-fn describe(setup: &ClaudeSetup, is_usual: bool) -> String {
+fn describe(setup: &AgentSetup, is_usual: bool) -> String {
     let hooks = match setup.hooks {
         HookState::Absent => "not installed. They are optional; `yardlight hooks install` adds them",
         _ if setup.hooks_disabled => "installed, but disableAllHooks keeps them from running",

@@ -19,8 +19,6 @@ use yardlight_core::{
     model::{Progress, SyncReport},
 };
 
-pub use folders::open;
-
 use crate::{
     args::{
         Args, Command,

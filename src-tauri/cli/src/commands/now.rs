@@ -1,14 +1,14 @@
 use yardlight_core::{
     Result, Yardlight,
     api::{Collision, Dismissed, Now, ReadyTask, board_key},
-    model::{SessionState, State, TaskList, Timestamp},
-    text::{counted, last_segment, one_line, span},
+    model::{SessionState, State, TaskList, Timestamp, duration},
+    text::{counted, last_segment, one_line},
 };
 
 use super::catch_up;
 use crate::{
     args,
-    output::{Output, or_dash, table},
+    output::{Output, agent_label, or_dash, table},
 };
 
 pub fn run(app: &Yardlight, args: args::now::Now, output: Output) -> Result<()> {
@@ -67,8 +67,8 @@ fn project_name(path: Option<&str>) -> String {
 fn session_row(session: &SessionState) -> [String; 7] {
     [
         session.state.label().into(),
-        span(Timestamp::now().millis() - session.since.millis()),
-        session.agent.label().into(),
+        duration((Timestamp::now().millis() - session.since.millis()) / 1000),
+        agent_label(&session.agent).into(),
         project_name(session.project.as_deref()),
         or_dash(session.progress.as_ref().map(|list| format!("{}/{}", list.done, list.total))),
         session.id.clone(),
@@ -80,7 +80,7 @@ fn board_row(list: &TaskList) -> [String; 7] {
     [
         State::Working.label().into(),
         "-".into(),
-        list.program.label().into(),
+        agent_label(&list.program).into(),
         project_name(list.project.as_deref()),
         format!("{}/{}", list.stats.completed, list.task_count),
         board_key(&list.list_id),

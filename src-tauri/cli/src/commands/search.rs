@@ -7,7 +7,7 @@ use yardlight_core::{
 use super::catch_up;
 use crate::{
     args::now::Search,
-    output::{Output, local_time},
+    output::{Output, agent_label, local_time},
 };
 
 pub fn run(app: &Yardlight, args: Search, output: Output) -> Result<()> {
@@ -41,7 +41,7 @@ fn describe(hit: &Hit) -> String {
     let facts = [
         Some(place),
         hit.project.as_deref().map(|project| last_segment(project).into()),
-        hit.agent.map(|agent| agent.label().into()),
+        hit.agent.as_ref().map(|agent| agent_label(agent).into()),
         hit.timestamp.map(|time| local_time(Some(time))),
         hit.removed.then(|| "removed".into()),
     ];

@@ -10,7 +10,7 @@ use yardlight_core::{
 use super::catch_up;
 use crate::{
     args,
-    output::{self, Output, local_time, or_dash, table},
+    output::{self, Output, agent_label, local_time, or_dash, table},
 };
 
 pub fn list(app: &Yardlight, args: args::Sessions, output: Output) -> Result<()> {
@@ -48,7 +48,7 @@ fn session_row(session: &SessionSummary) -> [String; 8] {
     [
         session.id.clone(),
         local_time(session.updated_at),
-        session.agent.label().into(),
+        agent_label(&session.agent).into(),
         or_dash(session.project.as_deref().map(|project| one_line(last_segment(project), 24))),
         session.subtask_count.to_string(),
         session.message_count.to_string(),
@@ -102,7 +102,11 @@ fn subtask_row(subtask: &SubtaskEntry) -> [String; 7] {
         messages,
         subtask.tool_call_count.to_string(),
         or_dash(subtask.cost_usd),
-        format!("{prompt}\n  {}{result}", subtask.outcome.label()),
+        format!(
+            "{prompt}\n  {}{}{result}",
+            if subtask.copied { "[copied] " } else { "" },
+            subtask.outcome.label()
+        ),
     ]
 }
 

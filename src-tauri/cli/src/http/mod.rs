@@ -28,18 +28,19 @@ use utoipa::{
     openapi::security::{Http, HttpAuthScheme, SecurityScheme},
 };
 use utoipa_axum::router::OpenApiRouter;
-use yardlight_core::{Error, ErrorCode, Result, Yardlight, model::Place};
+use yardlight_core::{Error, ErrorCode, Result, model::Place};
 
-use self::{guard::Token, reply::Refusal};
+use self::{
+    guard::Token,
+    reply::{App, Refusal},
+};
 use crate::{
-    MAX_REQUEST_BYTES, args, commands,
+    MAX_REQUEST_BYTES, args,
     output::{Output, note},
     stop,
 };
 
 const USUAL_PORT: u16 = 4817;
-
-type App = Arc<Yardlight>;
 
 #[derive(OpenApi)]
 #[openapi(info(title = "Yardlight", description = "Your coding agents' sessions and tasks."), security(("token" = [])))]
@@ -49,7 +50,7 @@ pub fn serve(app: App, args: args::Serve, output: Output) -> Result<()> {
     let token = Token::from_env(app.env())?;
     let listener = listen(args.port)?;
     // Opening the database here makes a fault in it stop the server, and starts the watcher.
-    let opened = commands::open(&app, [args.paths, args.project].concat())?;
+    let opened = app.open_paths([args.paths, args.project].concat())?.into_result()?;
     opened.problems.iter().for_each(|problem| note(&format!("{}: {}", problem.path, problem.message)));
     let port = listener.local_addr().map_err(failed)?.port();
     let screen = opened.place.as_ref().map(fragment).unwrap_or_default();

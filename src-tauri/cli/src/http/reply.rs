@@ -13,8 +13,9 @@ use axum::{
 use serde::de::DeserializeOwned;
 use yardlight_core::{Error, ErrorCode, Yardlight, check_request};
 
-use super::App;
 use crate::{output::Failure, too_large};
+
+pub type App = std::sync::Arc<Yardlight>;
 
 pub type Id = Result<Path<String>, PathRejection>;
 pub type Params<T> = Result<Query<T>, QueryRejection>;

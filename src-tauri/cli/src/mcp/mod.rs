@@ -20,7 +20,7 @@ use serde_json::{Value, json};
 use yardlight_core::{
     Error, ErrorCode, Result, Yardlight,
     api::UpdateSubtask,
-    model::{Paging, Plan, PlanTask, TaskQuery, TaskStatus},
+    model::{Paging, TaskQuery, TaskStatus},
 };
 
 use crate::{output::Failure, stop};
@@ -105,27 +105,6 @@ struct BoardArguments {
 #[derive(Clone)]
 struct Tools(Arc<Yardlight>);
 
-fn brief(task: &PlanTask) -> Value {
-    let mut brief = json!({ "id": task.id, "title": task.title, "status": task.status, "priority": task.priority, "waitsFor": task.open_blockers });
-    if !task.subtasks.is_empty() {
-        brief["subtasks"] = task.subtasks.iter().map(self::brief).collect();
-    }
-    brief
-}
-
-fn in_full(plan: &Plan, id: &str) -> Option<Value> {
-    let task = plan.row(id)?;
-    let mut full = brief(task);
-    for (name, text) in [
-        ("description", &task.description),
-        ("details", &task.details),
-        ("testStrategy", &task.test_strategy),
-    ] {
-        full[name] = text.as_str().into();
-    }
-    Some(full)
-}
-
 impl Tools {
     async fn answer(
         &self,
@@ -161,12 +140,7 @@ impl Tools {
     /// List a Taskmaster project's tasks and subtasks, without their long texts.
     #[tool(annotations(read_only_hint = true))]
     async fn get_plan(&self, Parameters(arguments): Parameters<PlanArguments>) -> CallToolResult {
-        self.answer(|app| {
-            let Plan { file, tag, tags, next, progress, tasks, problems, .. } = app.plan(arguments.project_root, arguments.tag)?;
-            let tasks: Value = tasks.iter().map(brief).collect();
-            Ok(json!({ "file": file, "tag": tag, "tags": tags, "next": next, "progress": progress, "tasks": tasks, "problems": problems }))
-        })
-        .await
+        self.answer(|app| Ok(json!(app.plan_outline(arguments.project_root, arguments.tag)?))).await
     }
 
     /// Get one Taskmaster task or subtask, with its details and notes.
@@ -175,26 +149,13 @@ impl Tools {
         &self,
         Parameters(TaskArguments { plan, id }): Parameters<TaskArguments>,
     ) -> CallToolResult {
-        self.answer(move |app| {
-            let plan = app.plan(plan.project_root, plan.tag)?;
-            in_full(&plan, &id).ok_or_else(|| {
-                Error::new(
-                    ErrorCode::NotFound,
-                    format!("The tag {:?} of {} has no task {id:?}.", plan.tag, plan.file),
-                )
-            })
-        })
-        .await
+        self.answer(move |app| Ok(json!(app.plan_task(plan.project_root, plan.tag, &id)?))).await
     }
 
     /// Get the task or subtask that Taskmaster would have you do next. It is null if none is ready.
     #[tool(annotations(read_only_hint = true))]
     async fn next_task(&self, Parameters(arguments): Parameters<PlanArguments>) -> CallToolResult {
-        self.answer(|app| {
-            let plan = app.plan(arguments.project_root, arguments.tag)?;
-            Ok(json!({ "tag": plan.tag, "next": plan.next, "task": plan.next.as_ref().and_then(|id| in_full(&plan, id)) }))
-        })
-        .await
+        self.answer(|app| Ok(json!(app.next_plan_task(arguments.project_root, arguments.tag)?))).await
     }
 
     /// List the latest task lists of the coding agents on this machine, with their counts.

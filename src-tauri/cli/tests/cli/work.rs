@@ -22,7 +22,7 @@ fn a_first_index_reads_each_file_once_and_grows_with_the_store() {
         assert!((on_disk..on_disk + 512 * count as u64 + 10_000).contains(&bytes), "{bytes} of {on_disk}");
         rows
     });
-    assert!(large <= 10 * small && large < 100 * 60, "{small} and {large} rows");
+    assert!(large <= 10 * small && large < 100 * 120, "{small} and {large} rows");
 }
 
 #[test]

@@ -1,17 +1,20 @@
 //! A session, or one subtask, as a document.
 
-use std::{fs, path::Path, sync::Arc};
+use std::{fs, path::Path};
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
 use strum::{IntoStaticStr, VariantArray};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Target, Yardlight, markdown, sessions::read_path};
+use super::{
+    Target, Yardlight,
+    markdown::{self, Document},
+};
 use crate::{
     Error, ErrorCode, Result,
     model::*,
-    sources,
+    sources::{Listing, Sources},
     text::{counted, with_controls_escaped},
 };
 
@@ -47,7 +50,9 @@ pub struct Export {
 impl Export {
     /// Refuses a place where it would replace, or be taken for, one of an agent's own files.
     pub fn save(&self, file: &Path) -> Result<()> {
-        if sources::is_agents_file(file) {
+        if crate::files::real(file).ends_with("tasks/tasks.json")
+            || Listing::is_agents_file(Sources::ALL, file)
+        {
             let message = format!(
                 "{} belongs to an agent's session, and is never written. Choose another name.",
                 file.display()
@@ -58,55 +63,32 @@ impl Export {
     }
 }
 
-#[derive(Serialize)]
-pub(super) struct Document<'a> {
-    pub session: &'a SessionSummary,
-    pub subtasks: Vec<&'a SubtaskEntry>,
-    pub messages: Vec<&'a Message>,
-}
-
 impl Yardlight {
     pub fn export_session(&self, id: String, options: ExportOptions) -> Result<Export> {
         self.export(Target::Id(&id), options)
     }
 
     pub fn export(&self, target: Target, options: ExportOptions) -> Result<Export> {
-        match target {
-            Target::Id(id) => {
-                let detail = self.session(id.to_owned())?;
-                let session = self.open_session(id)?;
-                render(
-                    &detail.summary,
-                    &detail.outline,
-                    session.as_ref().map_or(&[], |session| &session.messages),
-                    options,
-                )
-            }
-            Target::Path(path) => read_path(path, true)
-                .and_then(|session| render(&session.summary, &session.outline, &session.messages, options)),
+        let held = self.hold(target)?;
+        let (store, session) = (&held.index.store, &held.summary);
+        if let Some(index) = options.subtask.filter(|index| *index >= session.subtask_count) {
+            let has = counted(session.subtask_count, "subtask");
+            let message = format!("{} has no subtask {index}. It has {has}, numbered from 0.", session.id);
+            return Err(Error::new(ErrorCode::NotFound, message));
         }
+        let mut subtasks = store.outline(&session.id, -1)?.0.subtasks;
+        subtasks.retain(|subtask| options.subtask.is_none_or(|wanted| wanted == subtask.subtask_index));
+        let query = MessageQuery { subtask: options.subtask, ..MessageQuery::default() };
+        let messages = store.messages(&session.id, &query, u32::MAX)?.messages;
+        render(
+            Document { session, agent_label: self.env.sources.label(&session.agent), subtasks, messages },
+            options,
+        )
     }
 }
 
-fn render(
-    session: &SessionSummary,
-    outline: &Outline,
-    messages: &[Arc<Message>],
-    options: ExportOptions,
-) -> Result<Export> {
-    if let Some(index) = options.subtask.filter(|index| *index >= session.subtask_count) {
-        let has = counted(session.subtask_count, "subtask");
-        return Err(Error::new(
-            ErrorCode::NotFound,
-            format!("{} has no subtask {index}. It has {has}, numbered from 0.", session.id),
-        ));
-    }
-    let wanted = |index: u32| options.subtask.is_none_or(|wanted| wanted == index);
-    let document = Document {
-        session,
-        subtasks: outline.subtasks.iter().filter(|subtask| wanted(subtask.subtask_index)).collect(),
-        messages: messages.iter().map(Arc::as_ref).filter(|message| wanted(message.subtask_index)).collect(),
-    };
+fn render(document: Document, options: ExportOptions) -> Result<Export> {
+    let session = document.session;
     let (ending, media_type, content) = match options.format {
         ExportFormat::Markdown => ("md", "text/markdown; charset=utf-8", markdown::render(&document)),
         ExportFormat::Json => {

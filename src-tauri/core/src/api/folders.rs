@@ -7,7 +7,7 @@ use specta::Type;
 use utoipa::ToSchema;
 
 use super::Yardlight;
-use crate::{Result, model::*, sources};
+use crate::{Result, model::*};
 
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -28,7 +28,10 @@ pub struct Status {
     pub lost_note_count: u32,
     pub problem_count: u32,
     pub projects: Vec<Project>,
+    /// Those that have a session.
     pub agents: Vec<Agent>,
+    /// Every agent that is read.
+    pub known_agents: Vec<AgentInfo>,
 }
 
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]
@@ -51,6 +54,10 @@ impl Yardlight {
             (state.scanned, state.progress, state.fault.clone())
         };
         let (plans, census) = (index.store.plans()?, index.store.census()?);
+        let mut agents = census.agents;
+        agents.sort_by_key(|agent| {
+            index.env.sources.agents().position(|info| info.id == *agent).unwrap_or(usize::MAX)
+        });
         Ok(Status {
             plan_count: count(plans.len()),
             lost_note_count: plans.iter().map(|plan| plan.summary.lost_count).sum(),
@@ -63,7 +70,8 @@ impl Yardlight {
             list_count: index.store.list_count()?,
             problem_count: count(index.problems()?.len()),
             projects: census.projects,
-            agents: census.agents,
+            agents,
+            known_agents: index.env.sources.agents().cloned().collect(),
         })
     }
 
@@ -75,7 +83,12 @@ impl Yardlight {
             database: index.store.path().display().to_string(),
             folders,
             problems,
-            searched: sources::searched_places(&index.env),
+            searched: index
+                .env
+                .sources
+                .iter()
+                .flat_map(|source| source.searched_places(&index.env))
+                .collect(),
         })
     }
 
@@ -128,13 +141,16 @@ impl Yardlight {
         self.index()?.store.scrub().map(|()| hooks)
     }
 
-    /// Hooks that stayed in a Claude Code home would go on reporting its sessions, with no way to them in Settings.
+    /// Hooks that stayed in an agent's home would go on reporting its sessions, with no way to them in Settings.
     pub(super) fn drop_folder(&self, path: &Path) -> Result<Option<String>> {
         let index = self.index()?;
-        let before = index.claude_homes()?;
+        let before = index.homes()?;
         index.remove_folder(path)?;
-        let after = index.claude_homes()?;
-        Ok(before.iter().find(|home| !after.contains(home)).and_then(|home| self.take_hooks_out(home)))
+        let after = index.homes()?;
+        Ok(before
+            .iter()
+            .find(|home| after.iter().all(|kept| kept.path != home.path))
+            .and_then(|home| self.take_hooks_out(home)))
     }
 
     /// Reads everything that has changed.

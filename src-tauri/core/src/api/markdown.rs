@@ -1,18 +1,28 @@
 //! Writes an export as Markdown.
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use serde::Serialize;
 
-use super::{escape_markdown::escape_markdown, export::Document};
+use super::escape_markdown::escape_markdown;
 use crate::{
     model::*,
     text::{counted, without_controls},
 };
 
+#[derive(Serialize)]
+pub(super) struct Document<'a> {
+    pub session: &'a SessionSummary,
+    #[serde(skip)]
+    pub agent_label: &'a str,
+    pub subtasks: Vec<SubtaskEntry>,
+    pub messages: Vec<Message>,
+}
+
 pub fn render(document: &Document) -> String {
     let session = document.session;
     let mut parts = vec![format!("# {}", escaped(&session.title))];
     parts.push(facts([
-        Some(session.agent.label().into()),
+        Some(document.agent_label.into()),
         session.project.as_deref().map(escaped),
         session.model.as_deref().map(escaped),
         session.started_at.map(|time| time.to_string()),
@@ -25,7 +35,7 @@ pub fn render(document: &Document) -> String {
             .iter()
             .map(|problem| format!("**Problem:** {}: {}", escaped(&problem.path), escaped(&problem.message))),
     );
-    if session.removed {
+    if session.removed && document.messages.is_empty() {
         parts.push("The session's files are gone, so only its prompts and results remain.".into());
     }
     for subtask in &document.subtasks {

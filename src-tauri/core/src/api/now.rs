@@ -46,7 +46,7 @@ pub struct Dismissed {
     pub place: Option<Place>,
 }
 
-/// The editor that Claude Code's sessions are opened in.
+/// The editor that stands for VS Code, where an agent cannot tell that from its forks.
 #[derive(Debug, Clone, Serialize, Type)]
 pub struct EditorChoice {
     pub chosen: String,
@@ -214,6 +214,8 @@ impl Yardlight {
             .collect();
         let mut items = Vec::new();
         for key in keys {
+            let is_whole = others.contains(&key) || now.sessions.iter().any(|session| session.id == key);
+            let key = if is_whole { key } else { self.session_or_list_id(&key)?.unwrap_or(key) };
             let is_board = others.contains(&board_key(&key));
             let key = if is_board && now.sessions.iter().all(|session| session.id != key) {
                 board_key(&key)

@@ -2,21 +2,21 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    iter,
     path::Path,
-    slice,
     sync::Arc,
 };
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use specta::Type;
-use utoipa::{IntoParams, ToSchema};
+use tempfile::TempDir;
+use utoipa::ToSchema;
 
 use super::Yardlight;
 use crate::{
     Error, ErrorCode, Result,
+    index::Index,
     model::*,
-    sources::{self, Bookmark, Session},
+    sources::{Listing, Location},
 };
 
 const DEFAULT_MESSAGE_LIMIT: u32 = 100;
@@ -34,6 +34,8 @@ pub struct SessionDetail {
     pub child_subtasks: BTreeMap<String, u32>,
     /// The task lists that it worked on.
     pub lists: Vec<TaskList>,
+    /// That of the store when it was read. It means nothing but to `session_since`.
+    pub revision: String,
 }
 
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]
@@ -49,39 +51,6 @@ pub struct SubtasksResponse {
     pub problems: Vec<Problem>,
 }
 
-#[derive(Debug, Clone, Default, Deserialize, Type, IntoParams)]
-#[serde(default)]
-#[into_params(parameter_in = Query)]
-pub struct MessageQuery {
-    /// Keep only these blocks, and the messages that have any.
-    #[param(inline)]
-    pub only: Option<BlockFilter>,
-    /// Keep only the calls to this tool.
-    pub tool: Option<String>,
-    /// Keep only this subtask's messages.
-    pub subtask: Option<u32>,
-    /// 100 unless given.
-    pub limit: Option<u32>,
-    pub offset: Option<u32>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize, Type, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum BlockFilter {
-    Tools,
-    Thinking,
-}
-
-#[derive(Debug, Clone, Serialize, Type, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct MessagePage {
-    pub messages: Vec<Message>,
-    /// How many match, whatever the limit.
-    pub total_count: u32,
-    /// The position of each subtask's prompt.
-    pub subtask_positions: Vec<u32>,
-}
-
 /// A stored session, or a path that is read as it is and not remembered.
 #[derive(Debug, Clone, Copy)]
 pub enum Target<'a> {
@@ -89,17 +58,11 @@ pub enum Target<'a> {
     Path(&'a Path),
 }
 
-impl MessageQuery {
-    fn keeps(&self, block: &Block) -> bool {
-        match block {
-            Block::Tool { call } => {
-                self.only != Some(BlockFilter::Thinking)
-                    && self.tool.as_ref().is_none_or(|name| *name == call.name)
-            }
-            Block::Thinking { .. } => self.only != Some(BlockFilter::Tools) && self.tool.is_none(),
-            _ => self.only.is_none() && self.tool.is_none(),
-        }
-    }
+/// A session in the index that holds it, which for a path is a temporary one.
+pub(super) struct Held {
+    pub index: Arc<Index>,
+    pub summary: SessionSummary,
+    _folder: Option<TempDir>,
 }
 
 impl Yardlight {
@@ -107,21 +70,18 @@ impl Yardlight {
         self.index()?.store.list(&query)
     }
 
+    /// Catches up on its files first.
     pub fn session(&self, id: String) -> Result<SessionDetail> {
-        let index = self.index()?;
+        self.session_since(self.hold(Target::Id(&id))?.summary.id, None)
+    }
+
+    /// As it is stored. Given the `revision` of an earlier answer, it has only the subtasks and files that have changed since.
+    pub fn session_since(&self, id: String, revision: Option<String>) -> Result<SessionDetail> {
+        let (index, id) = (self.index()?, self.session_id(&id)?);
         let store = &index.store;
-        index.refresh_session(&id)?;
-        if store.stamp(&id)?.is_none() {
-            index.scan(&|_| {})?;
-        }
-        let Some(summary) = store.summary(&id)? else {
-            return Err(Error::new(
-                ErrorCode::NotFound,
-                format!("No session has the id {id:?}. `yardlight sessions` lists them."),
-            ));
-        };
-        // A repair may have saved the summary alone.
-        let mut outline = store.outline(&id)?.unwrap_or_default();
+        let (mut outline, revision) =
+            store.outline(&id, revision.and_then(|text| text.parse().ok()).unwrap_or(-1))?;
+        let summary = store.summary(&id)?.ok_or_else(|| forgotten(&id))?;
         let parent = summary.parent_id.as_deref().map(|id| store.summary(id)).transpose()?.flatten();
         let (mut lists, mut tasks) = (Vec::new(), Vec::new());
         for list in self.lists_by_id(&store.list_ids(None, Some(&id))?)? {
@@ -131,63 +91,82 @@ impl Yardlight {
         }
         leave_out_dropped(&mut outline.checklist, &tasks);
         let children = store.children(&id)?;
-        let began_in = |child: &SessionSummary| {
-            let is_before =
-                |subtask: &SubtaskEntry| subtask.timestamp.is_some() && subtask.timestamp <= child.started_at;
-            (child.id.clone(), count(outline.subtasks.iter().rposition(is_before).unwrap_or_default()))
-        };
-        let child_subtasks = children.iter().map(began_in).collect();
-        Ok(SessionDetail { lists, parent, children, child_subtasks, summary, outline })
+        let began_in =
+            |child: &SessionSummary| Ok((child.id.clone(), store.subtask_at(&id, child.started_at)?));
+        let child_subtasks = children.iter().map(began_in).collect::<Result<_>>()?;
+        Ok(SessionDetail {
+            lists,
+            parent,
+            children,
+            child_subtasks,
+            summary,
+            outline,
+            revision: revision.to_string(),
+        })
     }
 
     pub fn subtasks(&self, target: Target) -> Result<SubtasksResponse> {
-        let (summary, outline) = match target {
-            Target::Id(id) => self.session(id.to_owned()).map(|detail| (detail.summary, detail.outline))?,
-            Target::Path(path) => read_path(path, false).map(|session| (session.summary, session.outline))?,
-        };
+        let held = self.hold(target)?;
+        let summary = held.summary.clone();
         Ok(SubtasksResponse {
+            subtasks: held.index.store.outline(&summary.id, -1)?.0.subtasks,
             task_id: summary.id,
             total_subtasks: summary.subtask_count,
             has_subtasks: summary.subtask_count > 1,
-            subtasks: outline.subtasks,
             approximate: summary.approximate,
             problems: summary.problems,
         })
     }
 
-    /// A session whose files are gone has no messages.
     pub fn messages(&self, id: String, query: MessageQuery) -> Result<MessagePage> {
-        let session = self.open_session(&id)?;
-        let all = session.as_ref().map_or(&[][..], |session| &session.messages);
-        let matching = all.iter().filter(|message| {
-            query.subtask.is_none_or(|index| index == message.subtask_index)
-                && message.blocks.iter().any(|block| query.keeps(block))
-        });
-        let page = matching
-            .clone()
-            .skip(query.offset.unwrap_or(0) as usize)
-            .take(query.limit.unwrap_or(DEFAULT_MESSAGE_LIMIT) as usize);
-        let kept =
-            |message: &Message| message.blocks.iter().filter(|block| query.keeps(block)).cloned().collect();
-        Ok(MessagePage {
-            messages: page.map(|message| Message { blocks: kept(message), ..**message }).collect(),
-            total_count: count(matching.count()),
-            // Those whose messages are no longer in the file lead to the first that is.
-            subtask_positions: iter::repeat_n(0, all.first().map_or(0, |first| first.subtask_index as usize))
-                .chain(
-                    all.iter().filter(|message| message.role == Role::User).map(|message| message.position),
-                )
-                .collect(),
-        })
+        self.index()?.store.messages(
+            &self.session_id(&id)?,
+            &query,
+            query.limit.unwrap_or(DEFAULT_MESSAGE_LIMIT),
+        )
     }
 
-    pub(super) fn open_session(&self, id: &str) -> Result<Option<Arc<Session>>> {
-        let index = self.index()?;
-        if index.store.stamp(id)?.is_none() {
-            self.session(id.to_owned())?;
-        }
-        index.open_session(id)
+    /// Catches up on a session's files, or reads a path in the same way into a store that is then thrown away.
+    pub(super) fn hold(&self, target: Target) -> Result<Held> {
+        let (index, id, _folder) = match target {
+            Target::Id(start) => {
+                let (index, id) = (self.index()?, self.session_id(start)?);
+                index.refresh_session(&id)?;
+                (index, id, None)
+            }
+            Target::Path(path) => {
+                let location = self.only_session_at(path)?;
+                let folder = TempDir::with_prefix("yardlight-")
+                    .map_err(|cause| Error::io("write to", &std::env::temp_dir(), &cause))?;
+                let index = Index::passing(folder.path(), self.env.clone())?;
+                let id = index.take_in_locations(vec![location])?.pop().unwrap_or_default();
+                (Arc::new(index), id, Some(folder))
+            }
+        };
+        Ok(Held { summary: index.store.summary(&id)?.ok_or_else(|| forgotten(&id))?, index, _folder })
     }
+
+    fn only_session_at(&self, path: &Path) -> Result<Location> {
+        let sources = self.env.sources;
+        let (top, listing) = Listing::survey(sources, path)?;
+        listing.require_any(sources, path, &top)?;
+        let leads: BTreeSet<_> = listing.locations.iter().map(|it| sources.lead_place(&it.place)).collect();
+        let (shown, sync) = (path.display(), "`yardlight sync PATH`");
+        let message = match (listing.locations.into_iter().next(), leads.len()) {
+            (Some(first), 1) => return Ok(first),
+            (None, _) => {
+                format!("{shown} holds tasks, but no session. {sync} adds them to `yardlight tasks list`.")
+            }
+            (_, count) => {
+                format!("{shown} holds {count} sessions. Name one of them, or add them all with {sync}.")
+            }
+        };
+        Err(Error::new(ErrorCode::InvalidArgument, message))
+    }
+}
+
+fn forgotten(id: &str) -> Error {
+    Error::new(ErrorCode::NotFound, format!("The session {id:?} has just gone."))
 }
 
 /// A session's own calls do not show that a task's file went while it was unfinished.
@@ -201,24 +180,4 @@ fn leave_out_dropped(checklist: &mut Checklist, tasks: &[Task]) {
     checklist.items.retain(|item| {
         item.status == ItemStatus::Completed || open.contains(&item.text) || !dropped.contains(&item.text)
     });
-}
-
-pub(super) fn read_path(path: &Path, with_messages: bool) -> Result<Session> {
-    let (top, listing) = sources::survey(path)?;
-    sources::require_agents_files(path, &top, &listing)?;
-    let leads: BTreeSet<_> = listing.locations.iter().map(sources::lead_place).collect();
-    let message = match (&listing.locations[..], leads.len()) {
-        ([first, ..], 1) => {
-            return Ok(sources::read(&first.id, slice::from_ref(first), Bookmark::start(with_messages)));
-        }
-        ([], _) => format!(
-            "{} holds tasks, but no session. `yardlight sync PATH` adds them to `yardlight tasks list`.",
-            path.display()
-        ),
-        (_, count) => format!(
-            "{} holds {count} sessions. Name one of them, or add them all with `yardlight sync PATH`.",
-            path.display()
-        ),
-    };
-    Err(Error::new(ErrorCode::InvalidArgument, message))
 }

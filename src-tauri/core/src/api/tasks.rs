@@ -25,10 +25,17 @@ pub struct Board {
     pub sessions: Vec<SessionSummary>,
 }
 
+#[derive(Debug, Clone, Serialize)]
+pub struct TaskWithHistory {
+    #[serde(flatten)]
+    pub task: Task,
+    /// Oldest first.
+    pub history: Vec<TaskEvent>,
+}
+
 impl Yardlight {
     pub fn tasks(&self, query: TaskQuery) -> Result<TaskPage> {
-        query.list_id.as_deref().map(|id| self.task_list(id)).transpose()?;
-        self.index()?.store.tasks(&query, self.time())
+        self.index()?.store.tasks(&self.with_whole_ids(query)?, self.time())
     }
 
     /// As [`Self::tasks`], but an agent that is not known is an error.
@@ -48,7 +55,10 @@ impl Yardlight {
 
     /// `id` is a task's `id`, or with a list, its `taskId`.
     pub fn task(&self, id: &str, list_id: Option<&str>) -> Result<Task> {
-        list_id.map(|id| self.task_list(id)).transpose()?;
+        let list_id = list_id.map(|start| self.list_id(start)).transpose()?;
+        let in_list =
+            id.rsplit_once(':').and_then(|(start, own)| Some(format!("{}:{own}", self.list_id(start).ok()?)));
+        let (id, list_id) = (in_list.as_deref().unwrap_or(id), list_id.as_deref());
         self.index()?.store.task(id, list_id, self.time())?.ok_or_else(|| {
             let message = match list_id {
                 Some(list) => format!("The list {list} has no task {id:?}. `yardlight tasks list --list-id {list}` shows its tasks."),
@@ -58,8 +68,15 @@ impl Yardlight {
         })
     }
 
+    pub fn task_with_history(&self, id: &str, list_id: Option<&str>) -> Result<TaskWithHistory> {
+        let task = self.task(id, list_id)?;
+        let mut history = self.index()?.store.history(&task.list_id)?;
+        history.retain(|event| event.id == task.id);
+        Ok(TaskWithHistory { task, history })
+    }
+
     pub fn task_list(&self, id: &str) -> Result<TaskList> {
-        self.index()?.store.task_list(id, self.time().start_of_day())?.ok_or_else(|| {
+        self.index()?.store.task_list(&self.list_id(id)?, self.time().start_of_day())?.ok_or_else(|| {
             Error::new(
                 ErrorCode::NotFound,
                 format!("No task list has the id {id:?}. `yardlight tasks lists` shows them."),
@@ -89,9 +106,7 @@ impl Yardlight {
     pub fn board(&self, id: String) -> Result<Board> {
         let index = self.index()?;
         let store = &index.store;
-        if store.task_list(&id, self.time())?.is_none() {
-            index.catch_up()?;
-        }
+        let id = self.list_id(&id).or_else(|_| index.catch_up().and_then(|()| self.list_id(&id)))?;
         let (list, tasks) = (self.task_list(&id)?, store.tasks_of(&id, self.time())?);
         let sessions = store.sessions_of_list(&id)?;
         Ok(Board {
@@ -106,25 +121,23 @@ impl Yardlight {
         })
     }
 
-    /// Of the list named, or else the latest list of the query's agent or session, or of all.
+    /// The list that a query names, or else the latest of its agent or session, or of all.
+    fn list_for(&self, query: TaskQuery) -> Result<String> {
+        let TaskQuery { list_id, agent, session_id, .. } = self.with_whole_ids(query)?;
+        let latest =
+            || Ok(self.index()?.store.list_ids(agent.as_deref(), session_id.as_deref())?.into_iter().next());
+        list_id.map_or_else(latest, |id| Ok::<_, Error>(Some(id)))?.ok_or_else(|| {
+            Error::new(ErrorCode::NotFound, "No task list matches. `yardlight tasks lists` shows them.")
+        })
+    }
+
     pub fn task_graph(&self, query: TaskQuery) -> Result<TaskGraph> {
-        let index = self.index()?;
-        let id = match query.list_id {
-            Some(id) => self.task_list(&id)?.list_id,
-            None => (index
-                .store
-                .list_ids(query.agent.as_deref(), query.session_id.as_deref())?
-                .into_iter()
-                .next())
-            .ok_or_else(|| {
-                Error::new(ErrorCode::NotFound, "No task list matches. `yardlight tasks lists` shows them.")
-            })?,
-        };
-        Ok(tasks::graph(&id, &index.store.tasks_of(&id, self.time())?))
+        let id = self.list_for(query)?;
+        Ok(tasks::graph(&id, &self.index()?.store.tasks_of(&id, self.time())?))
     }
 
     /// Oldest first.
     pub fn task_history(&self, list_id: String) -> Result<Vec<TaskEvent>> {
-        self.index()?.store.history(&self.task_list(&list_id)?.list_id)
+        self.index()?.store.history(&self.list_id(&list_id)?)
     }
 }

@@ -30,8 +30,15 @@ pub struct ForgottenFolders {
     pub sessions: u32,
     pub lists: u32,
     pub notes: u32,
-    /// What became of Yardlight's hooks, for each Claude Code folder that had them.
+    /// What became of Yardlight's hooks, for each agent's home that had them.
     pub hooks: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(untagged)]
+pub enum ForgottenAny {
+    History(Forgotten),
+    Folders(ForgottenFolders),
 }
 
 impl Yardlight {
@@ -44,9 +51,11 @@ impl Yardlight {
         }
         let place = path.map(|path| files::real(&index.env.expand_home(path)));
         let folder_name = place.as_ref().and_then(|place| place.to_str()).map(last_segment);
-        let id = list_id.or(folder_name).map(str::trim).filter(|id| !id.is_empty()).ok_or_else(|| {
-            invalid("No list was named. Give --list-id, or set CLAUDE_CODE_TASK_LIST_ID.".into())
-        })?;
+        let id = list_id
+            .or(folder_name)
+            .map(str::trim)
+            .filter(|id| !id.is_empty())
+            .ok_or_else(|| invalid("No list was named. Give --list-id.".into()))?;
         if id.contains(['/', '\\']) || id.contains(char::is_control) || id.trim_matches('.').is_empty() {
             return Err(invalid(format!(
                 "{id:?} cannot be a list's id, which is a folder's name. Give a folder with --path."
@@ -69,7 +78,8 @@ impl Yardlight {
                 )));
             }
         }
-        index.store.register_list(id, agent.trim(), place.as_deref(), self.time())?;
+        let program = index.env.sources.task_files().map(|(info, _)| &info.id);
+        index.store.register_list(id, agent.trim(), place.as_deref(), program, self.time())?;
         index.refresh_lists(&place, false, &[])?;
         index.announce()?;
         self.task_list(id)
@@ -77,6 +87,7 @@ impl Yardlight {
 
     /// Drops the name, and stops reading a folder that was given by hand. The history stays.
     pub fn unregister_list(&self, list_id: &str) -> Result<()> {
+        let list_id = &self.list_id(list_id)?;
         if self.task_list(list_id)?.agent_name.is_none() {
             let message = format!(
                 "The list {list_id} is not registered. `yardlight forget {list_id}` removes its history."
@@ -91,7 +102,7 @@ impl Yardlight {
     /// Reads everything that changed, and counts what that did to the tasks in the query's scope.
     pub fn sync_tasks(&self, query: &TaskQuery, on_progress: &dyn Fn(Progress)) -> Result<TaskSyncReport> {
         let index = self.index()?;
-        let scope = query.clone().scope();
+        let scope = self.with_whole_ids(query.clone().scope()).unwrap_or_else(|_| query.clone().scope());
         let before: HashMap<_, _> = index
             .store
             .tasks(&scope, self.time())?
@@ -119,12 +130,12 @@ impl Yardlight {
 
     /// Forgets the tasks that were completed, deleted or removed long enough ago.
     pub fn prune(&self, prune: Prune) -> Result<Forgotten> {
-        prune.list_id.as_deref().map(|id| self.task_list(id)).transpose()?;
+        let list_id = prune.list_id.as_deref().map(|id| self.list_id(id)).transpose()?;
         let age = i64::try_from(prune.older_than.as_millis()).unwrap_or(i64::MAX);
         let (index, now) = (self.index()?, self.time());
         let report = index.store.prune(
             now.millis().saturating_sub(age),
-            prune.list_id.as_deref(),
+            list_id.as_deref(),
             prune.sessions,
             prune.dry_run,
             now,
@@ -143,7 +154,7 @@ impl Yardlight {
         let below =
             plans.iter().chain(&folders).filter(|known| !path.is_empty() && known.starts_with(&top)).count();
         // An agent's home was added as one folder, though its parts are kept apart.
-        let is_home = index.claude_homes()?.contains(&top);
+        let is_home = index.homes()?.iter().any(|home| home.path == top);
         plans.retain(|known| *known == top || (with_those_below && known.starts_with(&top)));
         folders.retain(|known| *known == top || ((with_those_below || is_home) && known.starts_with(&top)));
         let notes = store
@@ -166,7 +177,7 @@ impl Yardlight {
         plans.iter().try_for_each(|plan| store.hide_plan(&plan.to_string_lossy(), true).map(drop))?;
         let mut hooks = Vec::new();
         for folder in &folders {
-            // The parts of a Claude home go together.
+            // The parts of an agent's home go together.
             if store.added_folders()?.contains(folder) {
                 hooks.extend(self.drop_folder(folder)?);
             }
@@ -183,8 +194,19 @@ impl Yardlight {
         }))
     }
 
+    /// Forgets whichever a word names: a session or a list by its whole id, else a folder by its path, else either by the start of its id.
+    pub fn forget_any(&self, word: &str, with_those_below: bool) -> Result<ForgottenAny> {
+        let store = &self.index()?.store;
+        let is_whole_id = store.stamp(word)?.is_some() || store.task_list(word, self.time())?.is_some();
+        if !is_whole_id && let Some(folders) = self.forget_folder(word, with_those_below)? {
+            return Ok(ForgottenAny::Folders(folders));
+        }
+        self.forget(word.into()).map(ForgottenAny::History)
+    }
+
     /// Forgets a session or a list. Its files are not touched.
     pub fn forget(&self, id: String) -> Result<Forgotten> {
+        let id = self.session_or_list_id(&id)?.unwrap_or(id);
         let report = self.index()?.store.forget(&id, self.time())?;
         if report == Forgotten::default() {
             let advice = "`yardlight sessions` and `yardlight tasks lists` show them";

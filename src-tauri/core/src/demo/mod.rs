@@ -8,12 +8,10 @@ use include_dir::{Dir, DirEntry, include_dir};
 use regex::{Captures, Regex};
 use tempfile::TempDir;
 
-use self::scene::{Playing, Scene};
+use self::scene::{Playing, Scene, rehomed};
 use crate::{Env, Error, Platform, Result, model::Timestamp};
 
 static HOME: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../fixtures/demo");
-/// Where the fixtures' sessions say that they ran. It becomes the folder, so that their plans are found.
-const FIXTURE_HOME: &str = "/home/dev";
 /// The moment at which the fixtures stand: 2026-03-12T15:00:00Z. It becomes now.
 const FIXTURE_NOW_MILLIS: i64 = 1_773_327_600_000;
 
@@ -36,10 +34,6 @@ pub fn unpack(real: &Env, is_live: bool) -> Result<(Demo, Env)> {
     let mut env = Env::new(Platform::Linux, [("HOME", folder.path())]);
     (env.clock, env.program) = (clock, real.program.clone());
     Ok((Demo { _scene: is_live.then(|| scene.play()), _folder: folder }, env))
-}
-
-fn rehomed(json: &str, home: &Path) -> String {
-    json.replace(FIXTURE_HOME, &home.to_string_lossy().replace('\\', "/"))
 }
 
 fn write(dir: &Dir, home: &Path, shift_millis: i64) -> io::Result<()> {

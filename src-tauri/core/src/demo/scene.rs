@@ -4,7 +4,7 @@ use std::{
     collections::HashMap,
     fs,
     io::{self, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::mpsc::{self, RecvTimeoutError},
     thread,
     time::{Duration, Instant},
@@ -13,8 +13,10 @@ use std::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::rehomed;
 use crate::{files, model::Timestamp};
+
+/// Where the fixtures' sessions say that they ran. It becomes the folder, so that their plans are found.
+const FIXTURE_HOME: &str = "/home/dev";
 
 const SCRIPT: &str = include_str!("../../../../fixtures/scene.json");
 
@@ -99,4 +101,8 @@ impl Drop for Playing {
             let _ = thread.join();
         }
     }
+}
+
+pub fn rehomed(json: &str, home: &Path) -> String {
+    json.replace(FIXTURE_HOME, &home.to_string_lossy().replace('\\', "/"))
 }

@@ -1,4 +1,4 @@
-//! Edits Claude Code's `settings.json`, keeping every byte that the edit is not about.
+//! Edits an agent's settings file, keeping every byte that the edit is not about.
 
 use std::{
     fs,
@@ -22,7 +22,7 @@ use crate::{
     hooks::program,
     model::Timestamp,
     sources::{
-        hook::{STATE_EVENTS, TASK_TOOLS},
+        Hooks,
         json::{self, Exact},
     },
     text::last_segment,
@@ -45,20 +45,19 @@ pub enum SettingsEdit {
     EnableTaskTools,
 }
 
-const TASK_TOOLS_VARIABLE: &str = "CLAUDE_CODE_ENABLE_TODO_TOOLS";
-
 pub struct SettingsFile {
     pub path: PathBuf,
     /// `None` if there is no file yet.
     pub content: Option<Exact>,
     value: Value,
+    hooks: &'static dyn Hooks,
 }
 
 /// The hook groups that Yardlight wants, each with its event.
-fn wanted_hooks(env: &Env) -> Result<Vec<(&'static str, Value)>> {
+fn wanted_hooks(hooks: &dyn Hooks, env: &Env) -> Result<Vec<(&'static str, Value)>> {
     let program = program::path(env)?;
     let mut args = vec!["hook".to_owned()];
-    // Claude Code may not be started with the variables that moved our data.
+    // The agent may not be started with the variables that moved our data.
     if env.path("YARDLIGHT_HOME").or(env.path("XDG_DATA_HOME")).is_some() {
         let data_dir = env.data_dir()?;
         args.extend([
@@ -67,18 +66,14 @@ fn wanted_hooks(env: &Env) -> Result<Vec<(&'static str, Value)>> {
         ]);
     }
     let hook = json!({ "type": "command", "command": program.display().to_string(), "args": args, "async": true, "timeout": 5 });
-    let group = |(event, matcher): (&'static str, Option<&str>)| {
+    let group = |(event, matcher): (&'static str, Option<String>)| {
         (
             event,
             matcher
                 .map_or(json!({ "hooks": [hook] }), |matcher| json!({ "matcher": matcher, "hooks": [hook] })),
         )
     };
-    Ok([("PostToolUse", Some(TASK_TOOLS.join("|").as_str()))]
-        .into_iter()
-        .chain(STATE_EVENTS)
-        .map(group)
-        .collect())
+    Ok(hooks.events().into_iter().map(group).collect())
 }
 
 /// Ours, wherever the program was when it was installed.
@@ -92,9 +87,9 @@ fn is_ours(hook: &Value) -> bool {
 }
 
 impl SettingsFile {
-    /// Fails for a file that Claude Code itself could not read.
-    pub fn read(home: &Path) -> Result<Self> {
-        let path = home.join("settings.json");
+    /// Fails for a file that the agent itself could not read.
+    pub fn read(hooks: &'static dyn Hooks, home: &Path) -> Result<Self> {
+        let path = hooks.settings_file(home);
         let text = match fs::metadata(&path).map(|file| file.is_file()) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
             Ok(false) => return Err(refusal(&path, "is not a regular file")),
@@ -111,7 +106,7 @@ impl SettingsFile {
             _ if !is_object(&value["hooks"]) => Err(refusal(&path, "has \"hooks\" that is not an object")),
             _ if !is_object(&value["env"]) => Err(refusal(&path, "has \"env\" that is not an object")),
             Some((event, _)) => Err(refusal(&path, &format!("has \"hooks.{event}\" that is not a list"))),
-            None => Ok(Self { path, content, value }),
+            None => Ok(Self { path, content, value, hooks }),
         }
     }
 
@@ -132,7 +127,7 @@ impl SettingsFile {
                 |(event, group): &(&str, Value)| ours.iter().any(|ours| ours.0 == event && ours.1 == group);
             wanted.len() == ours.len() && wanted.iter().all(is_there)
         };
-        match wanted_hooks(env).map(is_wanted) {
+        match wanted_hooks(self.hooks, env).map(is_wanted) {
             _ if ours.is_empty() => HookState::Absent,
             Ok(true) => HookState::Installed,
             _ => HookState::Outdated,
@@ -144,7 +139,7 @@ impl SettingsFile {
     }
 
     pub fn enables_task_tools(&self) -> bool {
-        let value = &self.value["env"][TASK_TOOLS_VARIABLE];
+        let value = &self.value["env"][self.hooks.task_tools_variable()];
         ["1", "true"].contains(&value.as_str().map_or(value.to_string(), str::to_lowercase).as_str())
     }
 
@@ -159,23 +154,23 @@ impl SettingsFile {
             (SettingsEdit::EnableTaskTools, _) if self.enables_task_tools() => return Ok(None),
             (SettingsEdit::InstallHooks, _) => {
                 remove_hooks(&settings);
-                for (event, group) in wanted_hooks(env)? {
+                for (event, group) in wanted_hooks(self.hooks, env)? {
                     settings.object_value_or_set("hooks").array_value_or_set(event).append(input(&group));
                 }
             }
             (SettingsEdit::UninstallHooks, _) => remove_hooks(&settings),
             (SettingsEdit::EnableTaskTools, _) => {
                 let variables = settings.object_value_or_set("env");
-                match variables.get(TASK_TOOLS_VARIABLE) {
+                match variables.get(self.hooks.task_tools_variable()) {
                     Some(variable) => variable.set_value("1".into()),
-                    None => drop(variables.insert(0, TASK_TOOLS_VARIABLE, "1".into())),
+                    None => drop(variables.insert(0, self.hooks.task_tools_variable(), "1".into())),
                 }
             }
         }
         let text = root.to_string();
-        // With a key given twice, we would edit the first and Claude Code would read the second.
+        // With a key given twice, we would edit the first and the agent would read the second.
         let value = serde_json::from_str(&text).unwrap_or_default();
-        let after = Self { path: self.path.clone(), content: None, value };
+        let after = Self { path: self.path.clone(), content: None, value, hooks: self.hooks };
         let worked = match edit {
             SettingsEdit::InstallHooks => after.hook_state(env) == HookState::Installed,
             SettingsEdit::UninstallHooks => {
@@ -208,7 +203,8 @@ impl SettingsFile {
         let folder = self.path.parent().unwrap_or(&self.path);
         files::create_private_dir(folder).map_err(|cause| Error::io("create", folder, &cause))?;
         let backup = self.content.as_ref().map(|old| {
-            let path = folder.join(format!("settings.json.{}.bak", now.utc().format("%Y%m%d-%H%M%S%.3f")));
+            let path =
+                self.path.with_added_extension(format!("{}.bak", now.utc().format("%Y%m%d-%H%M%S%.3f")));
             let written = files::create_private_file(&path)
                 .and_then(|mut file| file.write_all(&old.pieces().concat()).and_then(|()| file.sync_all()));
             written.map(|()| path.clone()).map_err(|cause| Error::io("write the backup", &path, &cause))

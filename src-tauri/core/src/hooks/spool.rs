@@ -11,11 +11,8 @@ use std::{
 
 use crate::{
     Env, files,
-    model::{Fact, Problem, Timestamp},
-    sources::{
-        hook::{self, Delivery, Signal},
-        json,
-    },
+    model::{Fact, Problem, Signal, Timestamp},
+    sources::{Delivery, HookEvent, Hooks, json},
 };
 
 const MAX_EVENT_BYTES: u64 = 2 * 1024 * 1024;
@@ -50,13 +47,13 @@ pub fn spool_hook_event(env: &Env, data_dir: Option<PathBuf>, mut input: impl Re
     let at = (env.clock)();
     let mut event = Vec::new();
     (&mut input).take(MAX_EVENT_BYTES + 1).read_to_end(&mut event)?;
-    // Claude Code reports a hook that stops reading as one that failed.
+    // An agent reports a hook that stops reading as one that failed.
     io::copy(&mut input, &mut io::sink())?;
     if event.trim_ascii().is_empty() {
         return Ok(());
     }
     let spool = Spool::of(&data_dir.map_or_else(|| env.data_dir(), Ok).map_err(io::Error::other)?);
-    spool.add(at, env.text("CLAUDE_CODE_TASK_LIST_ID").unwrap_or_default(), &event)
+    spool.add(at, env.task_list_id().unwrap_or_default(), &event)
 }
 
 impl Spool {
@@ -119,7 +116,7 @@ impl Spool {
         [OVERFLOW, UNREADABLE].into_iter().filter_map(problem).collect()
     }
 
-    pub fn read(&self) -> Batch {
+    pub fn read(&self, hooks: &dyn Hooks) -> Batch {
         files::remove_leftovers(&self.0);
         let mut batch = Batch::default();
         for Entry { name, nanos, .. } in self.entries() {
@@ -132,8 +129,9 @@ impl Spool {
             let delivery = Delivery { at: Timestamp::from_nanos(nanos), name, list_id, agent_name: None };
             match json::checked(&event) {
                 Some(event) => {
-                    batch.facts.extend(hook::facts(&event, &delivery));
-                    batch.signals.extend(hook::signal(&event, delivery.at));
+                    let HookEvent { facts, signal } = hooks.read_event(&event, &delivery);
+                    batch.facts.extend(facts);
+                    batch.signals.extend(signal);
                 }
                 None => drop(fs::write(self.0.join(UNREADABLE.0), "\n")),
             }

@@ -10,7 +10,7 @@ use crate::{
     Result,
     files::real,
     model::Opened,
-    sources::{Listing, Root, claude_paths, holds, lead_place, require_agents_files, survey},
+    sources::{Listing, Location, Root},
     taskmaster::read::Project,
 };
 
@@ -22,10 +22,10 @@ impl Index {
             self.store.remember_plan(&project, true)?;
             opened.projects.push(project.0.display().to_string());
         } else {
-            let (top, listing) = survey(path)?;
+            let (top, listing) = Listing::survey(self.env.sources, path)?;
             opened.projects = self.remember_projects(&top, &listing)?;
             opened.problems = listing.limits_met.clone();
-            match require_agents_files(path, &top, &listing) {
+            match listing.require_any(self.env.sources, path, &top) {
                 Ok(()) => (opened.session_ids, opened.list_ids) = self.open_listing(&top, listing)?,
                 Err(error) if opened.projects.is_empty() => return Err(error),
                 Err(_) => {}
@@ -47,12 +47,17 @@ impl Index {
 
     /// Returns the ids of its sessions, and of its lists.
     fn open_listing(&self, top: &Path, listing: Listing) -> Result<(Vec<String>, Vec<String>)> {
-        let leads: BTreeSet<_> = listing.locations.iter().map(lead_place).collect();
+        let sources = self.env.sources;
+        let holds = |root: &Path, place: &Path| sources.holds(root, place);
+        let home_roots = |path: &Path| {
+            let (source, home) = sources.iter().find_map(|source| Some((source, source.home_of(path)?)))?;
+            home.starts_with(top).then(|| source.roots_in(&home).into_iter().map(|root| root.path))
+        };
+        let leads: BTreeSet<_> = listing.locations.iter().map(|it| sources.lead_place(&it.place)).collect();
         let mut wanted = BTreeSet::new();
         for place in leads.iter().chain(&listing.lists) {
-            let is_claudes = place.is_file() || listing.lists.contains(place);
-            match claude_paths::home_of(place).filter(|home| is_claudes && home.starts_with(top)) {
-                Some(home) => wanted.extend(claude_paths::roots(&home).into_iter().map(|root| root.path)),
+            match home_roots(place).filter(|_| place.is_file() || listing.lists.contains(place)) {
+                Some(roots) => wanted.extend(roots),
                 // For a folder of many, the folder that holds them is kept, so that later ones show too.
                 None => {
                     let holder = place
@@ -63,9 +68,7 @@ impl Index {
                 }
             }
         }
-        if claude_paths::looks_like_home(top) {
-            wanted.extend(claude_paths::roots(top).into_iter().map(|root| root.path));
-        }
+        wanted.extend(home_roots(top).into_iter().flatten());
         let roots = self.roots()?;
         for root in wanted {
             let is_held = |place: &PathBuf| roots.iter().any(|known| holds(&known.path, place));
@@ -90,7 +93,10 @@ impl Index {
             // The others are its subagents.
             session_ids.truncate(1);
         } else {
-            session_ids.retain(|id| !id.contains("__agent-"));
+            let is_subagent = |it: &&Location| sources.lead_place(&it.place) != it.place;
+            let subagents: BTreeSet<_> =
+                listing.locations.iter().filter(is_subagent).map(|it| &it.id).collect();
+            session_ids.retain(|id| !subagents.contains(id));
         }
         for place in &refreshed.list_places {
             list_ids.extend(self.store.list_id_at(place)?);

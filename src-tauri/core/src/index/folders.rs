@@ -10,12 +10,33 @@ use crate::{
     Error, ErrorCode, Result,
     files::real,
     model::{Folder, Problem, count},
-    sources::{self, Root, claude_paths, depth, holds},
+    sources::{Root, Source, Sources},
 };
 
+/// One account's folder of an agent.
+#[derive(Clone)]
+pub struct Home {
+    pub source: &'static dyn Source,
+    pub path: PathBuf,
+}
+
+/// The homes whose roots are all among these folders.
+fn homes_among(sources: Sources, folders: &[PathBuf]) -> Vec<Home> {
+    let candidates = folders.iter().filter_map(|folder| Some((folder, folder.parent()?)));
+    let homes = candidates.flat_map(|(folder, path)| {
+        let is_its = move |source: &&dyn Source| {
+            let roots = source.roots_in(path);
+            roots.first().is_some_and(|first| first.path == *folder)
+                && roots.iter().all(|root| folders.contains(&root.path))
+        };
+        sources.iter().filter(is_its).map(|source| Home { source, path: path.to_owned() })
+    });
+    homes.collect()
+}
+
 /// The folders that were added together with this one, itself included.
-fn added_with(folder: &Path, added: &[PathBuf]) -> Vec<Root> {
-    let mut homes = claude_paths::homes_among(added).into_iter().map(|home| claude_paths::roots(&home));
+fn added_with(sources: Sources, folder: &Path, added: &[PathBuf]) -> Vec<Root> {
+    let mut homes = homes_among(sources, added).into_iter().map(|home| home.source.roots_in(&home.path));
     let parts = homes.find(|parts| parts.iter().any(|part| part.path == folder));
     let labelled = |part: Root| Root { label: format!("{}, added by you", part.label), ..part };
     parts.map_or(vec![Root { path: folder.to_owned(), label: "Added by you".into() }], |parts| {
@@ -26,12 +47,13 @@ fn added_with(folder: &Path, added: &[PathBuf]) -> Vec<Root> {
 impl Index {
     /// The sources' roots, then the added and registered ones, by their real paths and each once.
     pub fn roots(&self) -> Result<Vec<Root>> {
-        let mut roots = sources::roots(&self.env);
+        let mut roots =
+            self.env.sources.iter().flat_map(|source| source.roots(&self.env)).collect::<Vec<_>>();
         for root in &mut roots {
             root.path = real(&root.path);
         }
         let added = self.store.added_folders()?;
-        roots.extend(added.iter().flat_map(|folder| added_with(folder, &added)));
+        roots.extend(added.iter().flat_map(|folder| added_with(self.env.sources, folder, &added)));
         let registered = self.store.custom_list_places()?.into_iter();
         roots.extend(registered.map(|path| Root { path, label: "A registered task list".into() }));
         let mut seen = HashSet::new();
@@ -39,12 +61,13 @@ impl Index {
         Ok(roots)
     }
 
-    /// The usual one first.
-    pub fn claude_homes(&self) -> Result<Vec<PathBuf>> {
-        let usual = claude_paths::home(&self.env);
-        let mut added = claude_paths::homes_among(&self.store.added_folders()?);
-        added.retain(|home| Some(home) != usual.as_deref().map(real).as_ref());
-        Ok(usual.into_iter().chain(added).collect())
+    /// The usual ones first.
+    pub fn homes(&self) -> Result<Vec<Home>> {
+        let usual = |source: &'static dyn Source| Some(Home { source, path: source.usual_home(&self.env)? });
+        let usual: Vec<_> = self.env.sources.iter().filter_map(usual).collect();
+        let mut added = homes_among(self.env.sources, &self.store.added_folders()?);
+        added.retain(|home| usual.iter().all(|known| real(&known.path) != home.path));
+        Ok([usual, added].concat())
     }
 
     pub fn problems(&self) -> Result<Vec<Problem>> {
@@ -69,9 +92,10 @@ impl Index {
         let (added, sightings, lists) =
             (self.store.added_folders()?, self.store.all_sightings()?, self.store.list_places()?);
         let mut held: HashMap<_, HashSet<_>> = HashMap::new();
-        for seen in sightings.iter().filter(|seen| claude_paths::parent_id(&seen.place).is_none()) {
-            for folder in seen.place.ancestors().take(depth(&seen.place)) {
-                held.entry(folder.as_os_str()).or_default().insert(&seen.session_id);
+        let sources = self.env.sources;
+        for seen in sightings.iter().filter(|seen| sources.lead_place(&seen.place) == seen.place) {
+            for folder in sources.possible_roots(&seen.place) {
+                held.entry(folder.into_os_string()).or_default().insert(&seen.session_id);
             }
         }
         let mut problems = self.problems()?;
@@ -86,7 +110,7 @@ impl Index {
                     added: added.contains(&path),
                     exists: path.try_exists().unwrap_or(true),
                     session_count: count(held.get(path.as_os_str()).map_or(0, HashSet::len)),
-                    list_count: count(lists.iter().filter(|place| holds(&path, place)).count()),
+                    list_count: count(lists.iter().filter(|place| sources.holds(&path, place)).count()),
                     problems: problems
                         .extract_if(.., |problem| Path::new(&problem.path).starts_with(&path))
                         .collect(),
@@ -105,11 +129,13 @@ impl Index {
             let message = format!("{} is not an added folder. Only those can be removed.", path.display());
             return Err(Error::new(ErrorCode::NotFound, message));
         };
-        let paths: Vec<_> = added_with(folder, &added).into_iter().map(|root| root.path).collect();
+        let paths: Vec<_> =
+            added_with(self.env.sources, folder, &added).into_iter().map(|root| root.path).collect();
         let mut others = self.roots()?;
         others.retain(|root| !paths.contains(&root.path));
         let goes = |place: &Path| {
-            paths.iter().any(|path| holds(path, place)) && !others.iter().any(|root| holds(&root.path, place))
+            paths.iter().any(|path| self.env.sources.holds(path, place))
+                && !others.iter().any(|root| self.env.sources.holds(&root.path, place))
         };
         let (mut sightings, mut lists) = (self.store.all_sightings()?, self.store.list_places()?);
         sightings.retain(|seen| goes(&seen.place));

@@ -4,13 +4,18 @@ use std::{cmp::Reverse, collections::HashMap, ffi::OsString, path::Path};
 
 use crate::{
     model::Problem,
-    sources::{Listing, Location, Stamp},
+    sources::{Listing, Location, Sources, Stamp},
     store::Known,
 };
 
 /// Listings, so that one refresh looks at no place twice.
-#[derive(Default)]
-pub struct Disk(HashMap<OsString, Listing>);
+pub struct Disk {
+    sources: Sources,
+    /// By place, and there by the source's id.
+    seen: HashMap<OsString, HashMap<String, Location>>,
+    /// The places that were listed just now, with their problems. One that was only walked past may have gained a session since.
+    listed: HashMap<OsString, Vec<Problem>>,
+}
 
 pub struct Found {
     pub id: String,
@@ -20,12 +25,13 @@ pub struct Found {
     /// As it was stored.
     pub before: Option<String>,
     pub unreadable: Vec<Problem>,
-    is_forgotten: bool,
+    /// It was forgotten, or is of an agent that only a newer Yardlight reads.
+    is_left_alone: bool,
 }
 
 impl Found {
     pub fn has_changed(&self) -> bool {
-        !self.is_forgotten && self.before.as_deref().unwrap_or_default() != self.stamp.text
+        !self.is_left_alone && self.before.as_deref().unwrap_or_default() != self.stamp.text
     }
 
     pub fn is_unchanged(&self) -> bool {
@@ -34,48 +40,51 @@ impl Found {
 }
 
 impl Disk {
-    /// As a walk has just seen it.
-    pub fn with(locations: Vec<Location>) -> Self {
-        let mut disk = Self(HashMap::with_capacity(locations.len()));
-        for location in locations {
-            let seen = &mut disk.0.entry(location.place.clone().into()).or_default().locations;
-            // A root inside another is listed twice.
-            if !seen.contains(&location) {
-                seen.reserve_exact(1);
-                seen.push(location);
-            }
-        }
-        disk
+    pub fn new(sources: Sources) -> Self {
+        Self { sources, seen: HashMap::new(), listed: HashMap::new() }
     }
 
-    pub fn at(&mut self, place: &Path) -> &Listing {
-        self.0.entry(place.into()).or_insert_with(|| Listing::of(place))
+    pub fn add(&mut self, locations: impl IntoIterator<Item = Location>) {
+        for location in locations {
+            self.seen.entry(location.place.clone().into()).or_default().insert(location.id.clone(), location);
+        }
+    }
+
+    pub fn list(&mut self, place: &Path) -> Listing {
+        let listing = Listing::of(self.sources, place);
+        self.add(listing.locations.iter().cloned());
+        self.listed.insert(place.into(), listing.problems.clone());
+        listing
     }
 
     pub fn find(&mut self, known: Known) -> Found {
         let (mut copies, mut unreadable) = (Vec::new(), Vec::new());
         for (place, source_id) in &known.places {
-            let is_it = |location: &&Location| location.id == *source_id;
-            let mut location =
-                self.0.get(place.as_os_str()).and_then(|seen| seen.locations.iter().find(is_it)).cloned();
-            // It may have come since its folder was listed, so only a fresh look can say that it is gone.
-            if location.is_none() {
-                let listing = Listing::of(place);
-                location = listing.locations.iter().find(is_it).cloned();
-                unreadable.extend(listing.problems);
+            let take = |disk: &mut Self| disk.seen.get_mut(place.as_os_str())?.remove(source_id);
+            // Only a fresh look can say that it is gone.
+            let location = take(self).or_else(|| {
+                (!self.listed.contains_key(place.as_os_str())).then(|| self.list(place));
+                take(self)
+            });
+            match location {
+                Some(location) => copies.push((location.stamp(), location)),
+                None => unreadable.extend(self.listed.get(place.as_os_str()).cloned().unwrap_or_default()),
             }
-            copies.extend(location.map(|location| (location.stamp(), location)));
         }
         copies.sort_by_key(|(stamp, location)| (location.format, Reverse(stamp.modified_millis)));
         copies.dedup_by_key(|(_, location)| location.format);
         let (stamps, locations): (Vec<_>, Vec<_>) = copies.into_iter().unzip();
         let mut stamp = Stamp::joined(stamps);
+        let source = locations.first().and_then(|first| self.sources.of(&first.source));
+        stamp.text.extend(source.map(|source| format!(" v{}", source.version())));
         if locations.is_empty() && !unreadable.is_empty() {
             stamp.text = "unreadable".into();
         }
         let is_forgotten = known.stamp.is_none()
             && (known.forgotten_until >= Some(stamp.modified_millis)
                 || known.forgotten_stamp.as_ref() == Some(&stamp.text));
-        Found { id: known.id, locations, stamp, before: known.stamp, unreadable, is_forgotten }
+        let is_left_alone =
+            is_forgotten || known.source.is_some_and(|agent| self.sources.of(&agent).is_none());
+        Found { id: known.id, locations, stamp, before: known.stamp, unreadable, is_left_alone }
     }
 }

@@ -22,21 +22,32 @@ impl Index {
     }
 
     fn refresh_list(&self, place: &Path, is_watched: bool, added: &[PathBuf]) -> Result<i64> {
+        let Some((agent, format)) = self.env.sources.task_files() else { return Ok(0) };
         // A session's own team is made again each time that the session is resumed.
         let is_named = place.file_name().is_some_and(|name| tasks::is_named(&name.to_string_lossy()));
         loop {
             let (before, now) = (self.store.list_folder_at(place)?, (self.env.clock)());
             let mut after = before.clone().unwrap_or_default();
-            let mut facts = after.refresh(place, now, is_watched);
+            let mut facts = after.refresh(format, place, now, is_watched);
             if let Some(old) = before.as_ref().filter(|old| is_named && after.has_another_team_than(old)) {
                 self.store.close_list(place, old, now)?;
                 continue;
             }
             if !facts.is_empty() && self.store.is_forgotten_at(place)? {
                 after = after.unseen();
-                facts = after.refresh(place, now, false);
+                facts = after.refresh(format, place, now, false);
             }
-            let look = Look { place, before: before.as_ref(), after: &after, facts: &facts, added };
+            if before.as_ref() != Some(&after) {
+                (facts, after.team) = self.store.masker()?.value((facts, after.team));
+            }
+            let look = Look {
+                place,
+                before: before.as_ref(),
+                after: &after,
+                facts: &facts,
+                agent: &agent.id,
+                added,
+            };
             if before.as_ref() == Some(&after) || self.store.save_look(look, now, is_watched)? {
                 return Ok(after.modified_millis);
             }
@@ -49,8 +60,9 @@ impl Index {
 
     pub fn take_spool(&self) -> Result<()> {
         let spool = self.spool()?;
-        let batch = spool.read();
-        self.store.add_hook_facts(&batch.facts, (self.env.clock)())?;
+        let Some((agent, hooks)) = self.env.sources.hooks() else { return Ok(()) };
+        let batch = spool.read(hooks);
+        self.store.add_hook_facts(&batch.facts, &agent.id, (self.env.clock)())?;
         self.store.add_signals(&batch.signals, (self.env.clock)())?;
         batch.remove_files();
         let problems = spool.problems();

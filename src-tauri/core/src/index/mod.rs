@@ -5,26 +5,25 @@ mod folders;
 mod found;
 mod intake;
 mod lists;
-mod open;
 mod plans;
+mod reading;
 mod refresh;
 mod states;
 pub mod watch;
 
 use std::{
-    collections::{HashMap, VecDeque},
-    path::PathBuf,
+    collections::HashMap,
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
 
-pub use self::states::Standing;
+pub use self::{folders::Home, states::Standing};
 use crate::{
     Env, Result,
     model::{self, Change, Problem, Progress},
-    sources::Session,
     store::Store,
     taskmaster::read::Project,
 };
@@ -38,8 +37,8 @@ pub struct Index {
     /// Held for the length of a scan.
     scanning: Mutex<()>,
     pub state: Mutex<State>,
-    /// The sessions whose messages were last asked for, latest first, with their stamps.
-    open_sessions: Mutex<VecDeque<(String, Arc<Session>)>>,
+    /// It holds one session for one command, and has no use for that session's tasks.
+    is_passing: bool,
 }
 
 /// What this process has learned, and has no reason to store.
@@ -64,7 +63,16 @@ pub struct State {
 
 impl Index {
     pub fn open(env: Env, changes: broadcast::Sender<Change>) -> Result<Self> {
-        let store = Store::open(&env.data_dir()?, env.clock)?;
+        Self::open_in(&env.data_dir()?, env, changes)
+    }
+
+    /// For a path that is read as it is and not remembered. `folder` is a temporary one.
+    pub fn passing(folder: &Path, env: Env) -> Result<Self> {
+        Ok(Self { is_passing: true, ..Self::open_in(folder, env, broadcast::channel(1).0)? })
+    }
+
+    fn open_in(folder: &Path, env: Env, changes: broadcast::Sender<Change>) -> Result<Self> {
+        let store = Store::open(folder, env.clock)?;
         Ok(Self {
             // A first failure may have been damage, which it has repaired.
             announced: Mutex::new(store.revision().or_else(|_| store.revision())?),
@@ -73,7 +81,7 @@ impl Index {
             changes,
             scanning: Mutex::default(),
             state: Mutex::default(),
-            open_sessions: Mutex::default(),
+            is_passing: false,
         })
     }
 
@@ -96,6 +104,10 @@ impl Index {
     /// The database has been begun again. What the next scan reads into it is history, and no news.
     pub fn start_afresh(&self) {
         self.state.lock().scanned = false;
+        self.announce_everything();
+    }
+
+    pub fn announce_everything(&self) {
         self.send(Change::EVERYTHING);
     }
 

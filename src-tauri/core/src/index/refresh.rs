@@ -12,7 +12,7 @@ use super::{
 use crate::{
     ErrorCode, Result,
     model::{Progress, SyncReport},
-    sources::{Listing, Location, holds},
+    sources::{Listing, Location},
     store::Known,
 };
 
@@ -69,7 +69,7 @@ impl Index {
     fn scan_once(&self, on_progress: &dyn Fn(Progress)) -> Result<SyncReport> {
         let (mut all, added) = (Listing::default(), self.store.added_folders()?);
         for root in self.roots()? {
-            all.add_root(&root.path);
+            all.add_root(self.env.sources, &root.path);
         }
         let known = self.register_new(&all.locations, &added)?;
         // Task files come first: they tell which list a transcript's calls went to.
@@ -78,17 +78,22 @@ impl Index {
         let mut places = self.refresh_lists(&lists, is_live, &added)?;
         self.take_spool()?;
 
-        let found = find(known, Disk::with(all.locations), &mut places);
+        let mut disk = Disk::new(self.env.sources);
+        disk.add(all.locations);
+        let found = find(known, disk, &mut places);
         let report = self.take_in(found, is_live, &|progress| {
             self.state.lock().progress = Some(progress);
             on_progress(progress);
         })?;
         places.extend(all.other_folders.into_iter().map(|folder| (folder, 0)));
 
+        let has_traces = self.apply_keeping()?;
         self.discover_plans()?;
         self.refresh_plans()?;
         // A scrub may be left over from an upgrade or a kill. One that fails is tried at the next start.
-        if !is_live && let Err(error) = self.store.scrub() {
+        if (!is_live || has_traces)
+            && let Err(error) = self.store.scrub()
+        {
             tracing::warn!("{error}");
         }
 
@@ -101,6 +106,30 @@ impl Index {
         Ok(report)
     }
 
+    /// Takes out what the person does not want kept: credentials, and sessions of an age. Returns whether it had to.
+    fn apply_keeping(&self) -> Result<bool> {
+        let now = (self.env.clock)();
+        let mut has_changed = self.store.mask_what_is_stored()?;
+        if let Some(days) = self.store.keeping()?.days {
+            // Whole days, so that the database is written anew at most once in each.
+            has_changed |= self.store.forget_older_than(now.days_later(-i64::from(days)), now)?;
+        }
+        if has_changed {
+            self.announce_everything();
+        }
+        Ok(has_changed)
+    }
+
+    /// Reads these locations alone, whichever folders they are in.
+    pub fn take_in_locations(&self, locations: Vec<Location>) -> Result<Vec<String>> {
+        let (ids, mut disk) = (
+            self.store.register(&locations, &[], &|location| self.opening(location))?,
+            Disk::new(self.env.sources),
+        );
+        disk.add(locations);
+        self.take_in(find(self.store.known(&ids)?, disk, &mut Vec::new()), false, &|_| {}).map(|_| ids)
+    }
+
     /// Returns every session that has ever been seen.
     fn register_new(&self, locations: &[Location], added: &[PathBuf]) -> Result<Vec<Known>> {
         let known = self.store.all_known()?;
@@ -111,7 +140,7 @@ impl Index {
         if new.is_empty() {
             return Ok(known);
         }
-        self.store.register(&new, added)?;
+        self.store.register(&new, added, &|location| self.opening(location))?;
         self.store.all_known()
     }
 
@@ -121,7 +150,7 @@ impl Index {
         places: impl IntoIterator<Item = &'a PathBuf>,
         is_live: bool,
     ) -> Result<Refreshed> {
-        let (mut disk, mut refreshed) = (Disk::default(), Refreshed::default());
+        let (mut disk, mut refreshed) = (Disk::new(self.env.sources), Refreshed::default());
         let (mut ids, mut lists) = (BTreeSet::new(), BTreeSet::new());
         let (added, mut roots) = (self.store.added_folders()?, None);
         for place in places {
@@ -129,12 +158,14 @@ impl Index {
             // The watcher may still know of a place whose folder has been removed.
             if seen.is_empty() && list_id.is_none() {
                 let known_roots = roots.take().map_or_else(|| self.roots(), Ok)?;
-                if !roots.insert(known_roots).iter().any(|root| holds(&root.path, place)) {
+                if !roots.insert(known_roots).iter().any(|root| self.env.sources.holds(&root.path, place)) {
                     continue;
                 }
             }
-            let listing = disk.at(place);
-            refreshed.session_ids.extend(self.store.register(&listing.locations, &added)?);
+            let listing = disk.list(place);
+            refreshed
+                .session_ids
+                .extend(self.store.register(&listing.locations, &added, &|location| self.opening(location))?);
             lists.extend(listing.lists.iter().cloned().chain(list_id.map(|_| place.clone())));
             ids.extend(seen.into_iter().map(|sighting| sighting.session_id));
         }
@@ -148,7 +179,11 @@ impl Index {
 
     pub fn refresh_session(&self, id: &str) -> Result<()> {
         let is_live = self.state.lock().scanned;
-        self.take_in(find(self.store.known([id])?, Disk::default(), &mut Vec::new()), is_live, &|_| {})
-            .map(drop)
+        self.take_in(
+            find(self.store.known([id])?, Disk::new(self.env.sources), &mut Vec::new()),
+            is_live,
+            &|_| {},
+        )
+        .map(drop)
     }
 }

@@ -6,14 +6,11 @@ use std::{
     path::PathBuf,
 };
 
-use super::Index;
+use super::{Index, folders::Home};
 use crate::{
     Result,
     model::*,
-    sources::{
-        self, claude_paths,
-        running::{self, Registration},
-    },
+    sources::Resumable,
     status::{self, Evidence, Process, Verdict},
     store::Recent,
     taskmaster::drafting::is_drafting_folder,
@@ -28,13 +25,13 @@ pub struct Standing {
     pub dismissed: Option<State>,
 }
 
-/// The sessions that Claude Code lists as running.
+/// The sessions that their agents list as running.
 #[derive(Default)]
 struct Roster {
     /// The homes that keep such a list.
     homes: Vec<PathBuf>,
-    /// Each with whether its process is alive.
-    sessions: HashMap<String, (Registration, bool)>,
+    /// Each with whether its process is alive, and its agent.
+    sessions: HashMap<String, (Registration, bool, Agent)>,
 }
 
 fn is_subagent(session: &Recent) -> bool {
@@ -50,15 +47,16 @@ impl Index {
     pub fn standings(&self) -> Result<Vec<Standing>> {
         let now = (self.env.clock)();
         let (roster, signals) = (self.roster()?, self.store.signals(now)?);
-        let alive = roster.sessions.values().filter(|(_, is_alive)| *is_alive);
-        let others: Vec<_> = (alive.map(|(it, _)| (&it.session_id, &it.project, it.name.as_ref())))
-            .chain(signals.iter().map(|signal| (&signal.session_id, &signal.project, None)))
-            .filter(|(_, project, _)| !project.as_deref().is_some_and(is_drafting_folder))
-            .collect();
+        let alive = roster.sessions.values().filter(|(_, is_alive, _)| *is_alive);
+        let others: Vec<_> = (alive
+            .map(|(it, _, agent)| (&it.session_id, &it.project, it.name.as_ref(), agent)))
+        .chain(signals.iter().map(|signal| (&signal.session_id, &signal.project, None, &signal.agent)))
+        .filter(|(_, project, ..)| !project.as_deref().is_some_and(is_drafting_folder))
+        .collect();
         let named: Vec<_> = others.iter().map(|(id, ..)| id.as_str()).collect();
         let mut recent: BTreeMap<_, _> =
             self.store.recent_sessions(&named, now)?.into_iter().map(|it| (it.id.clone(), it)).collect();
-        for (id, project, name) in others {
+        for (id, project, name, agent) in others {
             if !recent.contains_key(id) && !self.store.is_forgotten(id)? {
                 let title = name
                     .cloned()
@@ -69,7 +67,7 @@ impl Index {
                     Recent {
                         id: id.clone(),
                         title,
-                        agent: Agent::Claude,
+                        agent: agent.clone(),
                         project: project.clone(),
                         ..Recent::default()
                     },
@@ -128,27 +126,26 @@ impl Index {
         Ok(standings)
     }
 
-    /// The folders in which Claude Code lists its running sessions.
+    /// The folders in which agents list their running sessions.
     pub fn roster_folders(&self) -> Result<Vec<PathBuf>> {
-        Ok(self
-            .claude_homes()?
-            .iter()
-            .filter_map(|home| dunce::canonicalize(claude_paths::running(home)).ok())
-            .collect())
+        let folders = self.homes()?.into_iter().filter_map(|home| home.source.running_folder(&home.path));
+        Ok(folders.filter_map(|folder| dunce::canonicalize(folder).ok()).collect())
     }
 
     fn roster(&self) -> Result<Roster> {
         let mut roster = Roster::default();
-        for home in self.claude_homes()? {
-            let Some(mut listed) = running::registrations(&claude_paths::running(&home)) else { continue };
-            roster.homes.extend(dunce::canonicalize(home));
+        for Home { source, path } in self.homes()? {
+            let Some((mut listed, agent)) = source.running(&path).zip(source.agents().first()) else {
+                continue;
+            };
+            roster.homes.extend(dunce::canonicalize(path));
             listed.sort_by_key(|it| it.report.at);
             for it in listed {
                 let is_alive =
                     (self.env.is_running)(self.env.platform, it.pid, it.proc_start.as_deref(), it.report.at);
                 // A session that was resumed after a crash is listed twice.
                 if is_alive || !roster.sessions.contains_key(&it.session_id) {
-                    roster.sessions.insert(it.session_id.clone(), (it, is_alive));
+                    roster.sessions.insert(it.session_id.clone(), (it, is_alive, agent.id.clone()));
                 }
             }
         }
@@ -157,17 +154,18 @@ impl Index {
 
     fn process_of(&self, session: &Recent, roster: &Roster) -> Process {
         let own = session.activity.as_ref().and_then(|activity| Some((activity.pid?, activity.at)));
-        let home = session.path.as_ref().and_then(|path| claude_paths::home_of(path.as_ref()));
+        let home = session
+            .path
+            .as_ref()
+            .and_then(|path| self.env.sources.of(&session.agent)?.home_of(path.as_ref()));
         match (roster.sessions.get(&session.id), own) {
-            (Some((registration, true)), _) => Process::Alive(registration.report.clone()),
-            (Some((_, false)), _) => Process::Dead,
+            (Some((registration, true, _)), _) => Process::Alive(registration.report.clone()),
+            (Some((_, false, _)), _) => Process::Dead,
             // An editor's process outlives the sessions that it ran, so its being alive says nothing.
             (None, Some((pid, at))) if !(self.env.is_running)(self.env.platform, pid, None, at) => {
                 Process::Dead
             }
-            _ if session.agent == Agent::Claude && home.is_some_and(|home| roster.homes.contains(&home)) => {
-                Process::Unlisted
-            }
+            _ if home.is_some_and(|home| roster.homes.contains(&home)) => Process::Unlisted,
             _ => Process::Unknown,
         }
     }
@@ -177,19 +175,18 @@ impl Index {
         let progress = if verdict.state == State::Idle { None } else { self.store.progress_of(id)? };
         let board = progress.as_ref().map(|list| Place::Board { id: list.list_id.clone(), task: None });
         let has_process = activity.as_ref().is_some_and(|activity| activity.pid.is_some());
-        let resume = sources::resume_command(session.agent, id, has_process);
-        let home =
-            path.as_ref().and_then(|path| sources::unusual_home(session.agent, path.as_ref(), &self.env));
+        let (sources, agent) = (self.env.sources, &session.agent);
+        let resumable = Resumable { agent, id, place: path.as_ref().map(AsRef::as_ref), has_process };
+        let resume = sources.of(agent).and_then(|source| source.resume(&resumable, &self.env));
         let editor = activity.as_ref().and_then(|activity| activity.editor.as_deref());
-        // Claude Code reports VS Code in each of its forks too.
-        let chosen =
-            if editor.is_some() && session.agent == Agent::Claude { self.store.editor()? } else { None };
+        let is_guess = editor.is_some() && sources.info(agent).is_some_and(|info| info.guesses_editor);
+        let chosen = if is_guess { self.store.editor()? } else { None };
         Ok(SessionState {
             way_back: status::way_back(
+                id,
                 project.as_deref(),
                 chosen.as_deref().or(editor),
                 resume,
-                home.as_deref(),
                 self.env.platform,
             ),
             place: path.as_ref().map(|_| Place::Session { id: id.clone(), subtask: None }).or(board),
@@ -197,7 +194,8 @@ impl Index {
             title: session.title.clone(),
             project: project.clone(),
             branch: session.branch.clone(),
-            agent: session.agent,
+            agent: agent.clone(),
+            agent_label: sources.label(agent).into(),
             state: verdict.state,
             reason: verdict.reason.to_string(),
             reason_parts: verdict.reason,

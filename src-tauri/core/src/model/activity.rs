@@ -1,10 +1,10 @@
-//! What a session was last seen to do. It holds no judgement: that takes a clock, and is `now`'s job.
+//! What a session was last seen to do. It holds no judgement: that takes a clock, and is the job of `status`.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Reason, Timestamp, ToolCall};
+use super::{Agent, Reason, Timestamp, ToolCall, Verb};
 use crate::text::{in_project, one_line};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -30,9 +30,9 @@ impl Activity {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Sign {
     Asks(Reason),
-    /// Roo and Kilo log a request for approval even when a setting grants it a moment later.
+    /// A request for approval that is logged even when a setting grants it a moment later.
     MayAsk(Action),
-    /// It waits for leave to do something that only its other files can tell.
+    /// It is waiting for permission. The transcript says for what.
     WaitsForPermission,
     /// A request to the model is under way.
     Thinks,
@@ -59,20 +59,6 @@ pub enum Sign {
 pub struct Action {
     pub verb: Verb,
     pub target: String,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub enum Verb {
-    Run,
-    Edit,
-    Read,
-    Search,
-    Open,
-    Delegate,
-    /// A child session gives its parent the result.
-    HandBack,
-    #[default]
-    Use,
 }
 
 impl Action {
@@ -170,7 +156,7 @@ impl Trail {
     }
 }
 
-/// What a running Claude Code says of itself.
+/// What a running agent says of itself.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Report {
     pub status: Option<ProcessStatus>,
@@ -183,4 +169,24 @@ pub enum ProcessStatus {
     Idle,
     /// With what for, if it says.
     Waiting(Option<String>),
+}
+
+/// A session that its agent lists as running. A crash leaves it listed, so its process has still to be looked for.
+#[derive(Debug, Clone)]
+pub struct Registration {
+    pub session_id: String,
+    pub pid: u32,
+    /// On Linux, the process's start in clock ticks.
+    pub proc_start: Option<String>,
+    pub project: Option<String>,
+    pub name: Option<String>,
+    pub report: Report,
+}
+
+/// What a hook event says of its session's state.
+pub struct Signal {
+    pub session_id: String,
+    pub agent: Agent,
+    pub project: Option<String>,
+    pub activity: Activity,
 }

@@ -65,7 +65,7 @@ pub struct Member {
 
 /// What a team's config says. A member stays after leaving the roster.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Team {
+pub struct Team {
     pub description: Option<String>,
     pub created_at: Option<Timestamp>,
     pub lead_session_id: Option<String>,

@@ -13,7 +13,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub(crate) fn new(path: &Path, message: impl Into<String>) -> Self {
+    pub fn new(path: &Path, message: impl Into<String>) -> Self {
         Self { path: path.display().to_string(), message: message.into() }
     }
 
@@ -27,7 +27,7 @@ impl Problem {
 #[serde(rename_all = "camelCase")]
 pub struct Folder {
     pub path: String,
-    /// Whose folder it is, such as "Cline in VS Code".
+    /// Whose folder it is: the agent, and where it runs.
     pub label: String,
     /// Added by the person rather than found, so it can be removed.
     pub added: bool,

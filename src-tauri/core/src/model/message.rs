@@ -1,4 +1,4 @@
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use specta::Type;
 use utoipa::ToSchema;
 
@@ -6,7 +6,7 @@ use super::Timestamp;
 
 /// One row of a conversation. A tool's result is folded into its call, so the
 /// API messages that hold nothing but results have no row.
-#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Message {
     /// The row's number in the session, from 0.
@@ -20,13 +20,8 @@ pub struct Message {
 }
 
 impl Message {
-    /// `position` and `subtask_index` are filled in when the session is put together.
-    pub(crate) fn new(
-        role: Role,
-        index: Option<usize>,
-        timestamp: Option<Timestamp>,
-        blocks: Vec<Block>,
-    ) -> Self {
+    /// `position` and `subtask_index` are filled in by the sink.
+    pub fn new(role: Role, index: Option<usize>, timestamp: Option<Timestamp>, blocks: Vec<Block>) -> Self {
         Self { position: 0, index: index.map(super::count), subtask_index: 0, role, timestamp, blocks }
     }
 
@@ -38,7 +33,7 @@ impl Message {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Type, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Role {
     User,
@@ -99,10 +94,19 @@ pub struct ToolCall {
     pub failed: bool,
     /// What it does, if its source knows the tool and its files do not tell.
     #[serde(skip)]
-    pub(crate) verb: Option<super::Verb>,
+    pub verb: Option<Verb>,
+    /// An edit's arguments and result as the agent logged them, since the diff in `edits` cannot be applied.
+    #[serde(skip)]
+    pub logged: Option<Box<LoggedEdit>>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct LoggedEdit {
+    pub input: serde_json::Value,
+    pub result: serde_json::Value,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
 pub struct Edit {
     pub path: String,
     /// Lines that start with `+`, `-`, a space or `@@`.
@@ -110,7 +114,7 @@ pub struct Edit {
 }
 
 /// A name with its value.
-#[derive(Debug, Clone, PartialEq, Serialize, serde::Deserialize, Type, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
 pub struct Field {
     pub name: String,
     pub value: String,
@@ -120,4 +124,18 @@ impl Field {
     pub(crate) fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
         Self { name: name.into(), value: value.into() }
     }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Verb {
+    Run,
+    Edit,
+    Read,
+    Search,
+    Open,
+    Delegate,
+    /// A child session gives its parent the result.
+    HandBack,
+    #[default]
+    Use,
 }

@@ -1,14 +1,17 @@
-//! The few things that every agent's files become. These types are also the wire format.
+//! The few things that every agent's files become. Many are sent as they are, and `store::formats` says how they are kept.
 
 mod activity;
+mod agent;
 mod board;
 mod draft;
 mod fact;
 mod folder;
+mod keeping;
 mod message;
 mod plan;
 mod query;
 mod report;
+mod request;
 mod session;
 mod state;
 mod subtask;
@@ -16,16 +19,20 @@ mod task;
 mod time;
 mod usage;
 mod when;
+mod wording;
 
-pub(crate) use activity::*;
+pub use activity::*;
+pub use agent::*;
 pub use board::*;
 pub use draft::*;
-pub(crate) use fact::*;
+pub use fact::*;
 pub use folder::*;
+pub use keeping::*;
 pub use message::*;
 pub use plan::*;
 pub use query::*;
 pub use report::*;
+pub use request::*;
 pub use session::*;
 pub use state::*;
 pub use subtask::*;
@@ -33,6 +40,7 @@ pub use task::*;
 pub use time::*;
 pub use usage::*;
 pub use when::*;
+pub use wording::*;
 
 /// A length as the `u32` that the wire format uses, since TypeScript has no 64-bit integer.
 pub(crate) fn count(length: usize) -> u32 {

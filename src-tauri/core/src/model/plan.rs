@@ -108,7 +108,7 @@ pub struct NoteOrigin {
 }
 
 /// A note that Yardlight wrote, as its journal has it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Note {
     pub id: String,
@@ -121,7 +121,6 @@ pub struct Note {
     pub title: String,
     pub parent_title: Option<String>,
     /// Set if other tasks had both titles too.
-    #[serde(default)]
     pub namesake: Option<Namesake>,
     pub timestamp: Timestamp,
     pub text: String,
@@ -129,7 +128,6 @@ pub struct Note {
     /// It is no longer in the file, and its loss has not been accepted.
     pub lost: bool,
     /// Its loss was accepted.
-    #[serde(default)]
     pub dismissed: bool,
 }
 
@@ -154,7 +152,7 @@ pub struct TaskChoice {
 }
 
 /// A Taskmaster project, as a list of them shows it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Type)]
 #[serde(rename_all = "camelCase")]
 pub struct PlanSummary {
     pub project: String,

@@ -172,3 +172,36 @@ pub struct Piece {
     pub text: String,
     pub matched: bool,
 }
+
+#[derive(Debug, Clone, Default, Deserialize, Type, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct MessageQuery {
+    /// Keep only these blocks, and the messages that have any.
+    #[param(inline)]
+    pub only: Option<BlockFilter>,
+    /// Keep only the calls to this tool.
+    pub tool: Option<String>,
+    /// Keep only this subtask's messages.
+    pub subtask: Option<u32>,
+    /// 100 unless given.
+    pub limit: Option<u32>,
+    pub offset: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum BlockFilter {
+    Tools,
+    Thinking,
+}
+
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct MessagePage {
+    pub messages: Vec<Message>,
+    /// How many match, whatever the limit.
+    pub total_count: u32,
+    /// The position of each subtask's first message.
+    pub subtask_positions: Vec<u32>,
+}

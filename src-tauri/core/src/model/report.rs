@@ -38,7 +38,7 @@ pub struct SyncReport {
     pub read: u32,
     pub unchanged: u32,
     pub removed: u32,
-    /// How much of Claude Code's transcripts was read.
+    /// How much was read of the files that are only ever added to.
     #[specta(type = specta_typescript::Number)]
     pub transcript_bytes: u64,
 }
@@ -64,4 +64,15 @@ pub struct Forgotten {
     pub sessions: u32,
     pub lists: u32,
     pub tasks: u32,
+}
+
+impl Opened {
+    /// An error if any path held nothing, though the rest have been added.
+    pub fn into_result(self) -> crate::Result<Self> {
+        let messages: Vec<_> = self.errors.iter().map(|error| error.message.as_str()).collect();
+        match self.errors.first() {
+            Some(first) => Err(Error::new(first.code, messages.join("\n"))),
+            None => Ok(self),
+        }
+    }
 }

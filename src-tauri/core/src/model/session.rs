@@ -1,53 +1,11 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
-use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{Field, Problem, SubtaskEntry, Timestamp, Tokens, ToolCount, Usd};
-
-/// The program that ran a session.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    Type,
-    ToSchema,
-    IntoStaticStr,
-    VariantArray,
-)]
-#[serde(rename_all = "camelCase")]
-#[strum(serialize_all = "camelCase")]
-pub enum Agent {
-    #[default]
-    Cline,
-    Roo,
-    Kilo,
-    Claude,
-}
-
-impl Agent {
-    /// The name in JSON, in the database and in flags.
-    pub fn id(self) -> &'static str {
-        self.into()
-    }
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Cline => "Cline",
-            Self::Roo => "Roo Code",
-            Self::Kilo => "Kilo Code",
-            Self::Claude => "Claude Code",
-        }
-    }
-}
+use super::{Agent, Field, Problem, SubtaskEntry, Timestamp, Tokens, ToolCount, Usd};
 
 /// One conversation with an agent, as a list shows it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SessionSummary {
     pub id: String,
@@ -70,18 +28,22 @@ pub struct SessionSummary {
     pub cost_usd: Option<Usd>,
     /// Its own cost and that of all its child sessions.
     pub total_cost_usd: Option<Usd>,
+    /// Those of history that it copied from another session are that session's.
     pub tokens: Tokens,
     pub parent_id: Option<String>,
     pub child_count: u32,
     /// At least one subtask is approximate.
     pub approximate: bool,
-    /// Its files are gone. Everything but the messages is kept.
+    /// Its files are gone. All that was read of them is kept.
     pub removed: bool,
+    /// The room that its messages and prompts take in the store.
+    #[specta(type = specta_typescript::Number)]
+    pub size_bytes: u64,
     pub problems: Vec<Problem>,
 }
 
 /// What is known of a session beyond its summary, short of the messages.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Outline {
     pub subtasks: Vec<SubtaskEntry>,
@@ -92,7 +54,7 @@ pub struct Outline {
     pub checklist: Checklist,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FileUse {
     /// Relative to the project, where it lies inside it.
@@ -127,8 +89,8 @@ pub struct ModelUse {
     pub since: Option<Timestamp>,
 }
 
-/// Cline's focus chain, a todo list, or the tasks that a session's own calls show.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+/// A focus chain, a todo list, or the tasks that a session's own calls show.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Type, ToSchema)]
 pub struct Checklist {
     pub items: Vec<ChecklistItem>,
     pub history: Vec<ChecklistStep>,

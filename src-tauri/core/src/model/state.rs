@@ -3,6 +3,7 @@ use std::{fmt, sync::LazyLock};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use specta::Type;
+use strum::VariantArray;
 use utoipa::ToSchema;
 
 use super::{Agent, Timestamp};
@@ -12,7 +13,19 @@ const DETAIL_CHARS: usize = 240;
 
 /// The most pressing first.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Type, ToSchema,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Type,
+    ToSchema,
+    VariantArray,
 )]
 #[serde(rename_all = "camelCase")]
 pub enum State {
@@ -119,6 +132,7 @@ pub struct SessionState {
     pub project: Option<String>,
     pub branch: Option<String>,
     pub agent: Agent,
+    pub agent_label: String,
     pub state: State,
     /// In plain words.
     pub reason: String,
@@ -138,6 +152,8 @@ pub struct ListProgress {
     pub list_id: String,
     pub done: u32,
     pub total: u32,
+    /// It is a list of the agent's own task files, and not only a checklist in the session.
+    pub has_task_files: bool,
     /// The task that is in progress.
     pub doing: Option<String>,
 }

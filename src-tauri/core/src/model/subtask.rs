@@ -1,11 +1,12 @@
 use serde::{Deserialize, Serialize};
 use specta::Type;
+use strum::VariantArray;
 use utoipa::ToSchema;
 
 use super::{Timestamp, Tokens, Usd};
 
 /// One prompt in a session, and the work that followed.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SubtaskEntry {
     pub subtask_index: u32,
@@ -36,10 +37,14 @@ pub struct SubtaskEntry {
     pub tokens: Tokens,
     /// Found in the API history alone, where a prompt cannot always be told from tool output.
     pub approximate: bool,
+    /// It was copied from another session, as by a fork. It counts there, and has no tokens or cost here.
+    pub copied: bool,
 }
 
 /// What the prompt was a reply to.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, ToSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, ToSchema, VariantArray,
+)]
 #[serde(rename_all = "camelCase")]
 pub enum SubtaskKind {
     #[default]
@@ -79,7 +84,9 @@ impl SubtaskKind {
 }
 
 /// How a subtask ended.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, ToSchema)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Type, ToSchema, VariantArray,
+)]
 #[serde(rename_all = "camelCase")]
 pub enum Outcome {
     Completed,

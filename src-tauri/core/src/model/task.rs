@@ -55,7 +55,7 @@ impl From<ItemStatus> for TaskStatus {
 }
 
 /// An item on a board. A time that no source gives is null.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, Type, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Task {
     /// `LIST:TASK`, with `~2` and so on after it where the list used an id again.
@@ -190,7 +190,7 @@ pub enum TaskSource {
 }
 
 /// One line of `tasks watch`, or one server-sent event.
-#[derive(Debug, Clone, Serialize, Deserialize, Type, ToSchema)]
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TaskUpdate {
     pub event_type: UpdateType,

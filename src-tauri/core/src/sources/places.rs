@@ -1,67 +1,38 @@
-//! How the places that hold sessions and lists lie in their roots, and what a given path stands for.
+//! How the places that hold sessions and lists lie in their roots.
 
 use std::path::{Path, PathBuf};
 
-use super::{EXPECTED, Listing, Location, claude_paths, is_transcript};
-use crate::{Error, ErrorCode, Result};
+use super::{location::Location, seam::Sources};
+use crate::model::Problem;
 
-/// A root holds the session folders, lists and folders of transcripts directly in it, or is one itself.
-pub fn holds(root: &Path, place: &Path) -> bool {
-    let lead = claude_paths::lead_transcript(place);
-    let place = lead.as_deref().unwrap_or(place);
-    place.ancestors().take(depth(place)).any(|folder| folder == root)
-}
-
-/// How many of a place's ancestors, itself included, may be its root.
-pub fn depth(place: &Path) -> usize {
-    if place.extension().is_some_and(|ending| ending == "jsonl") { 3 } else { 2 }
-}
-
-/// The same for a session and its subagents.
-pub fn lead_place(location: &Location) -> PathBuf {
-    claude_paths::lead_transcript(&location.place).unwrap_or(location.place.clone())
-}
-
-/// The folder or transcript that a path stands for, and what is in or below it.
-pub fn survey(path: &Path) -> Result<(PathBuf, Listing)> {
-    let real = dunce::canonicalize(path).map_err(|cause| Error::io("open", path, &cause))?;
-    let (top, mut listing) = match real.parent().filter(|_| !real.is_dir()) {
-        Some(_) if claude_paths::transcript(&real).is_some() => {
-            let mut listing = Listing::default();
-            if claude_paths::place_of(&real).is_some() || is_transcript(&real) {
-                listing.add_root(&real);
-            }
-            (real.clone(), listing)
-        }
-        Some(folder) => {
-            let mut listing = Listing::of(folder);
-            // A file that only lies beside transcripts is a part of none of them.
-            listing.locations.retain(|location| location.place == folder);
-            (folder.to_owned(), listing)
-        }
-        None => (real.clone(), Listing::below(&real)),
-    };
-    if let Some(own) = listing.locations.iter().position(|location| location.files.first() == Some(&real)) {
-        listing.locations.swap(0, own);
+impl Sources {
+    /// The same for a session and its subagents.
+    pub fn lead_place(self, place: &Path) -> PathBuf {
+        self.iter().find_map(|source| source.lead_file(place)).unwrap_or(place.to_owned())
     }
-    Ok((top, listing))
-}
 
-/// Says why a survey of `path` found no session and no list.
-pub fn require_agents_files(path: &Path, top: &Path, listing: &Listing) -> Result<()> {
-    let is_home = path.is_dir() && claude_paths::looks_like_home(top);
-    if is_home || !listing.locations.is_empty() || !listing.lists.is_empty() {
-        return Ok(());
+    /// The paths that may be a place's root. A root holds the folders directly in it and the files in those, or is a place itself.
+    pub fn possible_roots(self, place: &Path) -> Vec<PathBuf> {
+        let lead = self.iter().find_map(|source| source.lead_file(place));
+        let depth = if lead.is_some() { 3 } else { 2 };
+        lead.as_deref().unwrap_or(place).ancestors().take(depth).map(Path::to_owned).collect()
     }
-    Err(match listing.problems.iter().find(|problem| Path::new(&problem.path) == top) {
-        Some(problem) => {
-            Error::new(ErrorCode::Io, format!("{}: {} Check its permissions.", problem.path, problem.message))
-        }
-        None => {
-            let limits: String =
-                listing.limits_met.iter().map(|limit| format!(" {}", limit.message)).collect();
-            let message = format!("No tasks found in {}.{limits} Expected {EXPECTED}.", path.display());
-            Error::new(ErrorCode::NotRecognised, message)
-        }
-    })
+
+    pub fn holds(self, root: &Path, place: &Path) -> bool {
+        self.possible_roots(place).iter().any(|possible| possible == root)
+    }
+
+    pub fn affected_by(self, path: &Path) -> Option<PathBuf> {
+        self.iter().find_map(|source| source.affected_by(path))
+    }
+
+    pub fn folders_to_watch(self, place: &Path) -> Vec<PathBuf> {
+        self.iter()
+            .find_map(|source| source.folders_to_watch(place))
+            .unwrap_or_else(|| vec![place.to_owned()])
+    }
+
+    pub(super) fn sessions_of_file(self, file: &Path) -> Option<Result<Vec<Location>, Problem>> {
+        self.iter().find_map(|source| source.sessions_of_file(file)).filter(|_| !file.is_dir())
+    }
 }

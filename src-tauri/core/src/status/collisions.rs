@@ -7,8 +7,8 @@ use specta::Type;
 use utoipa::ToSchema;
 
 use crate::{
+    hash::hash_of,
     model::{SessionState, Timestamp, Trail},
-    sources::hash_of,
 };
 
 /// An older edit has long been built on, or committed.

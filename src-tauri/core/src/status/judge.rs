@@ -6,7 +6,7 @@ const MINUTE: i64 = 60_000;
 pub const DAY_MILLIS: i64 = 24 * 60 * MINUTE;
 /// A question older than this was left, and is not being waited on.
 const ASK_LIFE: i64 = 8 * 60 * MINUTE;
-/// A setting grants one of Roo's requests, and its first effect is logged, within this: for a file, and for the rest.
+/// A setting grants a request that the agent logs either way, and its first effect is logged, within this: for a file, and for the rest.
 const FILE_GRACE: i64 = 10_000;
 const APPROVAL_GRACE: i64 = 45_000;
 /// How long a tool call may take to follow prose, and how long in a process known to be alive.

@@ -103,7 +103,7 @@ fn notice(sessions: &[&SessionState]) -> Option<Notice> {
                 format!(
                     "{}{} {}",
                     one_line(&project.unwrap_or_default(), 40) + " ",
-                    session.agent.label(),
+                    session.agent_label.as_str(),
                     one_line(&session.reason, 160)
                 ),
                 session.place.clone().unwrap_or(Place::Now),

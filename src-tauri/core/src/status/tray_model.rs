@@ -2,7 +2,7 @@
 
 use crate::{
     model::*,
-    text::{last_segment, one_line, span, without_controls},
+    text::{last_segment, one_line, without_controls},
 };
 
 const ITEMS_PER_SECTION: usize = 10;
@@ -109,9 +109,13 @@ fn item(session: &SessionState, now: Timestamp) -> TrayItem {
             one_line(&session.reason, 40)
         },
         session.progress.as_ref().map(|list| format!("{}/{}", list.done, list.total)).unwrap_or_default(),
-        span(now.millis() - session.since.millis()),
+        // The menu is not redrawn each second.
+        match (now.millis() - session.since.millis()) / 1000 {
+            ..60 => "<1m".into(),
+            seconds => duration(seconds),
+        },
     ]);
-    let board = session.progress.as_ref().filter(|_| is_working && session.agent == Agent::Claude);
+    let board = session.progress.as_ref().filter(|list| is_working && list.has_task_files);
     let board = board.map(|list| Place::Board { id: list.list_id.clone(), task: None });
     TrayItem { label, place: board.or(session.place.clone()).unwrap_or(Place::Now) }
 }

@@ -1,12 +1,11 @@
 //! The link or the command that leads back to a session in its own program.
 
-use std::path::Path;
-
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::{
     Platform,
     model::{EditorLink, WayBack},
+    sources::Resume,
     text::without_controls,
 };
 
@@ -33,12 +32,11 @@ pub fn is_editor_url(url: &str) -> bool {
     url.split_once("://file/").is_some_and(|(scheme, _)| EDITORS.iter().any(|(_, known)| *known == scheme))
 }
 
-/// `resume` is the words of a command, and `claude_home` a home that Claude Code would not use unasked.
 pub fn way_back(
+    id: &str,
     project: Option<&str>,
     editor: Option<&str>,
-    resume: Option<[&str; 3]>,
-    claude_home: Option<&Path>,
+    resume: Option<Resume>,
     platform: Platform,
 ) -> WayBack {
     let link = EDITORS.iter().find(|(name, _)| Some(*name) == editor).zip(project).map(
@@ -52,20 +50,19 @@ pub fn way_back(
             EditorLink { name: (*name).into(), url }
         },
     );
-    let command = resume.and_then(|[program, flag, id]| {
-        let home = claude_home.map(Path::to_string_lossy);
+    let command = resume.and_then(|Resume { words, variable }| {
+        let variable = variable.as_ref().map(|(name, path)| (name, path.to_string_lossy()));
         let (change, run) = match platform {
             Platform::Windows => (
                 project.map(|project| format!("cd -LiteralPath {}; ", for_powershell(project))),
-                home.map(|home| format!("$env:CLAUDE_CONFIG_DIR = {}; ", for_powershell(&home))),
+                variable.map(|(name, path)| format!("$env:{name} = {}; ", for_powershell(&path))),
             ),
             _ => (
                 project.and_then(|project| Some(format!("cd {} && ", shlex::try_quote(project).ok()?))),
-                home.and_then(|home| Some(format!("CLAUDE_CONFIG_DIR={} ", shlex::try_quote(&home).ok()?))),
+                variable.and_then(|(name, path)| Some(format!("{name}={} ", shlex::try_quote(&path).ok()?))),
             ),
         };
-        let command =
-            format!("{}{}{program} {flag} {id}", change.unwrap_or_default(), run.unwrap_or_default());
+        let command = format!("{}{}{words} {id}", change.unwrap_or_default(), run.unwrap_or_default());
         // It is pasted into a shell, and an agent's files chose its parts.
         let is_plain_id =
             !id.starts_with('-') && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));

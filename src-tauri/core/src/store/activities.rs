@@ -2,8 +2,8 @@
 
 use rusqlite::{Connection, OptionalExtension};
 
-use super::{Store, from_json, rows, tasks::COUNTS, to_json};
-use crate::{Result, model::*, sources::hook::Signal, status::DAY_MILLIS};
+use super::{Store, from_json, rows, task_counts::COUNTS, to_json};
+use crate::{Result, model::*, status::DAY_MILLIS};
 
 /// A notification repeats a request for permission within this, in vaguer words.
 const ECHO_MILLIS: i64 = 15_000;
@@ -63,10 +63,10 @@ impl Store {
     }
 
     pub fn signals(&self, now: Timestamp) -> Result<Vec<Signal>> {
-        let sql = "SELECT session_id, project, pulse FROM signals WHERE at_millis > ?";
+        let sql = "SELECT session_id, project, pulse, agent FROM signals WHERE at_millis > ?";
         let signal = |row: &rusqlite::Row| {
-            let (session_id, project) = (row.get(0)?, row.get(1)?);
-            Ok(from_json(row, 2).ok().map(|activity| Signal { session_id, project, activity }))
+            let (session_id, project, agent) = (row.get(0)?, row.get(1)?, row.get::<_, String>(3)?.into());
+            Ok(from_json(row, 2).ok().map(|activity| Signal { session_id, agent, project, activity }))
         };
         Ok(self
             .read(|db| rows(db, sql, [now.millis() - DAY_MILLIS], signal))?
@@ -79,13 +79,14 @@ impl Store {
         if signals.is_empty() {
             return Ok(());
         }
+        let masker = self.masker()?;
         self.write(|db, _| {
-            for Signal { session_id, project, activity } in signals {
+            for Signal { session_id, agent, project, activity } in signals {
                 db.prepare_cached(
-                    "INSERT INTO signals VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET at_millis = ?2, project = ?3, pulse = ?4
+                    "INSERT INTO signals VALUES (?1, ?2, ?3, ?4, ?7) ON CONFLICT DO UPDATE SET at_millis = ?2, project = ?3, pulse = ?4
                      WHERE ?2 >= at_millis + iif(?5 AND pulse -> '$.sign.Asks' NOT NULL, ?6, 0)",
                 )?
-                .execute((session_id, activity.at.millis(), project, to_json(activity)?, activity.sign == Sign::WaitsForPermission, ECHO_MILLIS))?;
+                .execute((session_id, activity.at.millis(), project, to_json(&masker.value(activity.clone()))?, activity.sign == Sign::WaitsForPermission, ECHO_MILLIS, agent.id()))?;
             }
             db.execute("DELETE FROM signals WHERE at_millis < ?", [now.millis() - DAY_MILLIS]).map(drop)
         })
@@ -96,7 +97,7 @@ impl Store {
         let sql = format!("
             SELECT l.id, count(*) FILTER (WHERE status = 'completed'), count(*),
               (SELECT coalesce(task ->> 'activeForm', task ->> 'subject') FROM tasks
-               WHERE list_id = l.id AND status = 'in_progress' AND NOT removed ORDER BY changed_millis DESC LIMIT 1)
+               WHERE list_id = l.id AND status = 'in_progress' AND NOT removed ORDER BY changed_millis DESC LIMIT 1), l.place NOT NULL
             FROM list_sessions ls JOIN lists l ON l.id = ls.list_id JOIN tasks t ON t.list_id = l.id
             WHERE ls.session_id = ? AND {COUNTS}
             GROUP BY l.id ORDER BY l.updated_at DESC LIMIT 1");
@@ -106,6 +107,7 @@ impl Store {
                 done: row.get(1)?,
                 total: row.get(2)?,
                 doing: row.get(3)?,
+                has_task_files: row.get(4)?,
             })
         };
         self.read(|db| db.prepare_cached(&sql)?.query_row([session_id], progress).optional())

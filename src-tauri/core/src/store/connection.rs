@@ -5,7 +5,7 @@ use std::{path::Path, thread, time::Duration};
 use rusqlite::{Connection, OpenFlags, config::DbConfig, ffi};
 use rusqlite_migration::{M, Migrations};
 
-use super::fault::Fault;
+use super::fault::{BUSY_SECONDS, Fault};
 
 const MIGRATIONS: &[M] = &[
     M::up(include_str!("migrations/001_sessions.sql")),
@@ -14,8 +14,8 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("migrations/004_now.sql")),
     M::up(include_str!("migrations/005_scale.sql")),
     M::up(include_str!("migrations/006_forgetting.sql")),
+    M::up(include_str!("migrations/007_messages.sql")),
 ];
-pub const BUSY_SECONDS: i32 = 20;
 
 pub fn open(path: &Path) -> Result<Connection, Fault> {
     let db = open_unread(path)?;

@@ -5,11 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use rusqlite::{Connection, OptionalExtension};
 
 use super::{rows, to_json};
-use crate::{
-    model::*,
-    search::Indexed,
-    sources::{Session, stable_hash},
-};
+use crate::{hash::stable_hash, mask::Masker, model::*, search::Indexed, sources::Passage};
 
 /// How many documents of one minute have ids in their time's order.
 const PER_MINUTE: i64 = 1 << 14;
@@ -39,18 +35,26 @@ impl Document {
         Self { key, kind, at, place, title, head, body, words: None }
     }
 
-    /// Its title, and the passages that were read.
-    pub fn all_of(session: &Session) -> Vec<Self> {
-        let summary = &session.summary;
+    /// A session's own title, if it has one, and the passages that were read.
+    pub fn of_session(
+        summary: &SessionSummary,
+        title: Option<&str>,
+        passages: &[Passage],
+        masker: Masker,
+    ) -> Vec<Self> {
         let document = |key, subtask, at, head: &str, body: &str| {
-            let place = Place::Session { id: summary.id.clone(), subtask };
-            let words = Some(Indexed::of(head, body));
+            let (place, head, body) =
+                (Place::Session { id: summary.id.clone(), subtask }, masker.text(head), masker.text(body));
+            let words = Some(Indexed::of(&head, &body));
             Self { words, ..Self::new(key, "session", at, place, None, head.into(), body.into()) }
         };
-        let title = if session.has_own_title { summary.title.as_str() } else { "" };
-        let passages = (session.passages.iter())
+        let passages = passages
+            .iter()
             .map(|it| document(it.number.to_string(), Some(it.subtask_index), it.at, &it.prompt, &it.work));
-        [document("title".into(), None, summary.started_at, title, "")].into_iter().chain(passages).collect()
+        [document("title".into(), None, summary.started_at, title.unwrap_or_default(), "")]
+            .into_iter()
+            .chain(passages)
+            .collect()
     }
 
     /// With its words.
@@ -125,13 +129,13 @@ impl NewWords {
         db: &Connection,
         id: &str,
         documents: Vec<Document>,
-        last_passage: u32,
+        passage_count: Option<u32>,
     ) -> rusqlite::Result<()> {
         documents.into_iter().try_for_each(|document| self.save(db, "session", id, document))?;
-        // Restoring a checkpoint shortens a task.
+        // Restoring a checkpoint shortens a session.
         let sql =
-            "SELECT id FROM documents WHERE source = 'session' AND owner = ? AND CAST(key AS INTEGER) > ?";
-        for stale in rows(db, sql, (id, last_passage), |row| row.get::<_, i64>(0))? {
+            "SELECT id FROM documents WHERE source = 'session' AND owner = ? AND CAST(key AS INTEGER) >= ?";
+        for stale in rows(db, sql, (id, passage_count), |row| row.get::<_, i64>(0))? {
             db.execute("DELETE FROM documents WHERE id = ?", [stale])?;
         }
         Ok(())
@@ -151,7 +155,12 @@ impl NewWords {
 }
 
 /// `tags` is every tag of the project. What is in none of them is kept, and marked as removed.
-pub(super) fn index_plan(db: &Connection, project: &str, tags: &[Plan]) -> rusqlite::Result<()> {
+pub(super) fn index_plan(
+    db: &Connection,
+    project: &str,
+    tags: &[Plan],
+    masker: Masker,
+) -> rusqlite::Result<()> {
     let (mut keys, mut index) = (HashSet::new(), NewWords::default());
     for (tag, task) in tags.iter().flat_map(|plan| plan.rows().into_iter().map(|task| (&plan.tag, task))) {
         let mut save = |key: String, kind, at, note, head: &str, body: &str| {
@@ -161,13 +170,22 @@ pub(super) fn index_plan(db: &Connection, project: &str, tags: &[Plan]) -> rusql
                 task: Some(task.key.clone()),
                 note,
             };
-            let (key, title) = (format!("{tag}/{key}"), Some(format!("{} {}", task.id, task.title)));
+            let (key, title) =
+                (format!("{tag}/{key}"), Some(format!("{} {}", task.id, masker.text(&task.title))));
             match keys.insert(key.clone()) {
                 true => index.save(
                     db,
                     "plan",
                     project,
-                    Document::new(key, kind, at, place, title, head.into(), body.into()),
+                    Document::new(
+                        key,
+                        kind,
+                        at,
+                        place,
+                        title,
+                        masker.text(head).into(),
+                        masker.text(body).into(),
+                    ),
                 ),
                 false => Ok(()),
             }

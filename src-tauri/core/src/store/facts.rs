@@ -1,19 +1,22 @@
 //! Takes in facts, and works out which list each call belongs to.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::LazyLock};
 
-use rusqlite::Connection;
+use rusqlite::{Connection, ToSql};
 use serde_json::Value;
 
 use super::{Store, documents::NewWords, from_json, rebuild::rebuild, rows, to_json};
 use crate::{
     Result,
-    model::{Claim, Fact, TaskSource, Timestamp},
+    model::{Agent, Claim, Fact, TaskSource, Timestamp},
     tasks::{self, Candidates, LAG_MILLIS, Lookalike},
 };
 
 /// A call that has not run within this time was refused.
 const ANNOUNCEMENT_MILLIS: i64 = 60 * 60 * 1000;
+
+/// Many sessions give a task the same subject. Only so many of those nearest in time are held against a call.
+const NEAREST: usize = 8;
 
 /// What a transaction has touched, and must work out again before it ends.
 #[derive(Default)]
@@ -23,6 +26,8 @@ pub(super) struct Touched {
     pub guests: BTreeSet<String>,
     pub lists: BTreeSet<String>,
     pub index: NewWords,
+    /// Whose the lists are that have no session to say so.
+    pub agent: Option<Agent>,
 }
 
 impl Touched {
@@ -43,7 +48,7 @@ impl Touched {
             // Of a hook that is delivered twice, the first time is the nearer to the truth.
             let is_new = db
                 .prepare_cached(
-                    "INSERT INTO facts VALUES (?1, ?2, ?3, iif(?4, NULL, ?1), ?4, ?5, ?6, ?7, ?8)
+                    "INSERT INTO facts VALUES (?1, ?2, ?3, iif(?4, NULL, ?1), ?4, ?5, ?6, ?7, ?8, 0)
                      ON CONFLICT DO UPDATE SET order_millis = ?7, fact = ?8 WHERE fact != ?8 AND source != 'hook'",
                 )?
                 .execute((owner, source, &fact.key, is_call, fact.claim.task_id(), &anchor, fact.order.0, to_json(fact)?))?;
@@ -51,14 +56,8 @@ impl Touched {
                 continue;
             }
             (if is_call { &mut self.sessions } else { &mut self.lists }).insert(owner.into());
-            let sql = "SELECT owner FROM facts WHERE anchor = ?1 AND is_call AND owner != ?2 AND list_id IS NOT ?2
-                       UNION SELECT owner FROM facts
-                       WHERE task_id = ?3 AND order_millis BETWEEN ?4 AND ?4 + ?5 AND is_call AND list_id IS NOT ?2";
             self.guests.extend(matches!(fact.claim, Claim::Listed { .. }).then(|| owner.into()));
-            let filed_id = fact.claim.task_id().filter(|_| !is_call);
-            self.guests.extend(rows(db, sql, (anchor, owner, filed_id, fact.order.0, LAG_MILLIS), |row| {
-                row.get::<_, String>(0)
-            })?);
+            self.guests.extend(those_who_may_follow(db, owner, fact)?);
         }
         Ok(())
     }
@@ -112,9 +111,11 @@ impl Touched {
         for session_id in self.sessions.iter().chain(&self.guests) {
             self.lists.extend(relink(db, session_id)?);
         }
-        self.lists
-            .iter()
-            .try_for_each(|list_id| rebuild(db, &mut self.index, list_id, revision, now, is_live))?;
+        for list_id in &self.lists {
+            rebuild(db, &mut self.index, list_id, revision, now, is_live)?;
+            let sql = "UPDATE lists SET agent = coalesce((SELECT agent FROM sessions WHERE id = session_id), ?) WHERE id = ? AND agent IS NULL";
+            db.prepare_cached(sql)?.execute((self.agent.as_ref().map(Agent::id), list_id))?;
+        }
         self.index.finish(db)
     }
 }
@@ -123,14 +124,62 @@ fn has_folder(db: &Connection, session_id: &str) -> rusqlite::Result<bool> {
     db.prepare_cached("SELECT 1 FROM lists WHERE id = ? AND place IS NOT NULL")?.exists([session_id])
 }
 
-/// Others' facts with the call's id and subject, and the files of that id written just before it.
-fn lookalikes(db: &Connection, session_id: &str, call: &Fact) -> rusqlite::Result<Vec<Lookalike>> {
-    let sql = "SELECT list_id, fact, EXISTS (SELECT 1 FROM locations WHERE session_id = list_id) FROM facts
-               WHERE rowid IN (
-                 SELECT rowid FROM facts WHERE anchor = ?1 AND list_id NOT NULL AND (owner != ?2 OR NOT is_call)
-                 UNION SELECT rowid FROM facts WHERE task_id = ?3 AND order_millis BETWEEN ?4 - ?5 AND ?4 AND NOT is_call)";
+/// The sessions whose calls may turn out to have gone to the list of a new fact.
+fn those_who_may_follow(db: &Connection, owner: &str, fact: &Fact) -> rusqlite::Result<Vec<String>> {
+    let (anchor, millis) = (fact.claim.anchor(), fact.order.0);
+    let owners = |sql: &str, params: &[&dyn ToSql]| rows(db, sql, params, |row| row.get::<_, String>(0));
+    let guests = format!(
+        "SELECT owner FROM facts WHERE is_guest AND anchor = ?1 AND order_millis >= ?2 AND owner != ?3 ORDER BY order_millis LIMIT {NEAREST}"
+    );
+    match fact.claim {
+        Claim::Created { .. } => owners(&guests, &[&anchor, &millis, &owner]),
+        Claim::Filed { .. }
+            if !db.prepare_cached("SELECT 1 FROM locations WHERE session_id = ?")?.exists([owner])? =>
+        {
+            let sql = format!(
+                "SELECT owner FROM (SELECT * FROM ({}) UNION ALL SELECT * FROM ({})
+                   UNION ALL SELECT owner, list_id FROM facts WHERE task_id = ?4 AND order_millis BETWEEN ?2 AND ?2 + {LAG_MILLIS} AND is_call)
+                 WHERE list_id IS NOT ?3",
+                nearest("owner, list_id", 1, true),
+                nearest("owner, list_id", 1, false),
+            );
+            owners(&sql, &[&anchor, &millis, &owner, &fact.claim.task_id()])
+        }
+        _ => Ok(Vec::new()),
+    }
+}
+
+/// Selects the calls or the files with the anchor `?1` that are nearest to the time `?2`, on one side of it.
+fn nearest(columns: &str, is_call: u8, is_before: bool) -> String {
+    let (side, order) = if is_before { ("<=", "DESC") } else { (">", "ASC") };
+    format!(
+        "SELECT {columns} FROM facts WHERE anchor = ?1 AND is_call = {is_call} AND order_millis {side} ?2 ORDER BY order_millis {order} LIMIT {NEAREST}"
+    )
+}
+
+/// The files with the call's id and subject, in the lists that are its `homes` or near it in time. For a guest,
+/// also others' calls with those, and the files of that id that were written just before it.
+fn lookalikes(
+    db: &Connection,
+    session_id: &str,
+    call: &Fact,
+    homes: &str,
+    is_guest: bool,
+) -> rusqlite::Result<Vec<Lookalike>> {
+    static SQL: LazyLock<String> = LazyLock::new(|| {
+        format!(
+            "SELECT list_id, fact, EXISTS (SELECT 1 FROM locations WHERE session_id = list_id) FROM facts
+             WHERE list_id NOT NULL AND (owner != ?3 OR NOT is_call) AND rowid IN (
+               SELECT f.rowid FROM json_each(?4) CROSS JOIN facts f INDEXED BY files_by_anchor ON owner = value AND anchor = ?1 AND NOT is_call
+               UNION ALL SELECT * FROM ({}) UNION ALL SELECT * FROM ({}) UNION ALL SELECT * FROM ({}) WHERE ?5
+               UNION ALL SELECT rowid FROM facts WHERE ?5 AND task_id = ?6 AND order_millis BETWEEN ?2 - {LAG_MILLIS} AND ?2 AND NOT is_call)",
+            nearest("rowid", 0, true),
+            nearest("rowid", 0, false),
+            nearest("rowid", 1, true).replace("WHERE", "WHERE ?5 AND NOT is_guest AND"),
+        )
+    });
     let changed_id = call.claim.task_id().filter(|_| matches!(call.claim, Claim::Changed { .. }));
-    rows(db, sql, (call.claim.anchor(), session_id, changed_id, call.order.0, LAG_MILLIS), |row| {
+    rows(db, &SQL, (call.claim.anchor(), call.order.0, session_id, homes, is_guest, changed_id), |row| {
         Ok(Lookalike { list_id: row.get(0)?, fact: from_json(row, 1)?, is_private: row.get(2)? })
     })
 }
@@ -163,12 +212,17 @@ fn relink(db: &Connection, session_id: &str) -> rusqlite::Result<Vec<String>> {
         )?,
         has_own_folder: has_folder(db, session_id)?,
     };
+    let is_guest = candidates.is_guest(calls.iter().map(|(.., fact)| fact));
+    db.prepare_cached("UPDATE facts SET is_guest = ?2 WHERE owner = ?1 AND is_call AND is_guest != ?2")?
+        .execute((session_id, is_guest))?;
     let (mut places, mut facts) = (Vec::new(), Vec::new());
     for (rowid, list_id, mut fact) in calls {
-        let files = lookalikes(db, session_id, &fact)?;
         if let Some(name) = &mut fact.origin.list_id {
             *name = team_named(db, name, fact.order.0)?.unwrap_or(name.clone());
         }
+        let teams = candidates.teams.iter().map(|(_, list)| list);
+        let homes: Vec<_> = teams.chain([&candidates.session_id]).chain(&fact.origin.list_id).collect();
+        let files = lookalikes(db, session_id, &fact, &to_json(&homes)?, is_guest)?;
         places.push((rowid, list_id));
         facts.push((fact, files));
     }
@@ -183,23 +237,21 @@ fn relink(db: &Connection, session_id: &str) -> rusqlite::Result<Vec<String>> {
     Ok(lists)
 }
 
-pub(super) fn facts_of(db: &Connection, list_id: &str) -> rusqlite::Result<Vec<Fact>> {
-    rows(db, "SELECT fact FROM facts WHERE list_id = ?", [list_id], |row| from_json(row, 0))
-}
-
 impl Store {
-    pub fn add_hook_facts(&self, facts: &[Fact], now: Timestamp) -> Result<()> {
+    pub fn add_hook_facts(&self, facts: &[Fact], agent: &Agent, now: Timestamp) -> Result<()> {
         if facts.is_empty() {
             return Ok(());
         }
+        let facts = self.masker()?.value(facts.to_vec());
         self.write(|db, revision| {
-            let mut touched = Touched::default();
-            touched.add_facts(db, "", facts)?;
+            let mut touched = Touched { agent: Some(agent.clone()), ..Touched::default() };
+            touched.add_facts(db, "", &facts)?;
             touched.settle(db, revision, now, true)
         })
     }
 
     pub fn announce_task(&self, session_id: &str, input: &Value, now: Timestamp) -> Result<()> {
+        let input = &self.masker()?.value(input.clone());
         self.write(|db, _| {
             db.execute(
                 "DELETE FROM announced_tasks WHERE at_millis < ?",

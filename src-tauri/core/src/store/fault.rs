@@ -4,8 +4,10 @@ use std::{fmt, path::Path};
 
 use rusqlite::ErrorCode as Sqlite;
 
-use super::connection::BUSY_SECONDS;
 use crate::{Error, ErrorCode};
+
+/// How long another program's lock is waited for.
+pub const BUSY_SECONDS: i32 = 20;
 
 pub const WRITABLE_ADVICE: &str =
     "Make the folder writable and see that its disk has room, or set YARDLIGHT_HOME to another.";

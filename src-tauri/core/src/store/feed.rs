@@ -2,7 +2,11 @@
 
 use rusqlite::Connection;
 
-use super::{Store, from_json, rows, to_json};
+use super::{
+    Store,
+    formats::{StoredTask, StoredUpdate},
+    from_json, rows, to_json,
+};
 use crate::{Result, model::*};
 
 const KEPT: i64 = 20_000;
@@ -16,7 +20,7 @@ pub(super) fn add(
     timestamp: Option<Timestamp>,
 ) -> rusqlite::Result<()> {
     let list_id = task.as_ref().map(|task| task.list_id.clone());
-    let entry = to_json(&TaskUpdate { event_type, task, timestamp, sequence: 0 })?;
+    let entry = to_json(&StoredUpdate { event_type, task: task.map(StoredTask), timestamp })?;
     db.prepare_cached("INSERT INTO feed (list_id, entry) VALUES (?, ?)")?.execute((list_id, entry))?;
     db.prepare_cached("DELETE FROM feed WHERE sequence <= ?")?
         .execute([db.last_insert_rowid() - KEPT])
@@ -37,7 +41,13 @@ impl Store {
         self.read(|db| {
             let sql = "SELECT sequence, entry FROM feed WHERE sequence > ? ORDER BY sequence LIMIT ?";
             let page = rows(db, sql, (sequence, PAGE), |row| {
-                Ok(TaskUpdate { sequence: row.get(0)?, ..from_json(row, 1)? })
+                let StoredUpdate { event_type, task, timestamp } = from_json(row, 1)?;
+                Ok(TaskUpdate {
+                    event_type,
+                    task: task.map(|stored| stored.0),
+                    timestamp,
+                    sequence: row.get(0)?,
+                })
             })?;
             let end = end(db)?;
             Ok((end - KEPT..=end).contains(&sequence).then_some(page))

@@ -1,17 +1,14 @@
 //! The folders that the person added, and which session each place on disk belongs to.
 
-use std::{
-    path::{Path, PathBuf},
-    slice,
-};
+use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, OptionalExtension};
 
 use super::{Store, forget::drop_history, rows, time};
 use crate::{
     Result,
-    model::Timestamp,
-    sources::{self, Bookmark, Location},
+    model::{Agent, Timestamp},
+    sources::Location,
 };
 
 /// A place where a session was seen.
@@ -25,12 +22,17 @@ pub struct Known {
     pub id: String,
     /// Each place, with the source's id for the session there.
     pub places: Vec<(PathBuf, String)>,
+    /// An agent of the source that found it. The first release did not say.
+    pub source: Option<Agent>,
     pub stamp: Option<String>,
     /// The time up to which its files are to be left unread, if it was forgotten.
     pub forgotten_until: Option<i64>,
     /// Its stamp at that time.
     pub forgotten_stamp: Option<String>,
 }
+
+/// A session's first prompt, as its `prompt_key`, and the time of that.
+pub type Opening = (String, Option<Timestamp>);
 
 impl Store {
     pub fn added_folders(&self) -> Result<Vec<PathBuf>> {
@@ -112,7 +114,12 @@ impl Store {
 
     /// The session of each location. One seen for the first time is given its session here.
     /// `added` is the added folders, from before the locations were found.
-    pub fn register(&self, locations: &[Location], added: &[PathBuf]) -> Result<Vec<String>> {
+    pub fn register(
+        &self,
+        locations: &[Location],
+        added: &[PathBuf],
+        opening: &dyn Fn(&Location) -> Opening,
+    ) -> Result<Vec<String>> {
         let known: Option<Vec<_>> =
             self.read(|db| locations.iter().map(|location| session_of(db, location)).collect())?;
         if let Some(ids) = known {
@@ -121,7 +128,7 @@ impl Store {
         self.write(|db, _| {
             let may_insert = are_still_added(db, added)?;
             let id = |location| match session_of(db, location)? {
-                None if may_insert => insert(db, location).map(Some),
+                None if may_insert => insert(db, location, opening).map(Some),
                 known => Ok(known),
             };
             locations.iter().filter_map(|location| id(location).transpose()).collect()
@@ -138,7 +145,7 @@ pub(super) fn are_still_added(db: &Connection, added: &[PathBuf]) -> rusqlite::R
 
 fn known(db: &Connection, filter: &str, params: impl rusqlite::Params) -> rusqlite::Result<Vec<Known>> {
     let mut statement = db.prepare_cached(&format!(
-        "SELECT session_id, place, source_id, s.stamp, until_millis, f.stamp FROM locations
+        "SELECT session_id, place, source_id, s.stamp, until_millis, f.stamp, source FROM locations
          LEFT JOIN sessions s ON s.id = session_id LEFT JOIN forgotten_sessions f ON f.id = session_id
          {filter} ORDER BY session_id, locations.rowid"
     ))?;
@@ -148,6 +155,7 @@ fn known(db: &Connection, filter: &str, params: impl rusqlite::Params) -> rusqli
         match all.last_mut().filter(|last| last.id == id) {
             Some(last) => last.places.push(place),
             None => all.push(Known {
+                source: row.get::<_, Option<String>>(6)?.map(Agent::from),
                 id,
                 places: vec![place],
                 stamp: row.get(3)?,
@@ -167,33 +175,38 @@ fn session_of(db: &Connection, location: &Location) -> rusqlite::Result<Option<S
 
 /// Two folders with an agent's id are copies of one session. Two that a person named "task" are
 /// not, so the second becomes "task~2", unless it is the first, moved.
-fn insert(db: &Connection, location: &Location) -> rusqlite::Result<String> {
+fn insert(
+    db: &Connection,
+    location: &Location,
+    opening: &dyn Fn(&Location) -> Opening,
+) -> rusqlite::Result<String> {
     let is_generated = location.id.bytes().filter(u8::is_ascii_hexdigit).count() >= 13
         && location.id.bytes().filter(u8::is_ascii_digit).count() >= 8;
     let is_taken = |id: &str| -> rusqlite::Result<bool> {
-        let places: Vec<String> =
-            rows(db, "SELECT place FROM locations WHERE session_id = ?", [id], |row| row.get(0))?;
-        if places.iter().any(|place| Path::new(place).exists()) {
+        let sql = "SELECT place, coalesce(source != ?, 0) FROM locations WHERE session_id = ?";
+        let holders: Vec<(String, bool)> = rows(db, sql, [location.source.id(), id], |row| row.try_into())?;
+        if holders
+            .iter()
+            .any(|(place, is_other_agents)| *is_other_agents || (!is_generated && Path::new(place).exists()))
+        {
             return Ok(true);
         }
         let sql = "SELECT prompt_key, started_at FROM sessions WHERE id = ?";
-        let opening = rows(db, sql, [id], |row| Ok((row.get::<_, String>(0)?, time(row, 1)?)))?.pop();
-        Ok(opening.is_some_and(|opening| {
-            let new = sources::read(id, slice::from_ref(location), Bookmark::start(false));
-            opening != (new.prompt_key, new.summary.started_at)
-        }))
+        let stored = rows(db, sql, [id], |row| Ok((row.get(0)?, time(row, 1)?)))?.pop();
+        Ok(!is_generated && stored.is_some_and(|stored| stored != opening(location)))
     };
     let mut id = location.id.clone();
     for number in 2.. {
-        if is_generated || !is_taken(&id)? {
+        if !is_taken(&id)? {
             break;
         }
         id = format!("{}~{number}", location.id);
     }
-    db.prepare_cached("INSERT INTO locations VALUES (?, ?, ?)")?.execute((
+    db.prepare_cached("INSERT INTO locations VALUES (?, ?, ?, ?)")?.execute((
         location.place.to_string_lossy(),
         &location.id,
         &id,
+        location.source.id(),
     ))?;
     Ok(id)
 }

@@ -2,7 +2,9 @@
 
 use rusqlite::Connection;
 
-use super::{Store, choices::delete_drafts, facts::Touched, feed, rows, scrub::call_for_scrub};
+use super::{
+    Store, choices::delete_drafts, facts::Touched, feed, requests::Recount, rows, scrub::call_for_scrub,
+};
 use crate::{
     Result,
     model::{Forgotten, Timestamp, UpdateType, count},
@@ -47,6 +49,7 @@ fn finish(
         db.execute("DELETE FROM feed WHERE list_id = ?", [list_id])?;
     }
     touched.settle(db, revision, now, true)?;
+    Recount::after_deleting(db, revision)?;
     call_for_scrub(db).map(|()| report)
 }
 
@@ -67,7 +70,7 @@ fn delete_side_records(db: &Connection, session_id: &str) -> rusqlite::Result<()
 
 /// Keeps a session's files from being read again until they change.
 fn keep_away(db: &Connection, id: &str, stamp: &str, now: Timestamp) -> rusqlite::Result<()> {
-    db.execute("INSERT OR REPLACE INTO forgotten_sessions VALUES (?, ?, ?)", (id, now.millis(), stamp))
+    db.execute("INSERT OR REPLACE INTO forgotten_sessions VALUES (?, ?, ?, 0)", (id, now.millis(), stamp))
         .map(drop)
 }
 
@@ -92,27 +95,60 @@ pub(super) fn drop_history(
         touched.lists.extend(ids(db, "SELECT id FROM lists WHERE id = ?", [owner])?);
     }
     touched.sessions.extend(owners.iter().cloned());
+    Recount::after_deleting(db, revision)?;
     touched.settle(db, revision, now, true).and_then(|()| call_for_scrub(db))
 }
 
+/// Returns the sessions that went.
+fn forget_one(
+    db: &Connection,
+    id: &str,
+    now: Timestamp,
+    touched: &mut Touched,
+    report: &mut Forgotten,
+) -> rusqlite::Result<Vec<String>> {
+    let sessions = delete_session(db, id)?;
+    sessions.iter().try_for_each(|(id, stamp)| keep_away(db, id, stamp, now))?;
+    let sessions: Vec<_> = sessions.into_iter().map(|(id, _)| id).collect();
+    let sql =
+        "SELECT id FROM lists l WHERE NOT is_forgotten AND (id = ?1 OR (session_id = ?1 AND title IS NULL))";
+    for owner in sessions.iter().map(String::as_str).chain([id]) {
+        for list_id in ids(db, sql, [owner])? {
+            db.execute("UPDATE lists SET registered_name = NULL WHERE id = ?", [&list_id])?;
+            report.tasks += count(empty_list(db, &list_id)?);
+            report.lists += u32::from(touched.lists.insert(list_id));
+        }
+    }
+    report.sessions += count(sessions.len());
+    Ok(sessions)
+}
+
 impl Store {
+    /// Forgets the sessions whose last work was before a time, unless a subagent of theirs worked later. Returns whether there were any.
+    pub fn forget_older_than(&self, time: Timestamp, now: Timestamp) -> Result<bool> {
+        let sql = "SELECT id FROM sessions s WHERE updated_at < ?1
+                     AND NOT EXISTS (SELECT 1 FROM sessions WHERE (parent_id = s.id OR id = s.parent_id) AND updated_at >= ?1)";
+        let old = self.texts(sql, [time.to_string()])?;
+        if old.is_empty() {
+            return Ok(false);
+        }
+        self.write(|db, revision| {
+            let (mut touched, mut report) = (Touched::default(), Forgotten::default());
+            for id in old {
+                for gone in forget_one(db, &id, now, &mut touched, &mut report)? {
+                    db.execute("UPDATE forgotten_sessions SET is_aged = 1 WHERE id = ?", [gone])?;
+                }
+            }
+            finish(db, touched, revision, now, report).map(|_| true)
+        })
+    }
+
     /// A session with the lists that are its alone, or a list. Whatever files it still has bring
     /// it back only when they change.
     pub fn forget(&self, id: &str, now: Timestamp) -> Result<Forgotten> {
         self.write(|db, revision| {
-            let sessions = delete_session(db, id)?;
-            sessions.iter().try_for_each(|(id, stamp)| keep_away(db, id, stamp, now))?;
-            let sql = "SELECT id FROM lists l WHERE NOT is_forgotten AND (id = ?1 OR (session_id = ?1 AND title IS NULL))";
-            let mut touched = Touched::default();
-            for owner in sessions.iter().map(|(id, _)| id.as_str()).chain([id]) {
-                touched.lists.extend(ids(db, sql, [owner])?);
-            }
-            let mut tasks = 0;
-            for list_id in &touched.lists {
-                db.execute("UPDATE lists SET registered_name = NULL WHERE id = ?", [list_id])?;
-                tasks += empty_list(db, list_id)?;
-            }
-            let report = Forgotten { sessions: count(sessions.len()), lists: count(touched.lists.len()), tasks: count(tasks) };
+            let (mut touched, mut report) = (Touched::default(), Forgotten::default());
+            forget_one(db, id, now, &mut touched, &mut report)?;
             finish(db, touched, revision, now, report)
         })
     }

@@ -6,12 +6,12 @@ use rusqlite::{Connection, OptionalExtension, Row};
 
 use super::{
     Store,
-    facts::{Touched, facts_of},
+    facts::Touched,
     folders::are_still_added,
     from_json,
-    rebuild::replayed,
+    rebuild::{facts_of, folder_of, replayed},
     rows,
-    tasks::{COUNTS, STATS, stats},
+    task_counts::{COUNTS, STATS, stats},
     time, to_json,
 };
 use crate::{Result, model::*, sources::ListFolder, tasks};
@@ -28,15 +28,9 @@ pub struct Look<'a> {
     pub before: Option<&'a ListFolder>,
     pub after: &'a ListFolder,
     pub facts: &'a [Fact],
+    pub agent: &'a Agent,
     /// The added folders, as they were when the place was found.
     pub added: &'a [PathBuf],
-}
-
-pub(super) fn folder_of(db: &Connection, list_id: &str) -> rusqlite::Result<Option<ListFolder>> {
-    Ok(rows(db, "SELECT folder FROM lists WHERE id = ? AND folder NOT NULL", [list_id], |row| {
-        from_json(row, 0)
-    })?
-    .pop())
 }
 
 fn id_at(db: &Connection, place: &Path) -> rusqlite::Result<Option<String>> {
@@ -85,6 +79,11 @@ impl Store {
         self.read(|db| rows(db, &sql, [], |row| row.get::<_, String>(0).map(PathBuf::from)))
     }
 
+    /// Those whose ids start so, as far as it takes to see whether there is only one.
+    pub fn list_ids_from(&self, start: &str) -> Result<Vec<String>> {
+        self.texts("SELECT id FROM lists WHERE id >= ?1 AND id < ?1 || char(0x10FFFF) AND NOT is_forgotten ORDER BY id LIMIT 4", [start])
+    }
+
     pub fn list_id_at(&self, place: &Path) -> Result<Option<String>> {
         self.read(|db| id_at(db, place))
     }
@@ -123,7 +122,8 @@ impl Store {
                 to_json(&look.after.problems())?,
                 lead,
             ))?;
-            let mut touched = Touched { lists: [id.clone()].into(), ..Touched::default() };
+            let mut touched =
+                Touched { lists: [id.clone()].into(), agent: Some(look.agent.clone()), ..Touched::default() };
             touched.add_facts(db, &id, look.facts)?;
             if look.before.is_none_or(|before| before.team != look.after.team) {
                 touched.add_leads_of(db, &id, lead)?;
@@ -147,13 +147,20 @@ impl Store {
         })
     }
 
-    pub fn register_list(&self, id: &str, name: &str, place: Option<&Path>, now: Timestamp) -> Result<()> {
+    pub fn register_list(
+        &self,
+        id: &str,
+        name: &str,
+        place: Option<&Path>,
+        agent: Option<&Agent>,
+        now: Timestamp,
+    ) -> Result<()> {
         self.change_list(id, now, |db| {
             db.execute(
-                "INSERT INTO lists (id, registered_name, place, has_custom_place) VALUES (?1, ?2, ?3, ?3 NOT NULL)
+                "INSERT INTO lists (id, registered_name, place, has_custom_place, agent) VALUES (?1, ?2, ?3, ?3 NOT NULL, ?4)
                  ON CONFLICT (id) DO UPDATE SET registered_name = ?2, is_forgotten = 0,
                    has_custom_place = has_custom_place OR coalesce(?3, place) IS NOT place, place = coalesce(?3, place)",
-                (id, name, place.map(Path::to_string_lossy)),
+                (id, name, place.map(Path::to_string_lossy), agent.map(Agent::id)),
             )
         })
     }
@@ -267,7 +274,7 @@ impl Store {
 
 pub(super) fn task_list(db: &Connection, id: &str, today: Timestamp) -> rusqlite::Result<Option<TaskList>> {
     let sql = format!(
-        "SELECT t.*, coalesce(l.title, s.title, l.fallback_title, l.id), json_quote(coalesce(s.agent, 'claude')),
+        "SELECT t.*, coalesce(l.title, s.title, l.fallback_title, l.id), json_quote(coalesce(s.agent, l.agent, '')),
            l.agent_name, s.id, coalesce(s.project, l.project), s.summary ->> 'branch', l.place, {LAST_SEEN}, l.problems
          FROM lists l LEFT JOIN sessions s ON s.id = l.session_id,
            (SELECT {STATS}, count(*) FILTER (WHERE {COUNTS}) FROM tasks WHERE list_id = :id) t

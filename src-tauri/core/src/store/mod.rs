@@ -1,10 +1,11 @@
-//! The SQLite database: summaries, outlines and the history of tasks, which outlive the files they came from.
+//! The SQLite database: sessions with all their messages, and the history of tasks, which outlive the files they came from.
 //!
 //! Several processes may have it open at once. Migrations are only ever added.
 
 mod activities;
 mod choices;
 mod connection;
+mod contents;
 mod damaged;
 mod documents;
 mod facts;
@@ -12,17 +13,26 @@ mod fault;
 mod feed;
 mod folders;
 mod forget;
+mod formats;
+mod keeping;
 mod lists;
+mod masking;
+mod messages;
 mod notes;
+mod outlines;
+mod packed;
 mod plans;
 mod prepared;
+mod readings;
 mod rebuild;
 mod repair;
+mod requests;
 mod salvage;
 mod scrub;
 mod search;
 mod session_list;
 mod sessions;
+mod task_counts;
 mod tasks;
 mod usage;
 
@@ -32,17 +42,17 @@ use std::{
 };
 
 use parking_lot::{Mutex, RwLock};
-use rusqlite::{Connection, Params, Row, TransactionBehavior, types::Type};
-use serde::{Serialize, de::DeserializeOwned};
+use rusqlite::{Connection, Params, Row, TransactionBehavior};
+use serde::Serialize;
 
 pub use activities::Recent;
 pub use choices::Dismissal;
 pub use folders::Known;
 pub use lists::Look;
-pub use prepared::Prepared;
+pub use prepared::{Context, Prepared};
 pub use sessions::{News, Update};
 
-use self::fault::Fault;
+use self::{fault::Fault, packed::from_json};
 use crate::{Error, ErrorCode, Result, files, model::Timestamp, work};
 
 const FILE_NAME: &str = "yardlight.db";
@@ -220,14 +230,6 @@ fn time(row: &Row, column: usize) -> rusqlite::Result<Option<Timestamp>> {
 
 fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {
     serde_json::to_string(value).map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))
-}
-
-fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
-    let mut json = serde_json::Deserializer::from_str(row.get_ref(column)?.as_str()?);
-    // Input may be nested up to the parser's limit, and is stored a few levels deeper than that.
-    json.disable_recursion_limit();
-    T::deserialize(&mut json)
-        .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, cause.into()))
 }
 
 /// Every row of a query.

@@ -2,7 +2,7 @@
 
 use rusqlite::Params;
 
-use super::{Store, from_json, rows, scrub::call_for_scrub, to_json};
+use super::{Store, formats::StoredNote, from_json, rows, scrub::call_for_scrub, to_json};
 use crate::{Result, model::*};
 
 /// A note that is still not confirmed after this long was cut off by a crash.
@@ -13,7 +13,7 @@ impl Store {
     pub fn journal_note(&self, note: &Note) -> Result<String> {
         self.write(|db, _| {
             let sql = "INSERT INTO notes VALUES (NULL, ?, ?, 'writing', ?)";
-            db.execute(sql, (&note.project, note.timestamp.millis(), to_json(note)?))
+            db.execute(sql, (&note.project, note.timestamp.millis(), to_json(&StoredNote(note.clone()))?))
                 .map(|_| db.last_insert_rowid().to_string())
         })
     }
@@ -25,7 +25,11 @@ impl Store {
     /// For a note that was restored, perhaps to another task.
     pub fn move_note(&self, note: &Note) -> Result<()> {
         self.write(|db, _| {
-            db.execute("UPDATE notes SET note = ? WHERE id = ?", (to_json(note)?, &note.id)).map(drop)
+            db.execute(
+                "UPDATE notes SET note = ? WHERE id = ?",
+                (to_json(&StoredNote(note.clone()))?, &note.id),
+            )
+            .map(drop)
         })
     }
 
@@ -66,7 +70,7 @@ impl Store {
                 Ok(Note {
                     id: row.get::<_, i64>(0)?.to_string(),
                     dismissed: row.get(2)?,
-                    ..from_json(row, 1)?
+                    ..from_json::<StoredNote>(row, 1)?.0
                 })
             })
         })

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::{
-    Store, choices::delete_drafts, documents::index_plan, from_json, rows, scrub::call_for_scrub, to_json,
+    Store, choices::delete_drafts, documents::index_plan, formats::StoredPlanSummary, from_json, rows,
+    scrub::call_for_scrub, to_json,
 };
 use crate::{Result, model::*, taskmaster::read::Project};
 
@@ -56,8 +57,10 @@ impl Store {
         self.read(|db| {
             rows(db, sql, [], |row| {
                 let project: String = row.get(0)?;
-                let summary =
-                    PlanSummary { project: project.clone(), ..from_json(row, 2).unwrap_or_default() };
+                let summary = PlanSummary {
+                    project: project.clone(),
+                    ..from_json(row, 2).map(|StoredPlanSummary(it)| it).unwrap_or_default()
+                };
                 Ok(StoredPlan { project: Project(project.into()), stamp: row.get(1)?, summary })
             })
         })
@@ -65,11 +68,20 @@ impl Store {
 
     /// `tags` is all of the plan, if it could be read.
     pub fn save_plan(&self, summary: &PlanSummary, stamp: &str, tags: Option<&[Plan]>) -> Result<()> {
+        let masker = self.masker()?;
         self.write(|db, revision| {
             let sql =
                 "UPDATE plans SET revision = ?, stamp = ?, summary = ? WHERE project = ? AND NOT is_hidden";
-            let is_listed = db.execute(sql, (revision, stamp, to_json(summary)?, &summary.project))? > 0;
-            tags.filter(|_| is_listed).map_or(Ok(()), |tags| index_plan(db, &summary.project, tags))
+            let is_listed = db.execute(
+                sql,
+                (
+                    revision,
+                    stamp,
+                    to_json(&masker.value(StoredPlanSummary(summary.clone())))?,
+                    &summary.project,
+                ),
+            )? > 0;
+            tags.filter(|_| is_listed).map_or(Ok(()), |tags| index_plan(db, &summary.project, tags, masker))
         })
     }
 

@@ -1,59 +1,212 @@
-//! A session turned into the text of its rows. That is done on the threads that read, so that the
-//! one that writes is left with SQLite's own work.
+//! A reading, masked and compressed. That is done on the threads that read, so that the one that
+//! writes is left with SQLite's own work.
 
-use super::{documents::Document, to_json, usage::Share};
+use std::collections::{BTreeMap, HashMap};
+
+use rusqlite::types::Value;
+
+use super::{
+    documents::Document,
+    formats::{StoredBlock, StoredFileUse, StoredSubtask, StoredSummary},
+    packed::{self, pack},
+};
 use crate::{
-    Error, ErrorCode, Result,
-    model::{Activity, Fact},
-    sources::{Session, Spawn},
+    hash::stable_hash,
+    mask::Masker,
+    model::*,
+    sources::{BlockKey, BlockRow, Reading, SessionTotals, Spawn, SubtaskRow},
     text::one_line,
 };
 
+const FILTER_CHARS: usize = 500;
+
+/// What the index knows of a reading, besides what was read.
+pub struct Context<'a> {
+    pub summary: SessionSummary,
+    pub agent: Option<&'a AgentInfo>,
+    /// With the version of the source that made it.
+    pub cursor: Option<(u32, serde_json::Value)>,
+    pub born_millis: i64,
+    /// Of the stored blocks, for a reading that gives them again.
+    pub hashes: HashMap<BlockKey, i64>,
+    pub masker: Masker,
+}
+
 pub struct Prepared {
+    pub(super) summary: String,
     pub(super) parent_id: Option<String>,
     pub(super) prompt_key: String,
     pub(super) filter_text: String,
-    pub(super) summary: String,
-    pub(super) outline: String,
-    pub(super) bookmark: Option<String>,
+    pub(super) born_millis: i64,
+    pub(super) is_always_listed: bool,
+    pub(super) totals: Value,
+    pub(super) cursor: Option<(u32, Value)>,
+    pub(super) restart_at: Option<u32>,
+    pub(super) is_unfinished: bool,
+    pub(super) extent: Extent,
+    pub(super) subtasks: Vec<PreparedSubtask>,
+    /// Each with its number, and its text for the filter.
+    pub(super) prompts: Vec<(u32, String, Value)>,
+    pub(super) blocks: Vec<PreparedBlock>,
+    /// Stored, and no longer in the session.
+    pub(super) stale_blocks: Vec<BlockKey>,
+    pub(super) requests: BTreeMap<u32, Request>,
+    pub(super) files: BTreeMap<String, String>,
+    pub(super) checklist_items: Vec<(u32, Option<String>)>,
+    pub(super) checklist_steps: Vec<(u32, String)>,
+    pub(super) remembered: BTreeMap<i64, String>,
     pub(super) activity: Option<Activity>,
-    pub(super) usage: Vec<Share>,
-    pub(super) subtask_count: u32,
     pub(super) documents: Vec<Document>,
-    pub(super) last_passage: u32,
     pub(super) facts: Vec<Fact>,
     pub(super) spawns: Vec<Spawn>,
 }
 
+/// How many rows of each kind the session has.
+pub(super) struct Extent {
+    pub subtasks: u32,
+    pub messages: u32,
+    pub requests: u32,
+    pub checklist_steps: u32,
+    pub passages: u32,
+}
+
+pub(super) struct PreparedSubtask {
+    pub number: u32,
+    pub position: u32,
+    pub at_millis: Option<i64>,
+    pub active_seconds: u32,
+    pub identity: Option<Identity>,
+    pub entry: Value,
+}
+
+pub(super) struct PreparedBlock {
+    pub key: BlockKey,
+    pub subtask: u32,
+    pub kind: &'static str,
+    pub tool: Option<String>,
+    pub hash: i64,
+    pub body: Value,
+}
+
 impl Prepared {
-    pub fn of(session: &Session) -> Result<Self> {
-        let Session { summary, outline, .. } = session;
-        let fault =
-            |cause| Error::new(ErrorCode::Internal, format!("Cannot store {}: {cause}.", summary.path));
-        let prompts = outline.subtasks.iter().map(|subtask| one_line(&subtask.prompt, 500));
-        let labels = [summary.id.clone(), summary.title.clone(), summary.agent.label().into()].into_iter();
-        let filter_text: Vec<_> =
-            labels.chain(summary.project.clone()).chain(summary.model.clone()).chain(prompts).collect();
+    pub fn of(reading: Reading, context: Context) -> serde_json::Result<Self> {
+        let Reading { totals, rows, activity, .. } = reading;
+        let Context { summary, agent, cursor, born_millis, mut hashes, masker } = context;
+        let mask = |text: &str| masker.text(text).into_owned();
+        let labels =
+            [summary.id.as_str(), &summary.title, agent.map_or(summary.agent.id(), |info| info.label)];
+        let labels: Vec<_> =
+            labels.into_iter().chain(summary.project.as_deref()).chain(summary.model.as_deref()).collect();
+        let prompt = |(number, text): (u32, String)| {
+            let text = mask(&text);
+            (number, one_line(&text, FILTER_CHARS).to_lowercase(), pack(text))
+        };
+        let mut blocks = Vec::new();
+        for (key, row) in rows.blocks {
+            blocks.extend(PreparedBlock::of(key, row, hashes.remove(&key), masker)?);
+        }
+        let own_title = totals.about.title.as_ref().map(|_| summary.title.as_str());
         Ok(Self {
             parent_id: summary.parent_id.clone(),
-            prompt_key: session.prompt_key.clone(),
-            filter_text: filter_text.join("\n").to_lowercase(),
-            summary: to_json(summary).map_err(fault)?,
-            outline: to_json(outline).map_err(fault)?,
-            bookmark: session.bookmark.as_ref().map(to_json).transpose().map_err(fault)?,
-            activity: session.activity.clone(),
-            usage: outline.subtasks.iter().filter_map(Share::of).collect(),
-            subtask_count: summary.subtask_count,
-            documents: Document::all_of(session),
-            last_passage: session.passages.last().map_or(0, |passage| passage.number),
-            facts: session.facts.clone(),
-            spawns: session.spawns.clone(),
+            prompt_key: mask(&totals.prompt_key),
+            filter_text: mask(&labels.join("\n")).to_lowercase(),
+            born_millis,
+            is_always_listed: agent.is_none_or(|info| info.lists_every_session),
+            totals: pack(masker.json(&totals)?),
+            cursor: cursor
+                .map(|(version, cursor)| masker.json(&cursor).map(|json| (version, pack(json))))
+                .transpose()?,
+            restart_at: rows.restart_at,
+            is_unfinished: rows.is_unfinished,
+            extent: Extent::of(&totals),
+            subtasks: all(rows.subtasks, |(number, row)| PreparedSubtask::of(number, row, masker))?,
+            prompts: rows.prompts.into_iter().map(prompt).collect(),
+            blocks,
+            stale_blocks: hashes.into_keys().filter(|_| rows.restart_at == Some(0)).collect(),
+            requests: rows.requests,
+            files: all(rows.files, |(path, file)| Ok((mask(&path), masker.json(&StoredFileUse(file))?)))?,
+            checklist_items: all(rows.checklist_items, |(number, item)| {
+                Ok((number, item.map(|item| masker.json(&item)).transpose()?))
+            })?,
+            checklist_steps: all(rows.checklist_steps, |(number, step)| Ok((number, masker.json(&step)?)))?,
+            remembered: rows
+                .remembered
+                .into_iter()
+                .map(|(key, value)| (key.cast_signed(), mask(&value)))
+                .collect(),
+            activity: masker.value(activity),
+            documents: Document::of_session(&summary, own_title, &rows.passages, masker),
+            facts: rows.facts.into_iter().map(|fact| masker.value(fact)).collect(),
+            spawns: rows
+                .spawns
+                .into_iter()
+                .map(|spawn| Spawn { prompt_key: mask(&spawn.prompt_key), ..spawn })
+                .collect(),
+            summary: masker.json(&StoredSummary(summary))?,
         })
     }
 
     /// About how much memory it holds.
     pub fn bytes(&self) -> usize {
-        let texts = [&self.filter_text, &self.summary, &self.outline].into_iter().chain(&self.bookmark);
-        texts.map(String::len).chain(self.documents.iter().map(Document::bytes)).sum()
+        let bodies =
+            self.blocks.iter().map(|block| &block.body).chain(self.prompts.iter().map(|prompt| &prompt.2));
+        bodies.chain([&self.totals]).map(packed::size).chain(self.documents.iter().map(Document::bytes)).sum()
+    }
+}
+
+fn all<T, U, C: FromIterator<U>>(
+    items: impl IntoIterator<Item = T>,
+    each: impl FnMut(T) -> serde_json::Result<U>,
+) -> serde_json::Result<C> {
+    items.into_iter().map(each).collect()
+}
+
+impl Extent {
+    fn of(totals: &SessionTotals) -> Self {
+        Self {
+            subtasks: totals.subtask_count,
+            messages: totals.row_count,
+            requests: totals.request_count,
+            checklist_steps: totals.checklist.step_count,
+            passages: totals.passages.open.number + 1,
+        }
+    }
+}
+
+impl PreparedSubtask {
+    fn of(
+        number: u32,
+        SubtaskRow { entry, position, identity }: SubtaskRow,
+        masker: Masker,
+    ) -> serde_json::Result<Self> {
+        let (at_millis, active_seconds) = (entry.timestamp.map(Timestamp::millis), entry.active_seconds);
+        Ok(Self {
+            number,
+            position,
+            at_millis,
+            active_seconds,
+            identity,
+            entry: pack(masker.json(&StoredSubtask(entry))?),
+        })
+    }
+}
+
+impl PreparedBlock {
+    /// `None` if it is stored as it is.
+    fn of(
+        key: BlockKey,
+        row: BlockRow,
+        stored_hash: Option<i64>,
+        masker: Masker,
+    ) -> serde_json::Result<Option<Self>> {
+        let BlockRow { subtask_index: subtask, role, index, at, block } = row;
+        let (kind, tool) = match &block {
+            Block::Tool { call } => ("tool", Some(call.name.clone())),
+            Block::Thinking { .. } => ("thinking", None),
+            _ => ("other", None),
+        };
+        let json = masker.json(&StoredBlock(role, index, at.map(Timestamp::millis), block))?;
+        let hash = (stable_hash(json.as_bytes()) ^ u64::from(subtask)).cast_signed();
+        Ok((stored_hash != Some(hash)).then(|| Self { key, subtask, kind, tool, hash, body: pack(json) }))
     }
 }

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use rusqlite::Connection;
 
-use super::{documents::NewWords, facts::facts_of, feed, from_json, lists::folder_of, rows, to_json};
+use super::{documents::NewWords, feed, formats::StoredTask, from_json, rows, to_json};
 use crate::{
     model::*,
+    sources::ListFolder,
     tasks::{self, Replayed, Step},
 };
 
@@ -139,7 +140,7 @@ fn save_tasks(
 ) -> rusqlite::Result<()> {
     let sql = "SELECT task, position, step_count FROM tasks WHERE list_id = ?";
     let stored: Vec<(Task, u32, u32)> =
-        rows(db, sql, [list_id], |row| Ok((from_json(row, 0)?, row.get(1)?, row.get(2)?)))?;
+        rows(db, sql, [list_id], |row| Ok((from_json::<StoredTask>(row, 0)?.0, row.get(1)?, row.get(2)?)))?;
     let is_live = is_live || !stored.is_empty();
     let mut stored: HashMap<_, _> = stored.into_iter().map(|row| (row.0.id.clone(), row)).collect();
     let mut steps: HashMap<&str, Vec<(usize, &Step)>> = HashMap::new();
@@ -156,7 +157,7 @@ fn save_tasks(
             continue;
         }
         db.prepare_cached("INSERT OR REPLACE INTO tasks (id, list_id, position, step_count, changed_millis, task) VALUES (?, ?, ?, ?, ?, ?)")?
-            .execute((&task.id, list_id, position, step_count, replayed.changed_millis[&task.id], to_json(task)?))?;
+            .execute((&task.id, list_id, position, step_count, replayed.changed_millis[&task.id], to_json(&StoredTask(task.clone()))?))?;
         index.save_task(db, task)?;
         let own =
             match is_live || task.updated_at.is_some_and(|time| now.millis() - time.millis() < NEWS_MILLIS) {
@@ -176,4 +177,15 @@ fn save_tasks(
         feed::add(db, UpdateType::Deleted, Some(Task { removed: true, ..task }), None)?;
     }
     Ok(())
+}
+
+pub(super) fn folder_of(db: &Connection, list_id: &str) -> rusqlite::Result<Option<ListFolder>> {
+    Ok(rows(db, "SELECT folder FROM lists WHERE id = ? AND folder NOT NULL", [list_id], |row| {
+        from_json(row, 0)
+    })?
+    .pop())
+}
+
+pub(super) fn facts_of(db: &Connection, list_id: &str) -> rusqlite::Result<Vec<Fact>> {
+    rows(db, "SELECT fact FROM facts WHERE list_id = ?", [list_id], |row| from_json(row, 0))
 }

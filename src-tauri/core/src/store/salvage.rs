@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rusqlite::{Connection, ErrorCode as Sqlite, params_from_iter};
+use rusqlite::{Connection, ErrorCode as Sqlite, Statement, params_from_iter, types::Value};
 
 use super::{
     connection,
@@ -10,8 +10,12 @@ use super::{
     documents,
     facts::Touched,
     fault::Fault,
-    lists::folder_of,
-    raise_revision, revision, rows, to_json,
+    keeping::read_all_again,
+    packed::is_rotten,
+    raise_revision,
+    rebuild::folder_of,
+    requests::Recount,
+    revision, rows, to_json,
 };
 use crate::model::Timestamp;
 
@@ -85,7 +89,7 @@ fn copy(old: &Damaged, new: &Connection, table: &Table) -> rusqlite::Result<bool
     let mut insert =
         new.prepare(&format!("INSERT OR IGNORE INTO {name} ({}) VALUES ({marks})", columns.join(", ")))?;
     let mut all_fit = true;
-    let is_whole = old.read(table, &mut |row| match insert.execute(params_from_iter(row)) {
+    let is_whole = old.read(table, &mut |row| match insert_unless_rotten(&mut insert, row) {
         Err(cause) if is_about_the_row(&cause) => {
             all_fit = false;
             Ok(())
@@ -95,21 +99,28 @@ fn copy(old: &Damaged, new: &Connection, table: &Table) -> rusqlite::Result<bool
     Ok(is_whole && all_fit)
 }
 
+fn insert_unless_rotten(insert: &mut Statement, row: Vec<Value>) -> rusqlite::Result<usize> {
+    match row.iter().any(is_rotten) {
+        true => Err(rusqlite::Error::InvalidQuery),
+        false => insert.execute(params_from_iter(row)),
+    }
+}
+
 /// Such a row would be met as damage again. A column holds JSON if most of its values begin as
 /// an object or a list of objects does. Returns whether any row was deleted.
 fn delete_rotten_json(db: &Connection, table: &Table) -> rusqlite::Result<bool> {
     let Table { name, columns, .. } = table;
     columns.iter().try_fold(false, |has_deleted, column| {
         let holds_json =
-            format!("SELECT avg(substr({column}, 1, 2) IN ('{{\"', '[{{', '[]')) > 0.5 FROM {name}");
-        let sql = format!("DELETE FROM {name} WHERE ({holds_json}) AND NOT json_valid({column})");
+            format!("SELECT avg(substr({column}, 1, 2) IN ('{{\"', '[{{', '[]')) > 0.5 FROM {name} WHERE typeof({column}) = 'text'");
+        let sql = format!("DELETE FROM {name} WHERE ({holds_json}) AND typeof({column}) = 'text' AND NOT json_valid({column})");
         Ok(db.execute(&sql, [])? > 0 || has_deleted)
     })
 }
 
 /// Deletes the rows that belong to a row that was lost.
 fn delete_orphans(db: &Connection) -> rusqlite::Result<()> {
-    let sql = r#"SELECT format('DELETE FROM %s WHERE %s NOT IN (SELECT %s FROM %s)', t.name, k."from", p.name, k."table")
+    let sql = r#"SELECT format('DELETE FROM %s WHERE %s NOT IN (SELECT %s FROM %s)', t.name, k."from", coalesce(k."to", p.name), k."table")
                  FROM pragma_table_list t, pragma_foreign_key_list(t.name) k, pragma_table_info(k."table") p
                  WHERE t.type = 'table' AND p.pk"#;
     rows(db, sql, [], |row| row.get::<_, String>(0))?.iter().try_for_each(|delete| db.execute_batch(delete))
@@ -117,10 +128,10 @@ fn delete_orphans(db: &Connection) -> rusqlite::Result<()> {
 
 /// Any session or plan may have lost some of its rows, so each whose files are there is read again from the start.
 fn mend_sessions(db: &Connection) -> rusqlite::Result<()> {
+    read_all_again(db)?;
+    Recount::after_deleting(db, revision(db)?)?;
     db.execute_batch(
-        "DELETE FROM bookmarks;
-         UPDATE plans SET stamp = '';
-         UPDATE sessions SET stamp = 'repaired' WHERE stamp != '';
+        "DELETE FROM blocks WHERE id NOT IN (SELECT id FROM bodies);
          UPDATE sessions SET stamp = '', summary = json_set(summary, '$.removed', json('true'))
          WHERE id NOT IN (SELECT session_id FROM locations);",
     )

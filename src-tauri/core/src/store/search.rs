@@ -22,7 +22,7 @@ const OWNERS: &str = "
     LEFT JOIN lists l ON d.source = 'list' AND l.id = d.owner
     LEFT JOIN sessions s ON s.id = iif(d.source = 'session', d.owner, l.session_id)";
 const PROJECT: &str = "iif(d.source = 'plan', d.owner, coalesce(s.project, l.project))";
-const AGENT: &str = "iif(d.source = 'plan', NULL, coalesce(s.agent, 'claude'))";
+const AGENT: &str = "iif(d.source = 'plan', NULL, coalesce(s.agent, l.agent))";
 
 impl Store {
     /// The best first, and one for each subtask, task or note.
@@ -77,7 +77,7 @@ fn ranked(
     let few = few_of(db, filters)?;
     let project = filters.project.as_ref().filter(|_| few.is_none());
     let (agent, kind) =
-        (filters.agent.map(Agent::id).filter(|_| few.is_none()), filters.kind.map(HitKind::id));
+        (filters.agent.as_ref().map(Agent::id).filter(|_| few.is_none()), filters.kind.map(HitKind::id));
     let owners = if project.is_some() || agent.is_some() { OWNERS } else { "" };
     let since = filters.since.map(|since| since.start(now).millis());
     let until = filters.until.map(|until| until.end(now).millis());
@@ -138,13 +138,13 @@ fn few_of(db: &Connection, filters: &SearchQuery) -> rusqlite::Result<Option<Str
              SELECT 'session', s.id FROM wanted w CROSS JOIN sessions s INDEXED BY sessions_by_agent ON s.project IS w.project
              WHERE ?2 IS NULL OR agent = ?2
              UNION ALL SELECT 'list', l.id FROM lists l LEFT JOIN sessions s ON s.id = l.session_id
-             WHERE (?1 IS NULL OR coalesce(s.project, l.project) IN wanted) AND (?2 IS NULL OR coalesce(s.agent, 'claude') = ?2)
+             WHERE (?1 IS NULL OR coalesce(s.project, l.project) IN wanted) AND (?2 IS NULL OR coalesce(s.agent, l.agent) = ?2)
              UNION ALL SELECT 'plan', project FROM wanted WHERE ?2 IS NULL)
            SELECT d.id FROM owners CROSS JOIN documents d USING (source, owner) LIMIT {FEW})"
     );
     let (ids, count): (String, u32) = db
         .prepare_cached(&sql)?
-        .query_row((&filters.project, filters.agent.map(Agent::id)), |row| row.try_into())?;
+        .query_row((&filters.project, filters.agent.as_ref().map(Agent::id)), |row| row.try_into())?;
     Ok((count < FEW).then_some(ids))
 }
 

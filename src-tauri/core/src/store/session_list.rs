@@ -2,11 +2,10 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
 };
 
 use rusqlite::params_from_iter;
-use strum::VariantArray;
 
 use super::{
     Store, from_json, rows,
@@ -34,12 +33,12 @@ impl Store {
     pub fn list(&self, query: &SessionQuery) -> Result<SessionPage> {
         let text = query.text.as_deref().unwrap_or_default().to_lowercase();
         let mut values: Vec<_> = text.split_whitespace().take(MAX_FILTER_WORDS).collect();
-        let words = vec!["instr(filter_text, ?)"; values.len()].join(" AND ");
-        let has_words = format!("EXISTS (SELECT 1 FROM filter_texts WHERE session_id = id AND {words})");
-        let mut conditions: Vec<_> =
-            Some(has_words.as_str()).filter(|_| !values.is_empty()).into_iter().collect();
+        let has_word = "EXISTS (SELECT 1 FROM (SELECT ? AS word)
+            WHERE EXISTS (SELECT 1 FROM filter_texts WHERE session_id = s.id AND instr(filter_text, word))
+               OR EXISTS (SELECT 1 FROM prompts WHERE session = s.number AND instr(filter_text, word)))";
+        let mut conditions = vec![has_word; values.len()];
         for (condition, value) in
-            [("agent = ?", query.agent.map(Agent::id)), (IS_PROJECT, query.project.as_deref())]
+            [("agent = ?", query.agent.as_ref().map(Agent::id)), (IS_PROJECT, query.project.as_deref())]
         {
             conditions.extend(value.map(|_| condition));
             values.extend(value);
@@ -69,7 +68,7 @@ impl Store {
                     summary,
                 )?,
                 total_count: db.query_row(
-                    &format!("SELECT count(*) FROM listed_sessions {filter}"),
+                    &format!("SELECT count(*) FROM listed_sessions s {filter}"),
                     params_from_iter(&values),
                     |row| row.get(0),
                 )?,
@@ -104,10 +103,12 @@ impl Store {
         };
         Ok(Census {
             session_count: groups.iter().map(|(_, _, count, _)| count).sum(),
-            agents: Agent::VARIANTS
+            agents: groups
                 .iter()
-                .copied()
-                .filter(|agent| groups.iter().any(|(_, id, ..)| id == agent.id()))
+                .map(|(_, id, ..)| id.clone())
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .map(Agent::from)
                 .collect(),
             projects: found.into_iter().map(project).collect(),
         })

@@ -3,12 +3,12 @@
 use rusqlite::{Connection, OptionalExtension, Row};
 
 use super::{
-    Prepared, Store, activities::save_activity, facts::Touched, from_json, rows, to_json, usage::save_usage,
+    Store, activities::save_activity, contents, facts::Touched, formats::StoredSummary, from_json,
+    prepared::Prepared, requests::Recount, rows, to_json,
 };
 use crate::{
     Result,
-    model::{Outline, Problem, SessionSummary, Timestamp, Usd, count},
-    sources::{Bookmark, Earlier},
+    model::{Problem, SessionSummary, Timestamp, Usd},
 };
 
 /// The cost of the session `s` and all below it. `UNION` ends the walk should parents form a loop.
@@ -61,30 +61,12 @@ impl Store {
         })
     }
 
-    pub fn outline(&self, id: &str) -> Result<Option<Outline>> {
-        self.read(|db| {
-            Ok(rows(db, "SELECT outline FROM outlines WHERE session_id = ?", [id], |row| from_json(row, 0))?
-                .pop())
-        })
-    }
-
-    /// What is stored of a session from before a time.
-    pub fn earlier(&self, summary: SessionSummary, time: Option<Timestamp>) -> Result<Earlier> {
-        let mut outline = self.outline(&summary.id)?.unwrap_or_default();
-        let kept = outline.subtasks.iter().take_while(|subtask| subtask.timestamp < time).count();
-        outline.subtasks.truncate(kept);
-        let sql =
-            "SELECT coalesce(max(CAST(key AS INTEGER)) + 1, 0) FROM documents JOIN document_texts USING (id)
-                   WHERE source = 'session' AND owner = ? AND place ->> 'subtask' < ?";
-        let passage_count =
-            self.read(|db| db.query_row(sql, (&summary.id, count(kept)), |row| row.get(0)))?;
-        Ok(Earlier { summary, outline, passage_count })
-    }
-
-    /// One that cannot be understood is as good as none.
-    pub fn bookmark(&self, id: &str) -> Result<Option<Bookmark>> {
-        let sql = "SELECT bookmark FROM bookmarks WHERE session_id = ?";
-        self.read(|db| Ok(rows(db, sql, [id], |row| Ok(from_json(row, 0).ok()))?.pop().flatten()))
+    /// Those whose ids start so, as far as it takes to see whether there is only one. A subagent's id starts with its session's.
+    pub fn session_ids_from(&self, start: &str) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM sessions WHERE id >= ?1 AND id < ?1 || char(0x10FFFF)
+                     AND NOT coalesce(substr(parent_id, 1, length(?1)) = ?1 AND substr(id, 1, length(parent_id) + 2) = parent_id || '__', 0)
+                   ORDER BY id LIMIT 4";
+        self.texts(sql, [start])
     }
 
     /// With their ancestors, which show their children and add up their costs.
@@ -101,7 +83,7 @@ impl Store {
     pub fn apply(&self, updates: Vec<Update>, now: Timestamp, is_live: bool) -> Result<Vec<String>> {
         self.write(|db, revision| {
             super::connection::pace_checkpoints(db, is_live)?;
-            let (mut touched, mut outrun) = (Touched::default(), Vec::new());
+            let (mut touched, mut recount, mut outrun) = (Touched::default(), Recount::default(), Vec::new());
             for Update { id, before, stamp: after, news } in updates {
                 let mark = |problems: &[Problem]| {
                     db.prepare_cached(
@@ -113,14 +95,12 @@ impl Store {
                 };
                 match news {
                     _ if stamp(db, &id)? != before => outrun.push(id),
-                    News::Read(session) => save(db, &id, *session, &after, revision, &mut touched)?,
+                    News::Read(session) => save(db, &id, *session, &after, revision, &mut touched, &mut recount)?,
                     News::Kept(problems) => drop(mark(&problems)?),
-                    News::Removed => {
-                        mark(&[])?;
-                        db.prepare_cached("DELETE FROM bookmarks WHERE session_id = ?")?.execute([id])?;
-                    }
+                    News::Removed => drop(mark(&[])?),
                 }
             }
+            recount.finish(db, revision)?;
             touched.settle(db, revision, now, is_live).map(|()| outrun)
         })
     }
@@ -133,25 +113,32 @@ fn save(
     stamp: &str,
     revision: i64,
     touched: &mut Touched,
+    recount: &mut Recount,
 ) -> rusqlite::Result<()> {
     // Its folder may have been removed from the list while it was being read.
     if !db.prepare_cached("SELECT 1 FROM locations WHERE session_id = ?")?.exists([id])? {
         return Ok(());
     }
-    db.prepare_cached(
-        "INSERT INTO sessions (id, revision, stamp, parent_id, prompt_key, summary) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-         ON CONFLICT DO UPDATE SET revision = ?2, stamp = ?3, parent_id = ?4, prompt_key = ?5, summary = ?6",
-    )?
-    .execute((id, revision, stamp, &session.parent_id, &session.prompt_key, &session.summary))?;
+    // While a long session is read again, it goes on showing as it was.
+    let number: i64 = db
+        .prepare_cached(
+            "INSERT INTO sessions (id, revision, stamp, parent_id, prompt_key, summary, is_always_listed, born_millis, number)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, (SELECT coalesce(max(number), 0) + 1 FROM sessions))
+             ON CONFLICT (id) DO UPDATE SET revision = ?2, stamp = ?3, parent_id = ?4, prompt_key = ?5, is_always_listed = ?7,
+               summary = iif(?9 AND subtask_count > ?6 ->> 'subtaskCount', summary, ?6), born_millis = iif(born_millis = 0, ?8, born_millis)
+             RETURNING number",
+        )?
+        .query_row(
+            (id, revision, stamp, &session.parent_id, &session.prompt_key, &session.summary, session.is_always_listed, session.born_millis, session.is_unfinished),
+            |row| row.get(0),
+        )?;
+    contents::save(db, number, &session, revision, recount)?;
+    recount.sessions.insert(number);
     db.prepare_cached("INSERT INTO filter_texts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET filter_text = ?2 WHERE filter_text != ?2")?
         .execute((id, &session.filter_text))?;
-    db.prepare_cached("INSERT OR REPLACE INTO outlines VALUES (?, ?)")?.execute((id, &session.outline))?;
-    save_activity(db, id, session.activity.as_ref())?;
-    save_usage(db, id, &session.usage, session.subtask_count)?;
-    touched.index.save_session(db, id, session.documents, session.last_passage)?;
-    if let Some(bookmark) = &session.bookmark {
-        db.prepare_cached("INSERT OR REPLACE INTO bookmarks VALUES (?, ?)")?.execute((id, bookmark))?;
-    }
+    save_activity(db, id, session.activity.as_ref().filter(|_| !session.is_unfinished))?;
+    let passage_count = Some(session.extent.passages).filter(|_| !session.is_unfinished);
+    touched.index.save_session(db, id, session.documents, passage_count)?;
     if db.prepare_cached("DELETE FROM forgotten_sessions WHERE id = ?")?.execute([id])? > 0 {
         db.execute("DELETE FROM forgotten_tasks WHERE list_id IN (?1, 'session-' || substr(?1, 1, 8)) AND task_id = ''", [id])?;
     }
@@ -160,7 +147,9 @@ fn save(
     let sql = "SELECT id FROM lists WHERE id = 'session-' || substr(?1, 1, 8) AND session_id IS NOT ?1 AND ?2 IS NULL";
     touched.lists.extend(rows(db, sql, (id, &session.parent_id), |row| row.get::<_, String>(0))?);
 
-    db.prepare_cached("DELETE FROM spawns WHERE session_id = ?")?.execute([id])?;
+    if session.restart_at.is_some() {
+        db.prepare_cached("DELETE FROM spawns WHERE session_id = ?")?.execute([id])?;
+    }
     for spawn in &session.spawns {
         db.prepare_cached("INSERT INTO spawns VALUES (?, ?, ?)")?.execute((
             id,
@@ -187,7 +176,7 @@ fn save(
 
 pub(super) fn select_summaries(table: &str, rest: &str) -> String {
     format!(
-        "SELECT summary, parent_id, (SELECT count(*) FROM sessions child WHERE child.parent_id = s.id), {TOTAL_COST}
+        "SELECT summary, parent_id, (SELECT count(*) FROM sessions child WHERE child.parent_id = s.id), {TOTAL_COST}, size_bytes
          FROM {table} s {rest}"
     )
 }
@@ -197,6 +186,7 @@ pub(super) fn summary(row: &Row) -> rusqlite::Result<SessionSummary> {
         parent_id: row.get(1)?,
         child_count: row.get(2)?,
         total_cost_usd: Usd::total([row.get::<_, Option<f64>>(3)?.map(Usd)]),
-        ..from_json(row, 0)?
+        size_bytes: row.get::<_, i64>(4)?.unsigned_abs(),
+        ..from_json::<StoredSummary>(row, 0)?.0
     })
 }

@@ -3,35 +3,18 @@
 use rusqlite::{Connection, Row, ToSql};
 
 use super::{
-    Store, from_json,
+    Store,
+    formats::StoredTask,
+    from_json,
     lists::{LAST_SEEN, task_list},
-    rows, time,
+    rows,
+    task_counts::{STATS, stats},
+    time,
 };
 use crate::{Result, model::*};
 
-/// The columns that [`stats`] reads.
-pub(super) const STATS: &str = "
-    count(*) FILTER (WHERE status = 'pending' AND NOT removed),
-    count(*) FILTER (WHERE status = 'in_progress' AND NOT removed),
-    count(*) FILTER (WHERE status = 'completed'),
-    count(*) FILTER (WHERE blocked),
-    count(*) FILTER (WHERE available),
-    count(*) FILTER (WHERE status = 'completed' AND completed_at >= :today)";
-/// The condition for a task to be in a total. One that was deleted, or dropped unfinished, is in none.
-pub(super) const COUNTS: &str = "(status = 'completed' OR (status != 'deleted' AND NOT removed))";
 const ON_A_CARD: u32 = 5;
 const AT_WORK_MILLIS: i64 = 3 * 60 * 1000;
-
-pub(super) fn stats(row: &Row) -> rusqlite::Result<TaskStats> {
-    Ok(TaskStats {
-        pending: row.get(0)?,
-        in_progress: row.get(1)?,
-        completed: row.get(2)?,
-        blocked: row.get(3)?,
-        available: row.get(4)?,
-        completed_today: row.get(5)?,
-    })
-}
 
 type Values<'a> = Vec<(&'static str, &'a dyn ToSql)>;
 
@@ -63,7 +46,9 @@ fn read_tasks(
     values: impl rusqlite::Params,
     now: Timestamp,
 ) -> rusqlite::Result<Vec<Task>> {
-    rows(db, &format!("SELECT task FROM tasks {rest}"), values, |row| Ok(from_json::<Task>(row, 0)?.at(now)))
+    rows(db, &format!("SELECT task FROM tasks {rest}"), values, |row| {
+        Ok(from_json::<StoredTask>(row, 0)?.0.at(now))
+    })
 }
 
 fn scope_stats(db: &Connection, query: &TaskQuery, now: Timestamp) -> rusqlite::Result<TaskStats> {

@@ -269,7 +269,7 @@ impl History {
         self.steps.push(Step { event, task });
     }
 
-    /// The task with its links. A deleted task has none, as in Claude Code's own files.
+    /// The task with its links. A deleted task has none, as in a list's own files.
     pub fn view(&self, index: usize) -> Task {
         let item = &self.items[index];
         let mut task = Task { blocked_by: Vec::new(), ..item.task.clone() };

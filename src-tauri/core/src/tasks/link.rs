@@ -12,6 +12,15 @@ pub struct Candidates {
     pub has_own_folder: bool,
 }
 
+impl Candidates {
+    /// A guest has no list and made no task, so it works on another's.
+    pub fn is_guest<'a>(&self, mut calls: impl Iterator<Item = &'a Fact>) -> bool {
+        !self.has_own_folder
+            && self.teams.is_empty()
+            && !calls.any(|call| matches!(call.claim, Claim::Created { .. }))
+    }
+}
+
 /// A fact in some list that may be about the same task as a call.
 pub struct Lookalike {
     pub list_id: String,
@@ -29,8 +38,7 @@ pub fn link(candidates: &Candidates, facts: &[(Fact, Vec<Lookalike>)]) -> Vec<St
     let mut lists = Vec::new();
     for span in facts.chunk_by(|(a, _), (b, _)| usual(a) == usual(b)) {
         let usual = usual(&span[0].0);
-        let has_home = candidates.has_own_folder || !candidates.teams.is_empty();
-        let is_guest = !has_home && !span.iter().any(|(fact, _)| matches!(fact.claim, Claim::Created { .. }));
+        let is_guest = candidates.is_guest(span.iter().map(|(fact, _)| fact));
         let pins: Vec<_> = span.iter().map(|(fact, others)| pin(usual, is_guest, fact, others)).collect();
         // A call that shows no list went where the one before it did.
         let mut current = pins.iter().flatten().next().copied().unwrap_or(usual);
@@ -42,7 +50,7 @@ pub fn link(candidates: &Candidates, facts: &[(Fact, Vec<Lookalike>)]) -> Vec<St
     lists
 }
 
-/// The list that a call itself shows. A guest has no list and made no task, so it works on another's.
+/// The list that a call itself shows.
 fn pin<'a>(usual: &String, is_guest: bool, call: &'a Fact, others: &'a [Lookalike]) -> Option<&'a String> {
     let named = call.origin.list_id.as_ref();
     let fits = |other: &&Lookalike| match (&call.claim, &other.fact.claim) {

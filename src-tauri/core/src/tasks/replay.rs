@@ -21,7 +21,7 @@ pub struct Replayed {
     pub changed_millis: HashMap<String, i64>,
 }
 
-/// Leaves out the placeholders that Claude Code keeps for teammates.
+/// Leaves out the placeholders that an agent keeps for teammates.
 pub fn replay(list_id: &str, facts: &[Fact]) -> Replayed {
     let keys_of = |source| -> HashSet<_> {
         facts.iter().filter(|fact| fact.source == source).map(|fact| fact.key.as_str()).collect()

@@ -221,7 +221,7 @@ fn clines_focus_chain_is_a_list_with_its_times() {
     write(&home.task_folder("chain").join("focus_chain_taskid_chain.md"), "- [x] Read\n- [x] Write\n");
     let edited = tasks(&app, "chain").remove(1);
     assert_eq!((edited.status, edited.completed_at), (TaskStatus::Completed, None));
-    assert_eq!(app.task_list("chain").unwrap().program, Agent::Cline);
+    assert_eq!(app.task_list("chain").unwrap().program, Agent::new("cline"));
 }
 
 #[test]

@@ -151,7 +151,7 @@ pub struct Transcript {
     pub millis: i64,
     /// Added to every record.
     pub extra: Value,
-    count: u32,
+    pub count: u32,
 }
 
 impl Transcript {

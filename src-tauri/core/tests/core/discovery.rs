@@ -18,35 +18,35 @@ fn agent_found(platform: Platform, variable: Option<&str>, store: &str) -> Optio
         [(home_variable, home.path.clone())].into_iter().chain(variable.map(|name| (name, home.at("moved"))));
     let app = Yardlight::new(Env::new(platform, variables), Options::default()).unwrap();
     app.sync().unwrap();
-    app.sessions(SessionQuery::default()).unwrap().sessions.first().map(|session| session.agent)
+    app.sessions(SessionQuery::default()).unwrap().sessions.first().map(|session| session.agent.clone())
 }
 
 #[test]
 fn every_store_is_found_and_named_after_its_agent() {
-    use {Agent::*, Platform::*};
+    use Platform::*;
     for (platform, variable, store, agent) in [
-        (Linux, None, format!(".config/Code - Insiders/{CLINE}"), Cline),
-        (Linux, None, format!(".config/An Editor Of Tomorrow/{KILO}"), Kilo),
-        (Linux, Some("XDG_CONFIG_HOME"), format!("moved/Cursor/{ROO}"), Roo),
-        (Linux, None, format!(".var/app/com.vscodium.codium/config/VSCodium/{CLINE}"), Cline),
-        (Linux, None, format!(".vscode-server/data/{ROO}"), Roo),
-        (Linux, None, format!(".vscode-server-insiders/data/{CLINE}"), Cline),
-        (Linux, None, format!(".vscode-remote/data/{CLINE}"), Cline),
-        (Linux, None, format!(".local/share/code-server/{KILO}"), Kilo),
-        (Linux, Some("VSCODE_PORTABLE"), format!("moved/user-data/{CLINE}"), Cline),
-        (Linux, Some("VSCODE_APPDATA"), format!("moved/Code/{CLINE}"), Cline),
-        (Linux, Some("CLINE_DIR"), "moved/data/tasks".into(), Cline),
-        (Linux, Some("CLINE_DATA_DIR"), "moved/sessions".into(), Cline),
-        (Linux, Some("CLINE_SESSION_DATA_DIR"), "moved".into(), Cline),
-        (Linux, None, ".vscode-mock/global-storage/tasks".into(), Roo),
-        (Linux, None, ".kilocode/cli/global/tasks".into(), Kilo),
-        (MacOs, None, format!("Library/Application Support/Windsurf/{ROO}"), Roo),
-        (MacOs, None, format!(".cursor-server/data/{CLINE}"), Cline),
-        (Windows, Some("APPDATA"), format!("moved/Code/{KILO}"), Kilo),
-        (Windows, None, format!("AppData/Roaming/Trae/{CLINE}"), Cline),
-        (Windows, None, ".cline/data/tasks".into(), Cline),
+        (Linux, None, format!(".config/Code - Insiders/{CLINE}"), "cline"),
+        (Linux, None, format!(".config/An Editor Of Tomorrow/{KILO}"), "kilo"),
+        (Linux, Some("XDG_CONFIG_HOME"), format!("moved/Cursor/{ROO}"), "roo"),
+        (Linux, None, format!(".var/app/com.vscodium.codium/config/VSCodium/{CLINE}"), "cline"),
+        (Linux, None, format!(".vscode-server/data/{ROO}"), "roo"),
+        (Linux, None, format!(".vscode-server-insiders/data/{CLINE}"), "cline"),
+        (Linux, None, format!(".vscode-remote/data/{CLINE}"), "cline"),
+        (Linux, None, format!(".local/share/code-server/{KILO}"), "kilo"),
+        (Linux, Some("VSCODE_PORTABLE"), format!("moved/user-data/{CLINE}"), "cline"),
+        (Linux, Some("VSCODE_APPDATA"), format!("moved/Code/{CLINE}"), "cline"),
+        (Linux, Some("CLINE_DIR"), "moved/data/tasks".into(), "cline"),
+        (Linux, Some("CLINE_DATA_DIR"), "moved/sessions".into(), "cline"),
+        (Linux, Some("CLINE_SESSION_DATA_DIR"), "moved".into(), "cline"),
+        (Linux, None, ".vscode-mock/global-storage/tasks".into(), "roo"),
+        (Linux, None, ".kilocode/cli/global/tasks".into(), "kilo"),
+        (MacOs, None, format!("Library/Application Support/Windsurf/{ROO}"), "roo"),
+        (MacOs, None, format!(".cursor-server/data/{CLINE}"), "cline"),
+        (Windows, Some("APPDATA"), format!("moved/Code/{KILO}"), "kilo"),
+        (Windows, None, format!("AppData/Roaming/Trae/{CLINE}"), "cline"),
+        (Windows, None, ".cline/data/tasks".into(), "cline"),
     ] {
-        assert_eq!(agent_found(platform, variable, &store), Some(agent), "{store}");
+        assert_eq!(agent_found(platform, variable, &store), Some(Agent::new(agent)), "{store}");
     }
     assert_eq!(agent_found(Linux, None, ".cline/tasks"), None);
 }
@@ -61,7 +61,7 @@ fn a_store_that_an_editor_setting_moved_is_found() {
     let app = home.app();
     assert_eq!(synced_ids(&app), ["moved"]);
     let summary = app.session("moved".into()).unwrap().summary;
-    assert_eq!((summary.agent, summary.model.as_deref()), (Agent::Roo, Some("gpt-5.2")));
+    assert_eq!((summary.agent, summary.model.as_deref()), (Agent::new("roo"), Some("gpt-5.2")));
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn the_demo_has_every_agent_and_never_touches_the_real_home() {
     let status = app.status().unwrap();
     assert_eq!(
         (status.demo, status.problem_count, status.agents),
-        (true, 0, vec![Agent::Cline, Agent::Roo, Agent::Kilo, Agent::Claude])
+        (true, 0, vec![Agent::new("cline"), Agent::new("roo"), Agent::new("kilo"), Agent::new("claude")])
     );
     let latest = app.sessions(SessionQuery::default()).unwrap().sessions.remove(0).updated_at.unwrap();
     assert!((0..600_000).contains(&((home.env().clock)().millis() - latest.millis())));

@@ -12,11 +12,8 @@ const SECRET: &str = "zqxsecret";
 const DATA: &str = ".local/share/yardlight";
 
 fn has_traces(home: &Home) -> bool {
-    let files = fs::read_dir(home.at(DATA)).unwrap().map(|entry| entry.unwrap().path());
-    files.filter(|file| text(file).ends_with(".db") || text(file).ends_with("-wal")).any(|file| {
-        // The index keeps a word without the start that it shares with the one before.
-        fs::read(file).unwrap().windows(SECRET.len() - 1).any(|bytes| bytes == &SECRET.as_bytes()[1..])
-    })
+    // The index keeps a word without the start that it shares with the one before.
+    home.has_stored(&SECRET[1..])
 }
 
 /// A session with the secret in its prompts, its tasks and its hook events, among others without.
@@ -143,8 +140,8 @@ fn a_removed_claude_folder_keeps_none_of_our_hooks() {
     env.program = Some(home.at("bin/yardlight"));
     let app = Yardlight::new(env, Options::default()).unwrap();
     let apply = |edit| {
-        let token = app.edit_claude_settings(Some(root.clone()), edit, None).unwrap().token;
-        assert!(app.edit_claude_settings(Some(root.clone()), edit, Some(token)).unwrap().changed);
+        let token = app.edit_agent_settings(Some(root.clone()), edit, None).unwrap().token;
+        assert!(app.edit_agent_settings(Some(root.clone()), edit, Some(token)).unwrap().changed);
     };
     app.open_paths(vec![root.clone()]).unwrap();
     apply(SettingsEdit::InstallHooks);

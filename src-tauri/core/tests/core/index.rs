@@ -2,7 +2,7 @@
 
 use std::{fs, thread};
 
-use yardlight_core::{ErrorCode, Yardlight, api::*, model::*};
+use yardlight_core::{ErrorCode, Yardlight, model::*};
 
 use crate::support::*;
 
@@ -53,12 +53,15 @@ fn history_outlives_the_files_and_follows_them_back() {
     let home = Home::new();
     let folder = home.add("two-prompts");
     let before = home.app().session("two-prompts".into()).unwrap();
+    let messages =
+        |app: &Yardlight| app.messages("two-prompts".into(), MessageQuery::default()).unwrap().messages;
+    let said = messages(&home.app());
     fs::remove_dir_all(folder).unwrap();
     let app = home.app();
     assert_eq!((app.sync().unwrap().removed, app.sync().unwrap().removed), (1, 0));
     let after = app.session("two-prompts".into()).unwrap();
     assert_eq!((after.summary.removed, after.outline), (true, before.outline));
-    assert_eq!(app.messages("two-prompts".into(), MessageQuery::default()).unwrap().total_count, 0);
+    assert_eq!((said.len(), messages(&app)), (6, said));
 
     home.add("two-prompts");
     assert_eq!(app.session("two-prompts".into()).unwrap().summary, before.summary);
@@ -153,7 +156,7 @@ fn the_list_is_filtered_sorted_and_paged() {
         ),
         ["old", "index-plus-two"]
     );
-    assert_eq!(ids(&app, SessionQuery { agent: Some(Agent::Roo), offset: Some(1), ..all() }), ["old"]);
+    assert_eq!(ids(&app, SessionQuery { agent: Some(Agent::new("roo")), offset: Some(1), ..all() }), ["old"]);
     assert_eq!(app.sessions(SessionQuery { limit: Some(1), ..all() }).unwrap().total_count, 4);
     for project in ["site", "/home/dev/code/site"] {
         assert_eq!(ids(&app, SessionQuery { project: Some(project.into()), ..all() }), ["old"]);

@@ -138,7 +138,7 @@ fn each_session_leads_back_to_its_editor_or_its_shell() {
     let way_back = |platform, id| {
         let mut env = home.timed_env();
         home.timed_app().sync().unwrap();
-        env.platform = platform;
+        env.account.platform = platform;
         state_of(&Yardlight::new(env, Options::default()).unwrap(), id).unwrap().way_back
     };
     assert_eq!(way_back(Platform::Linux, "1").editor.unwrap().url, "vscode://file/work/app?windowId=_blank");

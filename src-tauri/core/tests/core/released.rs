@@ -10,7 +10,6 @@ use yardlight_core::{api::*, model::*};
 
 use crate::{claude::*, support::*};
 
-const DATABASE: &str = ".local/share/yardlight/yardlight.db";
 /// A minute after the moment at which the demo stands.
 const DEMO_NOW: i64 = 1_773_327_660_000;
 
@@ -77,11 +76,63 @@ fn assert_holds(now: &Value, then: &Value, at: &str) {
 #[test]
 fn every_released_database_opens_whole() {
     let files = fs::read_dir(kept()).unwrap().map(|entry| entry.unwrap().path());
-    let databases: Vec<_> = files.filter(|file| file.extension().unwrap() == "db").collect();
+    let databases: Vec<_> =
+        files.filter(|file| file.extension().is_some_and(|ending| ending == "db")).collect();
     assert!(!databases.is_empty());
     for database in databases {
         let then = serde_json::from_slice(&fs::read(database.with_extension("json")).unwrap()).unwrap();
         assert_holds(&answers(&database), &then, &text(&database));
+    }
+}
+
+#[test]
+fn the_first_releases_hook_events_and_choices_hold_with_its_files_and_without() {
+    const WRITTEN_AT: i64 = 1_798_538_069;
+    let [asking, hooked, dismissed] =
+        ['a', 'b', 'd'].map(|letter| letter.to_string().repeat(8) + &SESSION[8..]);
+    for has_files in [true, false] {
+        let (home, old) = (Home::new(), kept().join("0.1.0-with-files"));
+        fs::create_dir_all(home.at(DATABASE).parent().unwrap()).unwrap();
+        fs::copy(old.join("yardlight.db"), home.at(DATABASE)).unwrap();
+        for table in ["locations", "lists"] {
+            let sql = format!("UPDATE {table} SET place = replace(place, '/tmp/lived-in', ?)");
+            home.database().execute(&sql, [text(&home.path)]).unwrap();
+        }
+        if has_files {
+            copy_folder(&old.join("claude"), &home.at(".claude"));
+            for folder in [".claude/projects/-work-app", ".claude/tasks/garden"].map(|folder| home.at(folder))
+            {
+                let paths = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()).chain([folder]);
+                let time = filetime::FileTime::from_unix_time(WRITTEN_AT - 55, 0);
+                paths.for_each(|path| filetime::set_file_mtime(path, time).unwrap());
+            }
+        }
+        set_clock((WRITTEN_AT + 5) * 1000);
+        let app = home.timed_app();
+        assert_eq!(synced_ids(&app), [&*asking, &dismissed]);
+
+        let now = app.now().unwrap();
+        let shown = now.sessions.iter().filter(|it| it.state != State::Idle).map(|it| (&*it.id, it.state));
+        let wanted = [(&*asking, State::NeedsYou), (&hooked, State::Working)];
+        assert_eq!(shown.collect::<Vec<_>>(), wanted);
+        assert_eq!((now.today.prompts, now.today.tokens), (3, 45));
+        let mut subjects: Vec<_> =
+            app.tasks(TaskQuery::default()).unwrap().tasks.into_iter().map(|it| it.subject).collect();
+        subjects.sort();
+        assert_eq!(subjects, ["Prune the roses", "Stake the peas"]);
+
+        let session = app.session(asking.clone()).unwrap();
+        let prompts: Vec<_> =
+            session.outline.subtasks.iter().map(|it| (&*it.prompt, it.tokens.output)).collect();
+        assert_eq!(prompts, [("Weed the beds", 5), ("Empty the compost", 5)]);
+        assert_eq!(
+            app.messages(asking.clone(), MessageQuery::default()).unwrap().total_count,
+            if has_files { 4 } else { 0 }
+        );
+        let hits = |text: &str| {
+            app.search(SearchQuery { text: text.into(), ..SearchQuery::default() }).unwrap().hits.len()
+        };
+        assert_eq!([hits("compost"), hits("spare")], [1, 0]);
     }
 }
 

@@ -15,7 +15,7 @@ use crate::{claude::*, support::*};
 const PAGE: usize = 8192;
 
 fn database(home: &Home) -> PathBuf {
-    home.at(".local/share/yardlight/yardlight.db")
+    home.at(DATABASE)
 }
 
 fn set_aside(home: &Home) -> Vec<PathBuf> {
@@ -80,7 +80,9 @@ fn a_newer_database_is_refused_and_left_alone_with_its_log() {
 
 #[test]
 fn damage_anywhere_sets_it_aside_and_keeps_what_the_files_cannot_give_back() {
-    for name in ["revision", "locations_by_session", "tasks", "pulses", "words_data", "bookmarks"] {
+    for name in
+        ["revision", "locations_by_session", "tasks", "pulses", "words_data", "readings", "remembered"]
+    {
         let home = lived_in();
         let damaged = damage(&home, name);
         let app = home.app();
@@ -121,7 +123,7 @@ fn text_that_has_rotted_is_damage_too() {
     let home = lived_in();
     Connection::open(database(&home))
         .unwrap()
-        .execute("UPDATE outlines SET outline = '{\"subt' WHERE session_id = 'two-prompts'", [])
+        .execute("UPDATE subtasks SET entry = '{\"subt' WHERE session = (SELECT number FROM sessions WHERE id = 'two-prompts')", [])
         .unwrap();
     let app = home.app();
     assert_eq!(app.session("two-prompts".into()).unwrap_err().code, ErrorCode::DatabaseDamaged);
@@ -176,7 +178,7 @@ fn a_data_folder_that_is_deleted_in_use_is_begun_again() {
 /// Every row of every table that holds history or choices, by table.
 fn counts(file: &Path) -> BTreeMap<String, u32> {
     let db = Connection::open(file).unwrap();
-    let sql = "SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name != 'bookmarks'";
+    let sql = "SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT GLOB 'sqlite_*'";
     let names: Vec<String> =
         db.prepare(sql).unwrap().query_map([], |row| row.get(0)).unwrap().flatten().collect();
     let count =
@@ -190,9 +192,9 @@ fn with_long_history() -> Home {
     for number in 0..60 {
         let mut transcript = home.transcript(&format!("{number:08}{}", &SESSION[8..]));
         transcript.millis += number * 3_600_000;
-        transcript.user(format!("Job {number} {}", "word ".repeat(if number % 20 == 7 { 5000 } else { 60 })));
+        transcript.user(format!("Job {number} {}", noise(number, if number % 20 == 7 { 3000 } else { 30 })));
         transcript.call(&Call::create("1", &format!("Job {number}")));
-        (0..8).for_each(|_| _ = transcript.user("More"));
+        (0..30).for_each(|_| _ = transcript.user("More"));
     }
     let app = home.app();
     app.sync().unwrap();
@@ -220,7 +222,8 @@ fn repaired(old: &Home, pages: &[(usize, u32)]) -> Home {
     let app = home.app();
     let _ = app.check_database();
     for id in synced_ids(&app) {
-        app.session(id.clone()).or_else(|_| app.session(id)).unwrap();
+        let read = || app.export_session(id.clone(), Default::default());
+        read().or_else(|_| read()).unwrap();
     }
     app.check_database().unwrap();
     assert!(matches!(&set_aside(&home)[..], [copy] if fs::read(copy).unwrap() == bytes));
@@ -231,12 +234,12 @@ fn repaired(old: &Home, pages: &[(usize, u32)]) -> Home {
 fn bad_pages_cost_only_the_rows_on_them() {
     let old = with_long_history();
     let whole = counts(&database(&old));
-    for table in ["sessions", "outlines", "document_texts", "facts", "usage"] {
+    for table in ["sessions", "subtasks", "bodies", "document_texts", "facts", "remembered"] {
         let leaves = pages(&old, table, "leaf");
         let (first, middle, last) = (leaves[0], leaves[leaves.len() / 2], leaves[leaves.len() - 1]);
         assert!(leaves.len() >= 4, "{table}");
         // A table with no rowid has rows in its inner pages too, and those between two bad pages are lost.
-        let between = if table == "usage" { leaves.len() as u32 } else { 0 };
+        let between = if table == "remembered" { leaves.len() as u32 } else { 0 };
         for (bad, more) in [(vec![middle], 0), (vec![first, middle, last], between)] {
             let lost: u32 = bad.iter().map(|(_, rows)| rows).sum();
             let saved = counts(&database(&repaired(&old, &bad)));
@@ -256,7 +259,7 @@ fn bad_pages_cost_only_the_rows_on_them() {
 fn a_bad_index_or_a_bad_page_above_the_rows_costs_nothing() {
     let old = with_long_history();
     for (name, kind) in
-        [("sqlite_autoindex_sessions_1", "leaf"), ("sessions", "internal"), ("outlines", "internal")]
+        [("sqlite_autoindex_sessions_1", "leaf"), ("sessions", "internal"), ("bodies", "internal")]
     {
         let home = repaired(&old, &pages(&old, name, kind));
         assert_eq!(counts(&database(&home)), counts(&database(&old)), "{name}");
@@ -267,11 +270,11 @@ fn a_bad_index_or_a_bad_page_above_the_rows_costs_nothing() {
 #[test]
 fn a_bad_page_of_a_long_text_costs_that_row_alone() {
     let old = with_long_history();
-    let parts = pages(&old, "outlines", "overflow");
+    let parts = pages(&old, "bodies", "overflow");
     // SQLite notices when the first is lost, and not when the last is.
     for part in [parts[0], parts[parts.len() - 1]] {
         let saved = counts(&database(&repaired(&old, &[part])));
-        assert_eq!([saved["sessions"], saved["outlines"]], [60, 59]);
+        assert_eq!([saved["sessions"], saved["bodies"]], [60, counts(&database(&old))["bodies"] - 1]);
     }
 }
 

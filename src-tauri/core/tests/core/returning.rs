@@ -51,7 +51,7 @@ fn a_deleted_transcript_that_begins_again_keeps_its_prompts_and_gains_the_new() 
             assert_eq!(found_in(&app, word), [Place::Session { id: SESSION.into(), subtask: Some(index) }]);
         }
         let page = app.messages(SESSION.into(), MessageQuery::default()).unwrap();
-        assert_eq!((page.messages[0].subtask_index, page.subtask_positions), (2, vec![0, 0, 0, 2]));
+        assert_eq!((page.messages[0].subtask_index, page.subtask_positions), (0, vec![0, 2, 4, 6]));
     }
 }
 
@@ -67,6 +67,21 @@ fn a_part_of_a_transcript_that_comes_back_erases_nothing() {
     app.sync().unwrap();
     fs::write(&transcript.path, part).unwrap();
     assert_eq!(prompts(&app, SESSION), ["Apples", "Pears"]);
+}
+
+#[test]
+fn a_transcript_that_has_lost_its_middle_keeps_it_here() {
+    let home = Home::new();
+    let mut transcript = home.transcript(SESSION);
+    let part = fs::read(&transcript.user("Apples").path).unwrap();
+    transcript.user("Pears");
+    let app = home.timed_app();
+    app.sync().unwrap();
+    fs::write(&transcript.path, part).unwrap();
+    transcript.user("Plums").user("Figs");
+    assert_eq!(prompts(&app, SESSION), ["Apples", "Pears", "Plums", "Figs"]);
+    edit(&transcript.path, |text| text.replace("main", "other"));
+    assert_eq!(prompts(&app, SESSION), ["Apples", "Pears", "Plums", "Figs"]);
 }
 
 #[test]

@@ -176,13 +176,17 @@ fn a_prompt_outranks_a_mention_and_filters_narrow_the_hits() {
     let all = SearchQuery::default;
 
     assert_eq!(ids(all())[2], OTHER_SESSION);
-    assert_eq!(ids(SearchQuery { agent: Some(Agent::Cline), ..all() }), ["cache"]);
+    assert_eq!(ids(SearchQuery { agent: Some(Agent::new("cline")), ..all() }), ["cache"]);
     for project in ["other", "/work/other"] {
         assert_eq!(ids(SearchQuery { project: Some(project.into()), ..all() }), [OTHER_SESSION]);
     }
     assert_eq!(ids(SearchQuery { since: time(START + HOUR).map(When::At), ..all() }), [OTHER_SESSION]);
     assert_eq!(
-        ids(SearchQuery { until: time(START + HOUR).map(When::At), agent: Some(Agent::Claude), ..all() }),
+        ids(SearchQuery {
+            until: time(START + HOUR).map(When::At),
+            agent: Some(Agent::new("claude")),
+            ..all()
+        }),
         [SESSION]
     );
     assert_eq!(ids(SearchQuery { kind: Some(HitKind::Note), ..all() }), [""; 0]);

@@ -16,8 +16,8 @@ fn app(home: &Home, program: &str) -> (Yardlight, PathBuf) {
 }
 
 fn apply(app: &Yardlight, edit: SettingsEdit) -> Result<SettingsChange> {
-    let shown = app.edit_claude_settings(None, edit, None)?;
-    app.edit_claude_settings(None, edit, Some(shown.token))
+    let shown = app.edit_agent_settings(None, edit, None)?;
+    app.edit_agent_settings(None, edit, Some(shown.token))
 }
 
 #[test]
@@ -25,7 +25,7 @@ fn installing_is_shown_first_backed_up_done_once_and_undone_to_the_byte() {
     let home = Home::new();
     let (app, file) = app(&home, "/opt/my tools/yardlight");
     write(&file, THEIRS);
-    let shown = app.edit_claude_settings(None, SettingsEdit::InstallHooks, None).unwrap();
+    let shown = app.edit_agent_settings(None, SettingsEdit::InstallHooks, None).unwrap();
     assert!(shown.diff.contains("/opt/my tools/yardlight") && !shown.changed);
     assert_eq!(fs::read_to_string(&file).unwrap(), THEIRS);
 
@@ -34,7 +34,7 @@ fn installing_is_shown_first_backed_up_done_once_and_undone_to_the_byte() {
     let settings: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
     let hook = json!({ "type": "command", "command": "/opt/my tools/yardlight", "args": ["hook"], "async": true, "timeout": 5 });
     assert_eq!(settings["hooks"]["PostToolUse"][1]["hooks"], json!([hook]));
-    assert_eq!(app.claude_setups().unwrap()[0].hooks, HookState::Installed);
+    assert_eq!(app.agent_setups().unwrap()[0].hooks, HookState::Installed);
 
     let again = apply(&app, SettingsEdit::InstallHooks).unwrap();
     assert_eq!((again.changed, again.backup, again.diff), (false, None, String::new()));
@@ -47,7 +47,7 @@ fn hooks_from_another_place_are_replaced_and_nothing_is_left_behind() {
     let home = Home::new();
     apply(&app(&home, "/old/yardlight").0, SettingsEdit::InstallHooks).unwrap();
     let (app, file) = app(&home, "/new/yardlight");
-    assert_eq!(app.claude_setups().unwrap()[0].hooks, HookState::Outdated);
+    assert_eq!(app.agent_setups().unwrap()[0].hooks, HookState::Outdated);
     apply(&app, SettingsEdit::InstallHooks).unwrap();
     assert!(!fs::read_to_string(&file).unwrap().contains("/old/"));
     apply(&app, SettingsEdit::UninstallHooks).unwrap();
@@ -65,7 +65,7 @@ fn the_task_tools_are_turned_on_and_no_key_is_shown() {
         fs::read_to_string(&file).unwrap().replace("\t\t\"CLAUDE_CODE_ENABLE_TODO_TOOLS\": \"1\",\r\n", ""),
         THEIRS
     );
-    assert!(app.claude_setups().unwrap()[0].task_tools_enabled);
+    assert!(app.agent_setups().unwrap()[0].task_tools_enabled);
 }
 
 #[test]
@@ -88,14 +88,14 @@ fn a_file_that_cannot_be_understood_or_has_changed_is_left_alone() {
         );
     }
     write(&file, "{}");
-    let shown = app.edit_claude_settings(None, SettingsEdit::InstallHooks, None).unwrap();
+    let shown = app.edit_agent_settings(None, SettingsEdit::InstallHooks, None).unwrap();
     write(&file, "{\"model\": \"new\"}");
     assert_eq!(
-        app.edit_claude_settings(None, SettingsEdit::InstallHooks, Some(shown.token)).unwrap_err().code,
+        app.edit_agent_settings(None, SettingsEdit::InstallHooks, Some(shown.token)).unwrap_err().code,
         ErrorCode::Conflict
     );
     assert_eq!(
-        app.edit_claude_settings(Some(text(&home.path)), SettingsEdit::InstallHooks, None).unwrap_err().code,
+        app.edit_agent_settings(Some(text(&home.path)), SettingsEdit::InstallHooks, None).unwrap_err().code,
         ErrorCode::NotFound
     );
 }

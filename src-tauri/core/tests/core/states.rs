@@ -331,7 +331,7 @@ fn on_macos_and_windows_a_process_that_began_after_its_file_is_another_one() {
             let home = Home::new();
             home.register("waiting", written, json!({ "pid": pid }));
             let mut env = home.env();
-            env.platform = platform;
+            env.account.platform = platform;
             let state = state_of(&Yardlight::new(env, Options::default()).unwrap(), SESSION);
             assert_eq!(state.map(|it| it.state), is_alive.then_some(State::NeedsYou));
         }

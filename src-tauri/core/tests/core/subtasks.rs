@@ -29,7 +29,7 @@ fn a_task_and_its_follow_up_have_every_field() {
             ],
             "outcome": "completed", "result": "Added convert.js.", "files": ["convert.js"],
             "costUsd": 0.03, "tokens": { "input": 200, "output": 40, "cacheRead": 100, "cacheWrite": 10 },
-            "approximate": false,
+            "approximate": false, "copied": false,
         })
     );
 }
@@ -208,9 +208,9 @@ fn cost_includes_restored_requests_subagents_and_condensing() {
     task.say("deleted_api_reqs", r#"{"tokensOut":5,"cost":0.5}"#)
         .say("subagent_usage", r#"{"tokensOut":7,"cost":2}"#);
     task.say("api_req_started", "{}").say("api_req_finished", r#"{"tokensOut":100,"cost":10}"#);
-    task.say("api_req_deleted", r#"{"tokensOut":9999,"cost":9999}"#);
+    task.say("api_req_deleted", r#"{"tokensOut":1000,"cost":100}"#);
     let subtask = &task.read().subtasks[0];
-    assert_eq!((subtask.cost_usd, subtask.tokens.output), (Some(Usd(12.51)), 132));
+    assert_eq!((subtask.cost_usd, subtask.tokens.output), (Some(Usd(112.51)), 1132));
     assert_eq!(read(&fixture("roo-condensed")).subtasks[2].cost_usd, Some(Usd(0.53)));
 }
 

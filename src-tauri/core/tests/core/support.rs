@@ -9,6 +9,7 @@ use yardlight_core::{Env, Platform, Yardlight, api::*, model::*};
 
 pub const LOG: &str = "ui_messages.json";
 pub const HISTORY: &str = "api_conversation_history.json";
+pub const DATABASE: &str = ".local/share/yardlight/yardlight.db";
 pub const CLINE_TASKS: &str = ".config/Code/User/globalStorage/saoudrizwan.claude-dev/tasks";
 
 pub fn fixture(name: &str) -> PathBuf {
@@ -37,6 +38,28 @@ impl Home {
 
     pub fn at(&self, path: &str) -> PathBuf {
         path.split('/').fold(self.path.clone(), |folder, part| folder.join(part))
+    }
+
+    pub fn database(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.at(DATABASE)).unwrap()
+    }
+
+    /// Whether a text is anywhere in the database's files, compressed or not.
+    pub fn has_stored(&self, wanted: &str) -> bool {
+        const ZSTD_FRAME: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
+        let has = |bytes: &[u8]| memchr::memmem::find(bytes, wanted.as_bytes()).is_some();
+        ["", "-wal"].iter().filter_map(|ending| fs::read(self.at(&format!("{DATABASE}{ending}"))).ok()).any(
+            |bytes| {
+                let unpacked = |at: usize| {
+                    let length = zstd::zstd_safe::find_frame_compressed_size(&bytes[at..]).ok()?;
+                    zstd::decode_all(&bytes[at..at + length]).ok()
+                };
+                has(&bytes)
+                    || memchr::memmem::find_iter(&bytes, &ZSTD_FRAME)
+                        .filter_map(unpacked)
+                        .any(|text| has(&text))
+            },
+        )
     }
 
     pub fn task_folder(&self, id: &str) -> PathBuf {
@@ -171,4 +194,12 @@ impl ClineTask {
         self.save(&home.at("task"));
         read(&home.at("task"))
     }
+}
+
+/// Words that do not compress, and are the same for the same seed.
+pub fn noise(seed: i64, words: u64) -> String {
+    let word =
+        |at: u64| (at + ((seed as u64) << 32) + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(at as u32);
+    let letters = |bits: u64| (0..16).map(move |at| char::from(b'k' + (bits >> (4 * at) & 15) as u8));
+    (0..words).flat_map(|at| letters(word(at).wrapping_mul(word(at + 7))).chain([' '])).collect()
 }

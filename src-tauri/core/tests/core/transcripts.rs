@@ -210,7 +210,7 @@ fn lines_that_end_in_cr_alone_are_given_as_the_cause() {
 }
 
 #[test]
-fn a_transcript_that_shrinks_keeps_its_last_good_state_until_it_has_news() {
+fn a_transcript_that_shrinks_keeps_what_it_held_and_gains_what_is_new() {
     let home = Home::new();
     let app = home.timed_app();
     let mut transcript = home.transcript(SESSION);
@@ -223,7 +223,7 @@ fn a_transcript_that_shrinks_keeps_its_last_good_state_until_it_has_news() {
     assert_eq!((summary.subtask_count, summary.problems[0].message.contains("shorter")), (3, true));
 
     transcript.user("Anew");
-    assert_eq!((session(&app).summary.subtask_count, history(&app, SESSION)), (2, vec!["Created #1".into()]));
+    assert_eq!((session(&app).summary.subtask_count, history(&app, SESSION)), (4, vec!["Created #1".into()]));
 }
 
 proptest! {
@@ -247,7 +247,7 @@ proptest! {
 }
 
 #[test]
-fn a_transcript_that_has_long_been_silent_is_read_again_whole_and_nothing_is_doubled() {
+fn a_transcript_that_has_long_been_silent_is_read_on_from_its_end_and_nothing_is_doubled() {
     let home = Home::new();
     let mut transcript = home.transcript(SESSION);
     transcript.user("Go").call(&Call::create("1", "Own")).say("Done");
@@ -257,9 +257,9 @@ fn a_transcript_that_has_long_been_silent_is_read_again_whole_and_nothing_is_dou
     let app = home.app();
     app.sync().unwrap();
 
-    transcript.user("More");
-    rest(transcript.path.clone());
-    assert!(app.sync().unwrap().transcript_bytes > fs::metadata(&transcript.path).unwrap().len());
+    let line = transcript.line(json!({ "type": "user", "message": { "content": "More" } }));
+    rest(transcript.append(&line).path.clone());
+    assert_eq!(app.sync().unwrap().transcript_bytes, line.len() as u64 + 1024);
     let summary = app.session(SESSION.into()).unwrap().summary;
     assert_eq!((summary.subtask_count, summary.tool_call_count, summary.problems.len()), (2, 1, 0));
     assert_eq!(history(&app, SESSION), ["Created #1"]);

@@ -19,11 +19,11 @@ fn a_second_claude_folder_is_added_whole_and_removed_whole() {
     assert_eq!(app.open_paths(vec![text(&other.at(".claude"))]).unwrap().list_ids, ["shared~2"]);
     other.transcript(SESSION).user("Later").call(&Call::create("1", "Own"));
     assert_eq!(list_ids(&app), [SESSION, "shared", "shared~2"]);
-    assert_eq!(app.claude_setups().unwrap()[1].root, text(&other.at(".claude")));
+    assert_eq!(app.agent_setups().unwrap()[1].root, text(&other.at(".claude")));
 
     app.remove_folder(text(&other.at(".claude/tasks"))).unwrap();
     assert_eq!(
-        (list_ids(&app), synced_ids(&app), app.claude_setups().unwrap().len()),
+        (list_ids(&app), synced_ids(&app), app.agent_setups().unwrap().len()),
         (vec!["shared".into()], vec![], 1)
     );
 }

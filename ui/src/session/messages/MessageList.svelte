@@ -7,6 +7,7 @@
   import Pending from "../../components/Pending.svelte";
   import VirtualList from "../../components/VirtualList.svelte";
   import type { Pager } from "../../lib/pager.svelte";
+  import { route, sessionHref } from "../../lib/route.svelte";
   import MessageRow from "./MessageRow.svelte";
 
   interface Props {
@@ -40,10 +41,12 @@
   const unfolded = new SvelteSet<string>();
 </script>
 
-{#if session.removed}
+{#if session.removed && rows.total === 0 && !excerpts}
   <Notice title="The messages went with the files">
-    <p>Yardlight kept this session's prompts, results and costs. Its messages were only ever in</p>
-    <p class="path">{session.path}</p>
+    <p>They were gone before Yardlight began to keep messages. It kept the prompts, results and costs.</p>
+    <a class="button" href={sessionHref(session.id, "subtasks", { subtask: route.number("subtask") })}>
+      Show the subtasks
+    </a>
   </Notice>
 {:else if rows.total === undefined}
   <Pending error={rows.error} retry={() => rows.reload()} />

@@ -1,12 +1,12 @@
 <script lang="ts">
   import type { SvelteSet } from "svelte/reactivity";
 
-  import type { Message, SessionDetail } from "../../api/bindings";
+  import { KIND_NAMES, type Message, type SessionDetail } from "../../api/bindings";
   import Code from "../../components/Code.svelte";
   import Markdown from "../../components/Markdown.svelte";
   import Picture from "../../components/Picture.svelte";
   import Typed from "../../components/Typed.svelte";
-  import { clockTime, fullTime, KIND_NAMES, messageRange } from "../../lib/format";
+  import { clockTime, fullTime, messageRange } from "../../lib/format";
   import { sessionHref } from "../../lib/route.svelte";
   import Fold from "./Fold.svelte";
   import ToolCallView from "./ToolCallView.svelte";
@@ -23,9 +23,7 @@
 
   const subtask = $derived(session.subtasks[message.subtaskIndex]);
   const isPrompt = $derived(message.role === "user");
-  const number = $derived(
-    message.index === null ? (session.agent === "claude" ? "·" : "log") : `${message.index}`,
-  );
+  const number = $derived(message.index ?? "·");
   const origin = $derived(
     message.index === null
       ? "From the agent's log, and not in the API history"

@@ -3,7 +3,7 @@
   import NotebookPen from "@lucide/svelte/icons/notebook-pen";
 
   import { commands, type PlanSummary, type SessionDetail } from "../../api/bindings";
-  import { asApiError } from "../../api/transport";
+  import { asApiError } from "../../api/errors";
   import Dialog from "../../components/Dialog.svelte";
   import { projectName } from "../../lib/overview";
   import { planHref, route } from "../../lib/route.svelte";

@@ -1,6 +1,6 @@
 <script lang="ts">
-  import type { SubtaskEntry } from "../../api/bindings";
-  import { dotted, duration, KIND_NAMES } from "../../lib/format";
+  import { KIND_NAMES, type SubtaskEntry } from "../../api/bindings";
+  import { dotted, duration } from "../../lib/format";
   import { segments } from "./strip";
 
   let { subtasks, onpick }: { subtasks: SubtaskEntry[]; onpick: (index: number) => void } = $props();

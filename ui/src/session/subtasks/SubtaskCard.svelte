@@ -7,7 +7,7 @@
   import MessageCircleQuestionMark from "@lucide/svelte/icons/message-circle-question-mark";
   import X from "@lucide/svelte/icons/x";
 
-  import type { SessionDetail, SubtaskEntry } from "../../api/bindings";
+  import { KIND_NAMES, OUTCOME_NAMES, type SessionDetail, type SubtaskEntry } from "../../api/bindings";
   import { clock } from "../../lib/clock.svelte";
   import * as format from "../../lib/format";
   import { plainText } from "../../lib/markdown";
@@ -31,7 +31,7 @@
   const Icon = $derived(ICONS[subtask.outcome]);
   const tokens = $derived(subtask.tokens);
   const ending = $derived.by(() => {
-    const name = format.OUTCOME_NAMES[subtask.outcome];
+    const name = OUTCOME_NAMES[subtask.outcome];
     if (subtask.result === null) return subtask.outcome === "open" ? "No result yet" : name;
     return `${name}${subtask.outcome === "interrupted" ? " after" : ""}: ${plainText(subtask.result)}`;
   });
@@ -42,7 +42,7 @@
   <span class="marker mono">{index}</span>
   <article class="card grow">
     <div class="top row">
-      <span class="kind">{format.KIND_NAMES[subtask.kind]}</span>
+      <span class="kind">{KIND_NAMES[subtask.kind]}</span>
       <span class="grow clip mono muted" title={format.fullTime(subtask.timestamp)}>
         {format.dotted(
           subtask.timestamp &&
@@ -57,6 +57,11 @@
           subtask.approximate && "approximate",
         )}
       </span>
+      {#if subtask.copied}
+        <span class="chip above" title="Copied from another session, where its prompt, tokens and cost count">
+          copied
+        </span>
+      {/if}
       {#if tokens.output > 0}
         <span class="tokens mono muted">
           {format.shortNumber(tokens.input + tokens.cacheRead + tokens.cacheWrite)} in · {format.shortNumber(

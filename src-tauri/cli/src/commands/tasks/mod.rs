@@ -16,7 +16,7 @@ use yardlight_core::{
 
 use super::{catch_up, forget, with_progress};
 use crate::{
-    args::tasks::{Format, ListId, Report, Scope, Tasks, TasksCommand},
+    args::tasks::{Format, ListId, Report, Scope, Tasks, TasksCommand, list_variable},
     output::{Output, note},
     stop,
 };
@@ -38,9 +38,9 @@ impl Printer {
     }
 }
 
-/// The list of the Claude Code session that this is run in, if it shares one.
+/// The list of the session that this is run in, if it shares one.
 fn own_list(app: &Yardlight) -> Option<String> {
-    app.env().text("CLAUDE_CODE_TASK_LIST_ID").map(String::from)
+    app.env().task_list_id().map(String::from)
 }
 
 impl ListId {
@@ -49,7 +49,7 @@ impl ListId {
     }
 
     fn required(self, app: &Yardlight) -> Result<String> {
-        let message = "No list was named. Give --list-id, or set CLAUDE_CODE_TASK_LIST_ID.";
+        let message = format!("No list was named. Give --list-id, or set {}.", list_variable());
         self.or_own(app).ok_or_else(|| Error::new(ErrorCode::InvalidArgument, message))
     }
 }
@@ -89,15 +89,12 @@ pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
             printer.show(&page, |page| text::tasks(page, is_narrowed), context::tasks)
         }
         Show { task_id, list } => {
-            let task = app.task(
-                &task_id,
-                list.list_id.or_else(|| own_list(&app).filter(|_| !task_id.contains(':'))).as_deref(),
-            )?;
-            let mut history = app.task_history(task.list_id.clone())?;
-            history.retain(|event| event.id == task.id);
-            let mut reply = json!(task);
-            reply["history"] = json!(history);
-            printer.show(&reply, |_| text::task(&task, &history), |_| context::task(&task))
+            let list_id = list.list_id.or_else(|| own_list(&app).filter(|_| !task_id.contains(':')));
+            printer.show(
+                &app.task_with_history(&task_id, list_id.as_deref())?,
+                |reply| text::task(&reply.task, &reply.history),
+                |reply| context::task(&reply.task),
+            )
         }
         Stats(scope) => printer.show(&app.task_stats(scope.query(&app))?, text::stats, text::stats),
         Deps(scope) => {

@@ -7,9 +7,9 @@ use yardlight_core::{
     text::{counted, last_segment, one_line},
 };
 
-use crate::output::{self, local_time, or_dash, table};
+use crate::output::{self, agent_label, local_time, or_dash, table};
 
-const NOTHING_YET: &str = "Current Claude models have no task tools unless they are turned on: \
+const NOTHING_YET: &str = "Some agents have no task tools unless they are turned on: \
     see `yardlight hooks status`. `yardlight tasks list --demo` shows invented tasks.";
 
 pub fn numbered(ids: &[String]) -> String {
@@ -25,15 +25,6 @@ pub fn state(task: &Task) -> &str {
         TaskStatus::Pending if task.blocked => "blocked",
         TaskStatus::Pending if task.available => "available",
         TaskStatus::Pending => task.status_name.as_deref().unwrap_or("assigned"),
-    }
-}
-
-pub fn duration(seconds: u32) -> String {
-    match seconds {
-        0..60 => format!("{seconds}s"),
-        60..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
-        3600..86_400 => format!("{}h {}m", seconds / 3600, seconds / 60 % 60),
-        _ => format!("{}d {}h", seconds / 86_400, seconds / 3600 % 24),
     }
 }
 
@@ -181,7 +172,7 @@ pub fn lists(page: &ListPage, is_narrowed: bool) -> String {
         return format!("No task lists. {NOTHING_YET}");
     }
     let row = |list: &TaskList| {
-        let agent = list.agent_name.as_deref().unwrap_or(list.program.label());
+        let agent = list.agent_name.as_deref().unwrap_or(agent_label(&list.program));
         [
             list.list_id.clone(),
             local_time(list.last_seen),

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Signal, spawn, unwound};
+use super::threads::{Signal, spawn, unwound};
 use crate::{Result, index::Index};
 
 const MANY_SESSIONS: u32 = 2000;

@@ -11,7 +11,7 @@ use notify::{Config, ErrorKind, EventHandler, EventKindMask, RecommendedWatcher,
 use crate::{Platform, model::Problem};
 
 /// macOS and Windows watch a whole root at the price of one watch. On Linux that would also
-/// take one for each folder of the git repositories that Roo keeps inside its tasks.
+/// take one for each folder of the git repositories that some agents keep inside their sessions' folders.
 const WATCHES_WHOLE_ROOTS: bool = !matches!(Platform::CURRENT, Platform::Linux);
 
 pub struct Watches {

@@ -1,6 +1,6 @@
-//! Follows a transcript record by record, into subtasks and rows.
+//! Follows a transcript record by record, into subtasks, messages and requests.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, path::Path};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -9,30 +9,26 @@ use super::{
     calls::{self, TASK_TOOLS},
     prompts::{self, Input},
     record::Record,
-    tools,
+    requests, tools,
 };
 use crate::{
     model::*,
     sources::{
+        BlockKey, BlockRow, Sink, Touches,
         blocks::image_url,
         json::{Lazy, Members},
-        ledger::{Ledger, Touches},
     },
 };
 
 /// How many of the latest replies, and of the calls with no result, are remembered.
-const RECENT: usize = 128;
+const RECENT_REPLIES: usize = 16;
+const RECENT_CALLS: usize = 128;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Conversation {
-    pub ledger: Ledger,
-    pub message_count: u32,
-    /// Kept only for a session that is open on screen.
-    #[serde(skip)]
-    pub rows: Option<Vec<Arc<Message>>>,
-    has_prompt: bool,
+    pub has_prompt: bool,
     /// A slash command that the model has not answered.
-    command: Option<(String, Option<Timestamp>)>,
+    command: Option<(String, Moment)>,
     replies: VecDeque<Reply>,
     open_calls: VecDeque<OpenCall>,
     /// Whether the latest API message holds tool results, which further results then join.
@@ -43,16 +39,22 @@ pub struct Conversation {
     pub retries: Option<(u32, Timestamp)>,
 }
 
+/// When a record was written, and by what it is known in other sessions.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Moment {
+    pub at: Option<Timestamp>,
+    pub identity: Option<Identity>,
+}
+
 /// One response of the model. It is logged a block to a line, and each line repeats its usage.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 struct Reply {
-    id: String,
-    subtask_index: u32,
     index: u32,
-    /// Its latest row, and how many blocks that has.
-    row: Option<(u32, usize)>,
-    tokens: Tokens,
-    cost: Option<Usd>,
+    /// Its latest block.
+    last_block: Option<BlockKey>,
+    request: Request,
+    /// The sink's numbers for its request, and then for its advisors'.
+    numbers: Vec<u32>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -62,76 +64,93 @@ struct OpenCall {
     /// The reply that made it.
     index: u32,
     subtask_index: u32,
-    position: u32,
-    block: usize,
+    block: BlockKey,
     touches: Touches,
     /// Kept for the task tools alone.
     input: Value,
 }
 
-impl Conversation {
-    pub fn new(with_rows: bool) -> Self {
-        Self { rows: with_rows.then(Vec::new), ..Self::default() }
-    }
+/// A tool's result, with what its record has beside it.
+pub struct CallResult<'a> {
+    pub block: &'a Lazy<'a>,
+    /// Gives the structured result, which is parsed only where it is needed.
+    pub response: &'a dyn Fn() -> Value,
+    /// What the person typed with it.
+    pub remark: String,
+    pub at: Option<Timestamp>,
+    /// The folder with the outputs that were too large for the transcript.
+    pub outputs: Option<&'a Path>,
+}
 
+impl Conversation {
     /// Takes in something sent to the model. `record` is a user record or a queued prompt.
-    pub fn take_input(&mut self, record: &Value, content: &Value, at: Option<Timestamp>, is_own: bool) {
-        let is_queued = record["type"] == "queued_command";
-        let images = images(content).map(|url| Block::Image { url });
+    pub fn take_input(
+        &mut self,
+        out: &mut Sink,
+        record: &Value,
+        content: &Value,
+        moment: Moment,
+        is_own: bool,
+    ) {
         match prompts::classify(record, content, is_own) {
             Input::Prompt(text) => {
-                let images: Vec<_> = images.collect();
+                let images: Vec<_> = images(content).map(|url| Block::Image { url }).collect();
                 if !text.is_empty() || !images.is_empty() {
-                    self.begin(text, images, at, is_queued);
+                    self.begin(out, text, images, moment, record["type"] == "queued_command");
                 }
             }
-            Input::Command(text) => self.command = Some((text, at)),
+            Input::Command(text) => self.command = Some((text, moment)),
             Input::Interruption => {
-                if let Some(subtask) =
-                    self.ledger.subtasks.last_mut().filter(|it| it.outcome != Outcome::Planned)
-                {
+                if let Some(subtask) = out.subtask().filter(|it| it.outcome != Outcome::Planned) {
                     subtask.outcome = Outcome::Interrupted;
                 }
             }
             // Before the first prompt, and after a command, these are its set-up and no part of the work.
-            Input::Machine(..) if self.ledger.subtasks.is_empty() || self.command.is_some() => {}
-            Input::Machine(label, text) => self.add_note(Block::Context { label: label.into(), text }, at),
+            Input::Machine(..) if out.totals.subtask_count == 0 || self.command.is_some() => {}
+            Input::Machine(label, text) => {
+                out.message(Message::new(
+                    Role::System,
+                    None,
+                    moment.at,
+                    vec![Block::Context { label: label.into(), text }],
+                ));
+            }
         }
     }
 
-    pub fn add_note(&mut self, block: Block, at: Option<Timestamp>) {
-        if !self.ledger.subtasks.is_empty() {
-            self.add_row(Message::new(Role::System, None, at, vec![block]));
-        }
-    }
-
-    fn begin(&mut self, prompt: String, images: Vec<Block>, at: Option<Timestamp>, is_queued: bool) {
+    fn begin(&mut self, out: &mut Sink, prompt: String, images: Vec<Block>, moment: Moment, is_queued: bool) {
+        let Moment { at, identity } = moment;
         (self.command, self.retries) = (None, None);
+        if !is_queued {
+            // No reply goes on across a prompt, though a gateway may give the next the same id.
+            self.replies.clear();
+        }
         let had_prompt = std::mem::replace(&mut self.has_prompt, true);
         let blocks = [Block::Prompt { text: prompt.clone() }].into_iter().chain(images).collect();
-        match self.ledger.subtasks.last_mut() {
+        match out.subtask() {
             // Work that is logged before any prompt, as in a continued session, stays with the first.
             Some(first) if !had_prompt => {
-                (first.prompt, first.outcome, first.result) = (prompt, Outcome::Open, None)
+                (first.outcome, first.result) = (Outcome::Open, None);
+                out.set_prompt(prompt, identity);
             }
             before => {
                 let kind = before.map_or(SubtaskKind::Initial, |before| match is_queued {
                     true => SubtaskKind::Steer,
                     false => SubtaskKind::after(before.outcome).unwrap_or(SubtaskKind::Resume),
                 });
-                self.ledger.begin(SubtaskEntry { kind, prompt, timestamp: at, ..SubtaskEntry::default() });
+                out.begin(SubtaskEntry { kind, prompt, timestamp: at, ..SubtaskEntry::default() }, identity);
             }
         }
-        let index = self.count_message(false);
-        self.add_row(Message::new(Role::User, Some(index as usize), at, blocks));
-        self.note_moment(at);
+        let index = self.count_message(out, false);
+        out.message(Message::new(Role::User, Some(index as usize), at, blocks));
+        at.into_iter().for_each(|at| out.note_moment(at));
     }
 
     /// Counts one more API message in the last subtask, and returns its index.
-    fn count_message(&mut self, holds_results: bool) -> u32 {
-        let index = self.message_count;
-        (self.message_count, self.in_results) = (index + 1, holds_results);
-        if let Some(subtask) = self.ledger.subtasks.last_mut() {
+    fn count_message(&mut self, out: &mut Sink, holds_results: bool) -> u32 {
+        let index = out.totals.about.message_count;
+        (out.totals.about.message_count, self.in_results) = (index + 1, holds_results);
+        if let Some(subtask) = out.subtask() {
             subtask.message_range_start.get_or_insert(index);
             subtask.message_range_end = Some(index);
             subtask.message_count += 1;
@@ -139,42 +158,28 @@ impl Conversation {
         index
     }
 
-    fn note_moment(&mut self, at: Option<Timestamp>) {
-        at.into_iter().for_each(|at| self.ledger.note_moment(at));
-    }
-
-    fn add_row(&mut self, message: Message) -> u32 {
-        let row = self.ledger.number(message);
-        let position = row.position;
-        self.rows.iter_mut().zip([row]).for_each(|(rows, row)| rows.push(Arc::new(row)));
-        position
-    }
-
-    fn row(&mut self, position: u32) -> Option<&mut Message> {
-        self.rows.as_mut()?.get_mut(position as usize).map(Arc::make_mut)
-    }
-
-    /// `is_new_call` says whether a tool call's id is met for the first time.
-    pub fn take_reply(&mut self, record: &Record, is_own: bool, mut is_new_call: impl FnMut(&str) -> bool) {
-        let (at, is_error) = (record.time("timestamp"), record.is_true("isApiErrorMessage"));
-        let message = &record.message;
+    pub fn take_reply(&mut self, out: &mut Sink, record: &Record, moment: Moment, is_own: bool) {
+        let (at, is_error, message) = (moment.at, record.is_true("isApiErrorMessage"), &record.message);
+        let is_synthetic = message.is("model", "<synthetic>");
         self.retries = None;
-        if message.is("model", "<synthetic>") && !is_error {
+        if is_synthetic && !is_error {
             return;
         }
-        if let Some((command, at)) = self.command.take() {
-            self.begin(command, Vec::new(), at, false);
+        if let Some((command, moment)) = self.command.take() {
+            self.begin(out, command, Vec::new(), moment, false);
         }
-        if self.ledger.subtasks.is_empty() {
-            self.ledger.begin(SubtaskEntry { timestamp: at, ..SubtaskEntry::default() });
+        if out.totals.subtask_count == 0 {
+            out.begin(SubtaskEntry { timestamp: at, ..SubtaskEntry::default() }, moment.identity);
         }
-        self.note_moment(at);
+        at.into_iter().for_each(|at| out.note_moment(at));
         if is_own {
             self.turn_is_over =
                 matches!(message.text("stop_reason").as_deref(), Some("end_turn" | "stop_sequence"));
         }
-        let mut reply = self.reply(&message.text("id").unwrap_or_default());
-        self.add_usage(&mut reply, &message.object("usage"), record.number("costUSD").map(Usd));
+        let mut reply = self.reply(out, record, moment);
+        if !is_synthetic {
+            reply.add_usage(out, record);
+        }
 
         let content = match record.content() {
             Value::Array(blocks) => blocks,
@@ -182,96 +187,49 @@ impl Conversation {
         };
         for mut part in content {
             let id = part.take_string("id");
-            let input = if TASK_TOOLS.iter().any(|tool| part["name"] == *tool) {
-                part["input"].clone()
-            } else {
-                Value::Null
-            };
-            let Some(block) = block(part, is_error).filter(|_| id.is_empty() || is_new_call(&id)) else {
+            let is_task_tool = TASK_TOOLS.iter().any(|tool| part["name"] == *tool);
+            let input = if is_task_tool { part["input"].clone() } else { Value::Null };
+            let Some(block) = block(part, is_error).filter(|_| id.is_empty() || out.is_new(&id)) else {
                 continue;
             };
-            if is_own {
-                self.note_ending(&block, message.is("stop_reason", "tool_use"));
+            if let Some(subtask) = out.subtask().filter(|_| is_own) {
+                note_ending(subtask, &block, message.is("stop_reason", "tool_use"));
             }
             let call = match &block {
                 Block::Tool { call } => Some((call.name.clone(), Touches::of(call))),
                 _ => None,
             };
-            let (position, block) = self.add_block(&mut reply, block, at);
+            let block = reply.add_block(out, block, at);
             if let Some((name, touches)) = call {
-                self.ledger.note_call(&name);
-                let subtask_index = self.ledger.subtask_index();
-                push_recent(
-                    &mut self.open_calls,
-                    OpenCall { id, name, index: reply.index, subtask_index, position, block, touches, input },
-                );
+                out.note_call(&name);
+                let (index, subtask_index) = (reply.index, out.subtask_index());
+                let call = OpenCall { id, name, index, subtask_index, block, touches, input };
+                push_recent(&mut self.open_calls, call, RECENT_CALLS);
             }
         }
-        push_recent(&mut self.replies, reply);
+        push_recent(&mut self.replies, reply, RECENT_REPLIES);
     }
 
-    /// Takes out the reply with this id, or starts it.
-    fn reply(&mut self, id: &str) -> Reply {
-        let known = self.replies.iter().rposition(|reply| reply.id == id && !id.is_empty());
+    /// Takes out the reply that a record belongs to, or starts it.
+    fn reply(&mut self, out: &mut Sink, record: &Record, Moment { at, identity }: Moment) -> Reply {
+        let (id, model) = (record.message.string("id"), record.message.string("model"));
+        let known = self.replies.iter().rposition(|reply| reply.request.id == id && id.is_some());
         known.and_then(|at| self.replies.remove(at)).unwrap_or_else(|| Reply {
-            id: id.into(),
-            subtask_index: self.ledger.subtask_index(),
-            index: self.count_message(false),
+            request: Request {
+                id,
+                identity,
+                subtask_index: out.subtask_index(),
+                at,
+                model,
+                ..Request::default()
+            },
+            index: self.count_message(out, false),
             ..Reply::default()
         })
     }
 
-    /// A reply's lines give its usage so far, so the largest figure of each kind counts.
-    fn add_usage(&mut self, reply: &mut Reply, usage: &Lazy, cost: Option<Usd>) {
-        let Some(subtask) = self.ledger.subtasks.get_mut(reply.subtask_index as usize) else { return };
-        let (known, total) = (&mut reply.tokens, &mut subtask.tokens);
-        for (key, known, total) in [
-            ("input_tokens", &mut known.input, &mut total.input),
-            ("output_tokens", &mut known.output, &mut total.output),
-            ("cache_read_input_tokens", &mut known.cache_read, &mut total.cache_read),
-            ("cache_creation_input_tokens", &mut known.cache_write, &mut total.cache_write),
-        ] {
-            let more = usage.number(key).map_or(0, |tokens| tokens as u64).saturating_sub(*known);
-            (*known, *total) = (*known + more, total.saturating_add(more));
-        }
-        if reply.cost.is_none() {
-            (reply.cost, subtask.cost_usd) = (cost, Usd::total([subtask.cost_usd, cost]));
-        }
-    }
-
-    fn note_ending(&mut self, block: &Block, more_follows: bool) {
-        let Some(subtask) = self.ledger.subtasks.last_mut() else { return };
-        let (outcome, words) = match block {
-            Block::Error { text } => (Outcome::Failed, Some(text)),
-            Block::Text { text } => {
-                (if more_follows { Outcome::Open } else { Outcome::Completed }, Some(text))
-            }
-            Block::Tool { call } => (tools::outcome(&call.name).unwrap_or_default(), call.speech.as_ref()),
-            _ => (Outcome::Open, None),
-        };
-        subtask.outcome = outcome;
-        subtask.result = words.cloned().or(subtask.result.take());
-    }
-
-    /// Returns the block's row, and its place in it.
-    fn add_block(&mut self, reply: &mut Reply, block: Block, at: Option<Timestamp>) -> (u32, usize) {
-        let place = match reply.row.filter(|(position, _)| position + 1 == self.ledger.row_count) {
-            Some((position, length)) => {
-                self.ledger.note_blocks(std::slice::from_ref(&block));
-                self.row(position).into_iter().zip([block]).for_each(|(row, block)| row.blocks.push(block));
-                (position, length)
-            }
-            None => {
-                (self.add_row(Message::new(Role::Assistant, Some(reply.index as usize), at, vec![block])), 0)
-            }
-        };
-        reply.row = Some((place.0, place.1 + 1));
-        place
-    }
-
     /// What its last records show it doing.
-    pub fn activity(&self) -> Option<Activity> {
-        let subtask = self.ledger.subtasks.last()?;
+    pub fn activity(&self, subtask: &SubtaskEntry) -> Option<Activity> {
         let words = subtask.result.clone().unwrap_or_default();
         // A crash leaves calls open for good, so only those of the latest reply count.
         let latest = self.replies.back().map(|reply| (reply.index, subtask.subtask_index));
@@ -294,50 +252,80 @@ impl Conversation {
         Some(Activity::new(sign, subtask.ended_at?))
     }
 
-    /// Folds a result into its call, with the `remark` that the person typed beside it. Returns
-    /// what that says about tasks, and in which subtask.
-    pub fn take_result(
-        &mut self,
-        result: &Lazy,
-        response: impl Fn() -> Value,
-        remark: &str,
-        at: Option<Timestamp>,
-    ) -> Option<(Vec<Claim>, u32)> {
-        if !self.in_results && !self.ledger.subtasks.is_empty() {
-            self.count_message(true);
+    /// Folds a result into its call. Returns what that says about tasks, and in which subtask.
+    pub fn take_result(&mut self, out: &mut Sink, result: CallResult) -> Option<(Vec<Claim>, u32)> {
+        let CallResult { block, response, remark, at, outputs } = result;
+        if !self.in_results && out.totals.subtask_count > 0 {
+            self.count_message(out, true);
         }
-        self.note_moment(at);
-        let id = result.text("tool_use_id").unwrap_or_default();
+        at.into_iter().for_each(|at| out.note_moment(at));
+        let id = block.text("tool_use_id").unwrap_or_default();
         let known = self.open_calls.iter().rposition(|call| call.id == id)?;
-        let call = self.open_calls.remove(known)?;
-        let failed = result.is_true("is_error");
-        let has_claims = !failed && TASK_TOOLS.contains(&call.name.as_str());
-        let content = if has_claims || self.rows.is_some() { result.value("content") } else { Value::Null };
-        let text = prompts::text_of(&content);
+        let open = self.open_calls.remove(known)?;
+        let (failed, content) = (block.is_true("is_error"), block.value("content"));
+        let mut text = prompts::text_of(&content);
+        if let Some(whole) = outputs.and_then(|folder| tools::persisted_output(&text, folder)) {
+            out.bytes_read += whole.len() as u64;
+            text = whole;
+        }
+        let has_claims = !failed && TASK_TOOLS.contains(&open.name.as_str());
         let claims =
-            if has_claims { calls::claims(&call.name, &call.input, &response(), &text) } else { Vec::new() };
+            if has_claims { calls::claims(&open.name, &open.input, &response(), &text) } else { Vec::new() };
 
-        let is_question = tools::outcome(&call.name).is_some();
-        let is_answered = is_question && !failed;
-        if let Some(subtask) = self.ledger.subtasks.last_mut().filter(|_| is_answered) {
+        let is_question = tools::outcome(&open.name).is_some();
+        if let Some(subtask) = out.subtask().filter(|_| is_question && !failed) {
             subtask.outcome = Outcome::Open;
         }
-        self.ledger.note_trail(&call.touches, failed, at);
-        self.ledger.note_result(call.subtask_index, call.position, &call.name, failed, call.touches);
-        if let Some(Block::Tool { call }) =
-            self.row(call.position).and_then(|row| row.blocks.get_mut(call.block))
-        {
+        out.note_trail(&open.touches, failed, at);
+        out.note_result(open.subtask_index, open.block.0, &open.name, failed, open.touches);
+        if let Some(call) = out.call(open.block) {
             let reply = if is_question { tools::answer(&response(), &text) } else { String::new() };
             call.answer = Some(format!("{reply}\n\n{remark}").trim().to_owned()).filter(|it| !it.is_empty());
+            call.logged.iter_mut().for_each(|edit| edit.result = response());
             (call.result, call.failed, call.images) = (Some(text), failed, images(&content).collect());
         }
-        Some((claims, call.subtask_index))
+        Some((claims, open.subtask_index))
     }
 }
 
-fn push_recent<T>(list: &mut VecDeque<T>, item: T) {
+impl Reply {
+    fn add_usage(&mut self, out: &mut Sink, record: &Record) {
+        let usage = record.message.value("usage");
+        requests::add_usage(&mut self.request, &usage);
+        self.request.cost = self.request.cost.or(record.number("costUSD").map(Usd));
+        let all = [self.request.clone()].into_iter().chain(requests::advisors(&self.request, &usage));
+        for (at, request) in all.enumerate() {
+            let number = out.request(self.numbers.get(at).copied(), request);
+            self.numbers.extend((at == self.numbers.len()).then_some(number));
+        }
+    }
+
+    /// It joins the reply's own message, unless another has come between.
+    fn add_block(&mut self, out: &mut Sink, block: Block, at: Option<Timestamp>) -> BlockKey {
+        let key = match self.last_block.filter(|(position, _)| position + 1 == out.totals.row_count) {
+            Some((position, number)) => (position, number + 1),
+            None => (out.message(Message::new(Role::Assistant, None, at, Vec::new())), 0),
+        };
+        let (subtask_index, index) = (out.subtask_index(), Some(self.index));
+        out.block(key, BlockRow { subtask_index, role: Role::Assistant, index, at, block });
+        *self.last_block.insert(key)
+    }
+}
+
+fn note_ending(subtask: &mut SubtaskEntry, block: &Block, more_follows: bool) {
+    let (outcome, words) = match block {
+        Block::Error { text } => (Outcome::Failed, Some(text)),
+        Block::Text { text } => (if more_follows { Outcome::Open } else { Outcome::Completed }, Some(text)),
+        Block::Tool { call } => (tools::outcome(&call.name).unwrap_or_default(), call.speech.as_ref()),
+        _ => (Outcome::Open, None),
+    };
+    subtask.outcome = outcome;
+    subtask.result = words.cloned().or(subtask.result.take());
+}
+
+fn push_recent<T>(list: &mut VecDeque<T>, item: T, most: usize) {
     list.push_back(item);
-    if list.len() > RECENT {
+    if list.len() > most {
         list.pop_front();
     }
 }

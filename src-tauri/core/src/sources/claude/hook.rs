@@ -1,26 +1,20 @@
 //! Reads the events that Claude Code gives a hook.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::Value;
 
-pub use super::calls::TASK_TOOLS;
 use super::{calls, paths, prompts, tools};
 use crate::{
     model::*,
-    sources::json::{self, Members},
+    sources::{
+        Delivery, HookEvent, Hooks,
+        json::{self, Members},
+    },
 };
 
-/// What is known of an event besides its own text.
-pub struct Delivery {
-    pub at: Timestamp,
-    /// Tells it from every other delivery, for an event whose call has no id.
-    pub name: String,
-    /// `CLAUDE_CODE_TASK_LIST_ID`, which no event carries.
-    pub list_id: Option<String>,
-    pub agent_name: Option<String>,
-}
-
 /// The events that bear on a session's state, each with the matcher that it needs.
-pub const STATE_EVENTS: [(&str, Option<&str>); 6] = [
+const STATE_EVENTS: [(&str, Option<&str>); 6] = [
     ("UserPromptSubmit", None),
     ("PermissionRequest", None),
     (
@@ -32,14 +26,32 @@ pub const STATE_EVENTS: [(&str, Option<&str>); 6] = [
     ("SessionEnd", None),
 ];
 
-/// What an event says of its session's state.
-pub struct Signal {
-    pub session_id: String,
-    pub project: Option<String>,
-    pub activity: Activity,
+pub struct Events;
+
+impl Hooks for Events {
+    fn settings_file(&self, home: &Path) -> PathBuf {
+        home.join("settings.json")
+    }
+
+    fn events(&self) -> Vec<(&'static str, Option<String>)> {
+        let of_state = STATE_EVENTS.map(|(event, matcher)| (event, matcher.map(String::from)));
+        [("PostToolUse", Some(calls::TASK_TOOLS.join("|")))].into_iter().chain(of_state).collect()
+    }
+
+    fn list_variable(&self) -> &'static str {
+        "CLAUDE_CODE_TASK_LIST_ID"
+    }
+
+    fn task_tools_variable(&self) -> &'static str {
+        "CLAUDE_CODE_ENABLE_TODO_TOOLS"
+    }
+
+    fn read_event(&self, event: &Value, delivery: &Delivery) -> HookEvent {
+        HookEvent { facts: facts(event, delivery), signal: signal(event, delivery.at) }
+    }
 }
 
-pub fn signal(event: &Value, at: Timestamp) -> Option<Signal> {
+fn signal(event: &Value, at: Timestamp) -> Option<Signal> {
     let text = |key| event.string(key).unwrap_or_default();
     let sign = match (event.text("hook_event_name")?, event.text("notification_type")) {
         ("UserPromptSubmit" | "PostToolUse", _) | ("Notification", Some("elicitation_response")) => {
@@ -73,13 +85,14 @@ pub fn signal(event: &Value, at: Timestamp) -> Option<Signal> {
     let activity = Activity::new(sign, Timestamp::from_millis(at.millis()).filter(|_| !is_aside)?);
     Some(Signal {
         session_id: event.string("session_id")?,
+        agent: paths::CLAUDE,
         project: event.string("cwd").map(crate::text::project_path),
         activity,
     })
 }
 
 /// Only a call that has run counts. The other events come before a change that may be refused.
-pub fn facts(event: &Value, delivery: &Delivery) -> Vec<Fact> {
+fn facts(event: &Value, delivery: &Delivery) -> Vec<Fact> {
     let (Some("PostToolUse"), Some(session_id)) = (event.text("hook_event_name"), event.text("session_id"))
     else {
         return Vec::new();

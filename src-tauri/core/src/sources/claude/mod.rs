@@ -2,13 +2,117 @@
 
 mod calls;
 mod conversation;
-pub mod hook;
-mod lines;
-pub mod list;
-pub mod paths;
+mod hook;
+mod list;
+mod paths;
 mod prompts;
+mod reader;
 mod record;
-pub mod running;
+mod requests;
+mod running;
 mod surroundings;
 mod tools;
-pub mod transcript;
+mod transcript;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{Hooks, Location, Resumable, Resume, Root, Sink, Source, TaskFiles};
+use crate::{Account, files, model::*};
+
+static AGENTS: [AgentInfo; 1] = [AgentInfo {
+    id: paths::CLAUDE,
+    label: "Claude Code",
+    session_noun: "Session",
+    checklist_name: "Tasks",
+    lists_every_session: false,
+    guesses_editor: true,
+}];
+
+pub struct Claude;
+
+impl Source for Claude {
+    fn agents(&self) -> &'static [AgentInfo] {
+        &AGENTS
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn expected(&self) -> &'static str {
+        "a Claude Code transcript (.jsonl) or task list folder (with 1.json)"
+    }
+
+    fn roots(&self, account: &Account) -> Vec<Root> {
+        paths::home(account).iter().flat_map(|home| paths::roots(home)).collect()
+    }
+
+    fn read(&self, locations: &[Location], cursor: Option<Value>, out: &mut Sink) -> Option<Value> {
+        let bookmark = cursor.and_then(|cursor| serde_json::from_value(cursor).ok());
+        serde_json::to_value(transcript::read(locations.first()?, bookmark, out)?).ok()
+    }
+
+    fn sessions_in(&self, folder: &Path, names: &[String]) -> Vec<Location> {
+        paths::locate(folder, names)
+    }
+
+    fn sessions_of_file(&self, file: &Path) -> Option<Result<Vec<Location>, Problem>> {
+        paths::transcript(file).map(|transcript| Ok(vec![transcript]))
+    }
+
+    fn companions_of(&self, file: &Path) -> Vec<Location> {
+        paths::subagents_of(file)
+    }
+
+    fn recognises(&self, file: &Path) -> bool {
+        paths::place_of(file).is_some() || transcript::is_transcript(file)
+    }
+
+    fn affected_by(&self, path: &Path) -> Option<PathBuf> {
+        paths::place_of(path)
+    }
+
+    fn lead_file(&self, place: &Path) -> Option<PathBuf> {
+        paths::lead_transcript(place)
+    }
+
+    fn folders_to_watch(&self, place: &Path) -> Option<Vec<PathBuf>> {
+        paths::folders_to_watch(place)
+    }
+
+    fn usual_home(&self, account: &Account) -> Option<PathBuf> {
+        paths::home(account)
+    }
+
+    fn roots_in(&self, home: &Path) -> Vec<Root> {
+        paths::roots(home)
+    }
+
+    fn home_of(&self, path: &Path) -> Option<PathBuf> {
+        paths::home_of(path).or_else(|| paths::looks_like_home(path).then(|| path.to_owned()))
+    }
+
+    fn running_folder(&self, home: &Path) -> Option<PathBuf> {
+        Some(paths::running(home))
+    }
+
+    fn running(&self, home: &Path) -> Option<Vec<Registration>> {
+        running::registrations(&paths::running(home))
+    }
+
+    fn resume(&self, session: &Resumable, account: &Account) -> Option<Resume> {
+        let unasked = account.home().map(|own| files::real(&own.join(".claude")));
+        let home = session.place.and_then(paths::home_of).filter(|home| Some(home) != unasked.as_ref());
+        Some(Resume { words: "claude --resume", variable: home.map(|home| ("CLAUDE_CONFIG_DIR", home)) })
+    }
+
+    fn task_files(&self) -> Option<&dyn TaskFiles> {
+        Some(&list::Lists)
+    }
+
+    fn hooks(&self) -> Option<&dyn Hooks> {
+        Some(&hook::Events)
+    }
+}

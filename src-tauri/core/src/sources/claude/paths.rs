@@ -3,6 +3,7 @@
 //! ```text
 //! <home>/projects/<project>/<session>.jsonl
 //! <home>/projects/<project>/<session>/subagents/agent-<id>.jsonl
+//! <home>/projects/<project>/<session>/tool-results/<name>
 //! <home>/sessions/<pid>.json
 //! <home>/tasks/<list>/<n>.json
 //! <home>/teams/<list>/config.json
@@ -13,21 +14,22 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::list;
 use crate::{
-    Env,
-    sources::{Format, Location, Root},
+    Account,
+    model::Agent,
+    sources::{Location, Root},
     text::is_uuid,
 };
 
+pub const CLAUDE: Agent = Agent::new("claude");
 const SUBAGENTS: &str = "subagents";
 /// With `sessions`, the only folders of a home that are read. Its login lies beside them.
 const PARTS: [(&str, &str); 3] = [("projects", "transcripts"), ("tasks", "task lists"), ("teams", "teams")];
 
 /// The folder that Claude Code uses in this environment.
-pub fn home(env: &Env) -> Option<PathBuf> {
-    let moved = env.path("CLAUDE_CONFIG_DIR").map(|path| env.expand_home(&path.to_string_lossy()));
-    moved.and_then(|path| std::path::absolute(path).ok()).or_else(|| Some(env.home()?.join(".claude")))
+pub fn home(account: &Account) -> Option<PathBuf> {
+    let moved = account.path("CLAUDE_CONFIG_DIR").map(|path| account.expand_home(&path.to_string_lossy()));
+    moved.and_then(|path| std::path::absolute(path).ok()).or_else(|| Some(account.home()?.join(".claude")))
 }
 
 pub fn roots(home: &Path) -> Vec<Root> {
@@ -98,7 +100,7 @@ pub fn transcript(file: &Path) -> Option<Location> {
         ),
         None => (stem.to_owned(), vec![file.to_owned()]),
     };
-    Some(Location { format: Format::ClaudeTranscript, id, place: file.to_owned(), files })
+    Some(Location::new(CLAUDE, id, file.to_owned(), files))
 }
 
 /// Other programs write `.jsonl` too, so an unasked-for file counts only by its name or its place.
@@ -149,30 +151,6 @@ fn subagents(folder: &Path, depth: usize) -> Vec<Location> {
     found.collect()
 }
 
-/// The list that a folder holds the tasks or the team of.
-pub fn list_of(folder: &Path, names: &[String]) -> Option<PathBuf> {
-    let has = |wanted: &str| names.iter().any(|name| name == wanted);
-    if parent_is(folder, "teams") && has("config.json") {
-        return Some(folder.parent()?.with_file_name("tasks").join(folder.file_name()?));
-    }
-    let is_numbered = |name: &&String| {
-        let stem = name.strip_suffix(".json").unwrap_or_default().trim_start_matches("task-");
-        !stem.is_empty() && stem.bytes().all(|byte| byte.is_ascii_digit())
-    };
-    let mut numbered = names.iter().filter(is_numbered).take(3);
-    let is_list = has(".highwatermark")
-        || match parent_is(folder, "tasks") {
-            true => has(".lock") || numbered.next().is_some(),
-            false => numbered.any(|name| list::is_task_file(&folder.join(name))),
-        };
-    is_list.then(|| folder.to_owned())
-}
-
-pub fn team_config(list_folder: &Path) -> Option<PathBuf> {
-    let tasks = list_folder.parent().filter(|tasks| tasks.ends_with("tasks"))?;
-    Some(tasks.with_file_name("teams").join(list_folder.file_name()?).join("config.json"))
-}
-
 /// What to look at again when a path that belongs to a transcript changes.
 pub fn place_of(path: &Path) -> Option<PathBuf> {
     if let Some(stem) = name(path).strip_suffix(".meta.json").filter(|_| session_folder(path).is_some()) {
@@ -192,12 +170,7 @@ pub fn folders_to_watch(place: &Path) -> Option<Vec<PathBuf>> {
     Some(vec![lead.with_extension(""), own.to_owned()])
 }
 
-/// The homes whose parts are all among these folders.
-pub fn homes_among(folders: &[PathBuf]) -> Vec<PathBuf> {
-    let homes =
-        folders.iter().filter(|folder| folder.ends_with("projects")).filter_map(|folder| folder.parent());
-    homes
-        .filter(|home| roots(home).iter().all(|root| folders.contains(&root.path)))
-        .map(Path::to_owned)
-        .collect()
+/// The folder in which a session's large tool outputs are kept.
+pub fn tool_results(transcript: &Path) -> Option<PathBuf> {
+    Some(lead_transcript(transcript)?.with_extension("").join("tool-results"))
 }

@@ -5,24 +5,12 @@ use std::{fs, path::Path};
 use serde_json::Value;
 
 use crate::{
-    model::{ProcessStatus, Report, Timestamp},
+    model::{ProcessStatus, Registration, Report, Timestamp},
     sources::{
         Stamp,
         json::{self, Members},
     },
 };
-
-/// A crash leaves its file behind, so the process has still to be looked for.
-#[derive(Debug, Clone)]
-pub struct Registration {
-    pub session_id: String,
-    pub pid: u32,
-    /// On Linux, the process's start in clock ticks.
-    pub proc_start: Option<String>,
-    pub project: Option<String>,
-    pub name: Option<String>,
-    pub report: Report,
-}
 
 /// `None` if there is no such folder, as with a version that keeps none.
 pub fn registrations(folder: &Path) -> Option<Vec<Registration>> {

@@ -1,13 +1,13 @@
 //! What a transcript says about itself: its title, branch, models and version.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::record::Record;
 use crate::{
     model::{Environment, Field, ModelUse},
-    sources::stable_hash,
+    sources::Sink,
 };
 
 /// Keys that any record may have, of which the last value counts, with their names on screen.
@@ -19,13 +19,14 @@ const FACTS: [(&str, &str); 6] = [
     ("teamName", "Team"),
     ("prUrl", "Pull request"),
 ];
+const MAX_SUMMARIES: usize = 50;
 const NAMES: [&str; 3] = ["customTitle", "aiTitle", "agentName"];
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Surroundings {
     latest: BTreeMap<String, String>,
-    /// Each with the hash of the record that it sums up, which may be another session's.
-    summaries: Vec<(u64, String)>,
+    /// Each with the id of the record that it sums up, which may be another session's.
+    summaries: Vec<(String, String)>,
     models: Vec<ModelUse>,
 }
 
@@ -37,7 +38,8 @@ impl Surroundings {
             }
         }
         if let Some((leaf, summary)) = record.text("leafUuid").zip(record.string("summary")) {
-            self.summaries.push((stable_hash(leaf.as_bytes()), summary));
+            self.summaries.push((leaf.into(), summary));
+            self.summaries.drain(..self.summaries.len().saturating_sub(MAX_SUMMARIES));
         }
         let model = record.message.text("model").filter(|model| *model != "<synthetic>");
         if let Some(model) = model.filter(|model| self.models.last().is_none_or(|last| last.model != *model))
@@ -55,10 +57,12 @@ impl Surroundings {
         self.latest.get(key).map(String::as_str)
     }
 
-    /// `records` are the hashes of the transcript's own records.
-    pub fn title(&self, records: &HashSet<u64>) -> Option<String> {
-        let summary =
-            self.summaries.iter().rfind(|(leaf, _)| records.contains(leaf)).map(|(_, text)| text.as_str());
+    pub fn title(&self, out: &Sink) -> Option<String> {
+        let summary = self
+            .summaries
+            .iter()
+            .rfind(|(leaf, _)| out.recall(leaf).is_some())
+            .map(|(_, text)| text.as_str());
         self.get("customTitle").or(self.get("aiTitle")).or(summary).map(String::from)
     }
 

@@ -1,15 +1,21 @@
 //! What the arguments of Claude Code's tools mean.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use crate::{
-    model::{Edit, Outcome, ToolCall, Verb},
+    model::{Edit, LoggedEdit, Outcome, ToolCall, Verb},
     sources::{
         blocks::tool_call,
         diff,
         json::{self, Members},
     },
+    text::last_segment,
 };
+
+/// As for a line of the transcript. Of a larger one, the transcript's preview is kept.
+const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
 /// The arguments that best say what a call was aimed at, best first.
 #[rustfmt::skip]
@@ -28,6 +34,8 @@ pub fn outcome(name: &str) -> Option<Outcome> {
 
 pub fn call(name: &str, mut input: Value) -> ToolCall {
     let path = input.string("file_path").or(input.string("notebook_path")).unwrap_or_default();
+    let is_edit = matches!(name, "Write" | "NotebookEdit" | "Edit" | "MultiEdit");
+    let logged = is_edit.then(|| Box::new(LoggedEdit { input: input.clone(), result: Value::Null }));
     let replacement =
         |edit: &mut Value| diff::between(&edit.take_string("old_string"), &edit.take_string("new_string"));
     let diff = match name {
@@ -61,6 +69,7 @@ pub fn call(name: &str, mut input: Value) -> ToolCall {
         if matches!(name, "Read" | "NotebookRead") && !path.is_empty() { vec![path] } else { Vec::new() };
     ToolCall {
         verb: verb(name),
+        logged,
         ..tool_call(name, input, &aim, speech.filter(|speech| !speech.is_empty()), edits, files_read)
     }
 }
@@ -102,4 +111,14 @@ pub fn answer(response: &Value, text: &str) -> String {
         format!("{question}\n→ {}{}", json::readable(answer.clone()), notes.unwrap_or_default())
     };
     answers.iter().map(line).chain(response.string("response")).collect::<Vec<_>>().join("\n\n")
+}
+
+/// The whole of an output that was too large for the transcript. Only its name is taken from the
+/// text, which a command may have printed, and the file is looked for in the session's own folder.
+pub fn persisted_output(text: &str, folder: &Path) -> Option<String> {
+    let (_, rest) = text.trim_start().strip_prefix("<persisted-output>")?.split_once("saved to: ")?;
+    let file = folder.join(last_segment(rest.lines().next()?.trim()));
+    let is_plain_file = file.parent() == Some(folder)
+        && file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_OUTPUT_BYTES);
+    is_plain_file.then(|| json::read_text(&file, &mut Vec::new())).flatten()
 }

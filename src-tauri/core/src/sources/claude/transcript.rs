@@ -1,285 +1,146 @@
 //! Reads a transcript, on from a bookmark where there is one.
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    io,
-    path::Path,
-};
+use std::{io, ops::ControlFlow, path::Path};
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use super::lines::is_transcript;
 use super::{
-    calls,
-    conversation::Conversation,
-    lines::{Cursor, Lines},
-    paths, prompts,
+    paths,
+    reader::{Bookmark, Reader},
     record::Record,
     surroundings::Surroundings,
 };
 use crate::{
     model::*,
     sources::{
-        Location, READER_VERSION,
-        draft::Draft,
+        Location, SessionTotals, Sink, Stamp,
         json::{self, Members},
-        stable_hash,
+        jsonl::{Cursor, Ending, Lines},
     },
     work,
 };
 
-/// Up to this size, reading a transcript again takes a few milliseconds.
-const QUICKLY_READ_BYTES: u64 = 4 << 20;
+/// A read pauses after this much, so that a long transcript is never in memory whole.
+const STRETCH_BYTES: u64 = 4 << 20;
 
-/// All that must be known of a transcript's earlier lines to read its next one.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Bookmark {
-    reader_version: u32,
-    cursor: Cursor,
-    was_replaced: bool,
-    /// Only the cursor was kept, to tell a file that grew from one that was replaced.
-    #[serde(default)]
-    is_at_rest: bool,
-    /// Hashes of the ids of records and tool calls. An old record can be written again much later.
-    seen: HashSet<u64>,
-    surroundings: Surroundings,
-    conversation: Conversation,
-    latest_millis: i64,
-    /// The session's tasks as far as its own calls show them, for its checklist.
-    tasks: Vec<(String, ChecklistItem)>,
-    /// A hash of how each task was last listed. The same listing again is no news.
-    listed: BTreeMap<String, u64>,
-}
-
-impl Bookmark {
-    /// The start of a transcript. Its messages are kept only if they are wanted.
-    pub fn start(with_messages: bool) -> Self {
-        let conversation = Conversation::new(with_messages);
-        Self { reader_version: READER_VERSION, conversation, ..Self::default() }
-    }
-
-    /// For a transcript that is unlikely to grow. A whole bookmark is a third of all that is stored of it.
-    pub fn at_rest(self) -> Self {
-        let Self { was_replaced, .. } = self;
-        match self.cursor.offset < QUICKLY_READ_BYTES {
-            true => Self { was_replaced, is_at_rest: true, cursor: self.cursor, ..Self::start(false) },
-            false => self,
+pub fn read(location: &Location, bookmark: Option<Bookmark>, out: &mut Sink) -> Option<Bookmark> {
+    let (path, parent_id) = (&location.place, paths::parent_id(&location.place));
+    let meta =
+        location.files.get(1).map(|file| json::read_value(file, &mut out.problems)).unwrap_or_default();
+    let (mut lines, mark) = match open(path, bookmark.clone(), out) {
+        Ok(opened) => opened,
+        Err(cause) => {
+            out.problems.push(Problem::unreadable(path, &cause));
+            describe(out, path, parent_id);
+            return bookmark;
         }
-    }
-
-    fn restarted(&self) -> Self {
-        Self::start(self.conversation.rows.is_some())
-    }
-}
-
-pub fn read(id: &str, location: &Location, bookmark: Bookmark) -> Draft {
-    let path = &location.place;
-    let mut draft = Draft {
-        agent: Agent::Claude,
-        path: path.clone(),
-        parent_id: paths::parent_id(path),
-        ..Draft::default()
     };
-    let about =
-        location.files.get(1).map(|file| json::read_value(file, &mut draft.problems)).unwrap_or_default();
     let mut reader = Reader {
-        id,
-        lead_id: draft.parent_id.as_deref().unwrap_or(id),
-        is_subagent: draft.parent_id.is_some() || id.starts_with("agent-"),
-        actor: about.string("name").or(about.string("agentType")),
-        facts: Vec::new(),
-        mark: if bookmark.reader_version == READER_VERSION { bookmark } else { bookmark.restarted() },
+        lead_id: parent_id.clone().unwrap_or(out.id.into()),
+        is_subagent: parent_id.is_some() || out.id.starts_with("agent-"),
+        actor: meta.string("name").or(meta.string("agentType")),
+        outputs: paths::tool_results(path),
+        written_millis: Stamp::of_file(path).modified_millis,
+        mark,
+        out,
     };
-    let outcome = reader.read(path, &mut draft.bytes_read);
-    let Reader { facts, mut mark, .. } = reader;
+    let (mut cursor, start) = (reader.mark.cursor.clone(), reader.mark.cursor.offset);
+    let ending = lines.read(&mut cursor, |line, offset| {
+        reader.take(&Record::parse(line)?, offset);
+        let is_enough = offset - start + line.len() as u64 + reader.out.bytes_read >= STRETCH_BYTES;
+        Ok(if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    });
+    let mark = Bookmark { cursor, ..reader.mark };
+    work::count_file(lines.bytes_read);
+    out.bytes_read += lines.bytes_read;
 
     let notes = [
-        mark.was_replaced.then(|| "Became shorter or was replaced.".into()),
+        mark.was_replaced.then(|| "Became shorter or was replaced. What it held before is kept.".into()),
         mark.cursor.problem(),
-        matches!(outcome, Ok(true)).then(|| "The last line is cut short, or still being written.".into()),
+        matches!(ending, Ok(Ending::Cut))
+            .then(|| "The last line is cut short, or still being written.".into()),
     ];
-    draft.problems.extend(notes.into_iter().flatten().map(|note| Problem::new(path, note)));
-    draft.problems.extend(outcome.as_ref().err().map(|cause| Problem::unreadable(path, cause)));
-    draft.damaged = mark.was_replaced || outcome.is_err();
-    draft.title = about.string("description").or_else(|| mark.surroundings.title(&mark.seen));
-    draft.branch = mark.surroundings.get("gitBranch").map(String::from);
-    draft.environment = mark.surroundings.environment();
-    draft.environment.facts.extend(about.text("agentType").map(|kind| Field::new("Subagent type", kind)));
-    draft.history_len = mark.conversation.message_count as usize;
+    out.problems.extend(notes.into_iter().flatten().map(|note| Problem::new(path, note)));
+    out.problems.extend(ending.as_ref().err().map(|cause| Problem::unreadable(path, cause)));
+    (out.is_damaged, out.rows.is_unfinished) = (ending.is_err(), matches!(ending, Ok(Ending::Paused)));
+    describe(out, path, parent_id);
+    add_surroundings(out, &mark.surroundings, &meta);
     let editor = (mark.surroundings.get("entrypoint") == Some("claude-vscode")).then(|| "VS Code".into());
-    draft.activity = mark.conversation.activity().map(|activity| Activity { editor, ..activity });
-    let passages = mark.conversation.ledger.passages.take_whole();
-    draft.ledger = mark.conversation.ledger.clone();
-    draft.ledger.passages = passages;
-    draft.rows = mark.conversation.rows.clone().unwrap_or_default();
-    (draft.facts, draft.bookmark) = (facts, Some(mark));
-    draft
+    let activity = out.subtask().and_then(|subtask| mark.conversation.activity(subtask));
+    out.activity = activity.map(|activity| Activity { editor, ..activity });
+    Some(mark)
 }
 
-struct Reader<'a> {
-    id: &'a str,
-    lead_id: &'a str,
-    is_subagent: bool,
-    actor: Option<String>,
-    /// Those of the lines read this time.
-    facts: Vec<Fact>,
-    mark: Bookmark,
+/// Decides where to go on. A file that was not merely added to is read again, if it still has all
+/// that is stored. Otherwise what is stored stays, and only what is new in the file follows it: Claude
+/// Code deletes old transcripts, and a session that is still open then begins its file anew.
+fn open(path: &Path, bookmark: Option<Bookmark>, out: &mut Sink) -> io::Result<(Lines, Bookmark)> {
+    let mut lines = Lines::open(path)?;
+    if let Some(mark) = &bookmark
+        && lines.continues(&mark.cursor)?
+        && !lines.was_edited(&mark.cursor)
+    {
+        return Ok((lines, mark.clone()));
+    }
+    let until = out.totals.updated_at;
+    let has_gap = bookmark.as_ref().is_some_and(|mark| mark.was_replaced && until > mark.known_until);
+    if out.totals.subtask_count == 0 || (!has_gap && covers(&mut lines, &out.totals, bookmark.is_some())?) {
+        out.restart();
+        return Ok((lines, Bookmark::default()));
+    }
+    let mut mark = bookmark.unwrap_or_default();
+    mark.conversation.has_prompt = true;
+    Ok((lines, Bookmark { cursor: Cursor::default(), was_replaced: true, known_until: until, ..mark }))
 }
 
-impl Reader<'_> {
-    /// Returns whether an unfinished line is left.
-    fn read(&mut self, path: &Path, bytes_read: &mut u64) -> io::Result<bool> {
-        let mut lines = Lines::open(path)?;
-        let is_replaced = !lines.continues(&self.mark.cursor)?;
-        if is_replaced || self.mark.is_at_rest || lines.was_edited(&self.mark.cursor) {
-            self.mark =
-                Bookmark { was_replaced: is_replaced || self.mark.was_replaced, ..self.mark.restarted() };
+/// Whether the file's conversation reaches from the stored one's start to its end, and is no shorter.
+/// `is_end_exact` says that this version of the reader took the end's time from a record.
+fn covers(lines: &mut Lines, stored: &SessionTotals, is_end_exact: bool) -> io::Result<bool> {
+    let (from, until) = (stored.started_at, stored.updated_at);
+    let (mut has_start, mut has_end, mut missing) = (false, false, stored.about.message_count);
+    lines.read(&mut Cursor::default(), |line, _| {
+        let record = Record::parse(line)?;
+        if matches!(record.text("type").as_deref(), Some("user" | "assistant" | "attachment")) {
+            let at = record.time("timestamp");
+            has_start |= from.is_none() || (at.is_some() && at <= from);
+            has_end |= at == until || (at > until && !is_end_exact);
+            missing = missing.saturating_sub(1);
         }
-        let mut cursor = self.mark.cursor.clone();
-        let outcome = lines.read(&mut cursor, |record, offset| self.take(record, offset));
-        (self.mark.cursor, *bytes_read) = (cursor, lines.bytes_read);
-        work::count_file(lines.bytes_read);
-        outcome
-    }
+        Ok(if has_start && has_end && missing == 0 {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        })
+    })?;
+    Ok(has_start && has_end && missing == 0)
+}
 
-    fn take(&mut self, record: &Record, offset: u64) {
-        let Bookmark { seen, conversation, surroundings, .. } = &mut self.mark;
-        let mut is_new = |id: &str| seen.insert(stable_hash(id.as_bytes()));
-        let kind = record.text("type").unwrap_or_default();
-        if kind == "progress" || record.text("uuid").is_some_and(|uuid| !is_new(&uuid)) {
-            return;
-        }
-        surroundings.take(record);
-        conversation.ledger.project = conversation.ledger.project.take().or_else(|| record.string("cwd"));
-        // The oldest transcripts have their subagents' records in among their own.
-        let is_own = self.is_subagent || !record.is_true("isSidechain");
-        match kind.as_ref() {
-            "assistant" => conversation.take_reply(record, is_own, is_new),
-            "user" => self.take_user(record, is_own, offset),
-            "system" if record.is("subtype", "turn_duration") => conversation.turn_is_over = true,
-            "system" if record.is("subtype", "api_error") => {
-                let failures = conversation.retries.map_or(1, |(failures, _)| failures.saturating_add(1));
-                conversation.retries = record.time("timestamp").map(|at| (failures, at));
-            }
-            "attachment" => self.take_attachment(record, is_own, offset),
-            _ => {}
-        }
-    }
+fn describe(out: &mut Sink, path: &Path, parent_id: Option<String>) {
+    let about = &mut out.totals.about;
+    (about.agent, about.path, about.parent_id) = (paths::CLAUDE, path.display().to_string(), parent_id);
+}
 
-    fn take_user(&mut self, record: &Record, is_own: bool, offset: u64) {
-        let at = record.time("timestamp");
-        let results: Vec<_> = record.blocks.iter().filter(|block| block.is("type", "tool_result")).collect();
-        if results.is_empty() {
-            self.mark.conversation.take_input(&record.to_value(), &record.content(), at, is_own);
-        }
-        let response = || if results.len() == 1 { record.value("toolUseResult") } else { Value::Null };
-        let texts = record.blocks.iter().filter(|block| block.is("type", "text") && !results.is_empty());
-        let remarks: Vec<_> = texts.filter_map(|block| prompts::remark(&block.text("text")?)).collect();
-        let mut remark = remarks.join("\n\n");
-        for result in &results {
-            let remark = std::mem::take(&mut remark);
-            if let Some((claims, subtask_index)) =
-                self.mark.conversation.take_result(result, response, &remark, at)
-            {
-                self.note(
-                    &result.text("tool_use_id").unwrap_or_default(),
-                    claims,
-                    record,
-                    subtask_index,
-                    offset,
-                );
-            }
-        }
-    }
-
-    fn take_attachment(&mut self, record: &Record, is_own: bool, offset: u64) {
-        let (attachment, conversation) = (record.object("attachment"), &mut self.mark.conversation);
-        if attachment.is("type", "queued_command") && attachment.is("commandMode", "prompt") {
-            let (attachment, is_own) = (attachment.to_value(), is_own && !record.is_true("isMeta"));
-            conversation.take_input(&attachment, &attachment["prompt"], record.time("timestamp"), is_own);
-        } else if attachment.is("type", "task_reminder") {
-            let key = record.string("uuid").unwrap_or_else(|| format!("{}@{offset}", self.id));
-            let subtask_index = conversation.ledger.subtask_index();
-            self.note(&key, calls::snapshot(&attachment.value("content")), record, subtask_index, offset);
-        }
-    }
-
-    fn note(&mut self, call_id: &str, claims: Vec<Claim>, record: &Record, subtask_index: u32, offset: u64) {
-        let at = record.time("timestamp");
-        // The lines are in their true order, even if the clock was put back between them.
-        self.mark.latest_millis = self.mark.latest_millis.max(at.map_or(0, Timestamp::millis));
-        for (number, claim) in claims.into_iter().enumerate() {
-            if !self.is_news(&claim) {
-                continue;
-            }
-            self.update_checklist(&claim, at);
-            // A subagent shares its parent's tasks, but has a todo list of its own.
-            let session_id = if matches!(claim, Claim::Todos { .. }) { self.id } else { self.lead_id };
-            let origin = Origin {
-                session_id: Some(session_id.into()),
-                spot: Some(SessionSpot { session_id: self.id.into(), subtask_index }),
-                actor: self.actor.clone().or(record.string("agentName")),
-                list_id: record.string("teamName"),
-                agent_name: None,
-            };
-            let (key, order) =
-                (format!("{call_id}/{number}"), (self.mark.latest_millis, offset + number as u64));
-            self.facts.push(Fact { key, source: TaskSource::Transcript, order, at, origin, claim });
-        }
-    }
-
-    fn is_news(&mut self, claim: &Claim) -> bool {
-        match claim {
-            Claim::Listed { id, fields } => {
-                let hash = crate::sources::hash_of(fields);
-                self.mark.listed.insert(id.clone(), hash) != Some(hash)
-            }
-            _ => {
-                claim.task_id().and_then(|id| self.mark.listed.remove(id));
-                true
-            }
-        }
-    }
-
-    fn update_checklist(&mut self, claim: &Claim, at: Option<Timestamp>) {
-        let item = |text: &str, status| ChecklistItem { text: text.into(), status, depth: 0 };
-        let tasks = &mut self.mark.tasks;
-        let items = match (claim, claim.task_id().zip(claim.fields())) {
-            (Claim::Todos { items }, _) => {
-                items.iter().filter_map(|todo| Some(item(&todo.text, item_status(todo.status)?))).collect()
-            }
-            (_, Some((id, fields))) => {
-                let is_new =
-                    matches!(claim, Claim::Created { .. }) || !tasks.iter().any(|(known, _)| known == id);
-                tasks.extend(
-                    fields
-                        .subject
-                        .as_ref()
-                        .filter(|_| is_new)
-                        .map(|text| (id.into(), item(text, ItemStatus::Pending))),
-                );
-                let Some(place) = tasks.iter().rposition(|(known, _)| known == id) else { return };
-                let task = &mut tasks[place].1;
-                task.text = fields.subject.clone().unwrap_or(task.text.clone());
-                match fields.status.as_deref().and_then(TaskStatus::from_id).map(item_status) {
-                    Some(Some(status)) => task.status = status,
-                    Some(None) => drop(tasks.remove(place)),
-                    None => {}
-                }
-                tasks.iter().map(|(_, task)| task.clone()).collect()
-            }
-            _ => return,
-        };
-        self.mark.conversation.ledger.note_checklist(items, at);
+/// What the file no longer says stays as it was.
+fn add_surroundings(out: &mut Sink, surroundings: &Surroundings, meta: &Value) {
+    let title = meta.string("description").or_else(|| surroundings.title(out));
+    let (about, mut environment) = (&mut out.totals.about, surroundings.environment());
+    about.title = title.or(about.title.take());
+    about.branch = surroundings.get("gitBranch").map(String::from).or(about.branch.take());
+    environment.facts.extend(meta.text("agentType").map(|kind| Field::new("Subagent type", kind)));
+    if !environment.models.is_empty() || about.environment.models.is_empty() {
+        about.environment = environment;
     }
 }
 
-fn item_status(status: TaskStatus) -> Option<ItemStatus> {
-    match status {
-        TaskStatus::Pending => Some(ItemStatus::Pending),
-        TaskStatus::InProgress => Some(ItemStatus::InProgress),
-        TaskStatus::Completed => Some(ItemStatus::Completed),
-        TaskStatus::Deleted => None,
-    }
+/// Whether one of a file's first lines is a record of Claude Code's.
+pub fn is_transcript(path: &Path) -> bool {
+    let (mut is_one, mut tries) = (false, 0..100);
+    let Ok(mut lines) = Lines::open(path) else { return false };
+    let _ = lines.read(&mut Cursor::default(), |line, _| {
+        is_one = Record::parse(line).is_ok_and(|record| {
+            record.text("sessionId").is_some() || (record.is("type", "user") && !record.content().is_null())
+        });
+        Ok(if is_one || tries.next().is_none() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    });
+    is_one
 }

@@ -2,11 +2,8 @@
 
 use serde_json::Value;
 
-use super::{log::Record, log_rows, tools};
-use crate::{
-    model::*,
-    sources::{draft::Turn, json::Members},
-};
+use super::{agents, log::Record, log_rows, parsed::Turn, tools};
+use crate::{model::*, sources::json::Members};
 
 /// How far back the log is followed for edits and repeated failures.
 const TRAIL_RECORDS: usize = 200;
@@ -24,7 +21,7 @@ const RETRIES: [&str; 3] = ["error_retry", "api_req_retried", "api_req_retry_del
 /// No person reads and allows a request this quickly.
 const GRANTED_MILLIS: i64 = 1500;
 
-pub fn of_log(records: &[Record], agent: Agent) -> Option<Activity> {
+pub fn of_log(records: &[Record], agent: &Agent) -> Option<Activity> {
     let is_event = |record: &Record| !ASIDES.contains(&record.kind.as_str());
     // A server that was started earlier prints whatever the task has come to since.
     let before_output =
@@ -79,7 +76,7 @@ fn is_granted(wanted: &Action, records: &[Record]) -> bool {
 }
 
 /// `step` is the log since the last request.
-fn asked(record: &Record, step: &[Record], has_asides_after: bool, agent: Agent) -> Sign {
+fn asked(record: &Record, step: &[Record], has_asides_after: bool, agent: &Agent) -> Sign {
     match (record.kind.as_str(), result(step)) {
         ("resume_task", _) => Sign::Stopped("was interrupted".into()),
         ("resume_completed_task", _) => Sign::Stopped("is done, and has been opened again since".into()),
@@ -108,7 +105,7 @@ fn asked(record: &Record, step: &[Record], has_asides_after: bool, agent: Agent)
         _ => match action(record) {
             // A checkpoint is made once the call has been allowed.
             Some(action) if has_asides_after => Sign::Calls(action),
-            Some(action) if agent == Agent::Cline => Sign::Asks(action.wanted()),
+            Some(action) if *agent == agents::CLINE => Sign::Asks(action.wanted()),
             Some(action) => Sign::MayAsk(action),
             None => Sign::Streams,
         },

@@ -2,19 +2,17 @@
 
 use serde_json::Value;
 
-use super::log::Record;
 use crate::{
     model::{ChecklistItem, ItemStatus, count},
     sources::json::Members,
 };
 
-/// The whole list, if this record sets it.
-pub fn in_record(record: &Record) -> Option<Vec<ChecklistItem>> {
-    match record.kind.as_str() {
-        _ if record.partial => None,
-        "task_progress" => Some(from_markdown(&record.text)),
-        "tool" | "user_edit_todos" if record.data.text("tool") == Some("updateTodoList") => {
-            Some(record.data.list("todos").iter().filter_map(todo).collect())
+/// The whole list, if a record of the log sets it.
+pub fn in_record(kind: &str, text: &str, data: &Value) -> Option<Vec<ChecklistItem>> {
+    match kind {
+        "task_progress" => Some(from_markdown(text)),
+        "tool" | "user_edit_todos" if data.text("tool") == Some("updateTodoList") => {
+            Some(data.list("todos").iter().filter_map(todo).collect())
         }
         _ => None,
     }

@@ -6,10 +6,10 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::{
-    model::{ModelUse, Problem, Timestamp, Tokens, Usd},
+    hash::hash_of,
+    model::{Identity, ModelUse, Problem, Request, Timestamp, Tokens, Usd},
     sources::{
         blocks::image_url,
-        draft::Usage,
         json::{self, Items, Members},
     },
     text::counted,
@@ -24,7 +24,9 @@ pub struct Entry {
     pub environment: Option<String>,
     /// Stands in for earlier messages that were condensed or cut.
     pub is_summary: bool,
-    pub usage: Option<Usage>,
+    /// A fork's copy of a message keeps its id and its time.
+    pub identity: Option<Identity>,
+    usage: Option<Request>,
     pub model: Option<ModelUse>,
     pub metadata: Value,
 }
@@ -64,7 +66,11 @@ impl Entry {
             from_user: value.text("role") == Some("user"),
             timestamp,
             is_summary: value["isSummary"] == true || value["isTruncationMarker"] == true,
-            usage: usage(&value["metrics"]),
+            identity: value
+                .text("id")
+                .zip(timestamp)
+                .map(|key| Identity { hash: hash_of(&key), is_marked_copy: false }),
+            usage: usage(&value["metrics"]).map(|request| Request { id: value.string("id"), ..request }),
             model: model_use(&value["modelInfo"], timestamp),
             metadata: value.take_member("metadata"),
             ..Self::default()
@@ -98,6 +104,11 @@ impl Entry {
                 self.environment = Some(text.split_off(start));
             }
         }
+    }
+
+    pub fn request(&self) -> Option<Request> {
+        let model = self.model.as_ref().map(|used| used.model.clone());
+        Some(Request { identity: self.identity, at: self.timestamp, model, ..self.usage.clone()? })
     }
 
     pub fn has_image(&self) -> bool {
@@ -162,7 +173,7 @@ fn result(mut block: Value) -> Part {
     Part::Result { id: block.take_string("tool_use_id"), text: texts.join("\n"), images, failed }
 }
 
-fn usage(metrics: &Value) -> Option<Usage> {
+fn usage(metrics: &Value) -> Option<Request> {
     let task_tokens = &metrics["tokens"];
     let tokens = if task_tokens.is_object() {
         // A task folder logs cache reads and writes as one number.
@@ -181,7 +192,11 @@ fn usage(metrics: &Value) -> Option<Usage> {
         }
         .with_cache_taken_out()
     };
-    metrics.is_object().then(|| Usage { tokens, cost: metrics.number("cost").map(Usd) })
+    metrics.is_object().then(|| Request {
+        tokens,
+        cost: metrics.number("cost").map(Usd),
+        ..Request::default()
+    })
 }
 
 pub fn model_use(info: &Value, since: Option<Timestamp>) -> Option<ModelUse> {

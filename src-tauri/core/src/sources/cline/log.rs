@@ -4,13 +4,10 @@
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
-use super::{checklist, history};
+use super::{agents, checklist, history, parsed::Turn};
 use crate::{
     model::*,
-    sources::{
-        draft::{Turn, Usage},
-        json::{self, Members},
-    },
+    sources::json::{self, Members},
 };
 
 #[derive(Debug, Default)]
@@ -42,9 +39,11 @@ impl Record {
         }
         let data = match kind.as_str() {
             "api_req_started" => request_without_body(&text),
-            "api_req_finished" | "deleted_api_reqs" | "subagent_usage" | "tool" | "followup"
-            | "use_mcp_server" | "plan_mode_respond" | "plan_mode_response" | "act_mode_respond"
-            | "user_edit_todos" | "user_feedback_diff" | "browser_action" => json::nested(&text),
+            "api_req_finished" | "deleted_api_reqs" | "api_req_deleted" | "subagent_usage" | "tool"
+            | "followup" | "use_mcp_server" | "plan_mode_respond" | "plan_mode_response"
+            | "act_mode_respond" | "user_edit_todos" | "user_feedback_diff" | "browser_action" => {
+                json::nested(&text)
+            }
             _ => Value::Null,
         };
         let strings = |key| value.list(key).iter().filter_map(Value::as_str);
@@ -108,7 +107,7 @@ pub fn cut(records: &[Record]) -> Vec<&[Record]> {
 }
 
 /// Everything about a turn but its messages and its place in the history.
-pub fn turn(records: &[Record], before: Option<&[Record]>, agent: Agent) -> Turn {
+pub fn turn(records: &[Record], before: Option<&[Record]>, agent: &Agent) -> Turn {
     let is_prompt = matches!(records[0].kind.as_str(), "task" | "text" | "user_feedback");
     let (outcome, result) = ending(&records[1..]);
     // Reopening a task logs an offer to resume it, which is no work of the agent's.
@@ -123,7 +122,8 @@ pub fn turn(records: &[Record], before: Option<&[Record]>, agent: Agent) -> Turn
         usage: usage(records, agent),
         checklists: records
             .iter()
-            .filter_map(|record| Some((record.timestamp, checklist::in_record(record)?)))
+            .filter(|record| !record.partial)
+            .filter_map(|it| Some((it.timestamp, checklist::in_record(&it.kind, &it.text, &it.data)?)))
             .collect(),
         delegations: delegations
             .filter_map(|record| Some((record.timestamp, record.data.string("content")?)))
@@ -166,8 +166,8 @@ fn ending(records: &[Record]) -> (Outcome, Option<String>) {
     (Outcome::Open, prose.map(Record::speech))
 }
 
-fn usage(records: &[Record], agent: Agent) -> Vec<Usage> {
-    let mut all: Vec<Usage> = Vec::new();
+fn usage(records: &[Record], agent: &Agent) -> Vec<Request> {
+    let mut all: Vec<Request> = Vec::new();
     let mut last_request = None;
     for record in records {
         let data = &record.data;
@@ -178,10 +178,11 @@ fn usage(records: &[Record], agent: Agent) -> Vec<Usage> {
             cache_write: data.tokens("cacheWrites"),
         };
         // Roo began to count cached tokens as input at about the time it stopped logging the request.
-        if agent != Agent::Cline && data["request"] == false {
+        if *agent != agents::CLINE && data["request"] == false {
             tokens = tokens.with_cache_taken_out();
         }
-        let usage = Usage { tokens, cost: data.number("cost").map(Usd) };
+        let (at, model) = (record.timestamp, record.model.as_ref().map(|used| used.model.clone()));
+        let usage = Request { at, model, tokens, cost: data.number("cost").map(Usd), ..Request::default() };
         match (record.kind.as_str(), last_request) {
             // The oldest logs give a request's numbers in a record of their own.
             ("api_req_finished", Some(request)) if usage.cost.is_some() || tokens != Tokens::default() => {
@@ -191,10 +192,12 @@ fn usage(records: &[Record], agent: Agent) -> Vec<Usage> {
                 last_request = Some(all.len());
                 all.push(usage);
             }
-            ("deleted_api_reqs" | "subagent_usage", _) => all.push(usage),
-            _ => {
-                all.extend(record.condensing_cost.map(|cost| Usage { cost: Some(cost), ..Usage::default() }))
-            }
+            ("deleted_api_reqs" | "api_req_deleted" | "subagent_usage", _) => all.push(usage),
+            _ => all.extend(record.condensing_cost.map(|cost| Request {
+                at,
+                cost: Some(cost),
+                ..Request::default()
+            })),
         }
     }
     all

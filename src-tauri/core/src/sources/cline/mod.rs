@@ -1,12 +1,14 @@
 //! Cline, Roo Code and Kilo Code: their task folders, and Cline's newer session folders.
 
 mod activity;
+mod agents;
 mod checklist;
 mod edits;
 mod history;
 mod link;
 mod log;
 mod log_rows;
+mod parsed;
 mod roots;
 mod rows;
 mod session;
@@ -18,20 +20,69 @@ mod xml;
 
 use std::path::Path;
 
-pub use roots::{roots, searched_places};
+use serde_json::Value;
 
-use super::{Format, Location, draft::Draft};
+use super::{Location, Resumable, Resume, Root, Sink, Source, Stamp};
+use crate::{Account, model::*};
 
-pub fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
-    task::locate(folder, names).map_or_else(|| session::locate(folder, names), |task| vec![task])
-}
+pub struct Cline;
 
-/// Resuming an old task in a new Cline leaves it in both formats. It is then read as one.
-pub fn read(locations: &[Location]) -> Draft {
-    let of_format = |format| locations.iter().find(|location| location.format == format);
-    let task = of_format(Format::ClineTask).map(task::read);
-    match of_format(Format::ClineSession) {
-        Some(location) => session::read(location, task),
-        None => task.unwrap_or_default(),
+impl Source for Cline {
+    fn agents(&self) -> &'static [AgentInfo] {
+        &agents::ALL
+    }
+
+    fn version(&self) -> u32 {
+        1
+    }
+
+    fn expected(&self) -> &'static str {
+        "a Cline, Roo Code or Kilo Code task folder (with ui_messages.json or api_conversation_history.json), \
+         a Cline session folder (with <id>.messages.json)"
+    }
+
+    fn roots(&self, account: &Account) -> Vec<Root> {
+        roots::roots(account)
+    }
+
+    /// Its files are rewritten whole, so each read begins at the start. Resuming an old task in a
+    /// new Cline leaves it in both formats, and it is then read as one.
+    fn read(&self, locations: &[Location], cursor: Option<Value>, out: &mut Sink) -> Option<Value> {
+        let of_format = |format| locations.iter().find(|location| location.format == format);
+        let task = of_format(agents::TASK_FOLDER).map(task::read);
+        let parsed = match of_format(agents::SESSION_FOLDER) {
+            Some(location) => session::read(location, task),
+            None => task?,
+        };
+        // A folder that was deleted and begun again follows what was stored of it. The cursor is where that ended.
+        let first_at = parsed.turns.first().and_then(|turn| turn.timestamp);
+        let has_begun_again =
+            out.was_gone && out.totals.updated_at.is_some() && out.totals.updated_at < first_at;
+        let earlier =
+            has_begun_again.then(|| out.totals.clone()).or_else(|| serde_json::from_value(cursor?).ok());
+        let earlier = earlier.filter(|earlier| first_at.is_none() || earlier.started_at < first_at);
+        out.restart_from(earlier.clone().unwrap_or_default());
+        parsed.write(out);
+        // With no log, the files' own time is the only sign of when it was last active.
+        let totals = &mut out.totals;
+        if totals.updated_at <= totals.started_at && totals.approximate {
+            let written = Stamp::joined(locations.iter().map(Location::stamp)).modified_millis;
+            totals.about.written_at = Timestamp::from_millis(written);
+        }
+        serde_json::to_value(earlier?).ok()
+    }
+
+    fn sessions_in(&self, folder: &Path, names: &[String]) -> Vec<Location> {
+        task::locate(folder, names).map_or_else(|| session::locate(folder, names), |task| vec![task])
+    }
+
+    fn searched_places(&self, account: &Account) -> Vec<String> {
+        roots::searched_places(account)
+    }
+
+    /// Only a session of Cline's own program has a process. One in an editor is resumed there.
+    fn resume(&self, session: &Resumable, _: &Account) -> Option<Resume> {
+        (*session.agent == agents::CLINE && session.has_process)
+            .then_some(Resume { words: "cline --id", variable: None })
     }
 }

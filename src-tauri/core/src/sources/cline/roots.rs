@@ -7,8 +7,9 @@ use std::{
 
 use serde_json::Value;
 
+use super::agents;
 use crate::{
-    Env,
+    Account,
     model::Agent,
     sources::{
         Root,
@@ -23,29 +24,29 @@ struct Extension {
     storage_setting: Option<&'static str>,
 }
 
-const EXTENSIONS: [Extension; 6] = [
-    Extension { id: "saoudrizwan.claude-dev", agent: Agent::Cline, storage_setting: None },
-    Extension { id: "saoudrizwan.cline-nightly", agent: Agent::Cline, storage_setting: None },
-    Extension { id: "asbx.amzn-cline", agent: Agent::Cline, storage_setting: None },
-    Extension { id: "caretive.caret", agent: Agent::Cline, storage_setting: None },
+static EXTENSIONS: [Extension; 6] = [
+    Extension { id: "saoudrizwan.claude-dev", agent: agents::CLINE, storage_setting: None },
+    Extension { id: "saoudrizwan.cline-nightly", agent: agents::CLINE, storage_setting: None },
+    Extension { id: "asbx.amzn-cline", agent: agents::CLINE, storage_setting: None },
+    Extension { id: "caretive.caret", agent: agents::CLINE, storage_setting: None },
     Extension {
         id: "rooveterinaryinc.roo-cline",
-        agent: Agent::Roo,
+        agent: agents::ROO,
         storage_setting: Some("roo-cline.customStoragePath"),
     },
     Extension {
         id: "kilocode.kilo-code",
-        agent: Agent::Kilo,
+        agent: agents::KILO,
         storage_setting: Some("kilo-code.customStoragePath"),
     },
 ];
 
-const COMMAND_LINE_STORES: [(&str, Agent); 2] =
-    [(".vscode-mock/global-storage/tasks", Agent::Roo), (".kilocode/cli/global/tasks", Agent::Kilo)];
+static COMMAND_LINE_STORES: [(&str, Agent); 2] =
+    [(".vscode-mock/global-storage/tasks", agents::ROO), (".kilocode/cli/global/tasks", agents::KILO)];
 
-pub fn roots(env: &Env) -> Vec<Root> {
+pub fn roots(account: &Account) -> Vec<Root> {
     let mut roots = Vec::new();
-    for editor in editor_folders(env) {
+    for editor in editor_folders(account) {
         let name = editor_name(&editor);
         let mut settings = None;
         for extension in &EXTENSIONS {
@@ -53,7 +54,7 @@ pub fn roots(env: &Env) -> Vec<Root> {
             if !storage.exists() {
                 continue;
             }
-            let label = format!("{} in {name}", extension.agent.label());
+            let label = format!("{} in {name}", agents::label(&extension.agent));
             roots.push(Root { path: storage.join("tasks"), label: label.clone() });
             let Some(key) = extension.storage_setting else { continue };
             let moved = settings
@@ -61,48 +62,53 @@ pub fn roots(env: &Env) -> Vec<Root> {
                 .iter()
                 .filter_map(|file| file.text(key));
             roots.extend(moved.map(|path| Root {
-                path: env.expand_home(path).join("tasks"),
+                path: account.expand_home(path).join("tasks"),
                 label: format!("{label}, moved"),
             }));
         }
     }
 
-    let cline_dir = env.path("CLINE_DIR").or_else(|| Some(env.home()?.join(".cline")));
+    let cline_dir = account.path("CLINE_DIR").or_else(|| Some(account.home()?.join(".cline")));
     let default_data = cline_dir.map(|dir| dir.join("data"));
-    let data = env.path("CLINE_DATA_DIR").or(default_data.clone());
-    let sessions = env.path("CLINE_SESSION_DATA_DIR").or(data.as_ref().map(|dir| dir.join("sessions")));
+    let data = account.path("CLINE_DATA_DIR").or(default_data.clone());
+    let sessions = account.path("CLINE_SESSION_DATA_DIR").or(data.as_ref().map(|dir| dir.join("sessions")));
     for dir in [default_data, data].into_iter().flatten() {
         roots.push(Root { path: dir.join("tasks"), label: "Cline in JetBrains or a terminal".into() });
     }
     roots.extend(sessions.map(|path| Root { path, label: "Cline sessions".into() }));
 
-    for (store, agent) in COMMAND_LINE_STORES {
-        let path = env.home().map(|home| home.join(store)).filter(|path| path.exists());
-        roots.extend(path.map(|path| Root { path, label: format!("{} in a terminal", agent.label()) }));
+    for (store, agent) in &COMMAND_LINE_STORES {
+        let path = account.home().map(|home| home.join(store)).filter(|path| path.exists());
+        roots
+            .extend(path.map(|path| Root { path, label: format!("{} in a terminal", agents::label(agent)) }));
     }
     roots
 }
 
-pub fn searched_places(env: &Env) -> Vec<String> {
+pub fn searched_places(account: &Account) -> Vec<String> {
     let store = Path::new("User").join("globalStorage");
-    let editors = env.config_dir().map(|dir| dir.join("<any editor>").join(&store));
-    let servers = env.home().map(|home| home.join(".<any editor>-server").join("data").join(&store));
+    let editors = account.config_dir().map(|dir| dir.join("<any editor>").join(&store));
+    let servers = account.home().map(|home| home.join(".<any editor>-server").join("data").join(&store));
     editors.into_iter().chain(servers).map(|path| path.display().to_string()).collect()
 }
 
 /// The user-data folder of every editor of the VS Code family. They are known by their
 /// layout rather than by name, so that a new editor needs no code.
-fn editor_folders(env: &Env) -> Vec<PathBuf> {
-    let mut folders: Vec<_> =
-        env.config_dir().iter().chain(&env.path("VSCODE_APPDATA")).flat_map(|dir| children(dir)).collect();
-    folders.extend(env.path("VSCODE_PORTABLE").map(|dir| dir.join("user-data")));
-    if let Some(home) = env.home() {
+fn editor_folders(account: &Account) -> Vec<PathBuf> {
+    let mut folders: Vec<_> = account
+        .config_dir()
+        .iter()
+        .chain(&account.path("VSCODE_APPDATA"))
+        .flat_map(|dir| children(dir))
+        .collect();
+    folders.extend(account.path("VSCODE_PORTABLE").map(|dir| dir.join("user-data")));
+    if let Some(home) = account.home() {
         let flatpaks = children(&home.join(".var/app"));
         folders.extend(flatpaks.iter().flat_map(|app| children(&app.join("config"))));
         // Only dot folders: looking into Documents or Desktop makes macOS ask for permission.
         let servers = children(&home).into_iter().filter(|dir| is_server(&file_name(dir)));
         folders.extend(servers.map(|dir| dir.join("data")));
-        let shared = env.path("XDG_DATA_HOME").unwrap_or_else(|| home.join(".local/share"));
+        let shared = account.path("XDG_DATA_HOME").unwrap_or_else(|| home.join(".local/share"));
         folders.push(shared.join("code-server"));
     }
     folders.retain(|folder| folder.join("User").join("globalStorage").is_dir());
@@ -145,12 +151,12 @@ fn read_settings(user_data: &Path) -> Vec<Value> {
 pub fn origin(task_folder: &Path) -> (Option<Agent>, Option<String>) {
     let Some(store) = task_folder.parent() else { return (None, None) };
     if let Some((_, agent)) = COMMAND_LINE_STORES.iter().find(|(path, _)| store.ends_with(path)) {
-        return (Some(*agent), None);
+        return (Some(agent.clone()), None);
     }
     let extension = store
         .parent()
         .and_then(|storage| EXTENSIONS.iter().find(|extension| storage.ends_with(extension.id)));
     let in_editor = store.ancestors().nth(2).is_some_and(|dir| dir.ends_with("User/globalStorage"));
     let editor = store.ancestors().nth(4).filter(|_| in_editor).map(editor_name);
-    (extension.map(|extension| extension.agent), editor)
+    (extension.map(|extension| extension.agent.clone()), editor)
 }

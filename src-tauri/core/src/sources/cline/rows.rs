@@ -4,13 +4,11 @@ use std::{collections::VecDeque, mem};
 
 use super::{
     history::{Entry, Part},
+    parsed::Turn,
     tools, wrappers,
     xml::{self, Piece},
 };
-use crate::{
-    model::{Block, Message, Outcome, Role, ToolCall},
-    sources::draft::Turn,
-};
+use crate::model::{Block, Message, Outcome, Role, ToolCall};
 
 /// Reminders that Cline repeats to its model every few messages. They say nothing of the work.
 const REMINDERS: [&str; 3] = ["# task_progress", "# TODO LIST", "# Todo"];
@@ -85,23 +83,6 @@ pub fn ending(rows: &[Message], prose_completes: bool) -> (Outcome, Option<Strin
     }
 }
 
-/// The tool's name and the rest, from a text like `[read_file for 'a.ts'] Result: …`.
-pub fn result_header(text: &str) -> Option<(&str, &str)> {
-    let inner = text.strip_prefix('[')?;
-    let name = inner.split([' ', ']']).next()?;
-    let is_name = name.chars().next()?.is_ascii_lowercase()
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
-    Some((
-        name,
-        inner
-            .get(name.len()..)
-            .filter(|_| is_name)?
-            .split_once("] Result:")?
-            .1
-            .trim_start_matches([' ', '\r', '\n']),
-    ))
-}
-
 /// A call that the agent did not run gets a sentence in place of a result.
 fn refusal_header(text: &str) -> Option<(&str, &str)> {
     let inner = text.strip_prefix("Skipping tool [").or(text.strip_prefix("Tool ["))?;
@@ -168,7 +149,7 @@ impl Folder {
         for part in parts {
             match part {
                 Part::Result { id, text, images, failed } => {
-                    let body = result_header(&text).map_or(text.as_str(), |(_, body)| body);
+                    let body = wrappers::result_header(&text).map_or(text.as_str(), |(_, body)| body);
                     match self.answer(|call_id, _| call_id == id).and_then(|place| self.call(place)) {
                         Some(call) => {
                             add_result(call, body);
@@ -193,7 +174,7 @@ impl Folder {
     }
 
     fn take_text(&mut self, text: String, current: &mut Option<Place>, holds_prompt: bool) -> Option<Block> {
-        if let Some((name, body)) = result_header(&text).or(refusal_header(&text)) {
+        if let Some((name, body)) = wrappers::result_header(&text).or(refusal_header(&text)) {
             // Roo answers `new_task` twice: when the child starts, and when it is done.
             let answered_again =
                 self.last_answered.filter(|place| self.call(*place).is_some_and(|call| call.name == name));

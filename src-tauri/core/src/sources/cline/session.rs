@@ -6,16 +6,16 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::{
-    activity,
+    activity, agents,
     history::{self, Entry, Part},
+    parsed::{ParsedSession, Turn},
     rows::{self, Rows},
     surroundings, task,
 };
 use crate::{
     model::*,
     sources::{
-        Format, Location,
-        draft::{Draft, Turn},
+        Location,
         json::{self, Members},
     },
 };
@@ -38,11 +38,14 @@ pub fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
     let Some(&lead) = with_manifest.or(stems.iter().find(|stem| folder.ends_with(stem))) else {
         return Vec::new();
     };
-    let location = |stem: &&str| Location {
-        format: Format::ClineSession,
-        id: if *stem == lead { lead.to_owned() } else { format!("{lead}__{stem}") },
-        place: folder.to_owned(),
-        files: vec![folder.join(format!("{stem}{TRANSCRIPT_ENDING}")), folder.join(format!("{lead}.json"))],
+    let location = |stem: &&str| {
+        let id = if *stem == lead { lead.to_owned() } else { format!("{lead}__{stem}") };
+        let files =
+            vec![folder.join(format!("{stem}{TRANSCRIPT_ENDING}")), folder.join(format!("{lead}.json"))];
+        Location {
+            format: agents::SESSION_FOLDER,
+            ..Location::new(agents::CLINE, id, folder.to_owned(), files)
+        }
     };
     let mut locations: Vec<_> = stems.iter().map(location).collect();
     locations.sort_by_key(|location| location.id != lead);
@@ -50,34 +53,39 @@ pub fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
 }
 
 /// `task` is the same session as a task folder, if it began as one.
-pub fn read(location: &Location, task: Option<Draft>) -> Draft {
-    let [transcript_file, manifest_file] = location.files.as_slice() else { return Draft::default() };
-    let mut draft = task.unwrap_or_default();
-    let transcript = super::history::read(transcript_file, Some("messages"), &mut draft.problems);
-    let manifest = json::read_value(manifest_file, &mut draft.problems);
-    draft.damaged |= !transcript.complete;
+pub fn read(location: &Location, task: Option<ParsedSession>) -> ParsedSession {
+    let [transcript_file, manifest_file] = location.files.as_slice() else { return ParsedSession::default() };
+    let mut parsed = task.unwrap_or(ParsedSession { agent: agents::CLINE, ..ParsedSession::default() });
+    let transcript = super::history::read(transcript_file, Some("messages"), &mut parsed.problems);
+    let manifest = json::read_value(manifest_file, &mut parsed.problems);
+    parsed.damaged |= !transcript.complete;
 
     let mut entries = transcript.values;
-    let lead = manifest_file.file_stem().unwrap_or_default().to_string_lossy();
-    draft.parent_id = Some(lead.into_owned()).filter(|lead| *lead != location.id);
-    draft.path = location.place.clone();
-    describe(&mut draft, &manifest, &entries);
-
-    let mut own = entries.split_off(copied_len(&entries, &draft.turns));
-    entries.pop_if(|last| is_legacy_warning(last));
-    if draft.turns.is_empty() {
-        draft.history_len = entries.len();
-        draft.turns = task::turns_without_log(&mut entries);
+    let forked_at = manifest["metadata"]["fork"].time("forkedAt");
+    for entry in entries.iter_mut().filter(|entry| entry.timestamp <= forked_at) {
+        entry.identity.iter_mut().for_each(|identity| identity.is_marked_copy = true);
     }
-    add_turns(&mut draft, &mut own);
-    if let Some(first) = draft.turns.first_mut() {
+    let lead = manifest_file.file_stem().unwrap_or_default().to_string_lossy();
+    parsed.parent_id = Some(lead.into_owned()).filter(|lead| *lead != location.id);
+    parsed.path = location.place.clone();
+    describe(&mut parsed, &manifest, &entries);
+
+    let mut own = entries.split_off(copied_len(&entries, &parsed.turns));
+    entries.pop_if(|last| is_legacy_warning(last));
+    if parsed.turns.is_empty() {
+        parsed.history_len = entries.len();
+        parsed.turns = task::turns_without_log(&mut entries);
+    }
+    add_turns(&mut parsed, &mut own);
+    if let Some(first) = parsed.turns.first_mut() {
         first.timestamp = first.timestamp.or(manifest.time("started_at"));
     }
     if !own.is_empty() {
-        let last = draft.turns.last().filter(|_| transcript.complete);
-        draft.activity = last.and_then(|turn| activity::of_turn(turn, &manifest, draft.parent_id.is_none()));
+        let last = parsed.turns.last().filter(|_| transcript.complete);
+        parsed.activity =
+            last.and_then(|turn| activity::of_turn(turn, &manifest, parsed.parent_id.is_none()));
     }
-    draft
+    parsed
 }
 
 fn is_legacy_warning(entry: &Entry) -> bool {
@@ -96,19 +104,19 @@ fn copied_len(entries: &[Entry], task_turns: &[Turn]) -> usize {
     })
 }
 
-fn describe(draft: &mut Draft, manifest: &Value, entries: &[Entry]) {
+fn describe(parsed: &mut ParsedSession, manifest: &Value, entries: &[Entry]) {
     let metadata = &manifest["metadata"];
-    if draft.parent_id.is_none() {
+    if parsed.parent_id.is_none() {
         // Cline's default title is the prompt cut short, and the whole prompt reads better.
         let opening = entries.iter().find_map(prompt_text).unwrap_or_default();
-        draft.title = metadata
+        parsed.title = metadata
             .text("title")
             .map(unwrapped)
             .filter(|title| !opening.starts_with(title.trim_end_matches(['.', '…'])));
     }
-    draft.branch = metadata["git"].string("branch");
-    draft.project = manifest.string("workspace_root").or(manifest.string("cwd")).or(draft.project.take());
-    draft.environment.facts.extend(surroundings::known_facts([
+    parsed.branch = metadata["git"].string("branch");
+    parsed.project = manifest.string("workspace_root").or(manifest.string("cwd")).or(parsed.project.take());
+    parsed.environment.facts.extend(surroundings::known_facts([
         ("Started from", manifest.string("source")),
         ("Status", manifest.string("status")),
         ("Branch", metadata["git"].string("branch")),
@@ -119,10 +127,10 @@ fn describe(draft: &mut Draft, manifest: &Value, entries: &[Entry]) {
     if models.is_empty() {
         models.extend(history::model_use(manifest, manifest.time("started_at")));
     }
-    draft.environment.models = surroundings::changes(draft.environment.models.drain(..).chain(models));
+    parsed.environment.models = surroundings::changes(parsed.environment.models.drain(..).chain(models));
 }
 
-fn add_turns(draft: &mut Draft, entries: &mut [Entry]) {
+fn add_turns(parsed: &mut ParsedSession, entries: &mut [Entry]) {
     let mut prompts = Vec::new();
     for (index, entry) in entries.iter_mut().enumerate() {
         if let Some(prompt) = prompt_text(entry) {
@@ -134,18 +142,18 @@ fn add_turns(draft: &mut Draft, entries: &mut [Entry]) {
     }
     let after_results: Vec<_> = entries.iter().map(has_results).collect();
     let starts: Vec<_> = prompts.iter().map(|(index, ..)| *index).collect();
-    let offset = draft.history_len;
-    draft.history_len += entries.len();
+    let offset = parsed.history_len;
+    parsed.history_len += entries.len();
     let mut rows = Rows::new(entries, &starts, offset);
 
     // What comes before the first prompt carries on a resumed task, or else opens the first turn.
     let lead_in = 0..starts.first().copied().unwrap_or(entries.len());
     let mut early_rows = rows.take(lead_in.clone());
     let mut early_entries = &entries[lead_in];
-    if starts.is_empty() && draft.turns.is_empty() && !entries.is_empty() {
-        draft.turns.push(Turn { range: Some(0..0), ..Turn::default() });
+    if starts.is_empty() && parsed.turns.is_empty() && !entries.is_empty() {
+        parsed.turns.push(Turn { range: Some(0..0), ..Turn::default() });
     }
-    if let Some(turn) = draft.turns.last_mut().filter(|_| !early_entries.is_empty()) {
+    if let Some(turn) = parsed.turns.last_mut().filter(|_| !early_entries.is_empty()) {
         turn.messages.append(&mut early_rows);
         turn.range = turn.range.take().map(|range| range.start..offset + early_entries.len());
         take_in(turn, std::mem::take(&mut early_entries));
@@ -155,7 +163,7 @@ fn add_turns(draft: &mut Draft, entries: &mut [Entry]) {
     for ((start, prompt, in_plan_mode, with_results), end) in prompts.into_iter().zip(ends) {
         let mid_action = with_results || after_results[..start].last() == Some(&true);
         let mut turn = Turn {
-            kind: draft.turns.last().map_or(SubtaskKind::Initial, |before| {
+            kind: parsed.turns.last().map_or(SubtaskKind::Initial, |before| {
                 SubtaskKind::after(before.outcome).unwrap_or(if mid_action {
                     SubtaskKind::Steer
                 } else {
@@ -163,8 +171,9 @@ fn add_turns(draft: &mut Draft, entries: &mut [Entry]) {
                 })
             }),
             timestamp: entries[start].timestamp,
+            identity: entries[start].identity,
             range: Some(offset + start..offset + end),
-            usage: std::mem::take(&mut early_entries).iter().filter_map(|entry| entry.usage).collect(),
+            usage: std::mem::take(&mut early_entries).iter().filter_map(Entry::request).collect(),
             prompt,
             ..Turn::default()
         };
@@ -174,14 +183,14 @@ fn add_turns(draft: &mut Draft, entries: &mut [Entry]) {
         if in_plan_mode && turn.outcome == Outcome::Completed {
             turn.outcome = Outcome::Planned;
         }
-        draft.turns.push(turn);
+        parsed.turns.push(turn);
     }
 }
 
 /// Adds the times and usage of entries whose rows the turn already has.
 fn take_in(turn: &mut Turn, entries: &[Entry]) {
     turn.activity.extend(entries.iter().filter_map(|entry| entry.timestamp));
-    turn.usage.extend(entries.iter().filter_map(|entry| entry.usage));
+    turn.usage.extend(entries.iter().filter_map(Entry::request));
     (turn.outcome, turn.result) = rows::ending(&turn.messages, true);
 }
 

@@ -6,6 +6,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::{
+    agents,
     history::{self, Entry},
     log::Record,
     roots, xml,
@@ -42,9 +43,9 @@ impl Surroundings<'_> {
             || (self.entries.first().is_some_and(|entry| entry.timestamp.is_some())
                 && self.records.first().is_some_and(|record| record.history_len.is_none()));
         roots::origin(self.folder).0.unwrap_or(match is_roo {
-            _ if self.records.iter().any(is_kilo) => Agent::Kilo,
-            true => Agent::Roo,
-            false => Agent::Cline,
+            _ if self.records.iter().any(is_kilo) => agents::KILO,
+            true => agents::ROO,
+            false => agents::CLINE,
         })
     }
 

@@ -3,11 +3,13 @@
 use std::{ops::Range, path::Path};
 
 use super::{
-    activity, checklist,
+    activity, agents, checklist,
     history::Entry,
     link::{self, Link},
     log::{self, Record},
-    log_rows, roots,
+    log_rows,
+    parsed::{ParsedSession, Turn},
+    roots,
     rows::{self, Rows},
     surroundings::Surroundings,
     wrappers::{self, Wrapper},
@@ -15,8 +17,7 @@ use super::{
 use crate::{
     model::*,
     sources::{
-        Format, Location,
-        draft::{Draft, Turn},
+        Location,
         json::{self, Items, Members},
     },
 };
@@ -36,19 +37,15 @@ pub fn locate(folder: &Path, names: &[String]) -> Option<Location> {
         names.iter().find(|name| name.starts_with("focus_chain_taskid_") && name.ends_with(".md"));
     let optional =
         names.iter().filter(|name| [LEGACY, METADATA, ROO_ITEM].contains(&name.as_str())).chain(focus_chain);
+    let files = [LOG, HISTORY].into_iter().chain(optional.map(String::as_str)).map(|name| folder.join(name));
+    let id = folder.file_name()?.to_string_lossy().into_owned();
     Some(Location {
-        format: Format::ClineTask,
-        id: folder.file_name()?.to_string_lossy().into_owned(),
-        place: folder.to_owned(),
-        files: [LOG, HISTORY]
-            .into_iter()
-            .chain(optional.map(String::as_str))
-            .map(|name| folder.join(name))
-            .collect(),
+        format: agents::TASK_FOLDER,
+        ..Location::new(agents::CLINE, id, folder.to_owned(), files.collect())
     })
 }
 
-pub fn read(location: &Location) -> Draft {
+pub fn read(location: &Location) -> ParsedSession {
     let folder = &location.place;
     let mut problems = Vec::new();
     let (log, history) = read_both(folder, &mut problems);
@@ -68,7 +65,7 @@ pub fn read(location: &Location) -> Draft {
         .iter()
         .filter(|record| record.kind == "user_feedback_diff")
         .filter_map(|record| record.data.string("path"));
-    let mut draft = Draft {
+    let mut parsed = ParsedSession {
         agent: around.agent(),
         path: folder.clone(),
         project: around.project(),
@@ -80,18 +77,18 @@ pub fn read(location: &Location) -> Draft {
         history_len: entries.len(),
         problems,
         damaged,
-        ..Draft::default()
+        ..ParsedSession::default()
     };
     // The end of a cut log is not the end of the task.
-    let activity = activity::of_log(&records, draft.agent).filter(|_| log_is_whole);
-    draft.activity = activity.map(|activity| Activity { editor: roots::origin(folder).1, ..activity });
-    draft.turns = turns(&records, log_is_whole, &mut entries, draft.agent);
-    if let Some(first) = draft.turns.first_mut().filter(|turn| turn.timestamp.is_none()) {
+    let activity = activity::of_log(&records, &parsed.agent).filter(|_| log_is_whole);
+    parsed.activity = activity.map(|activity| Activity { editor: roots::origin(folder).1, ..activity });
+    parsed.turns = turns(&records, log_is_whole, &mut entries, &parsed.agent);
+    if let Some(first) = parsed.turns.first_mut().filter(|turn| turn.timestamp.is_none()) {
         // Cline names a task after the time at which it began.
         first.timestamp =
             location.id.parse().ok().filter(|_| location.id.len() == 13).and_then(Timestamp::from_millis);
     }
-    draft
+    parsed
 }
 
 fn read_both(folder: &Path, problems: &mut Vec<Problem>) -> (Items<Record>, Items<Entry>) {
@@ -130,10 +127,10 @@ fn read_both(folder: &Path, problems: &mut Vec<Problem>) -> (Items<Record>, Item
 
 /// The turns of a history that has no log.
 pub fn turns_without_log(entries: &mut [Entry]) -> Vec<Turn> {
-    turns(&[], false, entries, Agent::Cline)
+    turns(&[], false, entries, &agents::CLINE)
 }
 
-fn turns(records: &[Record], log_is_whole: bool, entries: &mut [Entry], agent: Agent) -> Vec<Turn> {
+fn turns(records: &[Record], log_is_whole: bool, entries: &mut [Entry], agent: &Agent) -> Vec<Turn> {
     let logged = log::cut(records);
     let wrappers = wrappers::find(entries);
     let mut links = link::link(&logged, entries, &wrappers);
@@ -234,7 +231,7 @@ fn unlogged_turn(
         prompt: wrapper.map(|wrapper| wrapper.text.clone()).unwrap_or_default(),
         timestamp: entries.get(range.start).and_then(|entry| entry.timestamp),
         activity: own.iter().filter_map(|entry| entry.timestamp).collect(),
-        usage: own.iter().filter_map(|entry| entry.usage).collect(),
+        usage: own.iter().filter_map(Entry::request).collect(),
         approximate: true,
         ..Turn::default()
     };

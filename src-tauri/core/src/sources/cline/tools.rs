@@ -4,26 +4,12 @@ use serde_json::Value;
 
 use super::{edits, xml};
 use crate::{
-    model::{Outcome, ToolCall, Verb},
+    model::{LoggedEdit, Outcome, ToolCall, Verb},
     sources::{
         blocks::tool_call,
         json::{self, Members},
     },
 };
-
-/// The tools that can be called as tags. A native call may have any name.
-#[rustfmt::skip]
-const TAG_NAMES: &[&str] = &[
-    "access_mcp_resource", "act_mode_respond", "apply_diff", "apply_patch", "ask_followup_question",
-    "attempt_completion", "browser_action", "codebase_search", "condense", "custom_tool",
-    "delete_file", "edit", "edit_file", "execute_command", "fetch_instructions", "focus_chain",
-    "generate_explanation", "generate_image", "insert_content", "list_code_definition_names",
-    "list_files", "load_mcp_documentation", "new_rule", "new_task", "plan_mode_respond",
-    "plan_mode_response", "read_command_output", "read_file", "replace_in_file", "report_bug",
-    "run_slash_command", "search_and_replace", "search_files", "search_replace", "skill",
-    "summarize_task", "switch_mode", "update_todo_list", "use_mcp_tool", "use_skill",
-    "use_subagents", "web_fetch", "web_search", "write_to_file",
-];
 
 /// The arguments that best say what a call was aimed at, best first.
 #[rustfmt::skip]
@@ -45,10 +31,6 @@ const FAILURE_OPENINGS: &[&str] = &[
 ];
 
 const COMMAND_FAILURES: [&str; 2] = ["Command failed with exit code", "Command execution was not successful"];
-
-pub fn is_known(name: &str) -> bool {
-    TAG_NAMES.contains(&name)
-}
 
 /// How a subtask ends when this tool has the last word.
 pub fn outcome(name: &str) -> Option<Outcome> {
@@ -72,11 +54,13 @@ pub fn call(name: &str, input: Value) -> ToolCall {
     let speech = (["result", "question", "response", "summary"].into_iter().filter(|_| speaks))
         .map(|key| input.take_string(key))
         .find(|speech| !speech.is_empty());
+    let as_given = input.clone();
     let edits = edits::take(name, &mut input);
+    let logged = (!edits.is_empty()).then_some(Box::new(LoggedEdit { input: as_given, result: Value::Null }));
     let files_read = if matches!(name, "read_file" | "read_files") { paths(&input) } else { Vec::new() };
 
     let aim = aim(&input);
-    ToolCall { verb: verb(name), ..tool_call(name, input, &aim, speech, edits, files_read) }
+    ToolCall { verb: verb(name), logged, ..tool_call(name, input, &aim, speech, edits, files_read) }
 }
 
 fn verb(name: &str) -> Option<Verb> {

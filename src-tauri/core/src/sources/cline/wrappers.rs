@@ -4,10 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{
-    history::{Entry, Part},
-    rows,
-};
+use super::history::{Entry, Part};
 use crate::sources::json::{self, Members};
 
 static OPENING: LazyLock<Regex> =
@@ -37,7 +34,7 @@ pub fn find(entries: &[Entry]) -> Vec<Wrapper> {
         let mut tool = None;
         for part in &entry.parts {
             let (text, own_result) = match part {
-                Part::Text(text) => match rows::result_header(text) {
+                Part::Text(text) => match result_header(text) {
                     Some((name, body)) => {
                         tool = Some(name);
                         (body, true)
@@ -147,4 +144,21 @@ impl Wrapper {
         rest.and_then(|rest| fragments.try_fold(rest, |rest, fragment| Some(rest.split_once(&fragment)?.1)))
             .is_some()
     }
+}
+
+/// The tool's name and the rest, from a text like `[read_file for 'a.ts'] Result: …`.
+pub fn result_header(text: &str) -> Option<(&str, &str)> {
+    let inner = text.strip_prefix('[')?;
+    let name = inner.split([' ', ']']).next()?;
+    let is_name = name.chars().next()?.is_ascii_lowercase()
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
+    Some((
+        name,
+        inner
+            .get(name.len()..)
+            .filter(|_| is_name)?
+            .split_once("] Result:")?
+            .1
+            .trim_start_matches([' ', '\r', '\n']),
+    ))
 }

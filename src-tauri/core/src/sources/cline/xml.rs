@@ -4,7 +4,19 @@
 
 use serde_json::{Map, Value};
 
-use super::tools;
+/// The tools that can be called as tags. A native call may have any name.
+#[rustfmt::skip]
+const TAG_NAMES: &[&str] = &[
+    "access_mcp_resource", "act_mode_respond", "apply_diff", "apply_patch", "ask_followup_question",
+    "attempt_completion", "browser_action", "codebase_search", "condense", "custom_tool",
+    "delete_file", "edit", "edit_file", "execute_command", "fetch_instructions", "focus_chain",
+    "generate_explanation", "generate_image", "insert_content", "list_code_definition_names",
+    "list_files", "load_mcp_documentation", "new_rule", "new_task", "plan_mode_respond",
+    "plan_mode_response", "read_command_output", "read_file", "replace_in_file", "report_bug",
+    "run_slash_command", "search_and_replace", "search_files", "search_replace", "skill",
+    "summarize_task", "switch_mode", "update_todo_list", "use_mcp_tool", "use_skill",
+    "use_subagents", "web_fetch", "web_search", "write_to_file",
+];
 
 /// How Cline and Roo end a reply that they cut off.
 const INTERRUPTION: &str = "[Response interrupted by";
@@ -28,7 +40,7 @@ pub fn pieces(text: &str) -> Vec<Piece<'_>> {
                 continue;
             };
             (Piece::Thinking(thought), rest)
-        } else if tools::is_known(name) && starts_a_call(name, body) {
+        } else if is_known(name) && starts_a_call(name, body) {
             let (input, rest) = parameters(name, body);
             (Piece::Call { name, input }, rest)
         } else {
@@ -87,7 +99,7 @@ fn parameters<'a>(tool: &str, mut rest: &'a str) -> (Value, &'a str) {
         }
         match opening_tag(rest.trim_start()) {
             // A call that was left open ends where the next one starts.
-            Some((name, body)) if !tools::is_known(name) || input.is_empty() => {
+            Some((name, body)) if !is_known(name) || input.is_empty() => {
                 let (value, after) = value(tool, name, body);
                 input.insert(name.into(), trimmed(value).into());
                 rest = after;
@@ -127,4 +139,8 @@ fn value<'a>(tool: &str, name: &str, body: &'a str) -> (&'a str, &'a str) {
 /// Drops the line breaks around a value, but keeps the indentation of a block's first line.
 fn trimmed(value: &str) -> &str {
     if value.trim().contains('\n') { value.trim_start_matches(['\r', '\n']).trim_end() } else { value.trim() }
+}
+
+pub fn is_known(name: &str) -> bool {
+    TAG_NAMES.contains(&name)
 }

@@ -1,46 +1,22 @@
 //! The `claude` command as a model: one prompt, no tools, no hooks, and nothing of the project's settings.
 
-use std::{
-    path::{Path, PathBuf},
-    process::Stdio,
-};
+use std::{path::Path, process::Stdio};
 
 use serde_json::Value;
 use tokio::{io::AsyncWriteExt, process::Command};
 
 use super::{
     Prompt,
-    call::{Answer, Failure},
+    answer::{Answer, Failure},
     roles::Model,
 };
-use crate::{Env, Platform, sources::json::Members, text::last_segment};
+use crate::{Env, sources::json::Members, text::last_segment};
 
 const FOLDER_PREFIX: &str = "yardlight-drafting-";
 
 /// Claude Code lists even such a run among its sessions, where it is known by its working folder.
 pub fn is_drafting_folder(path: &str) -> bool {
     last_segment(path).starts_with(FOLDER_PREFIX)
-}
-
-/// On the person's `PATH`, or where its installer puts it, but never inside the project.
-pub fn find(env: &Env, project: &Path) -> Option<PathBuf> {
-    let on_path: Vec<_> =
-        env.path("PATH").map(|path| std::env::split_paths(&path).collect()).unwrap_or_default();
-    let installed =
-        env.home().into_iter().flat_map(|home| [home.join(".local/bin"), home.join(".claude/local")]);
-    // An app that the Finder starts does not get the shell's PATH.
-    let brewed = ["/opt/homebrew/bin", "/usr/local/bin"].map(PathBuf::from);
-    let installed = installed.chain(brewed.into_iter().filter(|_| env.platform == Platform::MacOs));
-    let is_projects = |folder: &Path| {
-        dunce::canonicalize(folder).is_ok_and(|real| real.starts_with(project))
-            && env.home().as_deref() != Some(project)
-    };
-    let folders =
-        on_path.into_iter().chain(installed).filter(|folder| folder.is_absolute() && !is_projects(folder));
-    let names: &[_] = if cfg!(windows) { &["claude.exe", "claude.cmd"] } else { &["claude"] };
-    folders
-        .flat_map(|folder| names.iter().map(move |name| folder.join(name)))
-        .find(|program| program.is_file())
 }
 
 pub async fn ask(program: &Path, model: &Model, prompt: &Prompt, env: &Env) -> Result<Answer, Failure> {

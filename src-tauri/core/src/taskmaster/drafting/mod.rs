@@ -1,5 +1,6 @@
 //! Has a model draft a note, with the providers and roles of the project's Taskmaster config.
 
+mod answer;
 mod call;
 mod claude_code;
 mod files;
@@ -14,7 +15,7 @@ pub use claude_code::is_drafting_folder;
 pub use prompt::{Prompt, prompt};
 pub use roles::{Roles, origin_of};
 
-use self::{call::Failure, roles::Model};
+use self::{answer::Failure, roles::Model};
 use crate::{Env, Error, ErrorCode, Result, model::Drafted, text::one_line};
 
 const RETRIES: u32 = 2;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{
     Prompt,
-    call::{Answer, Failure},
+    answer::{Answer, Failure},
     roles::Model,
 };
 use crate::sources::json::Members;

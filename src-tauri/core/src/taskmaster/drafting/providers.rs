@@ -1,5 +1,9 @@
 //! The providers that can be called, under Taskmaster's names for them.
 
+use std::path::{Path, PathBuf};
+
+use crate::{Env, Platform};
+
 use genai::adapter::AdapterKind;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -47,3 +51,24 @@ pub static PROVIDERS: [Provider; 12] = {
         Provider { name: "perplexity", wire: Wire::Perplexity, base_url: "https://api.perplexity.ai", key: Needed("PERPLEXITY_API_KEY") },
     ]
 };
+
+/// On the person's `PATH`, or where its installer puts it, but never inside the project.
+pub fn find_claude_code(env: &Env, project: &Path) -> Option<PathBuf> {
+    let on_path: Vec<_> =
+        env.path("PATH").map(|path| std::env::split_paths(&path).collect()).unwrap_or_default();
+    let installed =
+        env.home().into_iter().flat_map(|home| [home.join(".local/bin"), home.join(".claude/local")]);
+    // An app that the Finder starts does not get the shell's PATH.
+    let brewed = ["/opt/homebrew/bin", "/usr/local/bin"].map(PathBuf::from);
+    let installed = installed.chain(brewed.into_iter().filter(|_| env.platform == Platform::MacOs));
+    let is_projects = |folder: &Path| {
+        dunce::canonicalize(folder).is_ok_and(|real| real.starts_with(project))
+            && env.home().as_deref() != Some(project)
+    };
+    let folders =
+        on_path.into_iter().chain(installed).filter(|folder| folder.is_absolute() && !is_projects(folder));
+    let names: &[_] = if cfg!(windows) { &["claude.exe", "claude.cmd"] } else { &["claude"] };
+    folders
+        .flat_map(|folder| names.iter().map(move |name| folder.join(name)))
+        .find(|program| program.is_file())
+}

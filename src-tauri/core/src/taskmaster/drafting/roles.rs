@@ -8,10 +8,7 @@ use std::{collections::HashMap, net::IpAddr, path::PathBuf};
 use reqwest::Url;
 use serde_json::Value;
 
-use super::{
-    claude_code,
-    providers::{Key, PROVIDERS, Wire},
-};
+use super::providers::{Key, PROVIDERS, Wire, find_claude_code};
 use crate::{
     Env, Error, ErrorCode, Result,
     model::ModelChoice,
@@ -188,8 +185,8 @@ impl Settings<'_> {
             temperature: Some(temperature),
         };
         if name == "claude-code" {
-            let program = claude_code::find(self.env, &self.project.0)
-                .ok_or("the `claude` command is not installed")?;
+            let program =
+                find_claude_code(self.env, &self.project.0).ok_or("the `claude` command is not installed")?;
             return Ok(model(Route::Program(program), "Claude Code on this machine".into(), true, None));
         }
         let provider = PROVIDERS.iter().find(|provider| provider.name == name);

@@ -4,8 +4,10 @@ use std::{collections::HashMap, path::Path};
 
 use indexmap::IndexSet;
 
-use super::identity::{namesake, namesakes};
-use super::target::{failure, read_exact};
+use super::{
+    identity::{namesake, namesakes},
+    target::{failure, read_exact},
+};
 use crate::{
     Error, ErrorCode, Result,
     model::{Note, Timestamp},

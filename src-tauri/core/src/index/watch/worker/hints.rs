@@ -7,11 +7,8 @@ use std::{
 
 use notify::{Event, EventKind, event::ModifyKind};
 
-use super::{Worker, folders_to_watch};
-use crate::{
-    Result,
-    sources::{claude_paths, holds},
-};
+use super::Worker;
+use crate::Result;
 
 impl Worker {
     /// The sessions and lists that an event may have touched.
@@ -32,10 +29,10 @@ impl Worker {
                     .find(|folder| path.parent() == Some(folder))
                     .cloned(),
             );
-            let transcript = claude_paths::place_of(path);
+            let transcript = self.sources.affected_by(path);
             for (root, _) in &self.roots {
                 if let Some(place) = &transcript {
-                    places.extend(holds(root, place).then(|| place.clone()));
+                    places.extend(self.sources.holds(root, place).then(|| place.clone()));
                     continue;
                 }
                 // Deeper down lie only checkpoints and tool output.
@@ -69,7 +66,7 @@ impl Worker {
             self.index.announce_states()?;
         }
         // Watched before they are read, so that no write falls between the two.
-        for folder in places.iter().flat_map(|place| folders_to_watch(place)) {
+        for folder in places.iter().flat_map(|place| self.sources.folders_to_watch(place)) {
             let _ = self.watches.add(&folder);
         }
         let refreshed = self.index.refresh_places(&places, true)?;
@@ -84,7 +81,7 @@ impl Worker {
             self.changed_at.insert(place, if has_others { 0 } else { now });
         }
         for (place, at) in refreshed.times {
-            folders_to_watch(&place).iter().for_each(|folder| drop(self.watches.add(folder)));
+            self.sources.folders_to_watch(&place).iter().for_each(|folder| drop(self.watches.add(folder)));
             self.changed_at.entry(place).or_insert(at);
         }
         if has_events { self.index.take_spool() } else { Ok(()) }

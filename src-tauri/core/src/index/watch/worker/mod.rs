@@ -13,9 +13,12 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-use self::scans::Scan;
-use super::{Signal, scanner::Scanner, unwound, watches::Watches};
-use crate::{ErrorCode, Platform, Result, index::Index, sources::claude_paths};
+use super::{
+    scanner::Scanner,
+    threads::{Signal, unwound},
+    watches::Watches,
+};
+use crate::{ErrorCode, Platform, Result, index::Index, model::Problem, sources::Sources};
 
 /// One save touches several files; waiting this long lets them arrive together.
 const GATHER: Duration = Duration::from_millis(20);
@@ -27,6 +30,7 @@ const QUIET_STRETCH: u32 = 4;
 
 pub struct Worker {
     index: Arc<Index>,
+    sources: Sources,
     scanner: Scanner,
     watches: Watches,
     /// Each root, with the time at which an entry last came or went in it.
@@ -34,7 +38,7 @@ pub struct Worker {
     spool: PathBuf,
     /// Those of the Taskmaster projects that exist.
     plan_folders: Vec<PathBuf>,
-    /// Where Claude Code lists its running sessions.
+    /// Where agents list their running sessions.
     roster_folders: Vec<PathBuf>,
     /// The sessions, lists and other folders in the roots, and when each last changed.
     changed_at: HashMap<PathBuf, i64>,
@@ -50,6 +54,7 @@ impl Worker {
         let events = sender.clone();
         Ok(Self {
             spool: index.spool()?.folder().to_owned(),
+            sources: index.env.sources,
             set_aside: index.store.set_aside(),
             scanner: Scanner::start(index.clone(), sender.clone())?,
             index,
@@ -161,7 +166,7 @@ impl Worker {
                 let path = entry.path();
                 !self.changed_at.contains_key(&path)
                     && path.is_dir()
-                    && claude_paths::place_of(&path).is_none()
+                    && self.sources.affected_by(&path).is_none()
             });
         self.watches.roots = roots.iter().map(|(path, _)| path.clone()).collect();
         self.roots = roots;
@@ -185,6 +190,9 @@ impl Worker {
     }
 }
 
-fn folders_to_watch(place: &Path) -> Vec<PathBuf> {
-    claude_paths::folders_to_watch(place).unwrap_or_else(|| vec![place.to_owned()])
+/// A scan under way.
+struct Scan {
+    problems: Vec<Problem>,
+    /// The places that changed in the meantime, which it may not have seen.
+    heard: Vec<PathBuf>,
 }

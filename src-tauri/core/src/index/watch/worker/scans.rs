@@ -7,21 +7,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{MAX_POLLED, Worker, folders_to_watch};
-use crate::{Result, files, model::Problem};
+use super::{MAX_POLLED, Scan, Worker};
+use crate::{Result, files};
 
 /// Linux needs a watch for each folder, and the editors need their share of them too.
 const MAX_WATCHED: usize = 2000;
 /// On a very large store, scans are spaced to take this small a share of the time, up to a point.
 const REST_PER_SCAN: u32 = 700;
 const MAX_STRETCH: u32 = 10;
-
-/// A scan under way.
-pub(super) struct Scan {
-    problems: Vec<Problem>,
-    /// The places that changed in the meantime, which it may not have seen.
-    pub heard: Vec<PathBuf>,
-}
 
 impl Worker {
     pub(super) fn scan_within(&mut self, wait: Duration) {
@@ -30,7 +23,11 @@ impl Worker {
     }
 
     fn root_folders(&self) -> Vec<PathBuf> {
-        self.roots.iter().flat_map(|(root, _)| folders_to_watch(root)).chain([self.spool.clone()]).collect()
+        self.roots
+            .iter()
+            .flat_map(|(root, _)| self.sources.folders_to_watch(root))
+            .chain([self.spool.clone()])
+            .collect()
     }
 
     pub(super) fn begin_scan(&mut self) -> Result<()> {
@@ -54,7 +51,7 @@ impl Worker {
         let mut kept: HashSet<_> = self.root_folders().into_iter().chain(self.other_folders()).collect();
         let mut fresh = Vec::new();
         for place in self.latest_places(i64::MIN) {
-            for folder in folders_to_watch(place) {
+            for folder in self.sources.folders_to_watch(place) {
                 if kept.len() < MAX_WATCHED && !kept.contains(&folder) && folder.is_dir() {
                     fresh.extend(self.watches.lacks(&folder).then(|| (folder.clone(), place.clone())));
                     kept.insert(folder);

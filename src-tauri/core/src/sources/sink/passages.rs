@@ -13,6 +13,7 @@ const MAX_TEXT_BYTES: usize = 128 * 1024;
 const MAX_COMMAND_BYTES: usize = 4 * 1024;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Passage {
     /// Its place in the session, from 0.
     pub number: u32,
@@ -24,18 +25,21 @@ pub struct Passage {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Passages {
-    #[serde(skip)]
-    whole: Vec<Passage>,
-    open: Passage,
+    pub open: Passage,
 }
 
 impl Passages {
-    pub fn add(&mut self, block: &Block, subtask_index: u32, at: Option<Timestamp>) {
+    /// A passage that is full is moved to `whole`.
+    pub fn add(
+        &mut self,
+        block: &Block,
+        subtask_index: u32,
+        at: Option<Timestamp>,
+        whole: &mut Vec<Passage>,
+    ) {
         let open = &self.open;
-        let is_used = !open.prompt.is_empty() || !open.work.is_empty();
-        if is_used && (open.subtask_index != subtask_index || open.work.len() > PASSAGE_BYTES) {
-            let next = Passage { number: open.number + 1, ..Passage::default() };
-            self.whole.push(mem::replace(&mut self.open, next));
+        if open.subtask_index != subtask_index && !(open.prompt.is_empty() && open.work.is_empty()) {
+            whole.push(self.close());
         }
         let open = &mut self.open;
         (open.subtask_index, open.at) = (subtask_index, at);
@@ -52,15 +56,14 @@ impl Passages {
             }
             Block::Thinking { .. } | Block::Image { .. } | Block::Context { .. } => {}
         }
+        if open.prompt.len().max(open.work.len()) > PASSAGE_BYTES {
+            whole.push(self.close());
+        }
     }
 
-    /// Those that have been filled since the last call.
-    pub fn take_whole(&mut self) -> Self {
-        Self { whole: mem::take(&mut self.whole), open: self.open.clone() }
-    }
-
-    pub fn into_list(self) -> Vec<Passage> {
-        self.whole.into_iter().chain([self.open]).collect()
+    fn close(&mut self) -> Passage {
+        let next = Passage { number: self.open.number + 1, ..Passage::default() };
+        mem::replace(&mut self.open, next)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::{
     fs::{self, File},
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
+    ops::ControlFlow,
     path::Path,
     time::Duration,
 };
@@ -10,12 +11,8 @@ use std::{
 use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};
 
-use super::record::Record;
-use crate::{
-    files,
-    sources::{json, stable_hash},
-    text::counted,
-};
+use super::json;
+use crate::{files, hash::stable_hash, text::counted};
 
 /// How much before the offset is compared, to tell a file that grew from one that was replaced.
 const GUARD_BYTES: u64 = 256;
@@ -38,6 +35,16 @@ struct Version {
     identity: u64,
     length: u64,
     modified: Option<Duration>,
+}
+
+/// Why a read stopped.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Ending {
+    Whole,
+    /// An unfinished line is left.
+    Cut,
+    /// The reader had enough for now.
+    Paused,
 }
 
 pub struct Lines {
@@ -82,12 +89,16 @@ impl Lines {
         Ok(stable_hash(&bytes))
     }
 
-    /// Hands over each new record with its offset. Returns whether an unfinished line is left.
-    pub fn read(&mut self, cursor: &mut Cursor, mut take: impl FnMut(&Record, u64)) -> io::Result<bool> {
+    /// Hands over each new line with its offset, until `take` says that it has enough.
+    pub fn read(
+        &mut self,
+        cursor: &mut Cursor,
+        mut take: impl FnMut(&str, u64) -> serde_json::Result<ControlFlow<()>>,
+    ) -> io::Result<Ending> {
         self.file.seek(SeekFrom::Start(cursor.offset))?;
         let mut reader = BufReader::with_capacity(128 * 1024, &self.file);
         let mut line = Vec::new();
-        let is_cut = loop {
+        let ending = loop {
             let (length, has_end) = read_line(&mut reader, &mut line)?;
             // Lines are cut at a byte, which only UTF-8 allows.
             if let Some((other, _)) =
@@ -101,13 +112,13 @@ impl Lines {
             }
             self.bytes_read += length;
             let outcome = match length {
-                0 => break false,
-                1..=MAX_LINE_BYTES => parse(&line, |record| take(record, cursor.offset)),
+                0 => break Ending::Whole,
+                1..=MAX_LINE_BYTES => parse(&line, |text| take(text, cursor.offset)),
                 _ => Err(format!("is longer than {} megabytes", MAX_LINE_BYTES >> 20)),
             };
-            match outcome {
-                Ok(()) => {}
-                Err(_) if !has_end && length <= MAX_LINE_BYTES => break true,
+            match &outcome {
+                Ok(_) => {}
+                Err(_) if !has_end && length <= MAX_LINE_BYTES => break Ending::Cut,
                 Err(cause) => {
                     cursor.broken_count += 1;
                     cursor.first_broken.get_or_insert(format!("Line {} {cause}", cursor.line_count + 1));
@@ -115,9 +126,12 @@ impl Lines {
             }
             cursor.offset += length;
             cursor.line_count += u64::from(has_end);
+            if outcome.is_ok_and(|flow| flow.is_break()) {
+                break if cursor.offset < self.version.length { Ending::Paused } else { Ending::Whole };
+            }
         };
         (cursor.guard, cursor.file) = (self.guard(cursor.offset)?, self.version);
-        Ok(is_cut)
+        Ok(ending)
     }
 }
 
@@ -150,32 +164,21 @@ fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<(u64, 
 }
 
 /// A blank line is no record, and no fault.
-fn parse(line: &[u8], take: impl FnOnce(&Record)) -> Result<(), String> {
+fn parse(
+    line: &[u8],
+    take: impl FnOnce(&str) -> serde_json::Result<ControlFlow<()>>,
+) -> Result<ControlFlow<()>, String> {
     let text = json::decode(line);
     // A crash can leave a run of zeros before the next record.
     let text = text.trim_start_matches('\0').trim();
     json::limits::check(text)?;
-    match Record::parse(text) {
-        _ if text.is_empty() => Ok(()),
-        Ok(record) => {
-            take(&record);
-            Ok(())
-        }
+    if text.is_empty() {
+        return Ok(ControlFlow::Continue(()));
+    }
+    match take(text) {
+        Ok(flow) => Ok(flow),
         Err(error) if error.is_data() => Err("is not a JSON object".into()),
         Err(error) if error.is_eof() => Err("is cut short".into()),
         Err(_) => Err("is not valid JSON".into()),
     }
-}
-
-/// Whether one of a file's first lines is a record of Claude Code's.
-pub fn is_transcript(path: &Path) -> bool {
-    let Ok(lines) = Lines::open(path) else { return false };
-    let mut is_one = false;
-    for line in BufReader::new(lines.file.take(MAX_LINE_BYTES)).split(b'\n').map_while(Result::ok).take(100) {
-        let _ = parse(&line, |record| {
-            is_one |= record.text("sessionId").is_some()
-                || (record.is("type", "user") && !record.content().is_null());
-        });
-    }
-    is_one
 }

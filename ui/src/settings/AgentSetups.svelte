@@ -3,9 +3,10 @@
   import Pending from "../components/Pending.svelte";
   import Problems from "../components/Problems.svelte";
   import { Live } from "../lib/live.svelte";
+  import { agentName } from "../lib/overview";
   import SettingsEditButton from "./SettingsEditButton.svelte";
 
-  const setups = new Live(commands.claudeSetups);
+  const setups = new Live(commands.agentSetups);
 
   const HOOK_STATES: Record<HookState, string> = {
     absent: "not installed",
@@ -14,9 +15,9 @@
   };
 </script>
 
-{#each setups.value ?? [] as { root, file, hooks, hooksDisabled, taskToolsEnabled, problem } (root)}
+{#each setups.value ?? [] as { agent, root, file, hooks, hooksDisabled, taskToolsEnabled, problem } (root)}
   <ul class="card rows" aria-label={file}>
-    <li class="path muted">{file}</li>
+    <li class="row"><strong>{agentName(agent)}</strong> <span class="path muted">{file}</span></li>
     {#if problem !== null}
       <li><Problems problems={[{ path: file, message: problem }]} folder={file} /></li>
     {:else}
@@ -57,7 +58,7 @@
   </ul>
 {/each}
 {#if !setups.value}<Pending error={setups.error} retry={setups.reload} />{/if}
-<p class="muted">For another account, add its Claude folder under Folders.</p>
+<p class="muted">For another account, add its folder under Folders.</p>
 
 <style>
   li {

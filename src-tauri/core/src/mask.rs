@@ -1,0 +1,127 @@
+//! Masks credentials of well-known shapes, before anything is stored.
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use regex::Regex;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+const MASK: &str = "[masked]";
+
+/// In each, the first group is what is masked. Each starts with a fixed text, which keeps the search quick.
+const SHAPES: &[&str] = &[
+    // A key's block, or the start of one whose end was cut off.
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----((?s:.){0,120}?[A-Za-z0-9+/=]{32}(?s:.)*?-----END [A-Z ]{0,30}-----|(?:[[:space:]+-]|\\[rn])*[A-Za-z0-9+/=]{32}(?:[A-Za-z0-9+/=\r\n]|\\[rn]|[ +-]+[A-Za-z0-9+/=]{16})*)",
+    r"://[^[:space:]/:@\x22\x27\\]{0,100}:([^[:space:]/@\x22\x27\\]{1,200})@[[:word:]\[]",
+    r"(eyJ[[:word:]-]{8,}\.eyJ[[:word:]-]{8,}\.[[:word:]-]{8,})",
+    // Vendors of models.
+    r"(sk-(?:ant|proj|svcacct|admin|or)-[[:word:]-]{20,})",
+    r"((?:sk-|xai-|gsk_|pplx-|hf_|r8_)[A-Za-z0-9]{32,})",
+    r"(AIza[[:word:]-]{35})",
+    r"(ya29\.[[:word:]-]{30,})",
+    r"(GOCSPX-[[:word:]-]{24,})",
+    // Code hosts and registries.
+    r"(gh[pousr]_[A-Za-z0-9]{30,})",
+    r"(github_pat_[[:word:]]{40,})",
+    r"(glpat-[[:word:].-]{20,})",
+    r"(npm_[A-Za-z0-9]{36})",
+    r"(pypi-AgE[[:word:]-]{40,})",
+    r"(dckr_pat_[[:word:]-]{24,})",
+    // Clouds and other services.
+    r"((?:AKIA|ASIA)[A-Z0-9]{16})",
+    r"(?:aws_secret_access_key|AWS_SECRET_ACCESS_KEY|SecretAccessKey)[\x22\x27\\ =:]{1,8}([A-Za-z0-9/+]{40})",
+    r"AccountKey=([A-Za-z0-9/+]{40,}=*)",
+    r"(xox[abeprs]-[A-Za-z0-9-]{20,})",
+    r"hooks\.slack\.com/services/([A-Za-z0-9/]{30,})",
+    r"((?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{20,})",
+    r"(SG\.[[:word:]-]{20,}\.[[:word:]-]{40,})",
+    r"((?:dop_v1|shpat|sbp|lin_api)_[A-Za-z0-9]{32,})",
+];
+
+static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| Regex::new(&SHAPES.join("|")).expect("valid pattern"));
+
+#[derive(Debug, Clone, Copy)]
+pub struct Masker {
+    pub is_on: bool,
+}
+
+impl Masker {
+    pub fn text(self, text: &str) -> Cow<'_, str> {
+        self.matches_of(&CREDENTIAL, text)
+    }
+
+    /// For a text that was put in lower case before it was masked.
+    pub fn lower_case_text(self, text: &str) -> Cow<'_, str> {
+        static ANY_CASE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(&format!("(?i){}", CREDENTIAL.as_str())).expect("valid pattern"));
+        self.matches_of(&ANY_CASE, text)
+    }
+
+    /// For a text that may be JSON, and must then stay so.
+    pub fn stored_text(self, text: &str) -> Cow<'_, str> {
+        let parts = (text.starts_with(['{', '[']) && CREDENTIAL.is_match(text))
+            .then(|| serde_json::from_str::<Value>(text).ok());
+        match parts.flatten() {
+            Some(parts) => self.value(parts).to_string().into(),
+            None => self.text(text),
+        }
+    }
+
+    fn matches_of<'a>(self, shapes: &Regex, text: &'a str) -> Cow<'a, str> {
+        if !self.is_on || !shapes.is_match(text) {
+            return text.into();
+        }
+        let (mut masked, mut copied) = (String::new(), 0);
+        for found in shapes.captures_iter(text) {
+            let Some(secret) = found.iter().skip(1).flatten().next() else { continue };
+            let before = &text[..secret.start()];
+            // A key does not begin in the middle of a word, though it may follow an escaped line break.
+            let is_in_word = secret.start() == found.get_match().start()
+                && before.ends_with(|c: char| c.is_ascii_alphanumeric())
+                && !["\\n", "\\r", "\\t"].iter().any(|escape| before.ends_with(escape));
+            let is_placeholder = secret.as_str().starts_with(['$', '{', '<', '[', '*']);
+            if !is_in_word && !is_placeholder {
+                masked.extend([&text[copied..secret.start()], MASK]);
+                copied = secret.end();
+            }
+        }
+        (masked + &text[copied..]).into()
+    }
+
+    /// The value as JSON, with every text in it masked.
+    pub fn json(self, value: &impl Serialize) -> serde_json::Result<String> {
+        let json = serde_json::to_string(value)?;
+        if !self.is_on || !CREDENTIAL.is_match(&json) {
+            return Ok(json);
+        }
+        let mut value = serde_json::to_value(value)?;
+        self.walk(&mut value);
+        Ok(value.to_string())
+    }
+
+    /// Leaves a value as it is if it cannot be taken apart and put together again.
+    pub fn value<T: Serialize + DeserializeOwned>(self, value: T) -> T {
+        if !self.is_on || !serde_json::to_string(&value).is_ok_and(|json| CREDENTIAL.is_match(&json)) {
+            return value;
+        }
+        let Ok(mut parts) = serde_json::to_value(&value) else { return value };
+        self.walk(&mut parts);
+        serde_json::from_value(parts).unwrap_or(value)
+    }
+
+    fn walk(self, value: &mut Value) {
+        match value {
+            // An image's bytes can look like anything.
+            Value::String(text) if text.starts_with("data:image/") && !text.contains(char::is_whitespace) => {
+            }
+            Value::String(text) => {
+                if let Cow::Owned(masked) = self.text(text) {
+                    *text = masked;
+                }
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.walk(item)),
+            Value::Object(members) => members.values_mut().for_each(|member| self.walk(member)),
+            _ => {}
+        }
+    }
+}

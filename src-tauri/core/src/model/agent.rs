@@ -1,0 +1,57 @@
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use specta::Type;
+use utoipa::ToSchema;
+
+/// The program that ran a session, by its id. Any id is valid, so that a session of an agent that
+/// this version does not read can still be shown.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, Type, ToSchema)]
+#[schema(value_type = String)]
+pub struct Agent(#[specta(type = String)] Cow<'static, str>);
+
+impl Agent {
+    pub const fn new(id: &'static str) -> Self {
+        Self(Cow::Borrowed(id))
+    }
+
+    pub fn id(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<String> for Agent {
+    fn from(id: String) -> Self {
+        Self(id.into())
+    }
+}
+
+/// What the rest of Yardlight needs to know of an agent.
+#[derive(Debug, Clone, Serialize, Type, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentInfo {
+    pub id: Agent,
+    pub label: &'static str,
+    /// Its own word for a session.
+    pub session_noun: &'static str,
+    /// Its own name for a session's checklist.
+    pub checklist_name: &'static str,
+    /// False if it starts subagents by the dozen and leaves empty sessions, which lists then leave out.
+    #[serde(skip)]
+    pub lists_every_session: bool,
+    /// It reports VS Code in that editor's forks too, so the person chooses which is meant.
+    pub guesses_editor: bool,
+}
+
+impl AgentInfo {
+    pub const fn new(id: &'static str, label: &'static str) -> Self {
+        Self {
+            id: Agent::new(id),
+            label,
+            session_noun: "Session",
+            checklist_name: "Tasks",
+            lists_every_session: true,
+            guesses_editor: false,
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! The three agents that write these files.
+
+use crate::model::{Agent, AgentInfo};
+
+pub const CLINE: Agent = Agent::new("cline");
+pub const ROO: Agent = Agent::new("roo");
+pub const KILO: Agent = Agent::new("kilo");
+
+/// The formats in which a session can lie.
+pub const TASK_FOLDER: u8 = 0;
+pub const SESSION_FOLDER: u8 = 1;
+
+const fn info(id: Agent, label: &'static str) -> AgentInfo {
+    AgentInfo {
+        id,
+        label,
+        session_noun: "Task",
+        checklist_name: "Focus chain",
+        lists_every_session: true,
+        guesses_editor: false,
+    }
+}
+
+pub static ALL: [AgentInfo; 3] = [info(CLINE, "Cline"), info(ROO, "Roo Code"), info(KILO, "Kilo Code")];
+
+pub fn label(agent: &Agent) -> &'static str {
+    ALL.iter().find(|info| info.id == *agent).map_or("", |info| info.label)
+}

@@ -1,0 +1,89 @@
+//! Where a session lies on disk, and how a change to it is noticed.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use crate::{files, model::Agent};
+
+/// A folder or a file where an agent keeps its sessions. It need not exist yet.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Root {
+    pub path: PathBuf,
+    pub label: String,
+}
+
+/// One place on disk that holds a session. A session that was copied or migrated has several.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Location {
+    /// Any agent of the source that reads it.
+    pub source: Agent,
+    /// The source's own number for the format. A session is read from its newest location in each.
+    pub format: u8,
+    /// The source's own id for the session.
+    pub id: String,
+    /// Its folder, or its file where many sessions share a folder.
+    pub place: PathBuf,
+    /// Every file that reading it may open, the most telling first.
+    pub files: Vec<PathBuf>,
+    /// For a session that shares its files with others, so that their sizes and times say nothing of it.
+    pub version: Option<Stamp>,
+}
+
+/// Differs whenever a session has changed.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Stamp {
+    pub text: String,
+    pub modified_millis: i64,
+}
+
+impl Stamp {
+    pub fn of_file(file: &Path) -> Self {
+        let Ok(metadata) = fs::metadata(file) else { return Self { text: " -".into(), modified_millis: 0 } };
+        let modified = files::modified(&metadata).unwrap_or_default();
+        Self {
+            // With the permissions, a file that has become readable is read again.
+            text: format!(" {}@{}/{}", metadata.len(), modified.as_nanos(), mode(&metadata)),
+            modified_millis: i64::try_from(modified.as_millis()).unwrap_or_default(),
+        }
+    }
+
+    pub fn joined(stamps: impl IntoIterator<Item = Self>) -> Self {
+        stamps.into_iter().fold(Self::default(), |all, next| Self {
+            text: all.text + &next.text,
+            modified_millis: all.modified_millis.max(next.modified_millis),
+        })
+    }
+}
+
+impl Location {
+    pub fn new(source: Agent, id: String, place: PathBuf, files: Vec<PathBuf>) -> Self {
+        Self { source, format: 0, id, place, files, version: None }
+    }
+
+    pub fn stamp(&self) -> Stamp {
+        let place = Stamp { text: self.place.display().to_string(), modified_millis: 0 };
+        let of_files = || Stamp::joined(self.files.iter().map(|file| Stamp::of_file(file)));
+        Stamp::joined([place, self.version.clone().unwrap_or_else(of_files)])
+    }
+
+    /// The earliest sign of its first file. Of two sessions with the same history, the older made it.
+    pub fn born_millis(&self) -> i64 {
+        let created = self.files.first().and_then(|file| fs::metadata(file).ok()?.created().ok());
+        let created = created.and_then(|time| {
+            i64::try_from(time.duration_since(std::time::UNIX_EPOCH).ok()?.as_millis()).ok()
+        });
+        created.unwrap_or(i64::MAX).min(self.stamp().modified_millis)
+    }
+}
+
+#[cfg(unix)]
+fn mode(metadata: &fs::Metadata) -> u32 {
+    std::os::unix::fs::MetadataExt::mode(metadata)
+}
+
+#[cfg(not(unix))]
+fn mode(metadata: &fs::Metadata) -> u32 {
+    metadata.permissions().readonly().into()
+}

@@ -1,0 +1,199 @@
+//! What Yardlight asks of an agent's source. It must write the first five methods of [`Source`],
+//! and one of the next two.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{
+    location::{Location, Root},
+    sink::Sink,
+};
+use crate::{Account, model::*};
+
+pub trait Source: Sync {
+    fn agents(&self) -> &'static [AgentInfo];
+
+    /// Raise it when the reader's results change, so that its sessions are read again from the start.
+    fn version(&self) -> u32;
+
+    /// Completes "Expected …", for a dropped path that holds nothing that is read.
+    fn expected(&self) -> &'static str;
+
+    /// Where it expects sessions on this machine.
+    fn roots(&self, account: &Account) -> Vec<Root>;
+
+    /// Reads a session into `out`. This never fails: what cannot be read becomes a problem.
+    ///
+    /// `cursor` is what the last read returned, if that was by the same version. It must stay small
+    /// however long the session gets, and is stored together with the rows.
+    fn read(&self, locations: &[Location], cursor: Option<Value>, out: &mut Sink) -> Option<Value>;
+
+    /// The sessions that lie directly in a folder, given the sorted names of its entries.
+    fn sessions_in(&self, folder: &Path, names: &[String]) -> Vec<Location> {
+        names.iter().filter_map(|name| self.sessions_of_file(&folder.join(name))?.ok()).flatten().collect()
+    }
+
+    /// The sessions in a file that is a place by itself. `None` if its name is not that of such a file.
+    /// After an error, the sessions that were seen in it are kept, and not taken for gone.
+    fn sessions_of_file(&self, _file: &Path) -> Option<Result<Vec<Location>, Problem>> {
+        None
+    }
+
+    /// The sessions that come with those of a file, though they lie elsewhere.
+    fn companions_of(&self, _file: &Path) -> Vec<Location> {
+        Vec::new()
+    }
+
+    /// Whether a dropped file with a fitting name is really the agent's.
+    fn recognises(&self, _file: &Path) -> bool {
+        true
+    }
+
+    /// The place to look at again when a path changes. `None` leaves it to the folder that the path lies in.
+    fn affected_by(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// The file of the main session, for a place that is that file or belongs to it.
+    fn lead_file(&self, _place: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// The folders in which a change to a place shows, where that is not the place itself.
+    fn folders_to_watch(&self, _place: &Path) -> Option<Vec<PathBuf>> {
+        None
+    }
+
+    /// Where it looks for roots, in words for a person who sees no sessions.
+    fn searched_places(&self, _account: &Account) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The folder that holds all of one account's roots and settings, if the agent has such a thing.
+    fn usual_home(&self, _account: &Account) -> Option<PathBuf> {
+        None
+    }
+
+    /// A home's roots, which are added and removed together.
+    fn roots_in(&self, _home: &Path) -> Vec<Root> {
+        Vec::new()
+    }
+
+    /// The home that a path is, or that the session or list there lies in.
+    fn home_of(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// The folder in which the agent lists its running sessions.
+    fn running_folder(&self, _home: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// `None` if the home keeps no such list.
+    fn running(&self, _home: &Path) -> Option<Vec<Registration>> {
+        None
+    }
+
+    fn resume(&self, _session: &Resumable, _account: &Account) -> Option<Resume> {
+        None
+    }
+
+    fn task_files(&self) -> Option<&dyn TaskFiles> {
+        None
+    }
+
+    fn hooks(&self) -> Option<&dyn Hooks> {
+        None
+    }
+}
+
+pub struct Resumable<'a> {
+    pub agent: &'a Agent,
+    pub id: &'a str,
+    pub place: Option<&'a Path>,
+    /// Its own files name the process that runs it.
+    pub has_process: bool,
+}
+
+/// The command that takes a session up again. Its id follows the words.
+pub struct Resume {
+    pub words: &'static str,
+    /// A variable that must be set for it.
+    pub variable: Option<(&'static str, PathBuf)>,
+}
+
+/// For an agent that keeps a list as a folder, with a file for each task.
+pub trait TaskFiles {
+    /// The list that a folder holds the tasks or the team of.
+    fn list_of(&self, folder: &Path, names: &[String]) -> Option<PathBuf>;
+    /// With its id.
+    fn read_task(&self, file: &Path, problems: &mut Vec<Problem>) -> Option<(String, Fields)>;
+    fn team_file(&self, list: &Path) -> Option<PathBuf>;
+    fn read_team(&self, config: &Value) -> Team;
+}
+
+/// For an agent that runs a command on each of some events.
+pub trait Hooks {
+    fn settings_file(&self, home: &Path) -> PathBuf;
+    /// Each with the matcher that it needs.
+    fn events(&self) -> Vec<(&'static str, Option<String>)>;
+    /// The variable that names a session's task list.
+    fn list_variable(&self) -> &'static str;
+    /// The variable, in its settings, that turns its task tools on.
+    fn task_tools_variable(&self) -> &'static str;
+    fn read_event(&self, event: &Value, delivery: &Delivery) -> HookEvent;
+}
+
+/// What is known of a hook event besides its own text.
+pub struct Delivery {
+    pub at: Timestamp,
+    /// Tells it from every other delivery, for an event whose call has no id.
+    pub name: String,
+    /// From the hook's environment.
+    pub list_id: Option<String>,
+    pub agent_name: Option<String>,
+}
+
+#[derive(Default)]
+pub struct HookEvent {
+    pub facts: Vec<Fact>,
+    pub signal: Option<Signal>,
+}
+
+/// The sources that are read.
+#[derive(Clone, Copy)]
+pub struct Sources(pub &'static [&'static dyn Source]);
+
+impl Sources {
+    pub fn iter(self) -> impl Iterator<Item = &'static dyn Source> {
+        self.0.iter().copied()
+    }
+
+    pub fn agents(self) -> impl Iterator<Item = &'static AgentInfo> {
+        self.iter().flat_map(|source| source.agents())
+    }
+
+    pub fn info(self, agent: &Agent) -> Option<&'static AgentInfo> {
+        self.agents().find(|info| info.id == *agent)
+    }
+
+    /// An agent that is not known goes by its id.
+    pub fn label(self, agent: &Agent) -> &str {
+        self.info(agent).map_or(agent.id(), |info| info.label)
+    }
+
+    pub fn of(self, agent: &Agent) -> Option<&'static dyn Source> {
+        self.iter().find(|source| source.agents().iter().any(|info| info.id == *agent))
+    }
+
+    /// The first that keeps task files. A folder that is registered by hand is read as one of its.
+    pub fn task_files(self) -> Option<(&'static AgentInfo, &'static dyn TaskFiles)> {
+        self.iter().find_map(|source| source.agents().first().zip(source.task_files()))
+    }
+
+    /// The first that has hooks. An event that names no agent is taken for one of its.
+    pub fn hooks(self) -> Option<(&'static AgentInfo, &'static dyn Hooks)> {
+        self.iter().find_map(|source| source.agents().first().zip(source.hooks()))
+    }
+}

@@ -1,0 +1,16 @@
+//! Where a reader puts what it finds, a piece at a time. The sink numbers the pieces, keeps the
+//! session's totals, and gathers the rows that are to be stored.
+
+mod calls;
+mod checklist;
+mod passages;
+mod rows;
+mod totals;
+mod writing;
+
+pub use calls::Touches;
+pub use checklist::item_status;
+pub use passages::Passage;
+pub use rows::{BlockKey, BlockRow, Rows, Spawn, Stored, SubtaskRow, prompt_key};
+pub use totals::{About, SessionTotals};
+pub use writing::{Reading, Sink};

@@ -1,0 +1,69 @@
+//! What one read of a session hands to the store. Each row has a key, and replaces the stored row with that key.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::passages::Passage;
+use crate::{model::*, text::one_line};
+
+#[derive(Debug, Default)]
+pub struct Rows {
+    /// The subtask that the read went back to, if it did not go on from the last.
+    pub restart_at: Option<u32>,
+    /// More is waiting in the files. It is read once these rows are stored.
+    pub is_unfinished: bool,
+    pub subtasks: BTreeMap<u32, SubtaskRow>,
+    /// By subtask. They are apart, so that a long one is not written again with each line that follows it.
+    pub prompts: BTreeMap<u32, String>,
+    pub blocks: BTreeMap<BlockKey, BlockRow>,
+    pub requests: BTreeMap<u32, Request>,
+    pub files: BTreeMap<String, FileUse>,
+    /// `None` takes an item off the checklist.
+    pub checklist_items: BTreeMap<u32, Option<ChecklistItem>>,
+    pub checklist_steps: BTreeMap<u32, ChecklistStep>,
+    pub passages: Vec<Passage>,
+    pub facts: Vec<Fact>,
+    pub spawns: Vec<Spawn>,
+    /// What the reader asked to be able to recall, by the hash of its name.
+    pub remembered: HashMap<u64, String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct SubtaskRow {
+    /// Without its prompt, tokens and cost, which come from other rows.
+    pub entry: SubtaskEntry,
+    /// That of its first message.
+    pub position: u32,
+    pub identity: Option<Identity>,
+}
+
+/// A message's position in its session, and a block's number in that message.
+pub type BlockKey = (u32, u32);
+
+#[derive(Debug, Clone)]
+pub struct BlockRow {
+    pub subtask_index: u32,
+    pub role: Role,
+    pub index: Option<u32>,
+    pub at: Option<Timestamp>,
+    pub block: Block,
+}
+
+/// A session's request for a child session, by which a child that names no parent is found.
+#[derive(Debug, Clone)]
+pub struct Spawn {
+    pub prompt_key: String,
+    pub at: Timestamp,
+}
+
+/// The opening of a prompt, without the spacing and escaping that change on the way to a child.
+pub fn prompt_key(prompt: &str) -> String {
+    one_line(&prompt.replace('\\', ""), 400)
+}
+
+/// The rows that earlier reads of a session have stored, for a later one to amend.
+pub trait Stored {
+    fn subtask(&self, index: u32) -> Option<SubtaskRow>;
+    fn block(&self, key: BlockKey) -> Option<BlockRow>;
+    fn file(&self, path: &str) -> Option<FileUse>;
+    fn recall(&self, key: u64) -> Option<String>;
+}

@@ -1,0 +1,177 @@
+//! Writes a session's subtasks, messages, files and checklist. A row that is stored as it is costs no write.
+
+use std::collections::BTreeSet;
+
+use rusqlite::{Connection, OptionalExtension, Params};
+
+use super::{
+    packed,
+    prepared::{Prepared, PreparedBlock},
+    requests::{self, Recount},
+    rows,
+};
+
+/// `session` is its number.
+pub(super) fn save(
+    db: &Connection,
+    session: i64,
+    new: &Prepared,
+    revision: i64,
+    recount: &mut Recount,
+) -> rusqlite::Result<()> {
+    let mut writer = Writer { db, session, revision, growth: 0 };
+    writer.cut_back(new, recount)?;
+    new.blocks.iter().try_for_each(|block| writer.block(block))?;
+    writer.subtasks(new, recount)?;
+    writer.small_rows(new)?;
+    requests::save(db, session, &new.requests, recount)?;
+    let (version, cursor) = new.cursor.as_ref().map(|(version, cursor)| (version, cursor)).unzip();
+    writer.run(
+        "INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?)",
+        (session, &new.totals, version, cursor),
+    )?;
+    writer
+        .run(
+            "UPDATE sessions SET size_bytes = max(0, size_bytes + ?) WHERE number = ?",
+            (writer.growth, session),
+        )
+        .map(drop)
+}
+
+struct Writer<'a> {
+    db: &'a Connection,
+    session: i64,
+    revision: i64,
+    /// In bytes, of its messages and prompts.
+    growth: i64,
+}
+
+impl Writer<'_> {
+    /// Returns whether it changed a row.
+    fn run(&self, sql: &str, params: impl Params) -> rusqlite::Result<bool> {
+        self.db.prepare_cached(sql)?.execute(params).map(|rows| rows > 0)
+    }
+
+    /// `sql` returns the size of each row that it deletes.
+    fn delete(&mut self, sql: &str, params: impl Params) -> rusqlite::Result<()> {
+        self.growth -= rows(self.db, sql, params, |row| row.get::<_, i64>(0))?.iter().sum::<i64>();
+        Ok(())
+    }
+
+    /// Deletes what a read that went back has not given again.
+    fn cut_back(&mut self, new: &Prepared, recount: &mut Recount) -> rusqlite::Result<()> {
+        let (session, extent) = (self.session, &new.extent);
+        for (position, number) in &new.stale_blocks {
+            let sql = "DELETE FROM blocks WHERE session = ? AND position = ? AND number = ? RETURNING bytes";
+            self.delete(sql, (session, position, number))?;
+        }
+        if new.restart_at == Some(0) {
+            self.run("DELETE FROM remembered WHERE session = ?", [session])?;
+            self.run("DELETE FROM checklist_items WHERE session = ?", [session])?;
+            let paths = rows(self.db, "SELECT path FROM file_uses WHERE session = ?", [session], |row| {
+                row.get::<_, String>(0)
+            })?;
+            for path in paths.iter().filter(|path| !new.files.contains_key(*path)) {
+                self.run("DELETE FROM file_uses WHERE session = ? AND path = ?", (session, path))?;
+            }
+        }
+        // Until the read has reached the end, the later subtasks may be all that there is of them.
+        if new.is_unfinished {
+            return Ok(());
+        }
+        self.delete(
+            "DELETE FROM blocks WHERE session = ? AND position >= ? RETURNING bytes",
+            (session, extent.messages),
+        )?;
+        self.delete(
+            "DELETE FROM prompts WHERE session = ? AND number >= ? RETURNING octet_length(prompt)",
+            (session, extent.subtasks),
+        )?;
+        self.run(
+            "DELETE FROM checklist_steps WHERE session = ? AND number >= ?",
+            (session, extent.checklist_steps),
+        )?;
+        recount.has_deleted |=
+            self.run("DELETE FROM subtasks WHERE session = ? AND number >= ?", (session, extent.subtasks))?;
+        let sql = "DELETE FROM requests WHERE session = ? AND number >= ? RETURNING subtask";
+        let emptied: BTreeSet<u32> =
+            rows(self.db, sql, (session, extent.requests), |row| row.get(0))?.into_iter().collect();
+        recount.has_deleted |= !emptied.is_empty();
+        recount.subtasks.extend(emptied.into_iter().map(|subtask| (session, subtask)));
+        Ok(())
+    }
+
+    fn block(&mut self, block: &PreparedBlock) -> rusqlite::Result<()> {
+        let PreparedBlock { key: (position, number), subtask, kind, tool, hash, body } = block;
+        let sql = "SELECT id, bytes FROM blocks WHERE session = ? AND position = ? AND number = ?";
+        let old: Option<(i64, i64)> = self
+            .db
+            .prepare_cached(sql)?
+            .query_row((self.session, position, number), |row| row.try_into())
+            .optional()?;
+        let bytes = packed::size(body) as i64;
+        self.growth += bytes - old.map_or(0, |(_, bytes)| bytes);
+        self.run(
+            "INSERT INTO blocks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+             ON CONFLICT (id) DO UPDATE SET subtask = ?5, kind = ?6, tool = ?7, hash = ?8, bytes = ?9",
+            (old.map(|(id, _)| id), self.session, position, number, subtask, kind, tool, hash, bytes),
+        )?;
+        let id = old.map_or(self.db.last_insert_rowid(), |(id, _)| id);
+        self.run("INSERT OR REPLACE INTO bodies VALUES (?, ?)", (id, body)).map(drop)
+    }
+
+    fn subtasks(&mut self, new: &Prepared, recount: &mut Recount) -> rusqlite::Result<()> {
+        let Self { session, revision, .. } = *self;
+        for it in &new.subtasks {
+            let (identity, is_marked_copy) = requests::columns(it.identity);
+            let has_changed = self.run(
+                "INSERT INTO subtasks (session, number, revision, position, at_millis, active_seconds, identity, is_marked_copy, entry)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+                 ON CONFLICT DO UPDATE SET revision = ?3, position = ?4, at_millis = ?5, active_seconds = ?6, identity = ?7,
+                   is_marked_copy = ?8, entry = ?9, is_copy = is_copy AND identity IS ?7
+                 WHERE (position, identity, is_marked_copy, entry) IS NOT (?4, ?7, ?8, ?9)",
+                (session, it.number, revision, it.position, it.at_millis, it.active_seconds, identity, is_marked_copy, &it.entry),
+            )?;
+            recount.prompt_identities.extend(identity.filter(|_| has_changed));
+        }
+        for (number, filter_text, prompt) in &new.prompts {
+            let sql = "DELETE FROM prompts WHERE session = ? AND number = ? AND prompt != ? RETURNING octet_length(prompt)";
+            self.delete(sql, (session, number, prompt))?;
+            if self.run(
+                "INSERT OR IGNORE INTO prompts VALUES (?, ?, ?, ?)",
+                (session, number, filter_text, prompt),
+            )? {
+                self.growth += packed::size(prompt) as i64;
+                let sql =
+                    "UPDATE subtasks SET revision = ?1 WHERE session = ?2 AND number = ?3 AND revision != ?1";
+                self.run(sql, (revision, session, number))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn small_rows(&self, new: &Prepared) -> rusqlite::Result<()> {
+        let session = self.session;
+        for (path, file) in &new.files {
+            let sql = "INSERT INTO file_uses VALUES (?1, ?2, ?3, ?4)
+                       ON CONFLICT DO UPDATE SET revision = ?3, file_use = ?4 WHERE file_use != ?4";
+            self.run(sql, (session, path, self.revision, file))?;
+        }
+        for (number, item) in &new.checklist_items {
+            match item {
+                Some(item) => self.run(
+                    "INSERT OR REPLACE INTO checklist_items VALUES (?, ?, ?)",
+                    (session, number, item),
+                )?,
+                None => self
+                    .run("DELETE FROM checklist_items WHERE session = ? AND number = ?", (session, number))?,
+            };
+        }
+        for (number, step) in &new.checklist_steps {
+            let sql = "INSERT INTO checklist_steps VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET step = ?3 WHERE step != ?3";
+            self.run(sql, (session, number, step))?;
+        }
+        let mut remember = self.db.prepare_cached("INSERT OR REPLACE INTO remembered VALUES (?, ?, ?)")?;
+        new.remembered.iter().try_for_each(|(key, value)| remember.execute((session, key, value)).map(drop))
+    }
+}

@@ -1,0 +1,59 @@
+//! Masks what was stored while masking was off, or by a release that had none. Its files may be gone.
+
+use rusqlite::{
+    Connection,
+    functions::{Context, FunctionFlags},
+    types::{Value, ValueRef},
+};
+
+use super::{Store, documents, packed::pack, rows, scrub::call_for_scrub};
+use crate::{Result, mask::Masker};
+
+/// What the person wrote in Yardlight must reach their plan as it was written.
+const OWN_WORDS: &str = "'notes', 'drafts'";
+
+/// To be called in the transaction that turns masking on.
+pub(super) fn call_for_masking(db: &Connection) -> rusqlite::Result<()> {
+    db.execute_batch("INSERT OR REPLACE INTO preferences VALUES ('unmasked', 'true')")
+}
+
+impl Store {
+    /// Does nothing unless it has been called for. Returns whether it had.
+    pub fn mask_what_is_stored(&self) -> Result<bool> {
+        if self.texts("SELECT name FROM preferences WHERE name = 'unmasked'", [])?.is_empty() {
+            return Ok(false);
+        }
+        let masker = self.masker()?;
+        self.write(|db, _| {
+            db.create_scalar_function("masked", 2, FunctionFlags::SQLITE_DETERMINISTIC, move |call| masked(call, masker))?;
+            let sql = format!(
+                "SELECT t.name, c.name FROM pragma_table_list t, pragma_table_info(t.name) c
+                 WHERE t.type = 'table' AND c.type IN ('TEXT', 'ANY') AND t.name NOT GLOB 'sqlite_*' AND t.name NOT IN ({OWN_WORDS})"
+            );
+            let mut has_stale_words = false;
+            for (table, column) in rows(db, &sql, [], |row| <(String, String)>::try_from(row))? {
+                let new = format!("masked({column}, {})", column == "filter_text");
+                let changed = db.execute(&format!("UPDATE OR IGNORE {table} SET {column} = {new} WHERE {new} NOT NULL"), [])?;
+                has_stale_words |= changed > 0 && table == "document_texts";
+            }
+            if has_stale_words {
+                db.execute_batch("INSERT INTO words (words) VALUES ('delete-all')")?;
+                documents::index_afresh(db)?;
+            }
+            db.execute_batch("DELETE FROM preferences WHERE name = 'unmasked'")?;
+            call_for_scrub(db).map(|()| true)
+        })
+    }
+}
+
+/// Takes a value, and whether it is in lower case. Gives null where there is nothing to mask.
+fn masked(call: &Context, masker: Masker) -> rusqlite::Result<Option<Value>> {
+    let (text, is_packed) = match call.get_raw(0) {
+        ValueRef::Blob(bytes) => (zstd::decode_all(bytes).unwrap_or_default(), true),
+        ValueRef::Text(bytes) => (bytes.to_owned(), false),
+        _ => return Ok(None),
+    };
+    let text = String::from_utf8_lossy(&text);
+    let new = if call.get(1)? { masker.lower_case_text(&text) } else { masker.stored_text(&text) };
+    Ok((new != text).then(|| if is_packed { pack(new.into()) } else { Value::Text(new.into()) }))
+}

@@ -1,0 +1,188 @@
+-- A column of the type ANY holds text as it is, or compressed with zstd as a blob.
+
+-- By which a session's rows below name it.
+ALTER TABLE sessions ADD COLUMN number INTEGER;
+-- The earliest sign of its file. Of two sessions with the same history, the older made it.
+ALTER TABLE sessions ADD COLUMN born_millis INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN size_bytes INTEGER NOT NULL DEFAULT 0;
+-- Otherwise it is left out of lists while it is empty, or has a parent to be shown under.
+ALTER TABLE sessions ADD COLUMN is_always_listed INTEGER NOT NULL DEFAULT 1;
+DROP VIEW listed_sessions;
+DROP INDEX sessions_by_agent;
+UPDATE sessions SET number = rowid, is_always_listed = agent != 'claude', stamp = iif(stamp = '', '', 'outdated'),
+  size_bytes = coalesce((SELECT octet_length(outline) FROM outlines WHERE session_id = id), 0);
+CREATE UNIQUE INDEX sessions_by_number ON sessions (number);
+-- It has all that counting the listed sessions needs.
+CREATE INDEX sessions_by_agent ON sessions (project, agent, id, updated_at, parent_id, subtask_count, problem_count, is_always_listed);
+CREATE VIEW listed_sessions AS
+SELECT * FROM sessions s
+WHERE is_always_listed OR (subtask_count + problem_count > 0 AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = s.parent_id));
+
+-- Where the last read of a session ended.
+CREATE TABLE readings (
+  session INTEGER PRIMARY KEY REFERENCES sessions (number) ON DELETE CASCADE,
+  totals ANY NOT NULL,
+  -- Only its source understands it, and only at this version.
+  source_version INTEGER,
+  cursor ANY
+) STRICT;
+
+CREATE TABLE subtasks (
+  session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+  number INTEGER NOT NULL,
+  revision INTEGER NOT NULL,
+  -- That of its first message.
+  position INTEGER NOT NULL,
+  at_millis INTEGER,
+  active_seconds INTEGER NOT NULL,
+  -- Rows with one identity are copies of each other, and all but one of them have `is_copy`.
+  identity INTEGER,
+  is_marked_copy INTEGER NOT NULL DEFAULT 0,
+  is_copy INTEGER NOT NULL DEFAULT 0,
+  -- The sums of its requests that are no copies.
+  input INTEGER NOT NULL DEFAULT 0,
+  output INTEGER NOT NULL DEFAULT 0,
+  cache_read INTEGER NOT NULL DEFAULT 0,
+  cache_write INTEGER NOT NULL DEFAULT 0,
+  cost_usd REAL,
+  entry ANY NOT NULL,
+  PRIMARY KEY (session, number)
+) STRICT;
+
+CREATE TABLE prompts (
+  session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+  number INTEGER NOT NULL,
+  -- What the list's filter looks in, in lower case.
+  filter_text TEXT NOT NULL,
+  prompt ANY NOT NULL,
+  PRIMARY KEY (session, number)
+) STRICT;
+
+-- Each call to a model.
+CREATE TABLE requests (
+  session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+  number INTEGER NOT NULL,
+  subtask INTEGER NOT NULL,
+  identity INTEGER,
+  is_marked_copy INTEGER NOT NULL DEFAULT 0,
+  is_copy INTEGER NOT NULL DEFAULT 0,
+  message_id TEXT,
+  at_millis INTEGER,
+  model TEXT,
+  speed TEXT,
+  -- Without the tokens that were read from or written to the cache.
+  input INTEGER NOT NULL,
+  output INTEGER NOT NULL,
+  cache_read INTEGER NOT NULL,
+  cache_write_5m INTEGER NOT NULL,
+  cache_write_1h INTEGER NOT NULL DEFAULT 0,
+  web_searches INTEGER NOT NULL DEFAULT 0,
+  -- As the agent logged it.
+  cost_usd REAL,
+  PRIMARY KEY (session, number)
+) STRICT;
+
+-- The parts of each message. What they say is in `bodies`, so that counting and filtering never page through it.
+CREATE TABLE blocks (
+  id INTEGER PRIMARY KEY,
+  session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  number INTEGER NOT NULL,
+  subtask INTEGER NOT NULL,
+  kind TEXT NOT NULL,
+  tool TEXT,
+  hash INTEGER NOT NULL,
+  bytes INTEGER NOT NULL,
+  UNIQUE (session, position, number)
+) STRICT;
+CREATE TABLE bodies (id INTEGER PRIMARY KEY REFERENCES blocks ON DELETE CASCADE, body ANY NOT NULL) STRICT;
+
+CREATE TABLE file_uses (
+  session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+  path TEXT NOT NULL,
+  revision INTEGER NOT NULL,
+  file_use TEXT NOT NULL,
+  PRIMARY KEY (session, path)
+) STRICT;
+
+CREATE TABLE checklist_items (
+  session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+  number INTEGER NOT NULL,
+  item TEXT NOT NULL,
+  PRIMARY KEY (session, number)
+) STRICT;
+CREATE TABLE checklist_steps (
+  session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+  number INTEGER NOT NULL,
+  step TEXT NOT NULL,
+  PRIMARY KEY (session, number)
+) STRICT;
+
+-- What a reader must know of a session's earlier records, by the hash of its own name for each.
+CREATE TABLE remembered (
+  session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+  key INTEGER NOT NULL,
+  value TEXT NOT NULL,
+  PRIMARY KEY (session, key)
+) STRICT, WITHOUT ROWID;
+
+-- Each outline is taken apart. Where the files are gone, a subtask's usage becomes its one request.
+INSERT INTO subtasks (session, number, revision, position, at_millis, active_seconds, input, output, cache_read, cache_write, cost_usd, entry)
+SELECT number, key, revision, 0, CAST(round(unixepoch(value ->> 'timestamp', 'subsec') * 1000) AS INTEGER), value ->> 'activeSeconds',
+  min(CAST(value ->> '$.tokens.input' AS INTEGER), 1000000000000), min(CAST(value ->> '$.tokens.output' AS INTEGER), 1000000000000),
+  min(CAST(value ->> '$.tokens.cacheRead' AS INTEGER), 1000000000000), min(CAST(value ->> '$.tokens.cacheWrite' AS INTEGER), 1000000000000),
+  value ->> 'costUsd', json_remove(value, '$.prompt', '$.tokens', '$.costUsd')
+FROM sessions s JOIN outlines ON session_id = s.id, json_each(outline, '$.subtasks');
+INSERT INTO requests (session, number, subtask, at_millis, model, input, output, cache_read, cache_write_5m, cost_usd)
+SELECT session, t.number, t.number, at_millis, summary ->> 'model', input, output, cache_read, cache_write, t.cost_usd
+FROM subtasks t JOIN sessions s ON s.number = session;
+INSERT INTO prompts SELECT number, key, lower(substr(value ->> 'prompt', 1, 500)), value ->> 'prompt'
+FROM sessions s JOIN outlines ON session_id = s.id, json_each(outline, '$.subtasks');
+INSERT OR IGNORE INTO file_uses SELECT number, value ->> 'path', revision, value
+FROM sessions s JOIN outlines ON session_id = s.id, json_each(outline, '$.files');
+INSERT INTO checklist_steps SELECT number, key, value
+FROM sessions s JOIN outlines ON session_id = s.id, json_each(outline, '$.checklist.history');
+INSERT INTO readings (session, totals) SELECT number, json_object(
+  'about', json_object(
+    'agent', agent, 'path', summary ->> 'path', 'project', project, 'branch', summary ->> 'branch', 'parent_id', summary ->> 'parentId',
+    'title', (SELECT title FROM documents WHERE source = 'session' AND owner = s.id AND key = 'title'),
+    'environment', outline -> 'environment', 'message_count', message_count),
+  'opening', iif(subtask_count > 0, title), 'prompt_key', prompt_key, 'started_at', started_at, 'updated_at', updated_at,
+  'active_seconds', summary ->> 'activeSeconds', 'subtask_count', subtask_count, 'request_count', subtask_count,
+  'thinking_count', summary ->> 'thinkingCount', 'file_count', summary ->> 'fileCount', 'approximate', summary -> 'approximate',
+  'tools', outline -> 'tools',
+  'checklist', json_object('whole', outline -> '$.checklist.items', 'step_count', json_array_length(outline, '$.checklist.history')),
+  'passages', json_object('open', json_object('number',
+    (SELECT coalesce(max(CAST(key AS INTEGER)) + 1, 0) FROM documents WHERE source = 'session' AND owner = s.id))))
+FROM sessions s JOIN outlines ON session_id = s.id;
+DROP TABLE outlines;
+DROP TABLE bookmarks;
+DROP TABLE usage;
+
+CREATE INDEX subtasks_by_time ON subtasks (at_millis);
+CREATE INDEX subtasks_by_identity ON subtasks (identity) WHERE identity NOT NULL;
+CREATE INDEX subtasks_that_are_copies ON subtasks (identity) WHERE is_copy;
+CREATE INDEX requests_by_subtask ON requests (session, subtask);
+CREATE INDEX requests_by_time ON requests (at_millis);
+CREATE INDEX requests_by_identity ON requests (identity) WHERE identity NOT NULL;
+CREATE INDEX requests_that_are_copies ON requests (identity) WHERE is_copy;
+
+-- Whose each is. Earlier versions took lists and hook events from one agent alone.
+ALTER TABLE locations ADD COLUMN source TEXT;
+ALTER TABLE lists ADD COLUMN agent TEXT;
+UPDATE lists SET agent = coalesce((SELECT agent FROM sessions WHERE id = session_id), 'claude');
+ALTER TABLE signals ADD COLUMN agent TEXT NOT NULL DEFAULT 'claude';
+
+-- A call of a session that has no list and made no task, and so works on another's.
+ALTER TABLE facts ADD COLUMN is_guest INTEGER NOT NULL DEFAULT 0;
+UPDATE facts SET is_guest = 1 WHERE is_call AND owner NOT IN (SELECT owner FROM facts WHERE fact -> '$.claim.Created' NOT NULL);
+DROP INDEX facts_by_anchor;
+CREATE INDEX facts_by_anchor ON facts (anchor, is_call, order_millis) WHERE anchor NOT NULL;
+CREATE INDEX files_by_anchor ON facts (owner, anchor) WHERE NOT is_call;
+CREATE INDEX guests_by_anchor ON facts (anchor, order_millis) WHERE is_guest;
+
+-- It was pruned for its age, and comes back if history is kept for longer.
+ALTER TABLE forgotten_sessions ADD COLUMN is_aged INTEGER NOT NULL DEFAULT 0;
+
+-- Earlier versions masked no credentials.
+INSERT INTO preferences SELECT 'unmasked', 'true' FROM revision WHERE value > 0;

@@ -1,0 +1,74 @@
+//! Reads a session's subtasks, files and checklist.
+
+use rusqlite::{Connection, Row};
+
+use super::{
+    Store,
+    formats::{StoredFileUse, StoredSubtask},
+    packed::{from_json, unpack},
+    revision, rows,
+};
+use crate::{Result, model::*, sources::SessionTotals};
+
+/// The number of the session whose id is `?1`.
+pub(super) const SESSION: &str = "(SELECT number FROM sessions WHERE id = ?1)";
+
+pub(super) fn totals_of(db: &Connection, id: &str) -> rusqlite::Result<SessionTotals> {
+    let sql = format!("SELECT totals FROM readings WHERE session = {SESSION}");
+    Ok(rows(db, &sql, [id], |row| from_json(row, 0))?.pop().unwrap_or_default())
+}
+
+fn subtask(row: &Row) -> rusqlite::Result<SubtaskEntry> {
+    let tokens = |column| row.get::<_, i64>(column).map(i64::unsigned_abs);
+    Ok(SubtaskEntry {
+        prompt: unpack(row, 1)?,
+        copied: row.get(2)?,
+        cost_usd: Usd::total([row.get::<_, Option<f64>>(3)?.map(Usd)]),
+        tokens: Tokens {
+            input: tokens(4)?,
+            output: tokens(5)?,
+            cache_read: tokens(6)?,
+            cache_write: tokens(7)?,
+        },
+        ..from_json::<StoredSubtask>(row, 0)?.0
+    })
+}
+
+impl Store {
+    /// With only the subtasks and files that changed after the revision `since`. Returns the revision that it stands at.
+    pub fn outline(&self, id: &str, since: i64) -> Result<(Outline, i64)> {
+        self.read(|db| {
+            let SessionTotals { about, mut tools, checklist, .. } = totals_of(db, id)?;
+            tools.sort_by_key(|tool| std::cmp::Reverse(tool.calls));
+            let subtasks = format!(
+                "SELECT entry, prompt, is_copy, cost_usd, input, output, cache_read, cache_write
+                 FROM subtasks LEFT JOIN prompts USING (session, number) WHERE session = {SESSION} AND revision > ?2 ORDER BY number"
+            );
+            let files = format!("SELECT file_use FROM file_uses WHERE session = {SESSION} AND revision > ?2 ORDER BY path");
+            let items = format!("SELECT item FROM checklist_items WHERE session = {SESSION} ORDER BY number");
+            let steps = format!("SELECT step FROM checklist_steps WHERE session = {SESSION} ORDER BY number");
+            let outline = Outline {
+                subtasks: rows(db, &subtasks, (id, since), subtask)?,
+                tools,
+                files: rows(db, &files, (id, since), |row| Ok(from_json::<StoredFileUse>(row, 0)?.0))?,
+                environment: about.environment,
+                checklist: Checklist {
+                    items: checklist.whole.map_or_else(|| rows(db, &items, [id], |row| from_json(row, 0)), Ok)?,
+                    history: rows(db, &steps, [id], |row| from_json(row, 0))?,
+                },
+            };
+            Ok((outline, revision(db)?))
+        })
+    }
+
+    /// The last subtask that had begun by a time, or else the first.
+    pub fn subtask_at(&self, id: &str, time: Option<Timestamp>) -> Result<u32> {
+        let sql = format!(
+            "SELECT number FROM subtasks WHERE session = {SESSION} AND +at_millis <= ?2 ORDER BY number DESC LIMIT 1"
+        );
+        Ok(self
+            .read(|db| rows(db, &sql, (id, time.map(Timestamp::millis)), |row| row.get(0)))?
+            .pop()
+            .unwrap_or(0))
+    }
+}

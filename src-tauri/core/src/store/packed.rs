@@ -1,0 +1,62 @@
+//! Text as it is kept in a column of the type ANY: compressed with zstd, unless it is too short to gain.
+
+use std::{cell::RefCell, io};
+
+use rusqlite::{
+    Row,
+    types::{Type, Value, ValueRef},
+};
+use serde::de::DeserializeOwned;
+use zstd::bulk::Compressor;
+
+const LEVEL: i32 = 3;
+const SHORT_BYTES: usize = 120;
+
+pub fn pack(text: String) -> Value {
+    // Setting one up costs more than compressing a short message does.
+    thread_local!(static COMPRESSOR: RefCell<io::Result<Compressor<'static>>> = RefCell::new(compressor()));
+    let compress = |made: &mut io::Result<Compressor>| made.as_mut().ok()?.compress(text.as_bytes()).ok();
+    let packed = (text.len() > SHORT_BYTES).then(|| COMPRESSOR.with_borrow_mut(compress)).flatten();
+    match packed.filter(|packed| packed.len() < text.len()) {
+        Some(mut packed) => {
+            packed.shrink_to_fit();
+            Value::Blob(packed)
+        }
+        None => Value::Text(text),
+    }
+}
+
+fn compressor() -> io::Result<Compressor<'static>> {
+    let mut compressor = Compressor::new(LEVEL)?;
+    compressor.include_checksum(true).map(|()| compressor)
+}
+
+pub fn size(packed: &Value) -> usize {
+    match packed {
+        Value::Text(text) => text.len(),
+        Value::Blob(bytes) => bytes.len(),
+        _ => 0,
+    }
+}
+
+pub fn is_rotten(value: &Value) -> bool {
+    matches!(value, Value::Blob(bytes) if zstd::decode_all(&bytes[..]).is_err())
+}
+
+/// A null is no text.
+pub fn unpack(row: &Row, column: usize) -> rusqlite::Result<String> {
+    let ValueRef::Blob(bytes) = row.get_ref(column)? else {
+        return row.get::<_, Option<String>>(column).map(Option::unwrap_or_default);
+    };
+    let text = zstd::decode_all(bytes).and_then(|bytes| String::from_utf8(bytes).map_err(io::Error::other));
+    text.map_err(|cause| rusqlite::Error::FromSqlConversionFailure(column, Type::Blob, cause.into()))
+}
+
+pub fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    let text = unpack(row, column)?;
+    let mut json = serde_json::Deserializer::from_str(&text);
+    // Input may be nested up to the parser's limit, and is stored a few levels deeper than that.
+    json.disable_recursion_limit();
+    T::deserialize(&mut json)
+        .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, cause.into()))
+}

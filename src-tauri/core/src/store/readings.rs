@@ -1,0 +1,97 @@
+//! Gives a reader what earlier reads of its session have stored.
+
+use std::{cell::RefCell, collections::HashMap};
+
+use rusqlite::{Row, ToSql};
+
+use super::{
+    Store,
+    formats::{StoredFileUse, StoredSubtask},
+    messages::block,
+    outlines::{SESSION, totals_of},
+    packed::from_json,
+    rows,
+};
+use crate::{
+    Error, Result,
+    model::{FileUse, Identity},
+    sources::{BlockKey, BlockRow, SessionTotals, Stored, SubtaskRow},
+};
+
+/// A reader cannot fail, so the first error is kept here, and its reading is then thrown away.
+pub struct StoredRows<'a> {
+    store: &'a Store,
+    id: &'a str,
+    error: RefCell<Option<Error>>,
+}
+
+impl Store {
+    pub fn stored_rows<'a>(&'a self, id: &'a str) -> StoredRows<'a> {
+        StoredRows { store: self, id, error: RefCell::default() }
+    }
+
+    /// Where the last read ended. A cursor of another version of the source is as good as none.
+    pub fn last_reading(
+        &self,
+        id: &str,
+        source_version: u32,
+    ) -> Result<(SessionTotals, Option<serde_json::Value>)> {
+        let sql = format!("SELECT cursor FROM readings WHERE session = {SESSION} AND source_version = ?2");
+        self.read(|db| {
+            Ok((totals_of(db, id)?, rows(db, &sql, (id, source_version), |row| from_json(row, 0))?.pop()))
+        })
+    }
+
+    pub fn block_hashes(&self, id: &str) -> Result<HashMap<BlockKey, i64>> {
+        let sql = format!("SELECT position, number, hash FROM blocks WHERE session = {SESSION}");
+        let hash = |row: &Row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?));
+        Ok(self.read(|db| rows(db, &sql, [id], hash))?.into_iter().collect())
+    }
+}
+
+impl StoredRows<'_> {
+    pub fn into_result(self) -> Result<()> {
+        self.error.into_inner().map_or(Ok(()), Err)
+    }
+
+    fn one<T>(
+        &self,
+        sql: &str,
+        keys: &[&dyn ToSql],
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Option<T> {
+        let values: Vec<_> = [&self.id as &dyn ToSql].into_iter().chain(keys.iter().copied()).collect();
+        let found = self.store.read(|db| rows(db, sql, &values[..], read));
+        found.map_err(|error| _ = self.error.borrow_mut().get_or_insert(error)).ok()?.pop()
+    }
+}
+
+impl Stored for StoredRows<'_> {
+    fn subtask(&self, index: u32) -> Option<SubtaskRow> {
+        let sql = format!(
+            "SELECT entry, position, identity, is_marked_copy FROM subtasks WHERE session = {SESSION} AND number = ?2"
+        );
+        self.one(&sql, &[&index], |row| {
+            let (hash, is_marked_copy): (Option<i64>, _) = (row.get(2)?, row.get(3)?);
+            let identity = hash.map(|hash| Identity { hash: hash.cast_unsigned(), is_marked_copy });
+            Ok(SubtaskRow { entry: from_json::<StoredSubtask>(row, 0)?.0, position: row.get(1)?, identity })
+        })
+    }
+
+    fn block(&self, (position, number): BlockKey) -> Option<BlockRow> {
+        let sql = format!(
+            "SELECT subtask, body FROM blocks JOIN bodies USING (id) WHERE session = {SESSION} AND position = ?2 AND number = ?3"
+        );
+        self.one(&sql, &[&position, &number], block)
+    }
+
+    fn file(&self, path: &str) -> Option<FileUse> {
+        let sql = format!("SELECT file_use FROM file_uses WHERE session = {SESSION} AND path = ?2");
+        self.one(&sql, &[&path], |row| Ok(from_json::<StoredFileUse>(row, 0)?.0))
+    }
+
+    fn recall(&self, key: u64) -> Option<String> {
+        let sql = format!("SELECT value FROM remembered WHERE session = {SESSION} AND key = ?2");
+        self.one(&sql, &[&key.cast_signed()], |row| row.get(0))
+    }
+}

@@ -1,0 +1,128 @@
+//! Stores each call to a model, sees that copied history counts once, and keeps the sums that follow from both.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rusqlite::Connection;
+
+use super::rows;
+use crate::model::{Identity, Request};
+
+/// Far above any real count, and low enough that no sum of them overflows.
+const MAX_TOKENS: u64 = 1_000_000_000_000;
+
+/// What a transaction has touched, and must add up again before it ends. Sessions go by their numbers.
+#[derive(Default)]
+pub(super) struct Recount {
+    pub prompt_identities: BTreeSet<i64>,
+    request_identities: BTreeSet<i64>,
+    pub subtasks: BTreeSet<(i64, u32)>,
+    pub sessions: BTreeSet<i64>,
+    /// A row that counted may have gone, and left only its copies.
+    pub has_deleted: bool,
+}
+
+pub(super) fn columns(identity: Option<Identity>) -> (Option<i64>, bool) {
+    (identity.map(|it| it.hash.cast_signed()), identity.is_some_and(|it| it.is_marked_copy))
+}
+
+pub(super) fn save(
+    db: &Connection,
+    session: i64,
+    requests: &BTreeMap<u32, Request>,
+    recount: &mut Recount,
+) -> rusqlite::Result<()> {
+    for (number, request) in requests {
+        let Request { id, subtask_index, at, model, speed, tokens, web_searches, .. } = request;
+        let (identity, is_marked_copy) = columns(request.identity);
+        let hour = request.cache_write_1h.min(tokens.cache_write);
+        let [input, output, read, short, hour] =
+            [tokens.input, tokens.output, tokens.cache_read, tokens.cache_write - hour, hour]
+                .map(|count| count.min(MAX_TOKENS) as i64);
+        let sql = "SELECT subtask, identity FROM requests WHERE session = ? AND number = ?";
+        let old: Option<(u32, Option<i64>)> = rows(db, sql, (session, number), |row| row.try_into())?.pop();
+        let (at, cost) = (at.map(|at| at.millis()), request.cost.map(|cost| cost.0));
+        let changed = db
+            .prepare_cached(
+                "INSERT INTO requests VALUES (?1, ?2, ?3, ?4, ?5, 0, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
+                 ON CONFLICT DO UPDATE SET is_copy = 0,
+                   (subtask, identity, is_marked_copy, message_id, at_millis, model, speed, input, output, cache_read, cache_write_5m, cache_write_1h, web_searches, cost_usd)
+                     = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
+                 WHERE (subtask, identity, is_marked_copy, message_id, at_millis, model, speed, input, output, cache_read, cache_write_5m, cache_write_1h, web_searches, cost_usd)
+                   IS NOT (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)",
+            )?
+            .execute((session, number, subtask_index, identity, is_marked_copy, id, at, model, speed, input, output, read, short, hour, web_searches, cost))?;
+        if changed > 0 {
+            for (subtask, identity) in old.into_iter().chain([(*subtask_index, identity)]) {
+                recount.subtasks.insert((session, subtask));
+                recount.request_identities.extend(identity);
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Recount {
+    /// For a transaction that has deleted sessions.
+    pub fn after_deleting(db: &Connection, revision: i64) -> rusqlite::Result<()> {
+        Self { has_deleted: true, ..Self::default() }.finish(db, revision)
+    }
+
+    pub fn finish(mut self, db: &Connection, revision: i64) -> rusqlite::Result<()> {
+        // Of a reply's copies, one that was taken in the middle of it has too few tokens.
+        let tables = [
+            ("subtasks", "number", "", self.prompt_identities),
+            ("requests", "subtask", "t.output DESC,", self.request_identities),
+        ];
+        for (table, subtask, fullest, mut identities) in tables {
+            if self.has_deleted {
+                let sql = format!(
+                    "SELECT identity FROM {table} t WHERE is_copy AND NOT EXISTS (SELECT 1 FROM {table} WHERE identity = t.identity AND NOT is_copy)"
+                );
+                identities.extend(rows(db, &sql, [], |row| row.get::<_, i64>(0))?);
+            }
+            // The order depends on the sessions alone, and not on which was read first.
+            let twins = format!(
+                "SELECT t.rowid, session, t.{subtask}, is_copy FROM {table} t CROSS JOIN sessions s ON s.number = session WHERE identity = ?
+                 ORDER BY {fullest} is_marked_copy, summary ->> 'parentId' NOT NULL, born_millis, s.id, t.number"
+            );
+            let (lone, flip) = (
+                format!("SELECT count(*) = 1 AND NOT max(is_copy) FROM {table} WHERE identity = ?"),
+                format!("UPDATE {table} SET is_copy = NOT is_copy WHERE rowid = ?"),
+            );
+            for identity in identities {
+                if db.prepare_cached(&lone)?.query_row([identity], |row| row.get(0))? {
+                    continue;
+                }
+                let twins: Vec<(i64, i64, u32, bool)> = rows(db, &twins, [identity], |row| row.try_into())?;
+                for (place, (rowid, session, subtask, is_copy)) in twins.into_iter().enumerate() {
+                    if is_copy != (place > 0) {
+                        db.prepare_cached(&flip)?.execute([rowid])?;
+                        self.subtasks.insert((session, subtask));
+                    }
+                }
+            }
+        }
+        for (session, subtask) in self.subtasks {
+            db.prepare_cached(
+                "UPDATE subtasks SET revision = ?3, (input, output, cache_read, cache_write, cost_usd) = (
+                   SELECT total(input), total(output), total(cache_read), total(cache_write_5m + cache_write_1h), sum(cost_usd)
+                   FROM requests WHERE session = ?1 AND subtask = ?2 AND NOT is_copy)
+                 WHERE session = ?1 AND number = ?2",
+            )?
+            .execute((session, subtask, revision))?;
+            self.sessions.insert(session);
+        }
+        for session in self.sessions {
+            db.prepare_cached(
+                "UPDATE sessions SET revision = ?2, summary = (
+                   SELECT json_set(summary, '$.costUsd', iif(abs(sum(cost_usd)) < 1e300, round(sum(cost_usd), 9)), '$.tokens', json_object(
+                     'input', coalesce(sum(input), 0), 'output', coalesce(sum(output), 0),
+                     'cacheRead', coalesce(sum(cache_read), 0), 'cacheWrite', coalesce(sum(cache_write), 0)))
+                   FROM subtasks WHERE session = ?1)
+                 WHERE number = ?1",
+            )?
+            .execute((session, revision))?;
+        }
+        Ok(())
+    }
+}
