@@ -97,6 +97,10 @@ impl Index {
             tracing::warn!("{error}");
         }
 
+        if !is_live && report.read > 0 {
+            self.store.checkpoint();
+        }
+
         let mut state = self.state.lock();
         let status_changed = !state.scanned || state.unreadable_folders != all.problems;
         (state.scanned, state.unreadable_folders, state.places) = (true, all.problems, places);

@@ -10,6 +10,7 @@ use super::{
     requests::{self, Recount},
     rows,
 };
+use crate::sources::BlockKey;
 
 /// `session` is its number.
 pub(super) fn save(
@@ -61,10 +62,7 @@ impl Writer<'_> {
     /// Deletes what a read that went back has not given again.
     fn cut_back(&mut self, new: &Prepared, recount: &mut Recount) -> rusqlite::Result<()> {
         let (session, extent) = (self.session, &new.extent);
-        for (position, number) in &new.stale_blocks {
-            let sql = "DELETE FROM blocks WHERE session = ? AND position = ? AND number = ? RETURNING bytes";
-            self.delete(sql, (session, position, number))?;
-        }
+        new.stale_blocks.iter().try_for_each(|key| self.delete_block(*key))?;
         if new.restart_at == Some(0) {
             self.run("DELETE FROM remembered WHERE session = ?", [session])?;
             self.run("DELETE FROM checklist_items WHERE session = ?", [session])?;
@@ -101,23 +99,57 @@ impl Writer<'_> {
         Ok(())
     }
 
+    fn delete_block(&mut self, (position, number): BlockKey) -> rusqlite::Result<()> {
+        let sql = "DELETE FROM blocks WHERE session = ? AND position = ? AND number = ? RETURNING bytes";
+        self.delete(sql, (self.session, position, number))
+    }
+
     fn block(&mut self, block: &PreparedBlock) -> rusqlite::Result<()> {
-        let PreparedBlock { key: (position, number), subtask, kind, tool, hash, body } = block;
-        let sql = "SELECT id, bytes FROM blocks WHERE session = ? AND position = ? AND number = ?";
-        let old: Option<(i64, i64)> = self
-            .db
-            .prepare_cached(sql)?
-            .query_row((self.session, position, number), |row| row.try_into())
-            .optional()?;
-        let bytes = packed::size(body) as i64;
-        self.growth += bytes - old.map_or(0, |(_, bytes)| bytes);
+        let PreparedBlock {
+            key: (position, number),
+            subtask,
+            role,
+            index,
+            at_millis,
+            kind,
+            tool,
+            hash,
+            body,
+            ..
+        } = block;
+        let sql = "SELECT 1 FROM blocks WHERE session = ? AND position = ? AND number = ?";
+        if self.db.prepare_cached(sql)?.exists((self.session, position, number))? {
+            self.delete_block(block.key)?;
+        }
+        let (bytes, body_id) = (packed::size(body) as i64, self.body(block)?);
+        self.growth += bytes;
         self.run(
-            "INSERT INTO blocks VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-             ON CONFLICT (id) DO UPDATE SET subtask = ?5, kind = ?6, tool = ?7, hash = ?8, bytes = ?9",
-            (old.map(|(id, _)| id), self.session, position, number, subtask, kind, tool, hash, bytes),
-        )?;
-        let id = old.map_or(self.db.last_insert_rowid(), |(id, _)| id);
-        self.run("INSERT OR REPLACE INTO bodies VALUES (?, ?)", (id, body)).map(drop)
+            "INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                self.session,
+                position,
+                number,
+                subtask,
+                role,
+                index,
+                at_millis,
+                kind,
+                tool,
+                hash,
+                bytes,
+                body_id,
+            ),
+        )
+        .map(drop)
+    }
+
+    /// Returns its id.
+    fn body(&self, PreparedBlock { body, body_hash, .. }: &PreparedBlock) -> rusqlite::Result<i64> {
+        let sql = "SELECT id FROM bodies WHERE hash = ? AND body = ?";
+        let same = |hash| self.db.prepare_cached(sql)?.query_row((hash, body), |row| row.get(0)).optional();
+        let insert =
+            || self.db.prepare_cached("INSERT INTO bodies VALUES (NULL, ?, ?)")?.insert((body_hash, body));
+        body_hash.map(same).transpose()?.flatten().map_or_else(insert, Ok)
     }
 
     fn subtasks(&mut self, new: &Prepared, recount: &mut Recount) -> rusqlite::Result<()> {

@@ -2,9 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{Connection, OptionalExtension, types::Value};
 
-use super::{rows, to_json};
+use super::{
+    packed::{pack, unpack},
+    rows, to_json,
+};
 use crate::{hash::stable_hash, mask::Masker, model::*, search::Indexed, sources::Passage};
 
 /// How many documents of one minute have ids in their time's order.
@@ -16,10 +19,16 @@ pub(super) struct Document {
     at: Option<Timestamp>,
     place: Place,
     title: Option<String>,
-    head: String,
-    body: String,
-    /// Cut beforehand, where there is a thread to spare for it.
-    words: Option<Indexed>,
+    /// `None` if it has no text.
+    text: Option<Text>,
+    hash: i64,
+}
+
+/// Made beforehand, on the reading thread where there is one.
+struct Text {
+    head: Value,
+    body: Value,
+    words: Indexed,
 }
 
 impl Document {
@@ -32,7 +41,16 @@ impl Document {
         head: String,
         body: String,
     ) -> Self {
-        Self { key, kind, at, place, title, head, body, words: None }
+        let parts =
+            [&to_json(&place).unwrap_or_default(), title.as_deref().unwrap_or_default(), &head, &body];
+        let hash = parts
+            .iter()
+            .fold(0_u64, |hash, part| hash.rotate_left(7) ^ stable_hash(part.as_bytes()))
+            .cast_signed();
+        let has_text = !(head.trim().is_empty() && body.trim().is_empty());
+        let text =
+            has_text.then(|| Text { words: Indexed::of(&head, &body), head: pack(head), body: pack(body) });
+        Self { key, kind, at, place, title, text, hash }
     }
 
     /// A session's own title, if it has one, and the passages that were read.
@@ -45,8 +63,7 @@ impl Document {
         let document = |key, subtask, at, head: &str, body: &str| {
             let (place, head, body) =
                 (Place::Session { id: summary.id.clone(), subtask }, masker.text(head), masker.text(body));
-            let words = Some(Indexed::of(&head, &body));
-            Self { words, ..Self::new(key, "session", at, place, None, head.into(), body.into()) }
+            Self::new(key, "session", at, place, None, head.into(), body.into())
         };
         let passages = passages
             .iter()
@@ -59,7 +76,7 @@ impl Document {
 
     /// With its words.
     pub fn bytes(&self) -> usize {
-        2 * (self.head.len() + self.body.len())
+        self.text.as_ref().map_or(0, |text| 2 * (text.words.head.len() + text.words.body.len()))
     }
 }
 
@@ -77,13 +94,7 @@ impl NewWords {
         owner: &str,
         document: Document,
     ) -> rusqlite::Result<()> {
-        let Document { key, kind, at, place, title, head, body, words } = document;
-        let place = to_json(&place)?;
-        let parts = [&place, title.as_deref().unwrap_or_default(), &head, &body];
-        let hash = parts
-            .iter()
-            .fold(0_u64, |hash, part| hash.rotate_left(7) ^ stable_hash(part.as_bytes()))
-            .cast_signed();
+        let Document { key, kind, at, place, title, text, hash } = document;
         let millis = at.map(Timestamp::millis);
         let known: Option<(i64, i64, Option<i64>, bool)> = db
             .prepare_cached(
@@ -96,9 +107,7 @@ impl NewWords {
             Some((id, ..)) => drop(db.prepare_cached("DELETE FROM documents WHERE id = ?")?.execute([id])?),
             None => {}
         }
-        if head.trim().is_empty() && body.trim().is_empty() {
-            return Ok(());
-        }
+        let Some(Text { head, body, words }) = text else { return Ok(()) };
         let first = millis.unwrap_or(0) / 60_000 * PER_MINUTE + 1;
         let id: Option<i64> = db
             .prepare_cached(
@@ -108,9 +117,14 @@ impl NewWords {
         db.prepare_cached("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, 0, ?)")?
             .execute((id, source, owner, key, kind, millis, hash))?;
         let id = db.last_insert_rowid();
-        db.prepare_cached("INSERT INTO document_texts VALUES (?, ?, ?, ?, ?)")?
-            .execute((id, place, title, &head, &body))?;
-        self.0.insert(id, words.unwrap_or_else(|| Indexed::of(&head, &body)));
+        db.prepare_cached("INSERT INTO document_texts VALUES (?, ?, ?, ?, ?)")?.execute((
+            id,
+            to_json(&place)?,
+            title,
+            head,
+            body,
+        ))?;
+        self.0.insert(id, words);
         Ok(())
     }
 
@@ -219,7 +233,7 @@ pub(super) fn index_afresh(db: &Connection) -> rusqlite::Result<()> {
            OR (source = 'list' AND key NOT IN (SELECT id FROM tasks))",
     )?;
     rows(db, "SELECT id, head, body FROM document_texts ORDER BY id", [], |row| {
-        add_words(db, row.get(0)?, Indexed::of(row.get_ref(1)?.as_str()?, row.get_ref(2)?.as_str()?))
+        add_words(db, row.get(0)?, Indexed::of(&unpack(row, 1)?, &unpack(row, 2)?))
     })
     .map(drop)
 }

@@ -82,18 +82,34 @@ pub struct StoredFileUse(#[serde(with = "FileUseFormat")] pub FileUse);
 #[serde(remote = "FileUse", rename_all = "camelCase")]
 struct FileUseFormat {
     path: String,
+    #[serde(default, skip_serializing_if = "is_default")]
     reads: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
     edits: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
     lines_added: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
     lines_removed: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
     edited_by_user: bool,
     subtask_indexes: Vec<u32>,
     position: Option<u32>,
 }
 
-/// A block, after the role, the index and the time of its message.
+pub fn role_name(role: Role) -> &'static str {
+    match role {
+        Role::User => "user",
+        Role::Assistant => "assistant",
+        Role::System => "system",
+    }
+}
+
+pub fn role_named(name: &str) -> Role {
+    [Role::User, Role::Assistant].into_iter().find(|role| role_name(*role) == name).unwrap_or(Role::System)
+}
+
 #[derive(Serialize, Deserialize)]
-pub struct StoredBlock(pub Role, pub Option<u32>, pub Option<i64>, #[serde(with = "BlockFormat")] pub Block);
+pub struct StoredBlock(#[serde(with = "BlockFormat")] pub Block);
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Block")]

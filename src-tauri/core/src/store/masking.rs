@@ -6,7 +6,12 @@ use rusqlite::{
     types::{Value, ValueRef},
 };
 
-use super::{Store, documents, packed::pack, rows, scrub::call_for_scrub};
+use super::{
+    Store, documents,
+    packed::{decompress, pack},
+    rows,
+    scrub::call_for_scrub,
+};
 use crate::{Result, mask::Masker};
 
 /// What the person wrote in Yardlight must reach their plan as it was written.
@@ -49,11 +54,10 @@ impl Store {
 /// Takes a value, and whether it is in lower case. Gives null where there is nothing to mask.
 fn masked(call: &Context, masker: Masker) -> rusqlite::Result<Option<Value>> {
     let (text, is_packed) = match call.get_raw(0) {
-        ValueRef::Blob(bytes) => (zstd::decode_all(bytes).unwrap_or_default(), true),
-        ValueRef::Text(bytes) => (bytes.to_owned(), false),
+        ValueRef::Blob(bytes) => (decompress(bytes).unwrap_or_default(), true),
+        ValueRef::Text(bytes) => (String::from_utf8_lossy(bytes).into_owned(), false),
         _ => return Ok(None),
     };
-    let text = String::from_utf8_lossy(&text);
     let new = if call.get(1)? { masker.lower_case_text(&text) } else { masker.stored_text(&text) };
     Ok((new != text).then(|| if is_packed { pack(new.into()) } else { Value::Text(new.into()) }))
 }

@@ -2,18 +2,26 @@
 
 use rusqlite::{Row, params};
 
-use super::{Store, formats::StoredBlock, outlines::SESSION, packed::from_json, rows};
+use super::{
+    Store,
+    formats::{StoredBlock, role_named},
+    outlines::SESSION,
+    packed::from_json,
+    rows,
+};
 use crate::{Result, model::*, sources::BlockRow};
 
-/// For a row of a block's subtask and its body.
+/// The start of a query whose rows [`block`] reads.
+pub(super) const BLOCKS: &str =
+    "SELECT subtask, role, history_index, at_millis, body, position FROM blocks JOIN bodies ON id = body_id";
+
 pub(super) fn block(row: &Row) -> rusqlite::Result<BlockRow> {
-    let StoredBlock(role, index, millis, block) = from_json(row, 1)?;
     Ok(BlockRow {
         subtask_index: row.get(0)?,
-        role,
-        index,
-        at: millis.and_then(Timestamp::from_millis),
-        block,
+        role: role_named(row.get_ref(1)?.as_str()?),
+        index: row.get(2)?,
+        at: row.get::<_, Option<i64>>(3)?.and_then(Timestamp::from_millis),
+        block: from_json::<StoredBlock>(row, 4)?.0,
     })
 }
 
@@ -42,12 +50,11 @@ impl Store {
                 )
             };
             let sql = format!(
-                "SELECT subtask, body, position FROM blocks JOIN bodies USING (id)
-                 WHERE {matching} AND position >= ?5 AND position < ?6 ORDER BY position, number"
+                "{BLOCKS} WHERE {matching} AND position >= ?5 AND position < ?6 ORDER BY position, number"
             );
             let mut messages: Vec<Message> = Vec::new();
             let values = params![id, kind, query.tool, query.subtask, from, until];
-            for (row, position) in rows(db, &sql, values, |row| Ok((block(row)?, row.get(2)?)))? {
+            for (row, position) in rows(db, &sql, values, |row| Ok((block(row)?, row.get(5)?)))? {
                 let BlockRow { subtask_index, role, index, at: timestamp, block } = row;
                 match messages.last_mut().filter(|last| last.position == position) {
                     Some(message) => message.blocks.push(block),

@@ -180,6 +180,14 @@ impl Store {
         if fault.is_damage() { self.repair(&fault) } else { fault.explained(&self.path) }
     }
 
+    /// Folds the log into the file after much has been written, so that the next live change need not.
+    pub fn checkpoint(&self) {
+        if let Some(db) = &*self.connections.read().writer.lock() {
+            // If it fails, a later write does it.
+            let _ = db.execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
+        }
+    }
+
     pub fn revision(&self) -> Result<i64> {
         self.read(revision)
     }

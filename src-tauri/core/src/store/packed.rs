@@ -7,10 +7,11 @@ use rusqlite::{
     types::{Type, Value, ValueRef},
 };
 use serde::de::DeserializeOwned;
-use zstd::bulk::Compressor;
+use zstd::bulk::{Compressor, Decompressor};
 
 const LEVEL: i32 = 3;
 const SHORT_BYTES: usize = 120;
+const MAX_BYTES: u64 = 1 << 30;
 
 pub fn pack(text: String) -> Value {
     // Setting one up costs more than compressing a short message does.
@@ -40,7 +41,16 @@ pub fn size(packed: &Value) -> usize {
 }
 
 pub fn is_rotten(value: &Value) -> bool {
-    matches!(value, Value::Blob(bytes) if zstd::decode_all(&bytes[..]).is_err())
+    matches!(value, Value::Blob(bytes) if decompress(bytes).is_err())
+}
+
+pub fn decompress(bytes: &[u8]) -> io::Result<String> {
+    thread_local!(static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default());
+    // A frame that is damaged may claim any length.
+    let length = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten().unwrap_or(0).min(MAX_BYTES);
+    let text =
+        DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(bytes, length as usize))?;
+    String::from_utf8(text).map_err(io::Error::other)
 }
 
 /// A null is no text.
@@ -48,8 +58,8 @@ pub fn unpack(row: &Row, column: usize) -> rusqlite::Result<String> {
     let ValueRef::Blob(bytes) = row.get_ref(column)? else {
         return row.get::<_, Option<String>>(column).map(Option::unwrap_or_default);
     };
-    let text = zstd::decode_all(bytes).and_then(|bytes| String::from_utf8(bytes).map_err(io::Error::other));
-    text.map_err(|cause| rusqlite::Error::FromSqlConversionFailure(column, Type::Blob, cause.into()))
+    decompress(bytes)
+        .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(column, Type::Blob, cause.into()))
 }
 
 pub fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {

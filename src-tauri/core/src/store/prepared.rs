@@ -7,11 +7,11 @@ use rusqlite::types::Value;
 
 use super::{
     documents::Document,
-    formats::{StoredBlock, StoredFileUse, StoredSubtask, StoredSummary},
+    formats::{StoredBlock, StoredFileUse, StoredSubtask, StoredSummary, role_name},
     packed::{self, pack},
 };
 use crate::{
-    hash::stable_hash,
+    hash::{hash_of, stable_hash},
     mask::Masker,
     model::*,
     sources::{BlockKey, BlockRow, Reading, SessionTotals, Spawn, SubtaskRow},
@@ -19,6 +19,8 @@ use crate::{
 };
 
 const FILTER_CHARS: usize = 500;
+/// For a smaller body, looking for its twin would cost more than storing it again.
+const SHARED_BYTES: usize = 4096;
 
 /// What the index knows of a reading, besides what was read.
 pub struct Context<'a> {
@@ -82,10 +84,15 @@ pub(super) struct PreparedSubtask {
 pub(super) struct PreparedBlock {
     pub key: BlockKey,
     pub subtask: u32,
+    pub role: &'static str,
+    pub index: Option<u32>,
+    pub at_millis: Option<i64>,
     pub kind: &'static str,
     pub tool: Option<String>,
     pub hash: i64,
     pub body: Value,
+    /// For one that is large enough to be worth sharing.
+    pub body_hash: Option<i64>,
 }
 
 impl Prepared {
@@ -205,8 +212,13 @@ impl PreparedBlock {
             Block::Thinking { .. } => ("thinking", None),
             _ => ("other", None),
         };
-        let json = masker.json(&StoredBlock(role, index, at.map(Timestamp::millis), block))?;
-        let hash = (stable_hash(json.as_bytes()) ^ u64::from(subtask)).cast_signed();
-        Ok((stored_hash != Some(hash)).then(|| Self { key, subtask, kind, tool, hash, body: pack(json) }))
+        let (json, role, at_millis) =
+            (masker.json(&StoredBlock(block))?, role_name(role), at.map(Timestamp::millis));
+        let body_hash = stable_hash(json.as_bytes()).cast_signed();
+        let hash = hash_of(&(body_hash, subtask, role, index, at_millis)).cast_signed();
+        let body_hash = (json.len() >= SHARED_BYTES).then_some(body_hash);
+        let prepared =
+            || Self { key, subtask, role, index, at_millis, kind, tool, hash, body: pack(json), body_hash };
+        Ok((stored_hash != Some(hash)).then(prepared))
     }
 }

@@ -7,7 +7,7 @@ use rusqlite::{Row, ToSql};
 use super::{
     Store,
     formats::{StoredFileUse, StoredSubtask},
-    messages::block,
+    messages::{BLOCKS, block},
     outlines::{SESSION, totals_of},
     packed::from_json,
     rows,
@@ -79,9 +79,7 @@ impl Stored for StoredRows<'_> {
     }
 
     fn block(&self, (position, number): BlockKey) -> Option<BlockRow> {
-        let sql = format!(
-            "SELECT subtask, body FROM blocks JOIN bodies USING (id) WHERE session = {SESSION} AND position = ?2 AND number = ?3"
-        );
+        let sql = format!("{BLOCKS} WHERE session = {SESSION} AND position = ?2 AND number = ?3");
         self.one(&sql, &[&position, &number], block)
     }
 

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, ToSql, types::Null};
 
-use super::{Store, from_json, rows, session_list::IS_PROJECT};
+use super::{Store, from_json, packed::unpack, rows, session_list::IS_PROJECT};
 use crate::{
     Result,
     model::*,
@@ -118,8 +118,8 @@ fn ranked(
 }
 
 fn text_of(db: &Connection, id: i64) -> rusqlite::Result<String> {
-    db.prepare_cached("SELECT head || ' ' || body FROM document_texts WHERE id = ?")?
-        .query_row([id], |row| row.get(0))
+    db.prepare_cached("SELECT head, body FROM document_texts WHERE id = ?")?
+        .query_row([id], |row| Ok(unpack(row, 0)? + " " + &unpack(row, 1)?))
 }
 
 /// The ids of the documents of a project or an agent, as a JSON array. `None` if there are too many for
@@ -157,13 +157,10 @@ fn hit(db: &Connection, id: i64, query: &Query) -> rusqlite::Result<Hit> {
     db.prepare_cached(&sql)?.query_row([id], |row| {
         let (kind, place, title): (HitKind, Place, String) =
             (from_json(row, 0)?, from_json(row, 1)?, row.get(2)?);
-        let (head, body) = (row.get_ref(3)?.as_str()?, row.get_ref(4)?.as_str()?);
+        let (head, body) = (unpack(row, 3)?, unpack(row, 4)?);
         // A task's head is its title, which is shown anyway.
-        let text = if kind == HitKind::Task && !body.trim().is_empty() {
-            body.into()
-        } else {
-            format!("{head}{body}")
-        };
+        let text =
+            if kind == HitKind::Task && !body.trim().is_empty() { body } else { format!("{head}{body}") };
         let snippet_parts = snippet(&text, query);
         Ok(Hit {
             id: match &place {

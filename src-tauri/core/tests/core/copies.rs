@@ -92,6 +92,24 @@ fn it_still_counts_once_when_the_original_is_gone_or_forgotten() {
 }
 
 #[test]
+fn a_large_message_is_stored_once_until_its_last_copy_is_forgotten() {
+    let (home, said) = (Home::new(), noise(1, 20_000));
+    let (app, ending) = (home.app(), &said[said.len() - 30..]);
+    let sizes = [SESSION, OTHER_SESSION].map(|id| {
+        home.transcript(id).user("Go").block("a", json!({ "type": "thinking", "thinking": said }), 1);
+        app.sync().unwrap();
+        app.storage().unwrap().file_bytes
+    });
+    assert!(sizes[1] - sizes[0] < 50_000, "{sizes:?}");
+    app.forget(SESSION.into()).unwrap();
+    assert!(
+        app.export_session(OTHER_SESSION.into(), Default::default()).unwrap().content.contains(ending.trim())
+    );
+    app.forget(OTHER_SESSION.into()).unwrap();
+    assert_eq!(home.database().query_row("SELECT count(*) FROM bodies", [], |row| row.get(0)), Ok(0));
+}
+
+#[test]
 fn a_request_has_all_that_its_price_depends_on() {
     let home = Home::new();
     let mut log = home.transcript(SESSION);

@@ -82,20 +82,31 @@ CREATE TABLE requests (
   PRIMARY KEY (session, number)
 ) STRICT;
 
--- The parts of each message. What they say is in `bodies`, so that counting and filtering never page through it.
+-- What a part of a message says. A large one has a hash, and is stored once however many sessions have copied it.
+CREATE TABLE bodies (id INTEGER PRIMARY KEY, hash INTEGER, body ANY NOT NULL) STRICT;
+CREATE INDEX bodies_by_hash ON bodies (hash) WHERE hash NOT NULL;
+
+-- The parts of each message, apart from their bodies, so that counting and filtering never page through those.
 CREATE TABLE blocks (
-  id INTEGER PRIMARY KEY,
   session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
   position INTEGER NOT NULL,
   number INTEGER NOT NULL,
   subtask INTEGER NOT NULL,
+  role TEXT NOT NULL,
+  history_index INTEGER,
+  at_millis INTEGER,
   kind TEXT NOT NULL,
   tool TEXT,
+  -- Of all that the row and its body hold.
   hash INTEGER NOT NULL,
   bytes INTEGER NOT NULL,
-  UNIQUE (session, position, number)
-) STRICT;
-CREATE TABLE bodies (id INTEGER PRIMARY KEY REFERENCES blocks ON DELETE CASCADE, body ANY NOT NULL) STRICT;
+  body_id INTEGER NOT NULL,
+  PRIMARY KEY (session, position, number)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX blocks_by_body ON blocks (body_id);
+CREATE TRIGGER drop_unused_body AFTER DELETE ON blocks BEGIN
+  DELETE FROM bodies WHERE id = old.body_id AND NOT EXISTS (SELECT 1 FROM blocks WHERE body_id = old.body_id);
+END;
 
 CREATE TABLE file_uses (
   session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
@@ -103,7 +114,7 @@ CREATE TABLE file_uses (
   revision INTEGER NOT NULL,
   file_use TEXT NOT NULL,
   PRIMARY KEY (session, path)
-) STRICT;
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE checklist_items (
   session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
@@ -166,6 +177,18 @@ CREATE INDEX requests_by_subtask ON requests (session, subtask);
 CREATE INDEX requests_by_time ON requests (at_millis);
 CREATE INDEX requests_by_identity ON requests (identity) WHERE identity NOT NULL;
 CREATE INDEX requests_that_are_copies ON requests (identity) WHERE is_copy;
+
+-- The texts that search shows may now be compressed too.
+CREATE TABLE packed_texts (
+  id INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE,
+  place TEXT NOT NULL,
+  title TEXT,
+  head ANY NOT NULL,
+  body ANY NOT NULL
+) STRICT;
+INSERT INTO packed_texts SELECT * FROM document_texts;
+DROP TABLE document_texts;
+ALTER TABLE packed_texts RENAME TO document_texts;
 
 -- Whose each is. Earlier versions took lists and hook events from one agent alone.
 ALTER TABLE locations ADD COLUMN source TEXT;
