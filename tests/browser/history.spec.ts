@@ -45,6 +45,15 @@ test("a new prompt is all that is fetched of a long session, and a rewind still 
   await expect(page.getByText("new.ts")).toBeHidden();
 });
 
+test("a session of many pages of subtasks opens at any of them", async ({ page, home, serve }) => {
+  const claude = new Claude(home);
+  for (let number = 0; number < 1100; number++) claude.prompt(`Job ${number}`);
+  const server = await serve();
+  await page.goto(`${server.url}#/session/1111/subtasks?subtask=1050`);
+  await expect(page.getByRole("link", { name: "Job 1050", exact: true })).toBeFocused();
+  await expect(page.getByRole("group", { name: "Timeline" }).getByRole("button")).toHaveCount(1100);
+});
+
 test("a slow rewrite shows no wrong count, and leaves the reader in place", async ({ page, home, serve }) => {
   const task = new Task(`${home.clineTasks}/1`);
   for (let number = 0; number < 20; number++) task.prompt(`Job ${number}`).steps(2).complete("Done");

@@ -1,6 +1,30 @@
 import { commands, type SessionDetail } from "../api/bindings";
 import { touches } from "../api/changes.svelte";
 import { Live } from "../lib/live.svelte";
+import { route } from "../lib/route.svelte";
+
+const PAGE_SIZE = 500;
+
+/** A session that has been open has a scroll position, which needs all its subtasks to be there. */
+const opened = new Set<string>();
+
+/** All that changed since a revision, a page at a time. `onFirstPage` is told of a first page that has more after it. */
+async function fetchSince(
+  id: string,
+  revision: string | null,
+  onFirstPage?: (first: SessionDetail) => void,
+): Promise<SessionDetail> {
+  const pageFrom = (offset: number): Promise<SessionDetail> =>
+    commands.sessionSince(id, revision, { offset, limit: PAGE_SIZE });
+  const first = await pageFrom(0);
+  let [page, subtasks] = [first.subtasks, first.subtasks];
+  if (page.length === PAGE_SIZE) onFirstPage?.(first);
+  while (page.length === PAGE_SIZE) {
+    page = (await pageFrom((page.at(-1)?.subtaskIndex ?? 0) + 1)).subtasks;
+    subtasks = [...subtasks, ...page];
+  }
+  return { ...first, subtasks };
+}
 
 /** `undefined` if the two do not add up to the session, as after a rewind. */
 function merged(old: SessionDetail, news: SessionDetail): SessionDetail | undefined {
@@ -17,13 +41,16 @@ export function liveSession(id: string): Live<SessionDetail> {
   let known: SessionDetail | undefined;
   /** The database may have been replaced, so that its revisions mean something else. */
   let isOutdated = false;
-  return new Live(
+  const isAtTop =
+    !opened.has(id) && route.number("subtask") === undefined && route.number("at") === undefined;
+  opened.add(id);
+  const live: Live<SessionDetail> = new Live(
     async () => {
       const old = isOutdated ? undefined : known;
       isOutdated = false;
       known = undefined;
-      const next = old && merged(old, await commands.sessionSince(id, old.revision));
-      known = next ?? (await commands.sessionSince(id, null));
+      const next = old && merged(old, await fetchSince(id, old.revision));
+      known = next ?? (await fetchSince(id, null, (first) => isAtTop && (live.value ??= first)));
       return known;
     },
     (change) => {
@@ -31,4 +58,5 @@ export function liveSession(id: string): Live<SessionDetail> {
       return touches(change, known?.id ?? id);
     },
   );
+  return live;
 }

@@ -90,8 +90,9 @@ fn screens(server: &Server) {
         json!({ "query": { "sort": "messages", "limit": 100 } }),
     );
     let id = &longest["sessions"][0]["id"];
-    let session = time(server, "the longest session", "session_since", json!({ "id": id }));
-    time(server, "what changed in it", "session_since", json!({ "id": id, "revision": session["revision"] }));
+    let subtasks = |revision: &Value| json!({ "id": id, "revision": revision, "page": { "limit": 500 } });
+    let session = time(server, "the longest session", "session_since", subtasks(&Value::Null));
+    time(server, "what changed in it", "session_since", subtasks(&session["revision"]));
     let total =
         time(server, "its messages", "messages", json!({ "id": id, "query": page }))["totalCount"].as_u64();
     for (what, query) in [

@@ -63,10 +63,14 @@ impl Prose {
         text
     }
 
+    /// As in a real file, half of the names have come before. It then compresses about threefold, as real code does.
     pub fn code(&mut self, mean: usize) -> String {
+        let mut names: Vec<String> = Vec::new();
         let (mut code, length) = (String::new(), self.length(mean));
         while code.len() < length {
-            let (name, call) = (self.identifier(), self.identifier());
+            let name = self.identifier();
+            let call = self.rng.choice(&names).cloned().unwrap_or_else(|| self.identifier());
+            names.push(name.clone());
             code += &format!("  const {name} = await {call}(\"{}\");\n", self.word());
         }
         code

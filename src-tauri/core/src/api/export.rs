@@ -76,7 +76,7 @@ impl Yardlight {
             let message = format!("{} has no subtask {index}. It has {has}, numbered from 0.", session.id);
             return Err(Error::new(ErrorCode::NotFound, message));
         }
-        let mut subtasks = store.outline(&session.id, -1)?.0.subtasks;
+        let mut subtasks = store.outline(&session.id, -1, Paging::default())?.0.subtasks;
         subtasks.retain(|subtask| options.subtask.is_none_or(|wanted| wanted == subtask.subtask_index));
         let query = MessageQuery { subtask: options.subtask, ..MessageQuery::default() };
         let messages = store.messages(&session.id, &query, u32::MAX)?.messages;

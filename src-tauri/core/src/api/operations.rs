@@ -21,7 +21,7 @@ macro_rules! with_operations {
             project_overview(project: String) -> $crate::api::ProjectOverview;
             search(query: $crate::model::SearchQuery) -> $crate::api::Hits;
             sessions(query: $crate::model::SessionQuery) -> $crate::model::SessionPage;
-            session_since(id: String, revision: Option<String>) -> $crate::api::SessionDetail;
+            session_since(id: String, revision: Option<String>, page: $crate::model::Paging) -> $crate::api::SessionDetail;
             messages(id: String, query: $crate::model::MessageQuery) -> $crate::model::MessagePage;
             export_session(id: String, options: $crate::api::ExportOptions) -> $crate::api::Export;
             task_lists(agent: Option<String>, paging: $crate::model::Paging) -> $crate::api::ListPage;

@@ -72,15 +72,16 @@ impl Yardlight {
 
     /// Catches up on its files first.
     pub fn session(&self, id: String) -> Result<SessionDetail> {
-        self.session_since(self.hold(Target::Id(&id))?.summary.id, None)
+        self.session_since(self.hold(Target::Id(&id))?.summary.id, None, Paging::default())
     }
 
     /// As it is stored. Given the `revision` of an earlier answer, it has only the subtasks and files that have changed since.
-    pub fn session_since(&self, id: String, revision: Option<String>) -> Result<SessionDetail> {
+    /// The page's offset is the index of a subtask.
+    pub fn session_since(&self, id: String, revision: Option<String>, page: Paging) -> Result<SessionDetail> {
         let (index, id) = (self.index()?, self.session_id(&id)?);
         let store = &index.store;
         let (mut outline, revision) =
-            store.outline(&id, revision.and_then(|text| text.parse().ok()).unwrap_or(-1))?;
+            store.outline(&id, revision.and_then(|text| text.parse().ok()).unwrap_or(-1), page)?;
         let summary = store.summary(&id)?.ok_or_else(|| forgotten(&id))?;
         let parent = summary.parent_id.as_deref().map(|id| store.summary(id)).transpose()?.flatten();
         let (mut lists, mut tasks) = (Vec::new(), Vec::new());
@@ -109,7 +110,7 @@ impl Yardlight {
         let held = self.hold(target)?;
         let summary = held.summary.clone();
         Ok(SubtasksResponse {
-            subtasks: held.index.store.outline(&summary.id, -1)?.0.subtasks,
+            subtasks: held.index.store.outline(&summary.id, -1, Paging::default())?.0.subtasks,
             task_id: summary.id,
             total_subtasks: summary.subtask_count,
             has_subtasks: summary.subtask_count > 1,

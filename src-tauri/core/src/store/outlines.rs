@@ -35,22 +35,25 @@ fn subtask(row: &Row) -> rusqlite::Result<SubtaskEntry> {
 }
 
 impl Store {
-    /// With only the subtasks and files that changed after the revision `since`. Returns the revision that it stands at.
-    pub fn outline(&self, id: &str, since: i64) -> Result<(Outline, i64)> {
+    /// With only the subtasks and files that changed after the revision `since`. The page's offset is the index of a
+    /// subtask, and only the first page has the files. Returns the revision that it stands at.
+    pub fn outline(&self, id: &str, since: i64, page: Paging) -> Result<(Outline, i64)> {
+        let (first, limit) = (page.offset.unwrap_or(0), page.limit.unwrap_or(u32::MAX));
         self.read(|db| {
             let SessionTotals { about, mut tools, checklist, .. } = totals_of(db, id)?;
             tools.sort_by_key(|tool| std::cmp::Reverse(tool.calls));
             let subtasks = format!(
                 "SELECT entry, prompt, is_copy, cost_usd, input, output, cache_read, cache_write
-                 FROM subtasks LEFT JOIN prompts USING (session, number) WHERE session = {SESSION} AND revision > ?2 ORDER BY number"
+                 FROM subtasks LEFT JOIN prompts USING (session, number) WHERE session = {SESSION} AND revision > ?2
+                   AND number >= ?3 ORDER BY number LIMIT ?4"
             );
-            let files = format!("SELECT file_use FROM file_uses WHERE session = {SESSION} AND revision > ?2 ORDER BY path");
+            let files = format!("SELECT file_use FROM file_uses WHERE session = {SESSION} AND revision > ?2 AND ?3 = 0 ORDER BY path");
             let items = format!("SELECT item FROM checklist_items WHERE session = {SESSION} ORDER BY number");
             let steps = format!("SELECT step FROM checklist_steps WHERE session = {SESSION} ORDER BY number");
             let outline = Outline {
-                subtasks: rows(db, &subtasks, (id, since), subtask)?,
+                subtasks: rows(db, &subtasks, (id, since, first, limit), subtask)?,
                 tools,
-                files: rows(db, &files, (id, since), |row| Ok(from_json::<StoredFileUse>(row, 0)?.0))?,
+                files: rows(db, &files, (id, since, first), |row| Ok(from_json::<StoredFileUse>(row, 0)?.0))?,
                 environment: about.environment,
                 checklist: Checklist {
                     items: checklist.whole.map_or_else(|| rows(db, &items, [id], |row| from_json(row, 0)), Ok)?,

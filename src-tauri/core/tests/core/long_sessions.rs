@@ -35,7 +35,8 @@ fn one_more_line_costs_the_same_in_a_session_of_any_length() {
         let before = app.session(SESSION.into()).unwrap();
         log.say("One more");
         let written = bytes_written(&home, &app);
-        let news = app.session_since(SESSION.into(), Some(before.revision)).unwrap().outline;
+        let news =
+            app.session_since(SESSION.into(), Some(before.revision), Paging::default()).unwrap().outline;
         assert_eq!(
             (news.subtasks.len(), news.files.len(), news.subtasks[0].result.as_deref()),
             (1, 0, Some("One more"))
