@@ -1,4 +1,4 @@
-//! Draws the core's [`Glance`] as a tray icon with a menu.
+//! Draws the core's [`TrayModel`] as a tray icon with a menu.
 
 use std::sync::Arc;
 

@@ -14,6 +14,7 @@ use std::{
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use yardlight_core::model::Timestamp;
 
 const LISTS: usize = 5;
 const TASKS: usize = 20;
@@ -63,6 +64,52 @@ fn write_to_event(writes_per_second: u32, writes: usize) {
             .unwrap() as usize]
     };
     report(&format!("write to event, {writes_per_second} writes a second"), (0..writes).map(delay).collect());
+    watcher.kill().unwrap();
+    watcher.wait().unwrap();
+}
+
+/// From the write of a status file, or of a transcript's line, to the new state from `now --watch`. Fifty other sessions are on Now.
+fn write_to_state() {
+    let home = TempDir::new().unwrap();
+    let (transcripts, running) =
+        (home.path().join(".claude/projects/app"), home.path().join(".claude/sessions"));
+    [&transcripts, &running].into_iter().try_for_each(fs::create_dir_all).unwrap();
+    let append = |session: usize, kind: &str, content: Value| {
+        let record = json!({ "type": kind, "timestamp": Timestamp::now(), "cwd": "/work/app", "message": { "content": content } });
+        let file =
+            fs::File::options().create(true).append(true).open(transcripts.join(format!("s{session}.jsonl")));
+        file.unwrap().write_all(format!("{record}\n").as_bytes()).unwrap();
+    };
+    let set_status = |session: usize, status: &str| {
+        let file = json!({ "pid": std::process::id(), "sessionId": format!("s{session}"), "status": status, "statusUpdatedAt": Timestamp::now() });
+        fs::write(running.join(format!("{session}.json")), file.to_string()).unwrap();
+    };
+    for session in 0..=50 {
+        append(session, "user", "Carry on".into());
+        set_status(session, "busy");
+    }
+    let mut watcher = yardlight(home.path(), &["now", "--watch", "--short"]).spawn().unwrap();
+    let mut lines = BufReader::new(watcher.stdout.take().unwrap()).lines().map(Result::unwrap);
+    lines.next();
+    let mut measure = |what: &str, write: &dyn Fn(bool)| {
+        let delay = |run: usize| {
+            thread::sleep(Duration::from_millis(200));
+            let (start, waits) = (Instant::now(), run.is_multiple_of(2));
+            write(waits);
+            assert!(lines.any(|line| line.contains("needs you") == waits));
+            start.elapsed()
+        };
+        report(what, (0..100).map(delay).collect());
+    };
+    measure("status file to Now", &|waits| set_status(0, if waits { "waiting" } else { "busy" }));
+    measure("transcript to Now", &|waits| match waits {
+        true => append(
+            0,
+            "assistant",
+            json!([{ "type": "tool_use", "id": "q", "name": "AskUserQuestion", "input": {} }]),
+        ),
+        false => append(0, "user", json!([{ "type": "tool_result", "tool_use_id": "q", "content": "Yes" }])),
+    });
     watcher.kill().unwrap();
     watcher.wait().unwrap();
 }
@@ -131,6 +178,7 @@ fn long_transcript() {
 fn main() {
     write_to_event(5, 100);
     write_to_event(50, 1000);
+    write_to_state();
     hook();
     long_transcript();
 }

@@ -40,8 +40,7 @@ impl Output {
     /// Prints `value` as JSON, or as `describe` puts it.
     pub fn show<T: Serialize>(self, value: &T, describe: impl FnOnce(&T) -> String) -> Result<()> {
         let text = match self.json {
-            true => serde_json::to_string_pretty(value)
-                .map_err(|cause| Error::new(ErrorCode::Internal, cause.to_string()))?,
+            true => to_json(value, false)?,
             false => describe(value),
         };
         self.print(&format!("{}\n", text.trim_end()), self.json)
@@ -56,12 +55,21 @@ impl Output {
         write(&format!("{line}\n"), self.json)
     }
 
+    pub fn clear_screen(self) {
+        let _ = io::stdout().write_all(b"\x1b[H\x1b[2J");
+    }
+
     pub fn failure(self, error: &Error) -> ExitCode {
         if !self.json || self.show(&Failure::from(error.clone()), |_| String::new()).is_err() {
             note(&format!("error: {error}"));
         }
         ExitCode::FAILURE
     }
+}
+
+pub fn to_json(value: &impl Serialize, on_one_line: bool) -> Result<String> {
+    let json = if on_one_line { serde_json::to_string(value) } else { serde_json::to_string_pretty(value) };
+    json.map_err(|cause| Error::new(ErrorCode::Internal, cause.to_string()))
 }
 
 fn write(text: &str, is_json: bool) -> Result<bool> {

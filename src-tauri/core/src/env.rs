@@ -3,6 +3,7 @@ use std::{ffi::OsString, ops::Deref, path::PathBuf, time::Duration};
 use crate::{
     account::{Account, Platform},
     model::Timestamp,
+    process::Presence,
     sources::Sources,
 };
 
@@ -27,7 +28,7 @@ pub struct Env {
     pub account: Account,
     pub clock: fn() -> Timestamp,
     /// Whether the process with an id, and perhaps a start, is the one that was seen at a time.
-    pub is_running: fn(Platform, u32, Option<&str>, Timestamp) -> bool,
+    pub presence: fn(Platform, u32, Option<&str>, Timestamp) -> Presence,
     /// The `yardlight` command, for hooks to run.
     pub program: Option<PathBuf>,
     pub timeouts: Timeouts,
@@ -64,7 +65,7 @@ impl Env {
         let mut env = Self {
             account: Account::new(platform, vars),
             clock: Timestamp::now,
-            is_running: crate::process::is_running,
+            presence: crate::process::presence,
             program: None,
             sources: Sources::ALL,
             timeouts: Timeouts { lock, model, retry, poll, scan },

@@ -13,6 +13,7 @@ mod hooks;
 mod index;
 mod mask;
 pub mod model;
+mod normal_form;
 mod process;
 mod search;
 mod similarity;

@@ -1,5 +1,7 @@
 //! Small pieces of text handling that the core and the command line share.
 
+use crate::mask::safe_end;
+
 /// The text on one line, cut to `max_chars` with an ellipsis.
 pub fn one_line(text: &str, max_chars: usize) -> String {
     let mut line = String::new();
@@ -11,8 +13,7 @@ pub fn one_line(text: &str, max_chars: usize) -> String {
         line.extend([if line.is_empty() { "" } else { " " }, word]);
     }
     if let Some((end, _)) = line.char_indices().nth(max_chars) {
-        line.truncate(end);
-        line.pop();
+        line.truncate(safe_end(&line, end.saturating_sub(1)));
         line.truncate(line.trim_end().len());
         line.push('…');
     }

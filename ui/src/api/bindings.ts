@@ -19,9 +19,11 @@ export const commands = {
 	editor: () => __TAURI_INVOKE<EditorChoice>("editor"),
 	setEditor: (name: string) => __TAURI_INVOKE<null>("set_editor", { name }),
 	projectOverview: (project: string) => __TAURI_INVOKE<ProjectOverview>("project_overview", { project }),
+	muteProject: (project: string, muted: boolean) => __TAURI_INVOKE<string>("mute_project", { project, muted }),
 	search: (query: SearchQuery) => __TAURI_INVOKE<Hits>("search", { query }),
 	sessions: (query: SessionQuery) => __TAURI_INVOKE<SessionPage>("sessions", { query }),
 	sessionSince: (id: string, revision: string | null, page: Paging) => __TAURI_INVOKE<SessionDetail>("session_since", { id, revision, page }),
+	renameSession: (id: string, title: string) => __TAURI_INVOKE<SessionSummary>("rename_session", { id, title }),
 	messages: (id: string, query: MessageQuery) => __TAURI_INVOKE<MessagePage>("messages", { id, query }),
 	exportSession: (id: string, options: ExportOptions) => __TAURI_INVOKE<Export>("export_session", { id, options }),
 	taskLists: (agent: string | null, paging: Paging) => __TAURI_INVOKE<ListPage>("task_lists", { agent, paging }),
@@ -72,7 +74,7 @@ export const DURATION_STEPS = [[172800,[[86400,"d"]]],[36000,[[3600,"h"]]],[3600
 
 export const KIND_NAMES = {"initial":"Initial task","followUp":"Follow-up","resume":"Resume","answer":"Answer","planReply":"Plan reply","steer":"Steer"} as const;
 
-export const OUTCOME_NAMES = {"completed":"Done","asked":"Asked","planned":"Planned","failed":"Failed","interrupted":"Interrupted","open":"Not finished"} as const;
+export const OUTCOME_NAMES = {"completed":"Done","asked":"Asked","planned":"Planned","failed":"Failed","interrupted":"Interrupted","open":"Not finished","undone":"Undone"} as const;
 
 export const STATE_NAMES = {"needsYou":"Needs you","stalled":"Stalled","working":"Working","failed":"Failed","finished":"Finished","idle":"Idle"} as const;
 
@@ -364,6 +366,14 @@ export type GraphNode = {
 	available: boolean,
 };
 
+export type HelperState = {
+	id: string,
+	/**  By which its team knows it. */
+	name: string | null,
+	state: State,
+	reason: string,
+};
+
 export type Hit = {
 	kind: HitKind,
 	/**  The session's or the task's. For a note, that of the task that it is on. */
@@ -548,7 +558,7 @@ export type Notifications = {
 export type Now = {
 	/**  The last day's and the running ones, the most pressing first. Any other is idle. */
 	sessions: SessionState[],
-	/**  Task lists in progress whose session is not known. */
+	/**  Task lists that have just changed and have a task in progress, but no session that is known. */
 	boards: TaskList[],
 	collisions: Collision[],
 	ready: ReadyTask[],
@@ -556,6 +566,20 @@ export type Now = {
 	dismissed: Dismissed[],
 	today: Totals,
 	tasksDoneToday: number,
+};
+
+/**  The whole of what the person is asked. */
+export type OpenRequest = {
+	tool: string,
+	/**  Where it would run. */
+	folder: string | null,
+	/**  A question with its choices, or a plan, in Markdown. */
+	speech: string | null,
+	/**  The arguments that `speech` and `edits` do not show. */
+	input: Field[],
+	edits: Edit[],
+	/**  It is longer than 256 KB, and only that much is here. */
+	isCut: boolean,
 };
 
 export type Opened = {
@@ -576,7 +600,9 @@ export type Outcome = "completed" | "asked" | "planned" | "failed" |
 /**  The next prompt came before it was done. */
 "interrupted" | 
 /**  The last subtask, with no end on record. */
-"open";
+"open" | 
+/**  The person took it back. Its tokens stay spent. */
+"undone";
 
 /**  What is known of a session beyond its summary, short of the messages. */
 export type Outline = {
@@ -705,11 +731,15 @@ export type Progress = {
 	total: number,
 };
 
-/**  A working directory, with how many sessions ran in it. */
+/**  A repository with all its worktrees, or else a working folder. */
 export type Project = {
 	path: string,
+	/**  No other project has it. */
 	name: string,
+	/**  Every working folder of its sessions, as each spells it. */
+	folders: string[],
 	sessionCount: number,
+	muted: boolean,
 };
 
 export type ProjectOverview = {
@@ -742,7 +772,7 @@ export type ReadyTask = {
 	/**  Its list's title, or its Taskmaster tag. */
 	list: string,
 	priority: string | null,
-	/**  How many tasks wait for it. */
+	/**  How many tasks wait for it alone. */
 	unblocks: number,
 	place: Place,
 };
@@ -810,6 +840,12 @@ export type SessionQuery = {
 	agent?: Agent | null,
 	/**  A project's path or name. */
 	project?: string | null,
+	branch?: string | null,
+	state?: State | null,
+	/**  Only those with work from a day such as 2026-03-01, an age such as 12h, 7d or 2w, or a time on. */
+	since?: string | null,
+	/**  Only those that had begun by the end of such a day, or by a time. */
+	until?: string | null,
 	sort?: SessionSort | null,
 	reverse?: boolean | null,
 	limit?: number | null,
@@ -835,7 +871,10 @@ export type SessionSpot = {
 export type SessionState = {
 	id: string,
 	title: string,
+	/**  The working folder. */
 	project: string | null,
+	/**  The main worktree of the repository that it lies in. */
+	repository: string | null,
 	branch: string | null,
 	agent: Agent,
 	agentLabel: string,
@@ -843,6 +882,14 @@ export type SessionState = {
 	/**  In plain words. */
 	reason: string,
 	reasonParts: Reason,
+	/**  What it waits for, in full. Null unless it needs you, and that can be told. */
+	request: OpenRequest | null,
+	/**  Its project is muted, so it sends no notification and is not counted in the tray. */
+	muted: boolean,
+	/**  Its subagents and teammates that are at work or waiting. */
+	helpers: HelperState[],
+	/**  By which its team knows it. */
+	name: string | null,
 	/**  When the state began. */
 	since: Timestamp,
 	/**  Its task list, if that has a task. */
@@ -859,8 +906,13 @@ export type SessionSummary = {
 	agent: Agent,
 	/**  The working directory. */
 	project: string | null,
+	/**  The main worktree of the repository that the working directory lies in. */
+	repository: string | null,
 	branch: string | null,
+	/**  The one that wrote the most. */
 	model: string | null,
+	/**  Given in lists of sessions, and for one that is asked for. */
+	state: State,
 	/**  Where its files are. */
 	path: string,
 	startedAt: Timestamp | null,
@@ -948,7 +1000,7 @@ export type SubtaskEntry = {
 	/**  When the prompt was sent. Null where the files do not say. */
 	timestamp: Timestamp | null,
 	endedAt: Timestamp | null,
-	/**  Time from start to end, less every silence of more than five minutes. */
+	/**  Time from start to end, less every silence of more than five minutes in which no tool ran. */
 	activeSeconds: number,
 	/**  The prompt's place in the API history. Null if it is not there. */
 	messageRangeStart: number | null,

@@ -61,7 +61,18 @@ function tellHeld(): void {
   for (const listener of listeners) listener(change);
 }
 
+/** Each "today" is fetched again when the day ends. The clock is watched, since a timer stops while the machine sleeps. */
+function followDays(): void {
+  let day = new Date().toDateString();
+  setInterval(() => {
+    if (day === new Date().toDateString()) return;
+    day = new Date().toDateString();
+    tell({ sessionIds: [], listIds: [], projects: [], everything: true });
+  }, 1000);
+}
+
 export async function followChanges(): Promise<void> {
+  followDays();
   if (isDesktop) {
     await events.changed.listen((event) => tell(event.payload));
     // Whatever changed before we listened.

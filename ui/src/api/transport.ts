@@ -31,10 +31,15 @@ export function invoke<T>(command: string, args: Record<string, unknown> = {}): 
   return isDesktop ? invokeDesktop<T>(command, args) : invokeServer<T>(command, args);
 }
 
+function timeZone(): string {
+  return new Intl.DateTimeFormat("en").resolvedOptions().timeZone;
+}
+
 async function invokeServer<T>(command: string, args: Record<string, unknown>): Promise<T> {
   const response = await fetch(`/ui/call/${command}`, {
     method: "POST",
-    headers: { ...authorization(), "Content-Type": "application/json" },
+    // The server may be in another zone, and days are the viewer's.
+    headers: { ...authorization(), "Content-Type": "application/json", "Time-Zone": timeZone() },
     body: JSON.stringify(args),
   }).catch(() => {
     throw "The server does not answer. Start `yardlight serve` again, and open the address it prints.";

@@ -1,16 +1,22 @@
 <script lang="ts">
+  import { untrack } from "svelte";
+
+  import { commands } from "../api/bindings";
+  import { touchesList } from "../api/changes.svelte";
   import Notice from "../components/Notice.svelte";
+  import Pending from "../components/Pending.svelte";
   import { clock } from "../lib/clock.svelte";
-  import { counted, dayAndTime, dotted, elapsed, timeAfter } from "../lib/format";
+  import { counted, dotted, elapsed, timeAfter } from "../lib/format";
+  import { Live } from "../lib/live.svelte";
   import { useRowKeys } from "../lib/rowKeys.svelte";
-  import { timeline } from "./lanes";
+  import { labels, timeline } from "./lanes";
+  import { runsOf } from "./runs";
   import { stateOf } from "./tasks";
   import type { BoardView } from "./view";
 
   let { view }: { view: BoardView } = $props();
 
   const ROW_PIXELS = 28;
-  const LABEL_PIXELS = 110;
   /** A task stays in progress for good when its session ends, so its bar stops at the last sign of life. */
   const ALIVE_MS = 30 * 60_000;
 
@@ -18,9 +24,15 @@
 
   let width = $state(0);
   const seenAt = $derived(Date.parse(view.board.list.lastSeen ?? "") || clock.now);
-  const { lanes, stretches } = $derived(
-    timeline(view.tasks, clock.now - seenAt < ALIVE_MS ? clock.now : seenAt),
+  const listId = untrack(() => view.board.list.listId);
+  const history = new Live(
+    () => commands.taskHistory(listId),
+    (change) => touchesList(change, listId),
   );
+  const runs = $derived(
+    runsOf(view.tasks, history.value ?? [], clock.now - seenAt < ALIVE_MS ? clock.now : seenAt),
+  );
+  const { lanes, stretches } = $derived(timeline(runs));
   const untimed = $derived(
     view.tasks.filter(
       (task) => ["running", "completed"].includes(stateOf(task)) && !task.startedAt && !task.completedAt,
@@ -29,36 +41,20 @@
 
   const iso = (time: number): string => new Date(time).toISOString();
   const percent = (share: number): string => `${share * 100}%`;
-
-  /** As many as there is room for, evenly spaced. */
-  function ticks(start: number, end: number, share: number): { time: string; at: number }[] {
-    const steps = Math.min(
-      Math.floor((share * width) / LABEL_PIXELS) - 1,
-      Math.floor((end - start) / 60_000),
-    );
-    const at = steps < 1 ? [0] : Array.from({ length: steps + 1 }, (_, step) => step / steps);
-    return share * width < LABEL_PIXELS && stretches.length > 4
-      ? []
-      : at.map((at) => ({ time: iso(start + (end - start) * at), at }));
-  }
+  const nameOf = (time: number, before: number | undefined): string =>
+    timeAfter(iso(time), before === undefined ? null : iso(before), clock.now);
 </script>
 
-{#if lanes.length > 0}
+{#if !history.value}
+  <Pending error={history.error} retry={history.reload} />
+{:else if lanes.length > 0}
   <div class="page">
     <div class="chart card">
       <div class="lane axis">
         <span></span>
         <div class="track mono muted" bind:clientWidth={width}>
-          {#each stretches as { start, end, left, width: share } (start)}
-            {#each ticks(start, end, share) as { time, at } (at)}
-              <span
-                class="tick"
-                style:left={percent(left + share * at)}
-                style:translate={at === 0 && left < 0.9 ? "0" : at > 0 && at < 1 ? "-50%" : "-100%"}
-              >
-                {at === 0 ? dayAndTime(time, clock.now) : timeAfter(time, iso(start), clock.now)}
-              </span>
-            {/each}
+          {#each labels(stretches, width, nameOf) as { text, left } (left)}
+            <span class="tick" style:left="{left}px">{text}</span>
           {/each}
         </div>
       </div>
@@ -69,24 +65,25 @@
             {#each stretches.slice(1) as { start, left } (start)}<span
                 class="fold"
                 style:left={percent(left)}
-                title="Idle time is left out here"
+                title="Nothing changed for a while. That time is left out."
               ></span>{/each}
-            {#each bars as { task, left, width: share, row } (task.id)}
+            {#each bars as { run: { task, start, end, kind }, left, width: share, row } (`${task.id} ${start} ${row}`)}
               <a
-                class={["bar clip", stateOf(task), { point: task.startedAt === null }]}
+                class={["bar clip", kind]}
                 href={view.hrefOf(task.id)}
                 data-row
                 data-key={task.id}
                 title={dotted(
                   `#${task.taskId} ${task.subject}`,
-                  task.elapsedSeconds !== null ? elapsed(task.elapsedSeconds) : "start unknown",
+                  kind === "instant" ? "start unknown" : elapsed((end - start) / 1000),
+                  kind === "dropped" && "left unfinished",
                 )}
                 aria-current={task.id === view.selectedId || undefined}
                 style:left="min({percent(left)}, 100% - 22px)"
                 style:width={percent(share)}
                 style:top="{row * ROW_PIXELS}px"
               >
-                <span>{task.startedAt === null ? "◆" : `#${task.taskId} ${task.subject}`}</span>
+                <span>{kind === "instant" ? "◆" : `#${task.taskId} ${task.subject}`}</span>
               </a>
             {/each}
           </div>
@@ -95,9 +92,9 @@
     </div>
     <p class="muted">
       {dotted(
-        lanes.some(({ bars }) => bars.some(({ task }) => task.startedAt === null)) &&
-          "◆ marks a completion with no start on record",
-        stretches.length > 1 && "dashed lines mark idle time that is left out",
+        runs.some(({ kind }) => kind === "instant") && "◆ marks a completion with no start on record",
+        runs.some(({ kind }) => kind === "dropped") && "a dotted bar was left unfinished",
+        stretches.length > 1 && "dashed lines mark time in which nothing changed, which is left out",
         untimed.length > 0 && `${counted(untimed.length, "task")} with unknown times not shown`,
       )}
     </p>
@@ -160,7 +157,7 @@
     text-indent: 6px;
   }
 
-  .bar:not(.point) span {
+  .bar:not(.instant) span {
     color: var(--text);
   }
 
@@ -169,7 +166,12 @@
     border-radius: 5px 0 0 5px;
   }
 
-  .point {
+  .dropped {
+    border-style: dotted;
+    background: var(--card);
+  }
+
+  .instant {
     border-color: transparent;
     background: none;
   }

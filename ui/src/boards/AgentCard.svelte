@@ -5,7 +5,7 @@
   import TaskTime from "../board/TaskTime.svelte";
   import { clock } from "../lib/clock.svelte";
   import { counted, dotted, fullTime } from "../lib/format";
-  import { agentName, standingOf } from "../lib/overview";
+  import { agentName, memberStanding, standingOf } from "../lib/overview";
   import { boardHref, sessionHref } from "../lib/route.svelte";
   import StateMark from "../now/StateMark.svelte";
   import { isLive } from "../now/states";
@@ -17,7 +17,7 @@
 
   const { list, stats, name } = $derived(agent);
   const isMember = $derived(agent.kind === "member");
-  const standing = $derived(isMember ? undefined : standingOf(list.sessionId));
+  const standing = $derived(isMember ? memberStanding(list.sessionId, name) : standingOf(list.sessionId));
   const parts: [string, Task[], number][] = $derived([
     ["Doing", agent.doing, stats.inProgress],
     ["Pending", agent.pending, stats.pending],

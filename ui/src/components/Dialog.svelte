@@ -9,7 +9,7 @@
     open: boolean;
     title: string;
     /** Makes it a question. The way out has the focus. */
-    confirm?: { yes: string; no: string; run: () => Promise<unknown> };
+    confirm?: { yes: string; no: string; deletes?: boolean; run: () => Promise<unknown> };
     children: Snippet;
   }
 
@@ -32,7 +32,9 @@
         <div class="row">
           <!-- svelte-ignore a11y_autofocus -->
           <button class="button" autofocus onclick={() => modal?.close()}>{confirm.no}</button>
-          <button class="button primary" onclick={agree}>{confirm.yes}</button>
+          <button class={["button primary", { deletes: confirm.deletes }]} onclick={agree}>
+            {confirm.yes}
+          </button>
         </div>
       {/if}
       <form method="dialog"><button class="quiet-button" aria-label="Close"><X size={16} /></button></form>
@@ -45,6 +47,11 @@
     display: grid;
     gap: 12px;
     padding: 18px 20px 20px;
+  }
+
+  .button.deletes,
+  .button.deletes:hover:enabled {
+    background: var(--red);
   }
 
   h2 {

@@ -33,7 +33,11 @@
   <Trash size={14} />
 </button>
 
-<Dialog title="Forget this {noun}?" confirm={{ yes: "Forget it", no: "Keep", run: forget }} bind:open>
+<Dialog
+  title="Forget this {noun}?"
+  confirm={{ yes: "Forget it", no: "Keep", deletes: true, run: forget }}
+  bind:open
+>
   <p class="muted">
     {consequence} This cannot be undone. The agent's own files are not touched, and if they change, it shows again.
   </p>

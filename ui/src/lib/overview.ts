@@ -1,5 +1,5 @@
 /** What the app holds for every screen: the projects' and agents' names, and the sessions' states. */
-import type { Agent, AgentInfo, Now, SessionState, Status } from "../api/bindings";
+import type { Agent, AgentInfo, HelperState, Now, Project, SessionState, Status } from "../api/bindings";
 import type { Live } from "./live.svelte";
 import { lastSegment } from "./paths";
 
@@ -9,14 +9,35 @@ export function shareOverview(status: Live<Status>, now: Live<Now>): void {
   overview = { status, now };
 }
 
-/** Two folders of one name are told apart by their parents. */
+/** By its own path, or that of any of its working folders. */
+export function projectOf(path: string | null): Project | undefined {
+  if (path === null) return undefined;
+  return overview?.status.value?.projects.find(
+    (project) => project.path === path || project.folders.includes(path),
+  );
+}
+
 export function projectName(path: string): string {
-  return overview?.status.value?.projects.find((project) => project.path === path)?.name ?? lastSegment(path);
+  return projectOf(path)?.name ?? lastSegment(path);
 }
 
 /** Known for the last day's sessions. */
 export function standingOf(sessionId: string | null): SessionState | undefined {
   return overview?.now.value?.sessions.find(({ id }) => id === sessionId);
+}
+
+/** A teammate runs inside its lead's session, or in one of its own in the same project. */
+export function memberStanding(leadId: string | null, name: string): HelperState | undefined {
+  const lead = standingOf(leadId);
+  const helper = lead?.helpers.find((helper) => helper.name === name);
+  const namesakes = overview?.now.value?.sessions.filter(
+    (session) =>
+      session.name === name &&
+      lead &&
+      (session.repository ?? session.project) === (lead.repository ?? lead.project) &&
+      session.state !== "idle",
+  );
+  return helper ?? (namesakes?.length === 1 ? namesakes[0] : undefined);
 }
 
 export function knownAgents(): AgentInfo[] {

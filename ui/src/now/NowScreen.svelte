@@ -1,6 +1,4 @@
 <script lang="ts">
-  import type { Snippet } from "svelte";
-
   import type { Now, SessionState, Status } from "../api/bindings";
   import Notice from "../components/Notice.svelte";
   import { cost, counted, dotted } from "../lib/format";
@@ -20,20 +18,20 @@
   const SHOWN_AT_FIRST = 4;
 
   const waiting = $derived(inStates(now, "needsYou"));
-  const working = $derived(inStates(now, "stalled", "working"));
+  const stalled = $derived(inStates(now, "stalled"));
+  const working = $derived(inStates(now, "working"));
   const ended = $derived(inStates(now, "failed", "finished"));
   const showsAll = $state({ ended: false, ready: false });
   const shown = <T,>(items: T[], group: keyof typeof showsAll): T[] =>
     showsAll[group] ? items : items.slice(0, SHOWN_AT_FIRST);
-  const isQuiet = $derived(waiting.length + working.length + now.boards.length === 0);
+  const isQuiet = $derived(waiting.length + stalled.length + working.length === 0);
 
   useRowKeys(() => now);
 </script>
 
-{#snippet sessions(items: SessionState[], more?: Snippet)}
+{#snippet sessions(items: SessionState[])}
   <ul class="card rows">
     {#each items as session (session.id)}<SessionItem {session} />{/each}
-    {@render more?.()}
   </ul>
 {/snippet}
 
@@ -41,7 +39,7 @@
   {#each now.boards as { listId, title, project, stats, taskCount } (listId)}
     {const href = $derived(boardHref(listId))}
     <Row key="board/{listId}" {title} {href} progress={{ done: stats.completed, total: taskCount, href }}>
-      {#snippet mark()}<StateMark state="working" />{/snippet}
+      {#snippet mark()}<StateMark state="idle" />{/snippet}
       {#snippet about()}{dotted(
           project && projectName(project),
           `${counted(stats.inProgress, "task")} in progress`,
@@ -69,7 +67,7 @@
       )}
     </p>
   </header>
-  {#if isQuiet && ended.length + now.ready.length === 0}
+  {#if isQuiet && ended.length + now.ready.length + now.boards.length === 0}
     <Notice title={status.ready ? "Nobody needs you" : "Reading your sessions…"}>
       <p>
         No agent is at work in the {counted(status.folderCount, "folder")} that Yardlight watches. Give one a prompt,
@@ -87,10 +85,16 @@
       {@render sessions(waiting)}
     </section>
   {/if}
-  {#if working.length + now.boards.length > 0}
+  {#if stalled.length > 0}
+    <section aria-label="Stalled">
+      <h2 class="heading" title="They should be working, but are silent or repeat a failing call">Stalled</h2>
+      {@render sessions(stalled)}
+    </section>
+  {/if}
+  {#if working.length > 0}
     <section aria-label="Working">
       <h2 class="heading">Working</h2>
-      {@render sessions(working, boards)}
+      {@render sessions(working)}
     </section>
   {/if}
   {#if now.collisions.length > 0}
@@ -120,6 +124,17 @@
         </button>
       </div>
       {@render sessions(shown(ended, "ended"))}
+    </section>
+  {/if}
+  {#if now.boards.length > 0}
+    <section aria-label="Lists with no known session">
+      <h2
+        class="heading"
+        title="They changed in the last half hour, but Yardlight cannot tell who works on them"
+      >
+        Lists with no known session
+      </h2>
+      <ul class="card rows">{@render boards()}</ul>
     </section>
   {/if}
   {#if now.ready.length > 0}

@@ -9,6 +9,7 @@
   import StateMark from "./StateMark.svelte";
   import { isLive } from "./states";
   import WayBack from "./WayBack.svelte";
+  import WholeRequest from "./WholeRequest.svelte";
 
   let { session }: { session: SessionState } = $props();
 
@@ -26,7 +27,9 @@
   {#snippet about()}
     {dotted(
       session.project && projectName(session.project),
+      session.branch,
       agentName(session.agent),
+      session.muted && "muted",
       standing === "working" && progress?.doing,
     )} · <Reason {session} />
   {/snippet}
@@ -35,5 +38,5 @@
       {isLive(standing) ? elapsed((stopwatch.now - Date.parse(since)) / 1000) : ago(since, clock.now)}
     </span>
   {/snippet}
-  {#snippet buttons()}<WayBack {session} />{/snippet}
+  {#snippet buttons()}<WholeRequest {session} /><WayBack {session} />{/snippet}
 </Row>

@@ -8,6 +8,7 @@
   import StateMark from "./StateMark.svelte";
   import { isLive } from "./states";
   import WayBack from "./WayBack.svelte";
+  import WholeRequest from "./WholeRequest.svelte";
 
   let { session }: { session: SessionState } = $props();
 
@@ -33,6 +34,7 @@
   {#if isLive(session.state)}<span class="mono muted">
       {elapsed((stopwatch.now - Date.parse(session.since)) / 1000)}
     </span>{/if}
+  <WholeRequest {session} />
   <WayBack {session} withWords />
 </div>
 

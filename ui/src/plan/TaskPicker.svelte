@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { PlanTask } from "../api/bindings";
   import Dialog from "../components/Dialog.svelte";
+  import { folded } from "../lib/text";
 
   interface Props {
     /** Why it is asked. */
@@ -19,7 +20,7 @@
 
   let filter = $state("");
   const matching = $derived(
-    rows.filter(({ id, title }) => `${id} ${title}`.toLowerCase().includes(filter.trim().toLowerCase())),
+    rows.filter(({ id, title }) => folded(`${id} ${title}`).includes(folded(filter.trim()))),
   );
 
   function pick(task: PlanTask): void {

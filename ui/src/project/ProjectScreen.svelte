@@ -1,12 +1,15 @@
-<!-- @component Everything about one working directory. -->
+<!-- @component Everything about one repository, or one working folder. -->
 <script lang="ts">
+  import Bell from "@lucide/svelte/icons/bell";
+  import BellOff from "@lucide/svelte/icons/bell-off";
+
   import { commands, type Now } from "../api/bindings";
   import ListRow from "../boards/ListRow.svelte";
   import Pending from "../components/Pending.svelte";
-  import { cost, counted, duration, shortNumber } from "../lib/format";
+  import { cost, counted, dotted, duration, shortNumber } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
   import { Live } from "../lib/live.svelte";
-  import { projectName } from "../lib/overview";
+  import { projectName, projectOf } from "../lib/overview";
   import { NOW_HREF, route, sessionsHref } from "../lib/route.svelte";
   import { useRowKeys } from "../lib/rowKeys.svelte";
   import { LIST_ROW_PIXELS } from "../lib/sizes";
@@ -14,6 +17,7 @@
   import { isLive } from "../now/states";
   import PlanRow from "../plan/PlanRow.svelte";
   import SessionRow from "../sessions/SessionRow.svelte";
+  import { attempt } from "../shell/toasts.svelte";
   import DayChart from "./DayChart.svelte";
 
   let { project, now }: { project: string; now: Now | undefined } = $props();
@@ -27,8 +31,11 @@
     ]);
     return { ...overview, ...latest };
   });
+  const known = $derived(projectOf(project));
   const live = $derived(
-    now?.sessions.filter((session) => session.project === project && isLive(session.state)) ?? [],
+    now?.sessions.filter(
+      (session) => known?.folders.includes(session.project ?? "") && isLive(session.state),
+    ) ?? [],
   );
 
   let picked: number | undefined = $state();
@@ -42,9 +49,26 @@
   {const { days, lists, plan, sessions, totalCount } = $derived(page.value)}
   <div class="page wide" style:--row-height="{LIST_ROW_PIXELS}px">
     <section>
-      <div>
-        <h1 class="clip">{projectName(project)}</h1>
-        <p class="path muted">{project}</p>
+      <div class="row">
+        <div class="grow">
+          <h1 class="clip">{projectName(project)}</h1>
+          <p class="path muted" title={known?.folders.join("\n")}>
+            {dotted(
+              known?.path ?? project,
+              known && known.folders.length > 1 && counted(known.folders.length, "working folder"),
+            )}
+          </p>
+        </div>
+        {#if known}
+          <button
+            class="button"
+            aria-pressed={known.muted}
+            title="A muted project sends no notification and is left out of the tray. It still shows on Now."
+            onclick={() => attempt(() => commands.muteProject(known.path, !known.muted))}
+          >
+            {#if known.muted}<BellOff size={14} /> Muted{:else}<Bell size={14} /> Mute{/if}
+          </button>
+        {/if}
       </div>
     </section>
     <section aria-label="By day">

@@ -9,6 +9,7 @@ import {
   sessionsHref,
   SETTINGS_HREF,
 } from "../lib/route.svelte";
+import { folded } from "../lib/text";
 import { theme, THEMES } from "../lib/theme.svelte";
 import { checkFolders, chooseFolder, dialogs, setDemo } from "../shell/actions.svelte";
 import { attempt, toasts } from "../shell/toasts.svelte";
@@ -59,6 +60,6 @@ export function allCommands(status: Status, notifications: Notifications | undef
 
 /** Each typed word must begin a word of the name. */
 export function matching(all: Command[], text: string): Command[] {
-  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
-  return all.filter(({ name }) => words.every((word) => ` ${name}`.toLowerCase().includes(` ${word}`)));
+  const words = folded(text).split(/\s+/).filter(Boolean);
+  return all.filter(({ name }) => words.every((word) => folded(` ${name}`).includes(` ${word}`)));
 }

@@ -6,7 +6,7 @@
   import type { SessionDetail } from "../api/bindings";
   import Notice from "../components/Notice.svelte";
   import { clockTime, counted, fullTime } from "../lib/format";
-  import { sessionHref } from "../lib/route.svelte";
+  import { boardHref, sessionHref } from "../lib/route.svelte";
 
   let { session }: { session: SessionDetail } = $props();
 
@@ -28,6 +28,14 @@
         <h2 class="heading grow">{done} of {items.length} done</h2>
         <progress aria-label="Progress" value={done} max={items.length}></progress>
       </div>
+      {#each session.lists.filter(({ taskCount }) => taskCount > items.length) as { listId, taskCount } (listId)}
+        <p class="muted">
+          This is the session's latest list. <a class="link" href={boardHref(listId)}>Its board</a> has {counted(
+            taskCount,
+            "task",
+          )}, with earlier ones and those of other sessions.
+        </p>
+      {/each}
       <ul class="card rows" aria-label="Checklist">
         {#each items as item, at (at)}
           {const { Icon, name, colour } = $derived(STATUSES[item.status])}

@@ -10,10 +10,11 @@
   import { cost, counted, dotted, duration, period, size } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
   import { agentInfo, agentName, projectName } from "../lib/overview";
-  import { boardHref, route, sessionHref, type Tab, TABS } from "../lib/route.svelte";
+  import { boardHref, route, sessionHref, sessionsHref, type Tab, TABS } from "../lib/route.svelte";
   import StateBanner from "../now/StateBanner.svelte";
   import SessionFlags from "../sessions/SessionFlags.svelte";
   import ExportMenu from "./ExportMenu.svelte";
+  import Title from "./Title.svelte";
 
   let { session, standing, tab }: { session: SessionDetail; standing: SessionState | undefined; tab: Tab } =
     $props();
@@ -44,12 +45,21 @@
 <header class="screen-header">
   <div class="row">
     <a class="back" href={route.beforeSession} aria-label="Back"><ArrowLeft size={17} /></a>
-    <h1 class="clip" title={session.title}>{session.title}</h1>
+    <Title {session} />
     <SessionFlags {session} />
     <span class="grow"></span>
     {#each session.lists as { listId, title, stats, taskCount } (listId)}
-      <a class="button" href={boardHref(listId)} {title}>
-        <SquareKanban size={14} /> Board {taskCount > 0 ? `${stats.completed}/${taskCount}` : ""}
+      {const isOwn = $derived(taskCount === items.length && stats.completed === done)}
+      <a
+        class="button"
+        href={boardHref(listId)}
+        title={isOwn
+          ? title
+          : `${title}: ${stats.completed} of ${taskCount} done. The board has every task that the list has held, whoever made it. The tab has this session's latest.`}
+      >
+        <SquareKanban size={14} /> Board {taskCount > 0
+          ? `${stats.completed}/${taskCount}${isOwn || items.length === 0 ? "" : " in all"}`
+          : ""}
       </a>
     {/each}
     <ExportMenu bind:this={exportMenu} id={session.id} />
@@ -61,15 +71,26 @@
     />
   </div>
   <div class="row wrap">
-    <span class="about muted">
+    <span class="muted">
+      {#if session.project}{projectName(session.project)} ·{/if}
+      {#if session.branch}
+        <a
+          class="branch"
+          href={sessionsHref({ project: session.repository ?? session.project, branch: session.branch })}
+          title="All sessions on this branch"
+        >
+          {session.branch}
+        </a> ·
+      {/if}
       {dotted(
-        session.project && projectName(session.project),
-        session.branch,
         agentName(session.agent),
         session.model,
         period(session.startedAt, session.updatedAt, clock.now),
+        `${size(session.sizeBytes)} stored`,
       )}
     </span>
+  </div>
+  <div class="row wrap">
     {#if session.activeSeconds > 0}<span class="chip">{duration(session.activeSeconds)} active</span>{/if}
     {#each chips.filter(([, count]) => count > 0) as [name, count, noun] (name)}
       <a class="chip" href={sessionHref(session.id, name)} tabindex="-1">{counted(count, noun)}</a>
@@ -82,9 +103,6 @@
         {cost(session.totalCostUsd)} with {counted(session.childCount, "child session")}
       </span>
     {/if}
-    <span class="chip" title="The room that its messages take in Yardlight's history">
-      {size(session.sizeBytes)}
-    </span>
   </div>
   {#if session.parent}
     <p class="muted clip">
@@ -104,7 +122,7 @@
 </header>
 
 <style>
-  .about {
-    margin-right: 6px;
+  .branch:hover {
+    text-decoration: underline;
   }
 </style>

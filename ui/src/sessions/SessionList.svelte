@@ -31,7 +31,7 @@
   {#snippet item(session: SessionSummary)}<SessionRow {session} />{/snippet}
   {#snippet empty()}
     <Notice title="No session matches">
-      <p>The filter looks in every prompt, and in the project, model, agent and id.</p>
+      <p>The filter looks in every prompt, and in the title, project, branch, model, agent and id.</p>
       <a class="button" href={sessionsHref()}>Show all sessions</a>
     </Notice>
   {/snippet}

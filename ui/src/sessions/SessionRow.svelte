@@ -30,6 +30,7 @@
     <div class="muted clip">
       {dotted(
         session.project && projectName(session.project),
+        session.branch,
         agentName(session.agent),
         session.model,
         hasChildren && counted(session.childCount, "child session"),

@@ -12,11 +12,10 @@
   import ArrowDownWideNarrow from "@lucide/svelte/icons/arrow-down-wide-narrow";
   import ArrowUpNarrowWide from "@lucide/svelte/icons/arrow-up-narrow-wide";
 
-  import type { SessionQuery, SessionSort, Status } from "../api/bindings";
+  import { type SessionQuery, type SessionSort, type State, STATE_NAMES, type Status } from "../api/bindings";
   import Pending from "../components/Pending.svelte";
   import Select from "../components/Select.svelte";
-  import { agentName } from "../lib/overview";
-  import { projectName } from "../lib/overview";
+  import { agentName, projectName } from "../lib/overview";
   import { route, sessionsHref } from "../lib/route.svelte";
   import FirstRun from "./FirstRun.svelte";
   import SessionList from "./SessionList.svelte";
@@ -32,10 +31,22 @@
     ["title", "Title"],
   ];
 
+  const STATES = Object.entries(STATE_NAMES) as [State, string][];
+  const AGES: [string, string][] = [
+    ["", "Any time"],
+    ["0d", "Today"],
+    ["7d", "Last 7 days"],
+    ["30d", "Last 30 days"],
+  ];
+
   const query: SessionQuery = $derived({
     text: route.params.text,
     project: route.params.project,
     agent: status.agents.find((agent) => agent === route.params.agent),
+    branch: route.params.branch,
+    state: STATES.find(([state]) => state === route.params.state)?.[0],
+    since: route.params.since,
+    until: route.params.until,
     sort: SORTS.find(([sort]) => sort === route.params.sort)?.[0],
     reverse: route.params.reverse !== undefined,
   });
@@ -58,13 +69,13 @@
 </script>
 
 {#if status.sessionCount > 0}
-  <header class="row">
+  <header class="row wrap">
     <h1 class="grow clip" title={query.project}>{query.project ? projectName(query.project) : "Sessions"}</h1>
     <input
       id={FILTER_ID}
       class="field"
       aria-label="Filter sessions"
-      placeholder="Filter by prompt, project or model"
+      placeholder="Filter by prompt, project or branch"
       autocomplete="off"
       spellcheck="false"
       value={query.text ?? ""}
@@ -77,6 +88,30 @@
       options={[["", "All agents"], ...agents]}
       onchange={(agent) => change({ agent })}
     />
+    <Select
+      label="State"
+      value={query.state ?? ""}
+      options={[["", "Any state"], ...STATES]}
+      onchange={(state) => change({ state })}
+    />
+    <Select
+      label="Last active"
+      value={query.since ?? ""}
+      options={AGES.some(([age]) => age === (query.since ?? ""))
+        ? AGES
+        : [...AGES, [query.since ?? "", `Since ${query.since}`]]}
+      onchange={(since) => change({ since })}
+    />
+    {#if query.branch}
+      <button
+        class="chip"
+        aria-pressed="true"
+        title="Show all branches"
+        onclick={() => change({ branch: "" })}
+      >
+        {query.branch} ✕
+      </button>
+    {/if}
     <Select
       label="Sort by"
       value={query.sort ?? "updated"}
@@ -111,7 +146,8 @@
   }
 
   input {
-    flex: 0 1 260px;
+    flex: 1 1 140px;
+    max-width: 260px;
     min-width: 0;
   }
 

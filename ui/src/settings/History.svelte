@@ -19,6 +19,7 @@
   let isAsking = $state(false);
   /** The shorter time that waits for the person's yes. */
   let askedDays = $state(0);
+  let olderCount = $state(0);
 
   async function save(keeping: Keeping): Promise<void> {
     isSaving = true;
@@ -27,13 +28,21 @@
 
   function chooseDays(keeping: Keeping, choice: string): void {
     const days = choice === "" ? null : Number(choice);
-    if (days !== null && days < (keeping.days ?? Infinity)) [askedDays, isAsking] = [days, true];
-    else attempt(() => save({ ...keeping, days }));
+    const isShorter = days !== null && days < (keeping.days ?? Infinity);
+    attempt(() => (isShorter ? ask(days) : save({ ...keeping, days })));
+  }
+
+  async function ask(days: number): Promise<void> {
+    const [all, kept] = await Promise.all([
+      commands.sessions({ limit: 0 }),
+      commands.sessions({ limit: 0, since: `${days}d` }),
+    ]);
+    [askedDays, olderCount, isAsking] = [days, all.totalCount - kept.totalCount, true];
   }
 
   function choices(days: number | null): [string, string][] {
     const all = days === null || USUAL_DAYS.includes(days) ? USUAL_DAYS : [days, ...USUAL_DAYS];
-    return [["", "For good"], ...all.map((days): [string, string] => [`${days}`, counted(days, "day")])];
+    return [["", "Forever"], ...all.map((days): [string, string] => [`${days}`, counted(days, "day")])];
   }
 </script>
 
@@ -49,7 +58,7 @@
         <div class="grow">
           <p><strong>Keep sessions</strong></p>
           <p class="muted">
-            Counted from a session's last work. Yardlight keeps it after its agent has deleted it.
+            How long a session stays after its last work. It stays even if its agent deletes the files.
           </p>
         </div>
         <Select
@@ -78,6 +87,7 @@
         </label>
       </li>
     </ul>
+    <h3 class="heading">Size by project</h3>
     <ul class="card rows" aria-label="Size by project">
       {#each showsAll ? projects : projects.slice(0, FIRST_PROJECTS) as { project, sessionCount, sizeBytes } (project)}
         <li class="size row">
@@ -94,9 +104,18 @@
         </li>
       {/if}
       <li class="size row">
-        <span class="grow">
-          <strong>In all</strong> <span class="muted">with tasks and the search index</span>
+        <span class="grow muted">The search index, tasks and free space</span>
+        <span class="amount mono">
+          {size(
+            Math.max(
+              0,
+              projects.reduce((rest, { sizeBytes }) => rest - sizeBytes, fileBytes),
+            ),
+          )}
         </span>
+      </li>
+      <li class="size row">
+        <strong class="grow">In all</strong>
         <span class="amount mono">{size(fileBytes)}</span>
       </li>
     </ul>
@@ -105,13 +124,14 @@
       confirm={{
         yes: "Delete older sessions",
         no: "Cancel",
+        deletes: true,
         run: () => save({ ...keeping, days: askedDays }),
       }}
       bind:open={isAsking}
     >
       <p class="question muted">
-        Older sessions are deleted from Yardlight, now and as they reach that age. If you choose a longer time
-        later, only those whose agents still have their files come back.
+        {counted(olderCount, "session")} would be deleted from Yardlight now, and others as they reach that age.
+        If you choose a longer time later, only those whose agents still have their files come back.
       </p>
     </Dialog>
   {:else}

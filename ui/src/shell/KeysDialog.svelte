@@ -15,6 +15,7 @@
     [["f"], "Follow new messages as they come"],
     [["a", `${MOD} ↵`], "Write a note, and append it"],
     [["e"], "Export"],
+    [["F2"], "Rename a session"],
     [["Esc"], "Back a step"],
     [isMac ? ["⌘ [", "⌘ ]"] : ["Alt ←", "Alt →"], "Back and forward"],
     [[`${MOD} O`], "Open a folder"],

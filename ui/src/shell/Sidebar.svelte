@@ -1,4 +1,5 @@
 <script lang="ts">
+  import BellOff from "@lucide/svelte/icons/bell-off";
   import FolderOpen from "@lucide/svelte/icons/folder-open";
   import Settings from "@lucide/svelte/icons/settings";
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
@@ -68,12 +69,17 @@
 
   {#if status?.projects.length}<h2 class="heading">Projects</h2>{/if}
   <div class="projects">
-    {#each status?.projects ?? [] as { path, name, sessionCount } (path)}
-      {const pressing = $derived(live.find((session) => session.project === path))}
+    {#each status?.projects ?? [] as { path, name, folders, sessionCount, muted } (path)}
+      {const pressing = $derived(live.find((session) => folders.includes(session.project ?? "")))}
       <a class="item" href={projectHref(path)} title={path} aria-current={page(project === path)}>
-        <span class="grow clip">{name}</span>{#if pressing}<StateMark state={pressing.state} />{/if}<span
-          class="mono"
-        >
+        <span class="grow clip">{name}</span>{#if muted}<span
+            class="row"
+            role="img"
+            aria-label="Muted"
+            title="Muted"
+          >
+            <BellOff size={12} />
+          </span>{/if}{#if pressing}<StateMark state={pressing.state} />{/if}<span class="mono">
           {number(sessionCount)}
         </span>
       </a>

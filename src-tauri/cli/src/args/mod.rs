@@ -11,7 +11,7 @@ use clap::{
 use strum::VariantArray;
 use yardlight_core::{
     api::ExportFormat,
-    model::{Agent, SessionSort},
+    model::{Agent, SessionSort, State, When},
     sources::Sources,
 };
 
@@ -42,6 +42,13 @@ pub enum Command {
         /// A session's id or a unique start of it, or the path of a task folder, session folder or transcript
         #[arg(value_name = "ID|PATH")]
         target: String,
+    },
+    /// Give a session a title of your own
+    Rename {
+        /// A session's id or a unique start of it
+        id: String,
+        /// An empty one brings back the session's own
+        title: String,
     },
     /// Write a session, or one subtask, as Markdown or JSON
     Export(Export),
@@ -92,7 +99,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Sessions {
-    /// Words that must all be in the prompts, project, model or id
+    /// Words that must all be in the title, prompts, project, branch, model or id
     pub words: Vec<String>,
     /// Only this agent's sessions
     #[arg(long, value_parser = an_agent())]
@@ -100,6 +107,18 @@ pub struct Sessions {
     /// Only this project's sessions, by its path or name
     #[arg(long)]
     pub project: Option<String>,
+    /// Only those on this branch
+    #[arg(long)]
+    pub branch: Option<String>,
+    /// Only those in this state now
+    #[arg(long, value_parser = one_of::<State>())]
+    pub state: Option<State>,
+    /// Only those with work from this day on, as in 2026-03-01, or from so long ago, as in 12h, 7d or 2w
+    #[arg(long, value_name = "DATE")]
+    pub since: Option<When>,
+    /// Only those that had begun by the end of this day
+    #[arg(long, value_name = "DATE")]
+    pub until: Option<When>,
     /// What to order by
     #[arg(long, default_value = "updated", value_parser = one_of::<SessionSort>())]
     pub sort: SessionSort,

@@ -4,6 +4,21 @@ use super::{an_agent, one_of};
 
 #[derive(clap::Args)]
 pub struct Now {
+    /// Only this project's, by its path or name
+    #[arg(long)]
+    pub project: Option<String>,
+    /// Print it again whenever it changes. With --json, each is one line
+    #[arg(long)]
+    pub watch: bool,
+    /// Print one line, for a status bar
+    #[arg(long, conflicts_with = "dismissed")]
+    pub short: bool,
+    /// Keep a project out of notifications, the tray and --short, by its path or name
+    #[arg(long, value_name = "PROJECT")]
+    pub mute: Vec<String>,
+    /// Undo --mute
+    #[arg(long, value_name = "PROJECT")]
+    pub unmute: Vec<String>,
     /// Take an item off first: a session or a list by its id, or anything else by its key in --json
     #[arg(long, value_name = "ID")]
     pub dismiss: Vec<String>,

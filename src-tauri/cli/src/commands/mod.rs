@@ -22,6 +22,7 @@ use yardlight_core::{
 use crate::{
     args::{
         Args, Command,
+        now::Now,
         tasks::{Tasks, TasksCommand},
     },
     http, mcp,
@@ -31,14 +32,18 @@ use crate::{
 pub fn run(args: Args, output: Output) -> Result<()> {
     let watch = matches!(
         args.command,
-        Command::Serve(_) | Command::Tasks(Tasks { command: TasksCommand::Watch { .. }, .. })
+        Command::Serve(_)
+            | Command::Now(Now { watch: true, .. })
+            | Command::Tasks(Tasks { command: TasksCommand::Watch { .. }, .. })
     );
     let app = Arc::new(Yardlight::new(Env::from_process(), Options { demo: args.demo, watch })?);
     match args.command {
-        Command::Now(args) => now::run(&app, args, output),
+        Command::Now(args) => now::run(app, args, output),
         Command::Search(args) => search::run(&app, args, output),
         Command::Sessions(args) => sessions::list(&app, args, output),
         Command::Subtasks { target } => sessions::subtasks(&app, &target, output),
+        Command::Rename { id, title } => output
+            .show(&app.rename_session(id, title)?, |it| format!("{} is now called “{}”.", it.id, it.title)),
         Command::Export(args) => sessions::export(&app, args, output),
         Command::Tasks(args) => tasks::run(app, args, output),
         Command::Plan(args) => plans::plan(&app, args, output),

@@ -1,25 +1,104 @@
+use std::{io::IsTerminal, sync::Arc, time::Duration};
+
+use serde::Serialize;
 use yardlight_core::{
     Result, Yardlight,
-    api::{Collision, Dismissed, Now, ReadyTask, board_key},
-    model::{SessionState, State, TaskList, Timestamp, duration},
-    text::{counted, last_segment, one_line},
+    api::{Collision, Dismissed, Lamp, Now, ReadyTask, TrayModel, board_key},
+    model::{OpenRequest, SessionState, State, TaskList, Timestamp, duration},
+    text::{counted, last_segment, one_line, with_controls_escaped},
 };
 
 use super::catch_up;
 use crate::{
     args,
-    output::{Output, agent_label, or_dash, table},
+    output::{Output, agent_label, or_dash, table, to_json},
+    stop,
 };
 
-pub fn run(app: &Yardlight, args: args::now::Now, output: Output) -> Result<()> {
-    catch_up(app)?;
-    if !args.dismiss.is_empty() {
-        app.dismiss(args.dismiss, true)?;
+/// How often a watch prints again while only the times have changed.
+const TICK: Duration = Duration::from_secs(60);
+
+/// In the names that waybar reads.
+#[derive(Serialize)]
+struct Short {
+    text: String,
+    /// Each session on a line, escaped for Pango.
+    tooltip: String,
+    class: &'static str,
+}
+
+pub fn run(app: Arc<Yardlight>, args: args::now::Now, output: Output) -> Result<()> {
+    catch_up(&app)?;
+    for (projects, muted) in [(&args.mute, true), (&args.unmute, false)] {
+        projects.iter().try_for_each(|project| app.mute_project(project.clone(), muted).map(drop))?;
     }
-    if !args.restore.is_empty() {
-        app.dismiss(args.restore, false)?;
+    for (keys, dismissed) in [(&args.dismiss, true), (&args.restore, false)] {
+        if !keys.is_empty() {
+            app.dismiss(keys.clone(), dismissed)?;
+        }
     }
-    output.show(&app.now()?, if args.dismissed { list_dismissed } else { describe })
+    if args.watch {
+        return stop::run_until_stopped(app.clone(), watch(app, args, output));
+    }
+    output
+        .print_line(&render(&app.now_in(args.project.as_deref())?, &args, output, Timestamp::now())?)
+        .map(drop)
+}
+
+async fn watch(app: Arc<Yardlight>, args: args::now::Now, output: Output) -> Result<()> {
+    let is_screen = std::io::stdout().is_terminal() && !output.json && !args.short;
+    let (mut changes, mut shown, mut shown_at) = (app.changes(), None, Timestamp::now());
+    loop {
+        let project = args.project.clone();
+        let now = app.clone().in_background(move |app| app.now_in(project.as_deref())).await?;
+        // Drawn as at the last time, so that a second more or less is no change.
+        if Some(render(&now, &args, output, shown_at)?) != shown
+            || (is_screen && Timestamp::now().millis() - shown_at.millis() >= TICK.as_millis() as i64)
+        {
+            shown_at = Timestamp::now();
+            let text = shown.insert(render(&now, &args, output, shown_at)?);
+            if is_screen {
+                output.clear_screen();
+            }
+            if !output.print_line(text)? {
+                return Ok(());
+            }
+        }
+        let _ = tokio::time::timeout(TICK, changes.next()).await;
+        changes.skip_waiting();
+    }
+}
+
+fn render(now: &Now, args: &args::now::Now, output: Output, time: Timestamp) -> Result<String> {
+    match (output.json, args.short) {
+        (true, true) => to_json(&short(now, time), true),
+        (true, false) => to_json(now, args.watch),
+        (false, true) => Ok(short(now, time).text),
+        (false, false) if args.dismissed => Ok(list_dismissed(now)),
+        (false, false) => Ok(describe(now, time)),
+    }
+}
+
+fn short(now: &Now, time: Timestamp) -> Short {
+    let tray = TrayModel::of(&now.sessions, false, time);
+    let lines = tray
+        .sections
+        .iter()
+        .flat_map(|section| section.items.iter().map(|item| format!("{}: {}", section.heading, item.label)));
+    Short {
+        tooltip: lines
+            .collect::<Vec<_>>()
+            .join("\n")
+            .replace('&', "&amp;")
+            .replace('<', "&lt;")
+            .replace('>', "&gt;"),
+        text: tray.summary,
+        class: match tray.lamp {
+            Lamp::NeedsYou => "needs-you",
+            Lamp::Working => "working",
+            Lamp::Idle => "idle",
+        },
+    }
 }
 
 fn list_dismissed(now: &Now) -> String {
@@ -40,13 +119,20 @@ fn list_dismissed(now: &Now) -> String {
     }
 }
 
-fn describe(now: &Now) -> String {
+fn describe(now: &Now, time: Timestamp) -> String {
     let shown = now.sessions.iter().filter(|session| session.state != State::Idle);
-    let rows: Vec<_> = shown.map(session_row).chain(now.boards.iter().map(board_row)).collect();
+    let rows: Vec<_> = shown.clone().map(|session| session_row(session, time)).collect();
     let mut parts = vec![match rows.is_empty() {
         true => "Nobody needs you, and no agent is at work.".into(),
-        false => table(["STATE", ">FOR", "AGENT", "PROJECT", ">TASKS", "ID", "SESSION"], rows),
+        false => table(["STATE", ">FOR", "AGENT", "PROJECT", "BRANCH", ">TASKS", "ID", "SESSION"], rows),
     }];
+    parts.extend(shown.filter_map(|session| whole_request(session, session.request.as_ref()?)));
+    if !now.boards.is_empty() {
+        parts.push(table(
+            ["PROJECT", ">TASKS", "ID", "LIST WITH NO KNOWN SESSION"],
+            now.boards.iter().map(board_row),
+        ));
+    }
     parts.extend(now.collisions.iter().map(|collision| warning(collision, &now.sessions)));
     if !now.ready.is_empty() {
         parts.push(table(["PROJECT", "LIST", "READY TO HAND OUT"], now.ready.iter().map(ready_row)));
@@ -64,23 +150,39 @@ fn project_name(path: Option<&str>) -> String {
     or_dash(path.map(|path| one_line(last_segment(path), 24)))
 }
 
-fn session_row(session: &SessionState) -> [String; 7] {
+fn session_row(session: &SessionState, time: Timestamp) -> [String; 8] {
     [
         session.state.label().into(),
-        duration((Timestamp::now().millis() - session.since.millis()) / 1000),
+        duration((time.millis() - session.since.millis()) / 1000),
         agent_label(&session.agent).into(),
-        project_name(session.project.as_deref()),
+        project_name(session.project_name()) + if session.muted { " (muted)" } else { "" },
+        or_dash(session.branch.as_deref().map(|branch| one_line(branch, 20))),
         or_dash(session.progress.as_ref().map(|list| format!("{}/{}", list.done, list.total))),
         session.id.clone(),
         format!("{}\n  {}", one_line(&session.title, 70), one_line(&session.reason, 100)),
     ]
 }
 
-fn board_row(list: &TaskList) -> [String; 7] {
+fn whole_request(session: &SessionState, request: &OpenRequest) -> Option<String> {
+    let fields = request.input.iter().map(|field| format!("{}: {}", field.name, field.value));
+    let edits = request.edits.iter().map(|edit| format!("{}:\n{}", edit.path, edit.diff));
+    let cut = request.is_cut.then(|| "The rest is too long to show here.".into());
+    let parts: Vec<_> = request.speech.clone().into_iter().chain(fields).chain(edits).chain(cut).collect();
+    let folder =
+        request.folder.as_deref().map(|folder| format!(" in {}", one_line(folder, 500))).unwrap_or_default();
+    let lines: String =
+        with_controls_escaped(&parts.join("\n")).lines().map(|line| format!("\n  │ {line}")).collect();
+    (!parts.is_empty()).then(|| {
+        format!(
+            "“{}” waits on {}{folder}:{lines}",
+            one_line(&session.title, 50),
+            one_line(&request.tool, 200)
+        )
+    })
+}
+
+fn board_row(list: &TaskList) -> [String; 4] {
     [
-        State::Working.label().into(),
-        "-".into(),
-        agent_label(&list.program).into(),
         project_name(list.project.as_deref()),
         format!("{}/{}", list.stats.completed, list.task_count),
         board_key(&list.list_id),

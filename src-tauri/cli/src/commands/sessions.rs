@@ -19,6 +19,10 @@ pub fn list(app: &Yardlight, args: args::Sessions, output: Output) -> Result<()>
         text: Some(args.words.join(" ")),
         agent: args.agent,
         project: args.project,
+        branch: args.branch,
+        state: args.state,
+        since: args.since,
+        until: args.until,
         sort: Some(args.sort),
         reverse: Some(args.reverse),
         limit: args.limit,
@@ -30,7 +34,7 @@ pub fn list(app: &Yardlight, args: args::Sessions, output: Output) -> Result<()>
               and `yardlight sessions --demo` shows invented ones."
             .into(),
         shown => {
-            let headings = ["ID", "UPDATED", "AGENT", "PROJECT", ">SUBTASKS", ">MESSAGES", ">COST", "TITLE"];
+            let headings = ["ID", "UPDATED", "AGENT", "PROJECT", "BRANCH", ">SUBTASKS", ">MESSAGES", ">COST", "TITLE"];
             let total = counted(page.total_count, "session");
             let footer = if shown < page.total_count as usize { format!("{shown} of {total}") } else { total };
             format!("{}\n\n{footer}", table(headings, page.sessions.iter().map(session_row)))
@@ -38,7 +42,7 @@ pub fn list(app: &Yardlight, args: args::Sessions, output: Output) -> Result<()>
     })
 }
 
-fn session_row(session: &SessionSummary) -> [String; 8] {
+fn session_row(session: &SessionSummary) -> [String; 9] {
     let marks = [
         (session.removed, "[files gone] "),
         (!session.problems.is_empty(), "[problem] "),
@@ -49,7 +53,14 @@ fn session_row(session: &SessionSummary) -> [String; 8] {
         session.id.clone(),
         local_time(session.updated_at),
         agent_label(&session.agent).into(),
-        or_dash(session.project.as_deref().map(|project| one_line(last_segment(project), 24))),
+        or_dash(
+            session
+                .repository
+                .as_ref()
+                .or(session.project.as_ref())
+                .map(|path| one_line(last_segment(path), 24)),
+        ),
+        or_dash(session.branch.as_deref().map(|branch| one_line(branch, 20))),
         session.subtask_count.to_string(),
         session.message_count.to_string(),
         or_dash(session.total_cost_usd),

@@ -5,12 +5,14 @@ use axum::{
     http::header,
     response::IntoResponse,
 };
+use serde::Deserialize;
+use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 use yardlight_core::{api::*, model::*};
 
 use super::{
     App,
-    reply::{Id, Params, Refusal, Reply, read, run},
+    reply::{Body, Id, Params, Refusal, Reply, read, run},
 };
 use crate::output::Failure;
 
@@ -18,6 +20,7 @@ pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(list_sessions))
         .routes(routes!(get_session))
+        .routes(routes!(rename_session))
         .routes(routes!(get_subtasks))
         .routes(routes!(get_messages))
         .routes(routes!(export_session))
@@ -41,6 +44,22 @@ async fn list_sessions(State(app): State<App>, query: Params<SessionQuery>) -> R
 async fn get_session(State(app): State<App>, id: Id) -> Reply<SessionDetail> {
     let Path(id) = id?;
     read(app, |app| app.session(id)).await
+}
+
+#[derive(Deserialize, ToSchema)]
+struct NewTitle {
+    /// An empty one brings back the session's own.
+    title: String,
+}
+
+/// Give a session a title of your own
+#[utoipa::path(put, path = "/history/tasks/{id}/title", tag = "history", params(("id" = String, Path)), request_body = NewTitle, responses(
+    (status = OK, description = "The session", body = SessionSummary),
+    (status = "4XX", description = "No such session, too long a title, or a bad token", body = Failure),
+))]
+async fn rename_session(State(app): State<App>, id: Id, Body(new): Body<NewTitle>) -> Reply<SessionSummary> {
+    let Path(id) = id?;
+    run(app, |app| app.rename_session(id, new.title)).await
 }
 
 /// Get a session's subtasks

@@ -8,6 +8,7 @@ mod now;
 mod reply;
 mod taskmaster;
 mod tasks;
+mod zone;
 
 use std::{
     net::{Ipv4Addr, TcpListener},
@@ -116,6 +117,7 @@ fn router(app: App, ui_view: App, token: Token) -> Router {
     .route_layer(middleware::from_fn_with_state(Arc::new(token), guard::require_token))
     .route("/openapi.json", get(Json(description)))
     .fallback(ui)
+    .layer(middleware::from_fn(zone::follow_header))
     .layer(middleware::map_request(drop_blank_parameters))
     .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
     .layer(middleware::from_fn(guard::require_local))

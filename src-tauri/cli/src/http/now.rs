@@ -1,6 +1,8 @@
 //! The routes for states and search.
 
 use axum::extract::{Query, State, rejection::QueryRejection};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 use yardlight_core::{
     api::{Hits, Now},
@@ -9,21 +11,45 @@ use yardlight_core::{
 
 use super::{
     App,
-    reply::{Reply, read},
+    reply::{Body, Params, Reply, read},
 };
 use crate::output::Failure;
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct NowQuery {
+    /// A project's path or name.
+    project: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+struct Muting {
+    /// A project's path or name.
+    project: String,
+    muted: bool,
+}
+
 pub fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new().routes(routes!(now)).routes(routes!(search))
+    OpenApiRouter::new().routes(routes!(now)).routes(routes!(mute)).routes(routes!(search))
 }
 
 /// Who needs you, who is working, what has finished and what is ready
-#[utoipa::path(get, path = "/api/now", tag = "now", responses(
+#[utoipa::path(get, path = "/api/now", tag = "now", params(NowQuery), responses(
     (status = OK, description = "The last day's sessions, the most pressing first", body = Now),
     (status = "4XX", description = "A bad token", body = Failure),
 ))]
-async fn now(State(app): State<App>) -> Reply<Now> {
-    read(app, |app| app.now()).await
+async fn now(State(app): State<App>, query: Params<NowQuery>) -> Reply<Now> {
+    let Query(query) = query?;
+    read(app, move |app| app.now_in(query.project.as_deref())).await
+}
+
+/// Keep a project out of notifications and the tray, or let it in again
+#[utoipa::path(post, path = "/api/mute", tag = "now", request_body = Muting, responses(
+    (status = OK, description = "The same, with the project's path", body = Muting),
+    (status = "4XX", description = "No such project, or a bad token", body = Failure),
+))]
+async fn mute(State(app): State<App>, Body(Muting { project, muted }): Body<Muting>) -> Reply<Muting> {
+    read(app, move |app| Ok(Muting { project: app.mute_project(project, muted)?, muted })).await
 }
 
 /// Search sessions, tasks and notes

@@ -11,7 +11,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use serde::de::DeserializeOwned;
-use yardlight_core::{Error, ErrorCode, Yardlight, check_request};
+use yardlight_core::{Error, ErrorCode, Yardlight, check_request, model::Zone};
 
 use crate::{output::Failure, too_large};
 
@@ -20,6 +20,11 @@ pub type App = std::sync::Arc<Yardlight>;
 pub type Id = Result<Path<String>, PathRejection>;
 pub type Params<T> = Result<Query<T>, QueryRejection>;
 pub type Reply<T> = Result<Json<T>, Refusal>;
+
+tokio::task_local! {
+    /// That of whoever sent the request.
+    pub static ZONE: Zone;
+}
 
 pub struct Refusal(pub Error);
 
@@ -41,7 +46,8 @@ pub async fn run<T: Send + 'static>(
     app: App,
     operation: impl FnOnce(&Yardlight) -> Result<T, Error> + Send + 'static,
 ) -> Reply<T> {
-    Ok(Json(app.in_background(operation).await?))
+    let zone = ZONE.try_get().unwrap_or_default();
+    Ok(Json(app.in_background(move |app| zone.apply(|| operation(app))).await?))
 }
 
 /// Runs an operation once the folders have been looked through.

@@ -17,7 +17,7 @@ fn sessions_are_listed_with_no_sync_first() {
         table.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     assert!(
         lines[1].starts_with("roo-condensed 2026-01-01 ")
-            && lines[1].ends_with(" Roo Code toolbox 3 6 $0.59 Split the settings module"),
+            && lines[1].ends_with(" Roo Code toolbox - 3 6 $0.59 Split the settings module"),
         "{table}"
     );
     assert_eq!(lines[3], "1 of 2 sessions");

@@ -46,7 +46,10 @@ fn a_full_disk_is_shown_and_everything_arrives_once_there_is_room() {
     let filler = format!("/proc/{}/root{}/filler", server.child.id(), home.data().display());
     assert!(fs::write(&filler, vec![1; 24 << 20]).is_err());
     (0..40).for_each(|number| home.add_turn(number, 3));
+    // The log is written over from its start, so some writes still fit.
+    let mut more = 40..999;
     eventually("a fault", || {
+        more.next().into_iter().for_each(|number| home.add_turn(number, 3));
         server.call("status")["fault"]
             .as_str()
             .is_some_and(|it| it.contains("yardlight.db") && it.contains("disk is full"))

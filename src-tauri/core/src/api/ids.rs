@@ -1,7 +1,7 @@
 //! Turns the start of an id into the whole of it.
 
 use super::Yardlight;
-use crate::{Error, ErrorCode, Result, model::TaskQuery};
+use crate::{Error, ErrorCode, Result, model::TaskQuery, store::Store, tasks::folder_name, text::is_uuid};
 
 /// `ids` are those that start with `start`. A whole id is never ambiguous.
 fn only(start: &str, mut ids: Vec<String>) -> Result<Option<String>> {
@@ -17,6 +17,14 @@ fn only(start: &str, mut ids: Vec<String>) -> Result<Option<String>> {
             Err(Error::new(ErrorCode::InvalidArgument, message))
         }
         _ => Ok(ids.into_iter().next()),
+    }
+}
+
+/// A list is also found by the name that the person gave it.
+fn only_list(store: &Store, start: &str) -> Result<Option<String>> {
+    match only(start, store.list_ids_from(start)?)? {
+        None => only(&folder_name(start), store.list_ids_from(&folder_name(start))?),
+        found => Ok(found),
     }
 }
 
@@ -40,7 +48,7 @@ impl Yardlight {
     }
 
     pub(super) fn list_id(&self, start: &str) -> Result<String> {
-        only(start, self.index()?.store.list_ids_from(start)?)?.ok_or_else(|| {
+        only_list(&self.index()?.store, start)?.ok_or_else(|| {
             Error::new(
                 ErrorCode::NotFound,
                 format!("No task list has the id {start:?}. `yardlight tasks lists` shows them."),
@@ -53,7 +61,15 @@ impl Yardlight {
         let store = &self.index()?.store;
         let (sessions, mut lists) = (store.session_ids_from(start)?, store.list_ids_from(start)?);
         lists.retain(|list| !sessions.iter().any(|session| list.starts_with(&format!("{session}__"))));
-        only(start, [sessions, lists].concat())
+        only(start, [sessions, lists].concat())?.map_or_else(|| only_list(store, start), |id| Ok(Some(id)))
+    }
+
+    /// A name is taken as it is given. Only an agent that goes by its session's id is found by a start.
+    pub(super) fn agent_id(&self, start: String) -> Result<String> {
+        let store = &self.index()?.store;
+        let mut ids = if store.has_agent(&start)? { Vec::new() } else { store.agent_ids_from(&start)? };
+        ids.retain(|id| is_uuid(id));
+        Ok(only(&start, ids)?.unwrap_or(start))
     }
 
     /// A session that is known only from its hooks has no row, so its id is taken as it is given.
@@ -65,6 +81,7 @@ impl Yardlight {
             }
             given => given,
         };
-        Ok(TaskQuery { list_id, session_id, ..query })
+        let agent = query.agent.clone().map(|start| self.agent_id(start)).transpose()?;
+        Ok(TaskQuery { list_id, session_id, agent, ..query })
     }
 }

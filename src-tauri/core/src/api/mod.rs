@@ -15,6 +15,7 @@ mod now;
 mod operations;
 mod plan_briefs;
 mod plans;
+mod projects;
 mod search;
 mod sessions;
 mod settings;
@@ -38,6 +39,7 @@ pub use notes::*;
 pub use now::*;
 pub use plan_briefs::*;
 pub use plans::*;
+pub use projects::*;
 pub use search::*;
 pub use sessions::*;
 pub use settings::*;
@@ -56,7 +58,7 @@ pub struct Changes(broadcast::Receiver<Change>);
 
 impl Changes {
     /// For a listener that is about to fetch everything anyway.
-    fn skip_waiting(&mut self) {
+    pub fn skip_waiting(&mut self) {
         self.0 = self.0.resubscribe();
     }
 

@@ -1,5 +1,7 @@
 //! Who needs the person, what is under way, and what could be begun.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use specta::Type;
 use utoipa::ToSchema;
@@ -8,24 +10,24 @@ use super::Yardlight;
 pub use crate::status::{Collision, is_editor_url};
 use crate::{
     Error, ErrorCode, Result,
-    index::{Index, Standing},
+    index::{Index, Standing, request_hash},
     model::*,
     status::{DAY_MILLIS, collisions, editor_names},
     store::Dismissal,
+    text::last_segment,
 };
 
 /// A task that was left in progress stays so for good, so a list counts only while it changes.
 const BOARD_LIFE_MILLIS: i64 = 30 * 60 * 1000;
 const READY_LIFE_MILLIS: i64 = 7 * DAY_MILLIS;
 const READY_PER_LIST: usize = 3;
-const CHART_DAYS: i64 = 30;
 
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Now {
     /// The last day's and the running ones, the most pressing first. Any other is idle.
     pub sessions: Vec<SessionState>,
-    /// Task lists in progress whose session is not known.
+    /// Task lists that have just changed and have a task in progress, but no session that is known.
     pub boards: Vec<TaskList>,
     pub collisions: Vec<Collision>,
     pub ready: Vec<ReadyTask>,
@@ -65,17 +67,9 @@ pub struct ReadyTask {
     /// Its list's title, or its Taskmaster tag.
     pub list: String,
     pub priority: Option<String>,
-    /// How many tasks wait for it.
+    /// How many tasks wait for it alone.
     pub unblocks: u32,
     pub place: Place,
-}
-
-#[derive(Debug, Clone, Serialize, Type)]
-pub struct ProjectOverview {
-    /// Thirty days, up to the last on which anything happened.
-    pub days: Vec<Totals>,
-    pub lists: Vec<TaskList>,
-    pub plan: Option<PlanSummary>,
 }
 
 /// By which a list is dismissed.
@@ -99,7 +93,13 @@ impl Dismissed {
 
     fn board(list: TaskList) -> Self {
         let (key, place) = (board_key(&list.list_id), Some(Place::Board { id: list.list_id, task: None }));
-        Self { key, title: list.title, kind: State::Working.label().into(), project: list.project, place }
+        Self {
+            key,
+            title: list.title,
+            kind: "Lists with no known session".into(),
+            project: list.project,
+            place,
+        }
     }
 
     fn collision(collision: Collision) -> Self {
@@ -141,8 +141,28 @@ impl Yardlight {
         })
     }
 
+    /// As [`Self::now`], for the project that has a path or a name.
+    pub fn now_in(&self, project: Option<&str>) -> Result<Now> {
+        let (mut now, store) = (self.now()?, &self.index()?.store);
+        let Some(project) = project else { return Ok(now) };
+        let (folders, today) = (store.projects()?.folders_of(project), self.time().start_of_day());
+        let is_in = |folder: &Option<String>| {
+            folder.as_ref().is_some_and(|folder| {
+                folders.contains(folder) || folder == project || last_segment(folder) == project
+            })
+        };
+        now.sessions.retain(|it| is_in(&it.project));
+        now.boards.retain(|it| is_in(&it.project));
+        now.ready.retain(|it| is_in(&it.project));
+        now.dismissed.retain(|it| is_in(&it.project));
+        now.collisions.retain(|it| now.sessions.iter().any(|session| it.session_ids.contains(&session.id)));
+        let lists = self.lists_by_id(&store.lists_in(&folders)?)?;
+        let tasks_done_today = lists.iter().map(|list| list.stats.completed_today).sum();
+        Ok(Now { today: store.totals(Some(&folders), today)?, tasks_done_today, ..now })
+    }
+
     /// Those that are shown, and those that were dismissed.
-    pub(super) fn busy_boards(&self) -> Result<(Vec<TaskList>, Vec<TaskList>)> {
+    fn busy_boards(&self) -> Result<(Vec<TaskList>, Vec<TaskList>)> {
         let (index, since) = (self.index()?, self.time().millis() - BOARD_LIFE_MILLIS);
         let mut lists = self.lists_by_id(&index.store.lists_in_progress(since)?)?;
         lists.retain(|list| list.session_id.is_none());
@@ -183,16 +203,21 @@ impl Yardlight {
         let (mut ready, mut dismissed) = parted(index, of_plans.collect(), |task| task.key.clone())?;
         let ids = index.store.lists_with_free_tasks(self.time().millis() - READY_LIFE_MILLIS)?;
         for list in self.lists_by_id(&ids)?.into_iter().filter(|list| list.watch_path.is_some()) {
-            let free =
-                index.store.tasks_of(&list.list_id, self.time())?.into_iter().filter(|task| task.available);
-            let free = free.map(|task| ReadyTask {
+            let tasks = index.store.tasks_of(&list.list_id, self.time())?;
+            let mut freed = HashMap::<_, u32>::new();
+            for task in tasks.iter().filter(|task| task.status == TaskStatus::Pending && !task.removed) {
+                if let [only] = &task.open_blockers[..] {
+                    *freed.entry(only.clone()).or_default() += 1;
+                }
+            }
+            let free = tasks.into_iter().filter(|task| task.available).map(|task| ReadyTask {
+                unblocks: freed.get(&task.task_id).copied().unwrap_or(0),
                 key: format!("task/{}", task.id),
                 task_id: task.task_id,
                 title: task.subject,
                 project: list.project.clone(),
                 list: list.title.clone(),
                 priority: task.metadata.get("priority").and_then(|it| it.as_str()).map(String::from),
-                unblocks: count(task.blocks.len()),
                 place: Place::Board { id: task.list_id, task: Some(task.id) },
             });
             let (mut free, hidden) = parted(index, free.collect(), |task| task.key.clone())?;
@@ -228,8 +253,11 @@ impl Yardlight {
                 Some(session) => Some(Dismissal {
                     state: Some(session.state),
                     until_millis: time.max(session.since).millis(),
+                    request: session.request.as_ref().map(request_hash),
                 }),
-                None if others.contains(&key) => Some(Dismissal { state: None, until_millis: time.millis() }),
+                None if others.contains(&key) => {
+                    Some(Dismissal { state: None, until_millis: time.millis(), request: None })
+                }
                 None => {
                     return Err(Error::new(
                         ErrorCode::NotFound,
@@ -278,29 +306,5 @@ impl Yardlight {
         }
         index.store.set_editor(&name)?;
         index.announce()
-    }
-
-    /// `project` is a path, as sessions give it.
-    pub fn project_overview(&self, project: String) -> Result<ProjectOverview> {
-        let index = self.index()?;
-        let store = &index.store;
-        let last = store.last_active_in(&project)?.unwrap_or(self.time()).min(self.time());
-        let last = if self.time().millis() - last.millis() < CHART_DAYS / 2 * DAY_MILLIS {
-            self.time()
-        } else {
-            last
-        };
-        let root = self.project(&project).ok().map(|root| root.0.display().to_string());
-        Ok(ProjectOverview {
-            days: (1 - CHART_DAYS..=0)
-                .map(|days| store.totals(Some(&project), last.days_later(days)))
-                .collect::<Result<_>>()?,
-            lists: self.lists_by_id(&store.lists_in(&project)?)?,
-            plan: store
-                .plans()?
-                .into_iter()
-                .map(|stored| stored.summary)
-                .find(|plan| Some(&plan.project) == root.as_ref()),
-        })
     }
 }

@@ -19,9 +19,11 @@ macro_rules! with_operations {
             editor() -> $crate::api::EditorChoice;
             set_editor(name: String) -> ();
             project_overview(project: String) -> $crate::api::ProjectOverview;
+            mute_project(project: String, muted: bool) -> String;
             search(query: $crate::model::SearchQuery) -> $crate::api::Hits;
             sessions(query: $crate::model::SessionQuery) -> $crate::model::SessionPage;
             session_since(id: String, revision: Option<String>, page: $crate::model::Paging) -> $crate::api::SessionDetail;
+            rename_session(id: String, title: String) -> $crate::model::SessionSummary;
             messages(id: String, query: $crate::model::MessageQuery) -> $crate::model::MessagePage;
             export_session(id: String, options: $crate::api::ExportOptions) -> $crate::api::Export;
             task_lists(agent: Option<String>, paging: $crate::model::Paging) -> $crate::api::ListPage;

@@ -11,6 +11,8 @@ use crate::{
     Error, ErrorCode, Result, model::*, similarity::ranked, taskmaster::read::Project, tasks, text::one_line,
 };
 
+use crate::normal_form::readings_of_path;
+
 const FILES_LOGGED: usize = 20;
 const SUGGESTIONS: usize = 3;
 
@@ -38,8 +40,11 @@ impl Yardlight {
     /// The project that a folder is, or lies in. It need not have a plan.
     pub(super) fn project(&self, folder: &str) -> Result<Project> {
         // In the demo, `~` is its own home.
-        let path = self.index()?.env.expand_home(folder);
-        let real = dunce::canonicalize(&path).ok().filter(|real| real.is_dir() && !folder.trim().is_empty());
+        let index = self.index()?;
+        let mut paths = readings_of_path(folder).into_iter().filter(|path| !path.trim().is_empty());
+        let real = paths.find_map(|path| {
+            dunce::canonicalize(index.env.expand_home(&path)).ok().filter(|real| real.is_dir())
+        });
         let real = real.ok_or_else(|| {
             Error::new(
                 ErrorCode::MissingArgument,

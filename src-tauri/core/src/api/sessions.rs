@@ -17,9 +17,12 @@ use crate::{
     index::Index,
     model::*,
     sources::{Listing, Location},
+    store::Among,
+    text::without_controls,
 };
 
 const DEFAULT_MESSAGE_LIMIT: u32 = 100;
+const MAX_TITLE_CHARS: usize = 200;
 
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -67,12 +70,49 @@ pub(super) struct Held {
 
 impl Yardlight {
     pub fn sessions(&self, query: SessionQuery) -> Result<SessionPage> {
-        self.index()?.store.list(&query)
+        let index = self.index()?;
+        let states = index.states()?;
+        let having = |is_wanted: &dyn Fn(State) -> bool| {
+            states.iter().filter(|(_, state)| is_wanted(**state)).map(|(id, _)| id.as_str()).collect()
+        };
+        let among = match query.state {
+            None => Among::All,
+            Some(State::Idle) => Among::AllBut(having(&|state| state != State::Idle)),
+            Some(wanted) => Among::Only(having(&|state| state == wanted)),
+        };
+        let mut page = index.store.list(&query, among, self.time())?;
+        page.sessions.iter_mut().for_each(|it| it.state = states.get(&it.id).copied().unwrap_or_default());
+        Ok(page)
+    }
+
+    /// An empty title brings back the session's own.
+    pub fn rename_session(&self, id: String, title: String) -> Result<SessionSummary> {
+        let (index, id) = (self.index()?, self.session_id(&id)?);
+        let title = without_controls(&title).split_whitespace().collect::<Vec<_>>().join(" ");
+        if title.chars().count() > MAX_TITLE_CHARS {
+            return Err(Error::new(
+                ErrorCode::InvalidArgument,
+                format!("A title can have at most {MAX_TITLE_CHARS} characters."),
+            ));
+        }
+        let summary = || index.store.summary(&id)?.ok_or_else(|| forgotten(&id));
+        let session = summary()?;
+        let noun = index.env.sources.info(&session.agent).map_or("Session", |info| info.session_noun);
+        index.store.rename(&session, &title, noun)?;
+        index.announce()?;
+        Ok(SessionSummary { state: index.states()?.remove(&id).unwrap_or_default(), ..summary()? })
     }
 
     /// Catches up on its files first.
     pub fn session(&self, id: String) -> Result<SessionDetail> {
-        self.session_since(self.hold(Target::Id(&id))?.summary.id, None, Paging::default())
+        let mut detail =
+            self.session_since(self.hold(Target::Id(&id))?.summary.id, None, Paging::default())?;
+        let states = self.index()?.states()?;
+        for session in [&mut detail.summary].into_iter().chain(&mut detail.parent).chain(&mut detail.children)
+        {
+            session.state = states.get(&session.id).copied().unwrap_or_default();
+        }
+        Ok(detail)
     }
 
     /// As it is stored. Given the `revision` of an earlier answer, it has only the subtasks and files that have changed since.

@@ -40,6 +40,7 @@ impl Yardlight {
 
     /// As [`Self::tasks`], but an agent that is not known is an error.
     pub fn agent_tasks(&self, agent: String, query: TaskQuery) -> Result<TaskPage> {
+        let agent = self.agent_id(agent)?;
         if !self.index()?.store.has_agent(&agent)? {
             return Err(Error::new(
                 ErrorCode::NotFound,

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use super::{Changes, Yardlight};
-pub use crate::status::{GlanceSection, Lamp, Notice, TrayItem, TrayModel};
+pub use crate::status::{Lamp, Notice, TrayItem, TrayModel, TraySection};
 use crate::{Result, model::*, status::Notifier};
 
 /// The tray shows minutes.
@@ -86,7 +86,7 @@ impl Yardlight {
         let is_ready = index.state.lock().scanned;
         let sessions: Vec<_> = index.standings()?.into_iter().map(|it| it.session).collect();
         let wanted = index.store.notifications()?;
-        let tray_model = TrayModel::of(&sessions, &self.busy_boards()?.0, wanted.paused, self.time());
+        let tray_model = TrayModel::of(&sessions, wanted.paused, self.time());
         Ok(Look { sessions, tray_model, wanted, is_ready, is_demo })
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::Yardlight;
-use crate::{Error, ErrorCode, Result, files, model::*, text::last_segment};
+use crate::{Error, ErrorCode, Result, files, model::*, tasks, text::last_segment};
 
 #[derive(Debug, Clone, Default)]
 pub struct Prune {
@@ -56,6 +56,11 @@ impl Yardlight {
             .map(str::trim)
             .filter(|id| !id.is_empty())
             .ok_or_else(|| invalid("No list was named. Give --list-id.".into()))?;
+        // An agent makes its own folder of the name, unless a list has that very id already.
+        let is_agents = place.is_none()
+            && !id.contains("..")
+            && index.store.list_ids_from(id)?.first().is_none_or(|known| known != id);
+        let id = &if is_agents { tasks::folder_name(id) } else { id.to_owned() };
         if id.contains(['/', '\\']) || id.contains(char::is_control) || id.trim_matches('.').is_empty() {
             return Err(invalid(format!(
                 "{id:?} cannot be a list's id, which is a folder's name. Give a folder with --path."

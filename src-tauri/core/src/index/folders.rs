@@ -80,7 +80,7 @@ impl Index {
         ]
         .concat();
         let state = self.state.lock();
-        let own = state.watch_problems.iter().chain(&state.unreadable_folders);
+        let own = state.watch_problems.iter().chain(&state.unreadable_folders).chain(&state.live_problems);
         let mut problems: Vec<_> = own.cloned().chain(stored).collect();
         let mut seen = HashSet::new();
         problems.retain(|problem| seen.insert((problem.path.clone(), problem.message.clone())));

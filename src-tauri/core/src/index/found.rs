@@ -71,7 +71,12 @@ impl Disk {
                 None => unreadable.extend(self.listed.get(place.as_os_str()).cloned().unwrap_or_default()),
             }
         }
-        copies.sort_by_key(|(stamp, location)| (location.format, Reverse(stamp.modified_millis)));
+        let has_several = copies.len() > 1;
+        copies.sort_by_cached_key(|(stamp, location)| {
+            let is_stub = has_several
+                && self.sources.of(&location.source).is_some_and(|source| source.is_stub(location));
+            (location.format, is_stub, Reverse(stamp.modified_millis))
+        });
         copies.dedup_by_key(|(_, location)| location.format);
         let (stamps, locations): (Vec<_>, Vec<_>) = copies.into_iter().unzip();
         let mut stamp = Stamp::joined(stamps);

@@ -8,6 +8,8 @@ mod lists;
 mod plans;
 mod reading;
 mod refresh;
+mod repository;
+mod roster;
 mod states;
 pub mod watch;
 
@@ -20,10 +22,13 @@ use std::{
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
 
-pub use self::{folders::Home, states::Standing};
+pub use self::{
+    folders::Home,
+    states::{Standing, request_hash},
+};
 use crate::{
     Env, Result,
-    model::{self, Change, Problem, Progress},
+    model::{Change, Problem, Progress, SessionState},
     store::Store,
     taskmaster::read::Project,
 };
@@ -53,12 +58,14 @@ pub struct State {
     pub fault: Option<String>,
     /// As they were last announced.
     pub spool_problems: Vec<Problem>,
+    /// The processes and other programs' databases that could not be read, at the last look.
+    pub live_problems: Vec<Problem>,
     /// Each tasks file as it last was when it could be read.
     pub plan_texts: HashMap<Project, Arc<str>>,
     /// What the last scan saw in the roots, each with the time of its last change.
     pub places: Vec<(PathBuf, i64)>,
-    /// Each recent session's id, state and reason, as they were last announced.
-    pub states: Vec<(String, model::State, String)>,
+    /// As they were last announced.
+    pub states: Vec<SessionState>,
 }
 
 impl Index {
@@ -73,9 +80,10 @@ impl Index {
 
     fn open_in(folder: &Path, env: Env, changes: broadcast::Sender<Change>) -> Result<Self> {
         let store = Store::open(folder, env.clock)?;
+        // A first failure may have been damage, which it has repaired.
+        store.mask_what_is_stored().or_else(|_| store.mask_what_is_stored())?;
         Ok(Self {
-            // A first failure may have been damage, which it has repaired.
-            announced: Mutex::new(store.revision().or_else(|_| store.revision())?),
+            announced: Mutex::new(store.revision()?),
             env,
             store,
             changes,

@@ -1,6 +1,6 @@
 //! Finds Taskmaster projects, reads their plans, and notices when one changes or loses a note.
 
-use std::{path::Path, sync::Arc};
+use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use super::Index;
 use crate::{
@@ -21,8 +21,9 @@ impl Index {
             .census()?
             .projects
             .into_iter()
-            .map(|project| project.path)
-            .filter(|path| Path::new(path).is_absolute());
+            .flat_map(|project| project.folders.into_iter().chain([project.path]));
+        let folders =
+            folders.filter(|path| Path::new(path).is_absolute()).collect::<BTreeSet<_>>().into_iter();
         folders
             .filter_map(|path| Project::around(path.as_ref()))
             .try_for_each(|project| self.store.remember_plan(&project, false).map(drop))
@@ -111,7 +112,13 @@ fn summarised(plan: Plan, updated_at: Option<Timestamp>) -> PlanSummary {
             id: row.id.clone(),
             title: row.title.clone(),
             priority: row.priority.clone(),
-            unblocks: count(rows.iter().filter(|other| other.open_blockers.contains(&row.id)).count()),
+            unblocks: count(
+                rows.iter()
+                    .filter(|other| {
+                        other.state == TaskStatus::Pending && other.open_blockers == [row.id.as_str()]
+                    })
+                    .count(),
+            ),
         }),
         lost_count: count(plan.lost_notes.len()),
         project: plan.project,

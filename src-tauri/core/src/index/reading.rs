@@ -9,6 +9,7 @@ use crate::{
     model::*,
     sources::{Location, Reading, SessionTotals, Sink, Source, Stamp, Stored},
     store::{Context, News, Prepared, Update},
+    text::project_path,
 };
 
 const CAME_BACK_WITH_LESS: &str = "Became shorter or was replaced.";
@@ -47,7 +48,11 @@ impl Index {
         let (mut reading, cursor) = self.read(source, &id, &locations, stored.as_ref())?;
         let agent = self.env.sources.info(&reading.totals.about.agent);
         let noun = agent.map_or("Session", |info| info.session_noun);
-        let summary = reading.totals.summary(&id, noun, reading.problems.clone());
+        let mut summary = reading.totals.summary(&id, noun, reading.problems.clone());
+        let told = reading.totals.about.repository.as_deref();
+        summary.repository = (summary.project.as_deref().into_iter().chain(told))
+            .find_map(|folder| self.repository_of(folder))
+            .or(told.map(|folder| project_path(folder.into())));
         let (bytes_read, is_unfinished) = (reading.bytes_read, reading.rows.is_unfinished);
 
         if let Some(stored) = stored.as_ref().filter(|_| reading.rows.restart_at.is_some() && !is_unfinished)
@@ -101,7 +106,10 @@ impl Index {
         let mut sink = Sink::new(id, (self.env.clock)(), totals, stored.map(|_| &rows as &dyn Stored));
         sink.was_gone = stored.is_some_and(was_gone);
         let cursor = source.read(locations, cursor, &mut sink);
-        let reading = sink.finish();
+        let mut reading = sink.finish();
+        // A folder is deleted a file at a time, and the one that says where the session ran may go first.
+        let about = &mut reading.totals.about;
+        about.project = about.project.take().or_else(|| stored?.project.clone());
         rows.into_result().map(|()| (reading, cursor))
     }
 

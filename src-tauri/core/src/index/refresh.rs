@@ -88,6 +88,7 @@ impl Index {
         places.extend(all.other_folders.into_iter().map(|folder| (folder, 0)));
 
         let has_traces = self.apply_keeping()?;
+        self.find_repositories()?;
         self.discover_plans()?;
         self.refresh_plans()?;
         // A scrub may be left over from an upgrade or a kill. One that fails is tried at the next start.

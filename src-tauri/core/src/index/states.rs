@@ -2,17 +2,18 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, HashMap},
-    path::PathBuf,
+    collections::{BTreeMap, BTreeSet, HashMap},
+    mem,
 };
 
-use super::{Index, folders::Home};
+use super::{Index, roster::Roster};
 use crate::{
     Result,
+    hash::hash_of,
     model::*,
     sources::Resumable,
-    status::{self, Evidence, Process, Verdict},
-    store::Recent,
+    status::{self, Actor, DAY_MILLIS, Evidence, Process, Verdict},
+    store::{Dismissal, Projects, Recent},
     taskmaster::drafting::is_drafting_folder,
     text::last_segment,
 };
@@ -25,99 +26,95 @@ pub struct Standing {
     pub dismissed: Option<State>,
 }
 
-/// The sessions that their agents list as running.
-#[derive(Default)]
-struct Roster {
-    /// The homes that keep such a list.
-    homes: Vec<PathBuf>,
-    /// Each with whether its process is alive, and its agent.
-    sessions: HashMap<String, (Registration, bool, Agent)>,
+/// A subagent's id is that of its session, `__`, and its own.
+fn is_subagent(id: &str, parent_id: &str) -> bool {
+    id.strip_prefix(parent_id).is_some_and(|rest| rest.starts_with("__"))
 }
 
-fn is_subagent(session: &Recent) -> bool {
-    session
-        .parent_id
-        .as_ref()
-        .and_then(|parent| session.id.strip_prefix(parent))
-        .is_some_and(|rest| rest.starts_with("__"))
+/// By which a dismissal knows the request that it was for.
+pub fn request_hash(request: &OpenRequest) -> i64 {
+    hash_of(&(&request.tool, &request.speech, &request.input)).cast_signed()
+}
+
+fn helper_states(evidence: &Evidence, session: &Verdict, now: Timestamp) -> Vec<HelperState> {
+    let state = |helper: &Actor| {
+        let Verdict { state, reason, .. } = status::judge_helper(helper, evidence, session, now)?;
+        let name = helper.activity.as_ref().and_then(|activity| activity.name.clone());
+        Some(HelperState { id: helper.id.clone(), name, state, reason: reason.to_string() })
+    };
+    evidence.helpers.iter().filter_map(state).collect()
 }
 
 impl Index {
     /// The last day's sessions and the running ones, the most pressing first.
     pub fn standings(&self) -> Result<Vec<Standing>> {
         let now = (self.env.clock)();
-        let (roster, signals) = (self.roster()?, self.store.signals(now)?);
-        let alive = roster.sessions.values().filter(|(_, is_alive, _)| *is_alive);
-        let others: Vec<_> = (alive
-            .map(|(it, _, agent)| (&it.session_id, &it.project, it.name.as_ref(), agent)))
-        .chain(signals.iter().map(|signal| (&signal.session_id, &signal.project, None, &signal.agent)))
-        .filter(|(_, project, ..)| !project.as_deref().is_some_and(is_drafting_folder))
-        .collect();
-        let named: Vec<_> = others.iter().map(|(id, ..)| id.as_str()).collect();
-        let mut recent: BTreeMap<_, _> =
-            self.store.recent_sessions(&named, now)?.into_iter().map(|it| (it.id.clone(), it)).collect();
-        for (id, project, name, agent) in others {
-            if !recent.contains_key(id) && !self.store.is_forgotten(id)? {
-                let title = name
-                    .cloned()
-                    .or(project.as_deref().map(|path| format!("A session in {}", last_segment(path))));
-                let title = title.unwrap_or_else(|| format!("Session {id}"));
-                recent.insert(
-                    id.clone(),
-                    Recent {
-                        id: id.clone(),
-                        title,
-                        agent: agent.clone(),
-                        project: project.clone(),
-                        ..Recent::default()
-                    },
-                );
-            }
-        }
+        let (mut roster, signals) = (self.roster()?, self.store.signals(now)?);
+        let recent = self.recent(&roster, &signals, now)?;
+        let signals: BTreeMap<_, _> = signals.into_iter().map(|it| (it.session_id, it.activity)).collect();
         let mut children: HashMap<_, Vec<_>> = HashMap::new();
         for child in recent.values() {
-            children
-                .entry(child.parent_id.as_ref())
-                .or_default()
-                .extend(child.activity.as_ref().map(|activity| (is_subagent(child), activity)));
+            children.entry(child.parent_id.as_ref()).or_default().push(child);
         }
         let dismissals = self.store.dismissals(&recent.keys().map(String::as_str).collect::<Vec<_>>())?;
+        let actor = |id: &String| Actor {
+            id: id.clone(),
+            activity: recent.get(id).and_then(|session| session.activity.clone()),
+            signal: signals.get(id).cloned(),
+        };
 
-        let mut standings = Vec::new();
-        for session in recent.values().filter(|session| !is_subagent(session)) {
-            let children = children.get(&Some(&session.id)).into_iter().flatten();
+        let (projects, mut standings) = (self.store.projects()?, Vec::new());
+        for (id, session) in recent
+            .iter()
+            .filter(|(id, it)| !it.parent_id.as_ref().is_some_and(|parent| is_subagent(id, parent)))
+        {
+            let (own, others): (Vec<&Recent>, _) =
+                children.get(&Some(id)).into_iter().flatten().partition(|child| is_subagent(&child.id, id));
+            let hooked = signals
+                .range(format!("{id}__")..)
+                .map(|(helper, _)| helper)
+                .take_while(|helper| is_subagent(helper, id));
+            let helpers: BTreeSet<_> = own.iter().map(|child| &child.id).chain(hooked).collect();
+            let last_sign = |session: &Recent| session.activity.as_ref().map(|activity| activity.at);
             let evidence = Evidence {
-                activity: session.activity.clone(),
-                signal: signals
-                    .iter()
-                    .find(|signal| signal.session_id == session.id)
-                    .map(|signal| signal.activity.clone()),
-                process: self.process_of(session, &roster),
-                helpers: children
-                    .clone()
-                    .filter(|(is_own, _)| *is_own)
-                    .map(|(_, activity)| (*activity).clone())
-                    .collect(),
-                child_at: children.filter(|(is_own, _)| !is_own).map(|(_, activity)| activity.at).max(),
-                parent_at: session
-                    .parent_id
-                    .as_ref()
-                    .and_then(|id| Some(recent.get(id)?.activity.as_ref()?.at)),
+                lead: actor(id),
+                helpers: helpers.into_iter().map(actor).collect(),
+                process: self.process_of(session, &mut roster),
+                child_at: others.into_iter().filter_map(last_sign).max(),
+                parent_at: session.parent_id.as_ref().and_then(|id| last_sign(recent.get(id)?)),
             };
             let Some(mut verdict) = status::judge(&evidence, now) else { continue };
-            let dismissal =
-                dismissals.get(&session.id).filter(|it| verdict.since.millis() <= it.until_millis);
-            let dismissed = dismissal.and_then(|it| it.state).filter(|state| *state == verdict.state);
+            // Its files say that it runs, but it was killed long ago.
+            let is_old = |at: Timestamp| now.millis() - at.millis() > DAY_MILLIS;
+            if verdict.state == State::Idle
+                && evidence.lead.activity.as_ref().is_some_and(|it| it.is_reported && is_old(it.at))
+            {
+                continue;
+            }
+            if verdict.state == State::NeedsYou && verdict.request.is_none() {
+                self.name_request(session, &mut verdict, &mut roster.problems)?;
+            }
+            let helpers = helper_states(&evidence, &verdict, now);
+            let dismissed =
+                dismissals.get(id).filter(|it| self.holds(id, it, &verdict)).and_then(|it| it.state);
             if dismissed.is_some() {
-                (verdict.state, verdict.reason) = (State::Idle, Reason::plain("has been seen or dismissed"));
+                verdict =
+                    Verdict::new(State::Idle, Reason::plain("has been seen or dismissed"), verdict.since);
             }
             let mut trail = Trail::default();
-            for (path, at) in
-                evidence.activity.iter().chain(&evidence.helpers).flat_map(|activity| &activity.trail.edits)
-            {
+            let activities =
+                [&evidence.lead].into_iter().chain(&evidence.helpers).flat_map(|actor| &actor.activity);
+            for (path, at) in activities.flat_map(|activity| &activity.trail.edits) {
                 trail.note_edit(path.clone(), *at);
             }
-            standings.push(Standing { session: self.describe(session, verdict)?, trail, dismissed });
+            standings.push(Standing {
+                session: self.describe(session, verdict, helpers, &projects)?,
+                trail,
+                dismissed,
+            });
+        }
+        if mem::replace(&mut self.state.lock().live_problems, roster.problems.clone()) != roster.problems {
+            self.announce_status();
         }
         // Whoever has waited longest comes first, and of what has ended, the latest.
         standings.sort_by_key(|Standing { session, .. }| {
@@ -126,51 +123,101 @@ impl Index {
         Ok(standings)
     }
 
-    /// The folders in which agents list their running sessions.
-    pub fn roster_folders(&self) -> Result<Vec<PathBuf>> {
-        let folders = self.homes()?.into_iter().filter_map(|home| home.source.running_folder(&home.path));
-        Ok(folders.filter_map(|folder| dunce::canonicalize(folder).ok()).collect())
+    /// By id, of sessions and their subagents. Any other is idle.
+    pub fn states(&self) -> Result<HashMap<String, State>> {
+        let with_helpers = |Standing { session, .. }| {
+            session.helpers.into_iter().map(|it| (it.id, it.state)).chain([(session.id, session.state)])
+        };
+        Ok(self.standings()?.into_iter().flat_map(with_helpers).collect())
     }
 
-    fn roster(&self) -> Result<Roster> {
-        let mut roster = Roster::default();
-        for Home { source, path } in self.homes()? {
-            let Some((mut listed, agent)) = source.running(&path).zip(source.agents().first()) else {
-                continue;
+    /// By id. They include those that are known only from a process or a hook.
+    fn recent(
+        &self,
+        roster: &Roster,
+        signals: &[Signal],
+        now: Timestamp,
+    ) -> Result<BTreeMap<String, Recent>> {
+        let running = roster.sessions.values().filter(|listed| match &listed.process {
+            Process::Unseen(report) => now.millis() - report.at.millis() < DAY_MILLIS,
+            process => *process != Process::Dead,
+        });
+        let running = running.map(|it| {
+            (
+                it.registration.session_id.as_str(),
+                &it.registration.project,
+                it.registration.name.as_ref(),
+                &it.agent,
+            )
+        });
+        let hooked = signals
+            .iter()
+            .map(|it| (it.session_id.split("__").next().unwrap_or_default(), &it.project, None, &it.agent));
+        let others: Vec<_> = running
+            .chain(hooked)
+            .filter(|(_, project, ..)| !project.as_deref().is_some_and(is_drafting_folder))
+            .collect();
+        let named: Vec<_> = others.iter().map(|(id, ..)| *id).collect();
+        let mut recent: BTreeMap<_, _> =
+            self.store.recent_sessions(&named, now)?.into_iter().map(|it| (it.id.clone(), it)).collect();
+        for (id, project, name, agent) in others {
+            if !recent.contains_key(id) && !self.store.is_forgotten(id)? {
+                let title = name
+                    .cloned()
+                    .or(project.as_deref().map(|path| format!("A session in {}", last_segment(path))));
+                let title = title.unwrap_or_else(|| format!("Session {id}"));
+                let (agent, project) = (agent.clone(), project.clone());
+                recent
+                    .insert(id.into(), Recent { id: id.into(), title, agent, project, ..Recent::default() });
+            }
+        }
+        Ok(recent)
+    }
+
+    /// Asks the source, for a session whose transcript does not say which call waits.
+    fn name_request(
+        &self,
+        session: &Recent,
+        verdict: &mut Verdict,
+        problems: &mut Vec<Problem>,
+    ) -> Result<()> {
+        let Some((source, path)) = self.env.sources.of(&session.agent).zip(session.path.as_ref()) else {
+            return Ok(());
+        };
+        let found = source.open_request(path.as_ref(), &session.id, session.project.as_deref());
+        if let Some(call) =
+            self.store.masker()?.value(found.map_err(|problem| problems.push(problem)).ok().flatten())
+        {
+            *verdict = Verdict {
+                request: Some(call.request),
+                ..Verdict::new(State::NeedsYou, call.reason, call.at)
             };
-            roster.homes.extend(dunce::canonicalize(path));
-            listed.sort_by_key(|it| it.report.at);
-            for it in listed {
-                let is_alive =
-                    (self.env.is_running)(self.env.platform, it.pid, it.proc_start.as_deref(), it.report.at);
-                // A session that was resumed after a crash is listed twice.
-                if is_alive || !roster.sessions.contains_key(&it.session_id) {
-                    roster.sessions.insert(it.session_id.clone(), (it, is_alive, agent.id.clone()));
-                }
-            }
         }
-        Ok(roster)
+        Ok(())
     }
 
-    fn process_of(&self, session: &Recent, roster: &Roster) -> Process {
-        let own = session.activity.as_ref().and_then(|activity| Some((activity.pid?, activity.at)));
-        let home = session
-            .path
-            .as_ref()
-            .and_then(|path| self.env.sources.of(&session.agent)?.home_of(path.as_ref()));
-        match (roster.sessions.get(&session.id), own) {
-            (Some((registration, true, _)), _) => Process::Alive(registration.report.clone()),
-            (Some((_, false, _)), _) => Process::Dead,
-            // An editor's process outlives the sessions that it ran, so its being alive says nothing.
-            (None, Some((pid, at))) if !(self.env.is_running)(self.env.platform, pid, None, at) => {
-                Process::Dead
-            }
-            _ if home.is_some_and(|home| roster.homes.contains(&home)) => Process::Unlisted,
-            _ => Process::Unknown,
+    /// A dismissal ends for good with the state that it was for.
+    fn holds(&self, id: &str, dismissal: &Dismissal, verdict: &Verdict) -> bool {
+        let is_other_request = dismissal
+            .request
+            .zip(verdict.request.as_ref())
+            .is_some_and(|(hash, open)| hash != request_hash(open));
+        let holds = dismissal.state == Some(verdict.state)
+            && verdict.since.millis() <= dismissal.until_millis
+            && !is_other_request;
+        if !holds && let Err(error) = self.store.end_dismissal(id, dismissal) {
+            tracing::warn!("{error}");
         }
+        holds
     }
 
-    fn describe(&self, session: &Recent, verdict: Verdict) -> Result<SessionState> {
+    fn describe(
+        &self,
+        session: &Recent,
+        verdict: Verdict,
+        helpers: Vec<HelperState>,
+        projects: &Projects,
+    ) -> Result<SessionState> {
         let Recent { id, project, path, activity, .. } = session;
         let progress = if verdict.state == State::Idle { None } else { self.store.progress_of(id)? };
         let board = progress.as_ref().map(|list| Place::Board { id: list.list_id.clone(), task: None });
@@ -193,6 +240,14 @@ impl Index {
             id: id.clone(),
             title: session.title.clone(),
             project: project.clone(),
+            repository: project
+                .as_deref()
+                .and_then(|folder| projects.repository_of(folder))
+                .map(String::from),
+            muted: project.as_deref().is_some_and(|folder| projects.is_muted(folder)),
+            name: activity.as_ref().and_then(|activity| activity.name.clone()),
+            request: verdict.request,
+            helpers,
             branch: session.branch.clone(),
             agent: agent.clone(),
             agent_label: sources.label(agent).into(),
@@ -206,12 +261,8 @@ impl Index {
 
     /// Tells the listeners of a state that changed with the clock or a process, and so with no write.
     pub fn announce_states(&self) -> Result<()> {
-        let states: Vec<_> = self
-            .standings()?
-            .into_iter()
-            .map(|it| (it.session.id, it.session.state, it.session.reason))
-            .collect();
-        if std::mem::replace(&mut self.state.lock().states, states.clone()) != states {
+        let states: Vec<_> = self.standings()?.into_iter().map(|it| it.session).collect();
+        if mem::replace(&mut self.state.lock().states, states.clone()) != states {
             self.announce_status();
         }
         Ok(())

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Agent, Reason, Timestamp, ToolCall, Verb};
+use super::{Agent, OpenRequest, Reason, Timestamp, ToolCall, Verb};
 use crate::text::{in_project, one_line};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -17,14 +17,79 @@ pub struct Activity {
     pub trail: Trail,
     /// The process that runs it, where its own files say.
     pub pid: Option<u32>,
+    /// That process says that it is at work or waiting.
+    #[serde(default)]
+    pub is_reported: bool,
     /// The editor that it runs in, by name.
     pub editor: Option<String>,
+    /// The calls that may be waiting for the person, the first to be asked about first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pending: Vec<PendingCall>,
+    /// What it has started in the background, and not yet heard the end of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub jobs: Vec<Job>,
+    /// By which its team knows it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
 }
 
 impl Activity {
     pub fn new(sign: Sign, at: Timestamp) -> Self {
-        Self { sign, at, turn_start: None, trail: Trail::default(), pid: None, editor: None }
+        Self {
+            sign,
+            at,
+            turn_start: None,
+            trail: Trail::default(),
+            pid: None,
+            is_reported: false,
+            editor: None,
+            pending: Vec::new(),
+            jobs: Vec::new(),
+            name: None,
+        }
     }
+}
+
+/// A call that has no result, and is not known to have been allowed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PendingCall {
+    /// What it would be said to want.
+    pub reason: Reason,
+    pub request: OpenRequest,
+    pub at: Timestamp,
+    /// It only looks, and is seldom asked about.
+    pub is_harmless: bool,
+}
+
+impl PendingCall {
+    /// `reason` is for a call that asks the person something itself.
+    pub fn new(call: &ToolCall, reason: Option<Reason>, folder: Option<&str>, at: Timestamp) -> Self {
+        let action = Action::of(call).within(folder);
+        Self {
+            is_harmless: matches!(action.verb, Verb::Read | Verb::Search),
+            reason: reason.unwrap_or_else(|| action.wanted()),
+            request: OpenRequest::new(call, folder),
+            at,
+        }
+    }
+}
+
+/// Work in the background, whose end wakes the session.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    pub id: String,
+    pub kind: JobKind,
+    pub action: Action,
+    pub at: Timestamp,
+    /// When it ends by itself.
+    pub until: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum JobKind {
+    Command,
+    Monitor,
+    Subagent,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -160,14 +225,21 @@ impl Trail {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Report {
     pub status: Option<ProcessStatus>,
+    /// When the status began.
     pub at: Timestamp,
+    /// When the process began. Jobs from before that have ended.
+    pub started_at: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum ProcessStatus {
     Busy,
     Idle,
-    /// With what for, if it says.
+    /// The turn is over, and a command runs in the background.
+    Background,
+    /// A call or a plan waits to be allowed.
+    Permission,
+    /// It waits for something else, which it may name.
     Waiting(Option<String>),
 }
 
@@ -178,13 +250,24 @@ pub struct Registration {
     pub pid: u32,
     /// On Linux, the process's start in clock ticks.
     pub proc_start: Option<String>,
+    pub pid_space: PidSpace,
     pub project: Option<String>,
     pub name: Option<String>,
     pub report: Report,
 }
 
+/// Where a pid means something.
+#[derive(Debug, Clone, PartialEq)]
+pub enum PidSpace {
+    Unknown,
+    /// With its namespace, as in `pid:[4026531836]`.
+    Linux(String),
+    OtherSystem,
+}
+
 /// What a hook event says of its session's state.
 pub struct Signal {
+    /// That of the subagent, for an event of one.
     pub session_id: String,
     pub agent: Agent,
     pub project: Option<String>,

@@ -139,3 +139,10 @@ pub enum Verb {
     #[default]
     Use,
 }
+
+impl Verb {
+    /// The rest end at once, so a long wait for their result is a wait for permission.
+    pub fn may_run_long(self) -> bool {
+        matches!(self, Self::Run | Self::Delegate | Self::Use)
+    }
+}

@@ -8,6 +8,7 @@ mod fact;
 mod folder;
 mod keeping;
 mod message;
+mod open_request;
 mod plan;
 mod query;
 mod report;
@@ -20,6 +21,7 @@ mod time;
 mod usage;
 mod when;
 mod wording;
+mod zone;
 
 pub use activity::*;
 pub use agent::*;
@@ -29,6 +31,7 @@ pub use fact::*;
 pub use folder::*;
 pub use keeping::*;
 pub use message::*;
+pub use open_request::*;
 pub use plan::*;
 pub use query::*;
 pub use report::*;
@@ -41,6 +44,7 @@ pub use time::*;
 pub use usage::*;
 pub use when::*;
 pub use wording::*;
+pub use zone::Zone;
 
 /// A length as the `u32` that the wire format uses, since TypeScript has no 64-bit integer.
 pub(crate) fn count(length: usize) -> u32 {

@@ -17,6 +17,17 @@ pub struct SessionQuery {
     pub agent: Option<Agent>,
     /// A project's path or name.
     pub project: Option<String>,
+    pub branch: Option<String>,
+    #[param(inline)]
+    pub state: Option<State>,
+    /// Only those with work from a day such as 2026-03-01, an age such as 12h, 7d or 2w, or a time on.
+    #[specta(type = Option<String>)]
+    #[param(value_type = Option<String>)]
+    pub since: Option<When>,
+    /// Only those that had begun by the end of such a day, or by a time.
+    #[specta(type = Option<String>)]
+    #[param(value_type = Option<String>)]
+    pub until: Option<When>,
     #[param(inline)]
     pub sort: Option<SessionSort>,
     pub reverse: Option<bool>,

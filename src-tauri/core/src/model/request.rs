@@ -19,6 +19,28 @@ pub struct Request {
     pub web_searches: u32,
     /// As the agent logged it.
     pub cost: Option<Usd>,
+    /// For a cost of the whole session, which is the rise of this total.
+    #[serde(skip)]
+    pub running_total: Option<RunningTotal>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct RunningTotal {
+    pub cost: Usd,
+    /// For a fork's first total, which holds what its origin had spent.
+    pub origin: Option<ForkOrigin>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ForkOrigin {
+    pub session_id: String,
+    /// When the fork's own work began.
+    pub left_at: Option<Timestamp>,
+}
+
+impl Request {
+    /// As a `subtask_index`, it marks a cost that the agent logged for the session as a whole.
+    pub const WHOLE_SESSION: u32 = u32::MAX;
 }
 
 /// Tells a prompt or a request again in another session that has copied it.

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use utoipa::ToSchema;
 
-use super::{Agent, Field, Problem, SubtaskEntry, Timestamp, Tokens, ToolCount, Usd};
+use super::{Agent, Field, Problem, State, SubtaskEntry, Timestamp, Tokens, ToolCount, Usd};
 
 /// One conversation with an agent, as a list shows it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Type, ToSchema)]
@@ -13,8 +13,13 @@ pub struct SessionSummary {
     pub agent: Agent,
     /// The working directory.
     pub project: Option<String>,
+    /// The main worktree of the repository that the working directory lies in.
+    pub repository: Option<String>,
     pub branch: Option<String>,
+    /// The one that wrote the most.
     pub model: Option<String>,
+    /// Given in lists of sessions, and for one that is asked for.
+    pub state: State,
     /// Where its files are.
     pub path: String,
     pub started_at: Option<Timestamp>,
@@ -123,11 +128,15 @@ pub struct ChecklistStep {
     pub completed: Vec<String>,
 }
 
-/// A working directory, with how many sessions ran in it.
+/// A repository with all its worktrees, or else a working folder.
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Project {
     pub path: String,
+    /// No other project has it.
     pub name: String,
+    /// Every working folder of its sessions, as each spells it.
+    pub folders: Vec<String>,
     pub session_count: u32,
+    pub muted: bool,
 }

@@ -3,11 +3,11 @@ use std::{fmt, sync::LazyLock};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use specta::Type;
-use strum::VariantArray;
+use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{Agent, Timestamp};
-use crate::text::one_line;
+use super::{Agent, OpenRequest, Timestamp};
+use crate::text::{last_segment, one_line};
 
 const DETAIL_CHARS: usize = 240;
 
@@ -26,8 +26,11 @@ const DETAIL_CHARS: usize = 240;
     Type,
     ToSchema,
     VariantArray,
+    IntoStaticStr,
+    Default,
 )]
 #[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
 pub enum State {
     /// A question, a plan or an approval is open.
     NeedsYou,
@@ -36,6 +39,7 @@ pub enum State {
     Working,
     Failed,
     Finished,
+    #[default]
     Idle,
 }
 
@@ -129,7 +133,10 @@ impl fmt::Display for Reason {
 pub struct SessionState {
     pub id: String,
     pub title: String,
+    /// The working folder.
     pub project: Option<String>,
+    /// The main worktree of the repository that it lies in.
+    pub repository: Option<String>,
     pub branch: Option<String>,
     pub agent: Agent,
     pub agent_label: String,
@@ -137,6 +144,14 @@ pub struct SessionState {
     /// In plain words.
     pub reason: String,
     pub reason_parts: Reason,
+    /// What it waits for, in full. Null unless it needs you, and that can be told.
+    pub request: Option<OpenRequest>,
+    /// Its project is muted, so it sends no notification and is not counted in the tray.
+    pub muted: bool,
+    /// Its subagents and teammates that are at work or waiting.
+    pub helpers: Vec<HelperState>,
+    /// By which its team knows it.
+    pub name: Option<String>,
     /// When the state began.
     pub since: Timestamp,
     /// Its task list, if that has a task.
@@ -144,6 +159,22 @@ pub struct SessionState {
     /// Null for a session that saves no transcript and has no list.
     pub place: Option<Place>,
     pub way_back: WayBack,
+}
+
+impl SessionState {
+    /// The last part of its repository's path, or else of its folder's.
+    pub fn project_name(&self) -> Option<&str> {
+        self.repository.as_deref().or(self.project.as_deref()).map(last_segment)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
+pub struct HelperState {
+    pub id: String,
+    /// By which its team knows it.
+    pub name: Option<String>,
+    pub state: State,
+    pub reason: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]

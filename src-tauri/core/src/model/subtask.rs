@@ -17,7 +17,7 @@ pub struct SubtaskEntry {
     /// When the prompt was sent. Null where the files do not say.
     pub timestamp: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
-    /// Time from start to end, less every silence of more than five minutes.
+    /// Time from start to end, less every silence of more than five minutes in which no tool ran.
     pub active_seconds: u32,
     /// The prompt's place in the API history. Null if it is not there.
     pub message_range_start: Option<u32>,
@@ -67,7 +67,7 @@ impl SubtaskKind {
             Outcome::Completed => Some(Self::FollowUp),
             Outcome::Asked => Some(Self::Answer),
             Outcome::Planned => Some(Self::PlanReply),
-            Outcome::Failed | Outcome::Interrupted | Outcome::Open => None,
+            Outcome::Failed | Outcome::Interrupted | Outcome::Open | Outcome::Undone => None,
         }
     }
 
@@ -98,6 +98,8 @@ pub enum Outcome {
     /// The last subtask, with no end on record.
     #[default]
     Open,
+    /// The person took it back. Its tokens stay spent.
+    Undone,
 }
 
 impl Outcome {
@@ -109,6 +111,7 @@ impl Outcome {
             Self::Failed => "Failed",
             Self::Interrupted => "Interrupted",
             Self::Open => "Not finished",
+            Self::Undone => "Undone",
         }
     }
 }

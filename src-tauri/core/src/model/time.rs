@@ -1,9 +1,11 @@
 use std::fmt;
 
-use chrono::{DateTime, Datelike, Local, SecondsFormat, TimeDelta, Timelike, Utc};
+use chrono::{DateTime, Datelike, NaiveDate, SecondsFormat, TimeDelta, Utc};
 use serde::{Deserialize, Serialize};
 use specta::Type;
 use utoipa::ToSchema;
+
+use super::Zone;
 
 /// A moment, written as ISO 8601 in UTC with milliseconds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Type, ToSchema)]
@@ -24,17 +26,19 @@ impl Timestamp {
         Self(DateTime::from_timestamp_nanos(nanos))
     }
 
-    /// The local midnight before it.
+    /// The midnight before it, for whoever is looking.
     pub fn start_of_day(self) -> Self {
-        let local = self.0.with_timezone(&Local);
-        // Where summer time begins at midnight, the day begins at one.
-        let at_hour = |hour| local.with_time(chrono::NaiveTime::MIN.with_hour(hour)?).earliest();
-        at_hour(0).or_else(|| at_hour(1)).map_or(self, |start| Self(start.to_utc()))
+        self.days_later(0)
     }
 
-    /// The start of a later or earlier local day, however long summer time makes those between.
+    /// The start of a later or earlier day, however long summer time makes those between.
     pub fn days_later(self, days: i64) -> Self {
-        Self(self.start_of_day().0 + TimeDelta::days(days) + TimeDelta::hours(12)).start_of_day()
+        let date = Zone::current().date_of(self.0).checked_add_signed(TimeDelta::days(days));
+        date.and_then(Self::start_of).unwrap_or(self)
+    }
+
+    pub(super) fn start_of(date: NaiveDate) -> Option<Self> {
+        Zone::current().start_of(date).map(Self)
     }
 
     pub fn parse(text: &str) -> Option<Self> {

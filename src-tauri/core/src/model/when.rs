@@ -1,6 +1,6 @@
 use std::str::FromStr;
 
-use chrono::{Local, NaiveDate};
+use chrono::{Datelike, NaiveDate};
 use serde::Deserialize;
 
 use super::Timestamp;
@@ -10,8 +10,7 @@ use super::Timestamp;
 #[serde(try_from = "String")]
 pub enum When {
     At(Timestamp),
-    /// The local day that this time is in.
-    On(Timestamp),
+    On(NaiveDate),
     DaysAgo(u16),
     HoursAgo(u16),
 }
@@ -29,7 +28,7 @@ impl When {
     fn edge(self, now: Timestamp, days_later: i64) -> Timestamp {
         match self {
             Self::At(time) => time,
-            Self::On(day) => day.days_later(days_later),
+            Self::On(day) => Timestamp::start_of(day).unwrap_or(now).days_later(days_later),
             Self::DaysAgo(days) => now.days_later(days_later - i64::from(days)),
             Self::HoursAgo(hours) => {
                 Timestamp::from_millis(now.millis() - i64::from(hours) * 3_600_000).unwrap_or(now)
@@ -42,11 +41,8 @@ impl FromStr for When {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let on = || {
-            // Summer time skips some midnights, and no noon.
-            let noon = text.parse::<NaiveDate>().ok()?.and_hms_opt(12, 0, 0)?.and_local_timezone(Local);
-            Timestamp::from_millis(noon.single()?.timestamp_millis()).map(Self::On)
-        };
+        let on =
+            || text.parse::<NaiveDate>().ok().filter(|day| (1970..=9999).contains(&day.year())).map(Self::On);
         let of = |unit| text.strip_suffix(unit)?.parse::<u16>().ok();
         let days = of('d').or_else(|| of('w')?.checked_mul(7));
         let ago = days.map(Self::DaysAgo).or(of('h').map(Self::HoursAgo));

@@ -138,8 +138,11 @@ impl Lines {
 impl Cursor {
     pub fn problem(&self) -> Option<String> {
         Some(match (self.first_broken.as_ref()?, self.broken_count) {
-            (first, 1) => format!("{first}, and is left out."),
-            (first, count) => format!("{first}. It and {} are left out.", counted(count - 1, "other line")),
+            (first, 1) => format!("{first}, and what cannot be read of it is left out."),
+            (first, count) => format!(
+                "{first}. What cannot be read of it and of {} is left out.",
+                counted(count - 1, "other line")
+            ),
         })
     }
 }
@@ -181,4 +184,24 @@ fn parse(
         Err(error) if error.is_eof() => Err("is cut short".into()),
         Err(_) => Err("is not valid JSON".into()),
     }
+}
+
+/// The whole JSON objects in a damaged line, as when a writer was cut off and the next went on. Some may be parts of the one that was cut.
+pub fn whole_objects(line: &str) -> Vec<&str> {
+    // Each try can run to the line's end, so their work is bounded.
+    let (mut found, mut rest, mut budget) = (Vec::new(), line, 16 * line.len());
+    while let Some(start) = rest.find("{\"").filter(|_| budget > 0) {
+        rest = &rest[start..];
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<serde::de::IgnoredAny>();
+        let length = match values.next() {
+            Some(Err(error)) => {
+                budget = budget.saturating_sub(error.column());
+                1
+            }
+            _ => values.byte_offset(),
+        };
+        found.extend((length > 1).then(|| &rest[..length]));
+        rest = &rest[length.max(1)..];
+    }
+    found
 }

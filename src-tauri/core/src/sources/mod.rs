@@ -6,6 +6,7 @@ mod blocks;
 mod claude;
 mod cline;
 mod diff;
+mod foreign_db;
 pub mod json;
 mod jsonl;
 mod list_folder;

@@ -45,6 +45,11 @@ pub trait Source: Sync {
         Vec::new()
     }
 
+    /// Whether a copy of a session holds none of its conversation. It is then read only if no other copy does.
+    fn is_stub(&self, _location: &Location) -> bool {
+        false
+    }
+
     /// Whether a dropped file with a fitting name is really the agent's.
     fn recognises(&self, _file: &Path) -> bool {
         true
@@ -91,8 +96,18 @@ pub trait Source: Sync {
     }
 
     /// `None` if the home keeps no such list.
-    fn running(&self, _home: &Path) -> Option<Vec<Registration>> {
+    fn running(&self, _home: &Path, _problems: &mut Vec<Problem>) -> Option<Vec<Registration>> {
         None
+    }
+
+    /// For a live session that waits, and whose files do not say for which call. It must never block.
+    fn open_request(
+        &self,
+        _place: &Path,
+        _id: &str,
+        _folder: Option<&str>,
+    ) -> Result<Option<PendingCall>, Problem> {
+        Ok(None)
     }
 
     fn resume(&self, _session: &Resumable, _account: &Account) -> Option<Resume> {

@@ -1,10 +1,15 @@
-//! Works out a session's one state. A false alarm is the worst fault, so in doubt nobody is needed.
+//! Works out a session's one state. What an agent reports outranks what is inferred, and when the
+//! evidence is unclear, a session is not marked as needing the person.
 
+use super::{
+    evidence::{Actor, Evidence, Process, Verdict},
+    waiting::{SAME_EVENT, waiting},
+};
 use crate::model::*;
 
 const MINUTE: i64 = 60_000;
 pub const DAY_MILLIS: i64 = 24 * 60 * MINUTE;
-/// A question older than this was left, and is not being waited on.
+/// With no process to show otherwise, a question older than this was left.
 const ASK_LIFE: i64 = 8 * 60 * MINUTE;
 /// A setting grants a request that the agent logs either way, and its first effect is logged, within this: for a file, and for the rest.
 const FILE_GRACE: i64 = 10_000;
@@ -12,9 +17,9 @@ const APPROVAL_GRACE: i64 = 45_000;
 /// How long a tool call may take to follow prose, and how long in a process known to be alive.
 const PROSE_GRACE: i64 = 30_000;
 const LIVE_PROSE_GRACE: i64 = 3 * MINUTE;
-/// A background job that runs longer is a server, which will wake nobody.
-const JOB_PATIENCE: i64 = 5 * MINUTE;
-const RUT_RETRIES: u32 = 5;
+/// With no process to show otherwise, a background job has ended after this.
+const JOB_LIFE: i64 = 30 * MINUTE;
+const STALLING_RETRIES: u32 = 5;
 /// How long silence is usual: while a model answers, while a tool runs, and while one runs in a process known to be alive.
 const MODEL_PATIENCE: i64 = 10 * MINUTE;
 const CALL_PATIENCE: i64 = 30 * MINUTE;
@@ -23,40 +28,7 @@ const LIVE_CALL_PATIENCE: i64 = 120 * MINUTE;
 const STALL_LIFE: i64 = 3 * 60 * MINUTE;
 /// A session that writes, but has no process here, runs in a container or has only just ended.
 const UNLISTED_PATIENCE: i64 = MINUTE;
-/// Two sources' times for one event differ by less.
-const SAME_EVENT: i64 = 2000;
-const RUT_FAILURES: u32 = 3;
-
-#[derive(Debug, Default)]
-pub struct Evidence {
-    pub activity: Option<Activity>,
-    /// The latest hook event.
-    pub signal: Option<Activity>,
-    pub process: Process,
-    /// Those of its subagents, which have no state of their own.
-    pub helpers: Vec<Activity>,
-    /// For a child session, its parent's last sign of life.
-    pub parent_at: Option<Timestamp>,
-    /// The latest sign of life among its child sessions.
-    pub child_at: Option<Timestamp>,
-}
-
-#[derive(Debug, Default, PartialEq)]
-pub enum Process {
-    #[default]
-    Unknown,
-    /// Running sessions are listed, and this is not among them.
-    Unlisted,
-    Dead,
-    Alive(Report),
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Verdict {
-    pub state: State,
-    pub reason: Reason,
-    pub since: Timestamp,
-}
+const STALLING_FAILURES: u32 = 3;
 
 /// `None` if nothing is known of it.
 pub fn judge(evidence: &Evidence, now: Timestamp) -> Option<Verdict> {
@@ -74,31 +46,41 @@ pub fn judge(evidence: &Evidence, now: Timestamp) -> Option<Verdict> {
         };
     }
     let (at, silence) = (activity.at, now.millis() - activity.at.millis());
-    let verdict = |state, reason| Some(Verdict { state, reason, since: at });
+    let verdict = |state, reason| Some(Verdict::new(state, reason, at));
     let idle = |why: &str| verdict(State::Idle, Reason::plain(why));
-    let working =
-        |reason| Some(Verdict { state: State::Working, reason, since: activity.turn_start.unwrap_or(at) });
-    let is_alive = matches!(evidence.process, Process::Alive(_));
+    let working = |reason| Some(Verdict::new(State::Working, reason, activity.turn_start.unwrap_or(at)));
+    let is_alive = evidence.is_alive();
     let has_exited =
-        evidence.signal.as_ref().is_some_and(|signal| signal.sign == Sign::Exited && signal.at >= at);
+        evidence.lead.signal.as_ref().is_some_and(|signal| signal.sign == Sign::Exited && signal.at >= at);
     let is_gone = match evidence.process {
         Process::Alive(_) => false,
         Process::Dead => true,
-        Process::Unknown => has_exited,
+        Process::Unknown | Process::Unseen(_) => has_exited,
         Process::Unlisted => {
             has_exited || silence > UNLISTED_PATIENCE || matches!(activity.sign, Sign::Asks(_))
         }
     };
 
-    let (doing, timeouts) = match &activity.sign {
-        _ if silence.abs() > DAY_MILLIS => return idle("has done nothing for a day"),
+    if let Some(verdict) = waiting(evidence).filter(|_| !is_gone) {
+        let life = match evidence.process {
+            Process::Alive(_) => i64::MAX,
+            Process::Unseen(_) => DAY_MILLIS,
+            _ => ASK_LIFE,
+        };
+        let is_left = (now.millis() - verdict.since.millis()).abs() > life;
+        return if is_left { idle("was left unanswered") } else { Some(verdict) };
+    }
+    if let Some(reason) = left_running(evidence, &activity, now).filter(|_| !is_gone) {
+        return working(reason);
+    }
+    let is_reported_busy =
+        is_alive && evidence.report().is_some_and(|it| it.status == Some(ProcessStatus::Busy));
+    let (doing, timeout) = match &activity.sign {
+        _ if silence.abs() > DAY_MILLIS && !is_reported_busy => return idle("has done nothing for a day"),
         Sign::Stopped(why) => return idle(why),
         Sign::Failed(error) => return verdict(State::Failed, failure(error)),
         Sign::MayBeDone(_) if silence < if is_alive { LIVE_PROSE_GRACE } else { PROSE_GRACE } && !is_gone => {
             return working(Reason::plain("writing its answer"));
-        }
-        Sign::Paused(_) if silence < JOB_PATIENCE && !is_gone => {
-            return working(Reason::plain("waiting on a background job"));
         }
         Sign::Done(_) | Sign::MayBeDone(_) if evidence.parent_at > Some(at) => {
             return idle("has handed its result back");
@@ -108,19 +90,19 @@ pub fn judge(evidence: &Evidence, now: Timestamp) -> Option<Verdict> {
         }
         Sign::Exited => return idle("is no longer running"),
         _ if is_gone => return idle("is no longer running"),
-        Sign::Asks(_) | Sign::MayAsk(_) | Sign::WaitsForPermission if silence > ASK_LIFE => {
-            return idle("was left unanswered");
-        }
-        Sign::Asks(reason) => return verdict(State::NeedsYou, reason.clone()),
-        Sign::WaitsForPermission => {
-            return verdict(State::NeedsYou, Reason::plain("waits for your permission"));
-        }
+        Sign::MayAsk(_) if silence > ASK_LIFE && !is_alive => return idle("was left unanswered"),
         Sign::MayAsk(action) if silence < grace(action) => (action.under_way(), APPROVAL_GRACE),
-        Sign::MayAsk(action) => return verdict(State::NeedsYou, action.wanted()),
+        Sign::MayAsk(action) => {
+            let request = activity.pending.first().map(|call| call.request.clone());
+            return Some(Verdict { request, ..Verdict::new(State::NeedsYou, action.wanted(), at) });
+        }
         Sign::Streams if silence > MODEL_PATIENCE => return idle("was left in the middle of a reply"),
         Sign::Streams => (Reason::plain("writing"), MODEL_PATIENCE),
-        Sign::Thinks => (Reason::plain("thinking"), MODEL_PATIENCE),
-        Sign::Retries(failures) if *failures >= RUT_RETRIES && silence < STALL_LIFE => {
+        // A request that is no longer open has been answered.
+        Sign::Thinks | Sign::Asks(_) | Sign::WaitsForPermission => {
+            (Reason::plain("thinking"), MODEL_PATIENCE)
+        }
+        Sign::Retries(failures) if *failures >= STALLING_RETRIES && silence < STALL_LIFE => {
             return verdict(
                 State::Stalled,
                 Reason::plain(format!("has tried a failed request {failures} times")),
@@ -131,25 +113,75 @@ pub fn judge(evidence: &Evidence, now: Timestamp) -> Option<Verdict> {
             (action.under_way(), if is_alive { LIVE_CALL_PATIENCE } else { CALL_PATIENCE })
         }
     };
-    match activity
-        .trail
-        .repeated_failure
-        .as_ref()
-        .filter(|repeated_failure| repeated_failure.failures >= RUT_FAILURES)
-    {
-        _ if silence > if is_alive { ASK_LIFE } else { STALL_LIFE } => idle("was left unfinished"),
-        _ if silence > timeouts => {
+    match activity.trail.repeated_failure.as_ref().filter(|it| it.failures >= STALLING_FAILURES) {
+        _ if silence > if is_alive { ASK_LIFE } else { STALL_LIFE } && !is_reported_busy => {
+            idle("was left unfinished")
+        }
+        _ if silence > timeout => {
             verdict(State::Stalled, Reason { lead: format!("went silent while {}", doing.lead), ..doing })
         }
-        Some(repeated_failure) => {
-            let failing = repeated_failure.action.under_way();
-            let reason = Reason {
-                lead: format!("failed {} times in a row while {}", repeated_failure.failures, failing.lead),
-                ..failing
-            };
-            Some(Verdict { state: State::Stalled, reason, since: repeated_failure.since.unwrap_or(at) })
+        Some(repeated) => {
+            let failing = repeated.action.under_way();
+            let lead = format!("failed {} times in a row while {}", repeated.failures, failing.lead);
+            Some(Verdict::new(State::Stalled, Reason { lead, ..failing }, repeated.since.unwrap_or(at)))
         }
         None => working(doing),
+    }
+}
+
+/// A subagent's own state, given that of its session.
+pub fn judge_helper(
+    helper: &Actor,
+    evidence: &Evidence,
+    session: &Verdict,
+    now: Timestamp,
+) -> Option<Verdict> {
+    if session.asker.as_ref() == Some(&helper.id) {
+        return Some(session.clone());
+    }
+    let activity = at_work(helper, evidence, now).filter(|_| session.state.is_live())?;
+    let report = evidence.report().map(|report| Report { status: None, ..report.clone() });
+    let process = report.filter(|_| evidence.is_alive()).map_or(Process::Unknown, Process::Alive);
+    judge(
+        &Evidence {
+            lead: Actor { activity: Some(activity), ..Actor::default() },
+            process,
+            ..Evidence::default()
+        },
+        now,
+    )
+}
+
+/// What a turn that has ended has left running, in words.
+fn left_running(evidence: &Evidence, activity: &Activity, now: Timestamp) -> Option<Reason> {
+    if !matches!(activity.sign, Sign::Done(_) | Sign::MayBeDone(_) | Sign::Paused(_) | Sign::Stopped(_)) {
+        return None;
+    }
+    let (report, silence) = (evidence.report(), now.millis() - activity.at.millis());
+    let status = report.and_then(|report| report.status.as_ref());
+    let is_running = |job: &&Job| {
+        let is_possible = match job.kind {
+            // An agent that reports its status reports these too.
+            JobKind::Command => status != Some(&ProcessStatus::Idle),
+            JobKind::Monitor => job.until.is_none_or(|until| now < until),
+            // One that has a transcript is judged by that.
+            JobKind::Subagent => {
+                evidence.helpers.iter().all(|helper| !helper.id.ends_with(&job.id)) && silence < JOB_LIFE
+            }
+        };
+        is_possible
+            && Some(job.at) >= report.and_then(|it| it.started_at)
+            && (evidence.is_alive() || silence < JOB_LIFE)
+    };
+    let is_reported = (status == Some(&ProcessStatus::Background)
+        && (evidence.is_alive() || silence < DAY_MILLIS))
+        || (matches!(activity.sign, Sign::Paused(_)) && silence < JOB_LIFE);
+    match activity.jobs.iter().rfind(is_running) {
+        Some(job) => {
+            let doing = job.action.under_way();
+            Some(Reason { lead: format!("has ended its turn, and is still {}", doing.lead), ..doing })
+        }
+        None => is_reported.then(|| Reason::plain("waiting on a background job")),
     }
 }
 
@@ -166,64 +198,27 @@ fn failure(error: &str) -> Reason {
     Reason::quoting("request failed", message.unwrap_or(error))
 }
 
-/// One account from the files, the hooks, the subagents and the process. The later word counts.
+/// One account from the files, the hooks, the subagents and the process.
 fn reconciled(evidence: &Evidence, now: Timestamp) -> Option<Activity> {
-    let report = match &evidence.process {
-        Process::Alive(report) => Some(report),
-        _ => None,
+    let report = evidence.report();
+    let fresh = || report.map(|report| Activity::new(Sign::Stopped("waits for a prompt".into()), report.at));
+    let mut activity = evidence.lead.merged().or_else(fresh)?;
+    let Some(Report { status: Some(status), at, .. }) = report else {
+        take_helpers(&mut activity, evidence, now);
+        return Some(activity);
     };
-    let signal = evidence.signal.as_ref().filter(|signal| signal.sign != Sign::Exited);
-    let mut activity = evidence.activity.as_ref().or(signal).cloned().or_else(|| {
-        report.map(|report| Activity::new(Sign::Stopped("waits for a prompt".into()), report.at))
-    })?;
-    take_helpers(&mut activity, &evidence.helpers, report, now);
-
-    let pending = match &activity.sign {
-        Sign::Asks(reason) => Some(reason.clone()),
-        Sign::Calls(action) => Some(action.wanted()),
-        _ => None,
-    };
-    if let Some(signal) = signal.filter(|signal| signal.at >= activity.at) {
-        activity.sign = match (&signal.sign, activity.sign) {
-            (Sign::Done(_), Sign::Done(words) | Sign::MayBeDone(words)) => Sign::Done(words),
-            (Sign::WaitsForPermission, _) => pending.clone().map_or(Sign::WaitsForPermission, Sign::Asks),
-            (sign, _) => sign.clone(),
-        };
-        activity.at = signal.at;
-    }
-
-    let Some(Report { status: Some(status), at }) = report else { return Some(activity) };
-    let lead = at.millis() - activity.at.millis();
+    let ahead = at.millis() - activity.at.millis();
     let is_quiet = now.millis() - activity.at.max(*at).millis() > MODEL_PATIENCE;
-    let sign = match (status, &activity.sign) {
-        (ProcessStatus::Waiting(_), Sign::Asks(_)) => None,
-        (ProcessStatus::Waiting(what), _) => Some(match (pending, what.as_deref()) {
-            (Some(reason), _) => Sign::Asks(reason),
-            (None, Some("permission prompt")) => Sign::WaitsForPermission,
-            (None, Some(what)) => Sign::Asks(Reason::quoting("waits for you", what)),
-            (None, None) => Sign::Asks(Reason::plain("waits for your answer")),
-        }),
-        (ProcessStatus::Busy, Sign::Asks(_) | Sign::WaitsForPermission) if lead > 0 => evidence
-            .activity
-            .as_ref()
-            .map(|own| own.sign.clone())
-            .filter(|sign| matches!(sign, Sign::Calls(_)))
-            .or(Some(Sign::Thinks)),
-        (ProcessStatus::Busy, Sign::MayBeDone(_) | Sign::Paused(_)) if !is_quiet => Some(Sign::Thinks),
-        (ProcessStatus::Busy, Sign::Done(_) | Sign::Failed(_) | Sign::Stopped(_))
-            if !is_quiet && lead >= 0 =>
-        {
-            Some(Sign::Thinks)
+    let is_over = matches!(status, ProcessStatus::Idle | ProcessStatus::Background);
+    let stopped = || Some(Sign::Stopped("waits for a prompt".into()));
+    let sign = match &activity.sign {
+        Sign::Asks(_) | Sign::WaitsForPermission if *status == ProcessStatus::Busy && ahead > 0 => {
+            let own = evidence.lead.activity.as_ref().map(|own| own.sign.clone());
+            own.filter(|sign| !matches!(sign, Sign::Asks(_))).or(Some(Sign::Thinks))
         }
-        (ProcessStatus::Idle, Sign::MayBeDone(words)) if lead > -SAME_EVENT => {
-            Some(Sign::Done(words.clone()))
-        }
-        (ProcessStatus::Idle, Sign::Thinks | Sign::Calls(_) | Sign::Retries(_)) if lead >= 0 => {
-            Some(Sign::Stopped("waits for a prompt".into()))
-        }
-        (ProcessStatus::Idle, Sign::Asks(_) | Sign::WaitsForPermission) if lead > SAME_EVENT => {
-            Some(Sign::Stopped("waits for a prompt".into()))
-        }
+        Sign::MayBeDone(words) if is_over && ahead > -SAME_EVENT => Some(Sign::Done(words.clone())),
+        Sign::Thinks | Sign::Calls(_) | Sign::Retries(_) if is_over && ahead >= 0 => stopped(),
+        Sign::Asks(_) | Sign::WaitsForPermission if is_over && ahead > SAME_EVENT => stopped(),
         _ => None,
     };
     if let Some(sign) = sign {
@@ -231,31 +226,55 @@ fn reconciled(evidence: &Evidence, now: Timestamp) -> Option<Activity> {
         activity.at = if matches!(sign, Sign::Done(_)) { activity.at } else { activity.at.max(*at) };
         activity.sign = sign;
     }
-    Some(activity)
+    take_helpers(&mut activity, evidence, now);
+    let is_busy = match activity.sign {
+        _ if *status != ProcessStatus::Busy => false,
+        Sign::Failed(_) => ahead >= 0,
+        // A status from before the turn's end that has stood for long since was left behind.
+        Sign::Done(_) | Sign::MayBeDone(_) | Sign::Paused(_) | Sign::Stopped(_) => ahead >= 0 || !is_quiet,
+        _ => false,
+    };
+    Some(if is_busy {
+        Activity { sign: Sign::Thinks, at: activity.at.max(*at), ..activity }
+    } else {
+        activity
+    })
+}
+
+/// What a subagent is doing, unless it has ended or cannot still be at it.
+fn at_work(helper: &Actor, evidence: &Evidence, now: Timestamp) -> Option<Activity> {
+    let (activity, report) = (helper.activity.as_ref()?, evidence.report());
+    let patience = match activity.sign {
+        Sign::Calls(_) | Sign::Asks(_) => CALL_PATIENCE,
+        Sign::Thinks | Sign::Retries(_) => MODEL_PATIENCE,
+        _ => return None,
+    };
+    let lead = evidence.lead.activity.as_ref();
+    let is_job = lead.is_some_and(|lead| lead.jobs.iter().any(|job| helper.id.ends_with(&job.id)));
+    let is_awaited =
+        lead.is_some_and(|lead| matches!(&lead.sign, Sign::Calls(action) if action.verb == Verb::Delegate));
+    let is_fresh = now.millis() - activity.at.millis() < patience;
+    let status = report.and_then(|report| Some((report.status.as_ref()?, report.at)));
+    let has_outlived_turn = match status {
+        Some((ProcessStatus::Idle | ProcessStatus::Background, at)) => activity.at > at,
+        Some(_) => lead.is_none_or(|lead| Some(activity.at) >= lead.turn_start),
+        None => lead.is_none_or(|lead| activity.at > lead.at),
+    };
+    let is_at_work =
+        (is_job && (is_fresh || evidence.is_alive())) || (has_outlived_turn && (is_fresh || is_awaited));
+    (is_at_work && Some(activity.at) >= report.and_then(|it| it.started_at)).then(|| activity.clone())
 }
 
 /// While a subagent works so does its lead, even one that has ended its own turn.
-fn take_helpers(activity: &mut Activity, helpers: &[Activity], report: Option<&Report>, now: Timestamp) {
+fn take_helpers(activity: &mut Activity, evidence: &Evidence, now: Timestamp) {
     let has_ended =
         matches!(activity.sign, Sign::Done(_) | Sign::MayBeDone(_) | Sign::Paused(_) | Sign::Stopped(_));
     let is_delegating = matches!(&activity.sign, Sign::Calls(action) if action.verb == Verb::Delegate);
-    let idle_since =
-        report.filter(|report| report.status == Some(ProcessStatus::Idle)).map(|report| report.at);
-    let is_at_work = |helper: &&Activity| {
-        let timeouts = match helper.sign {
-            Sign::Calls(_) => CALL_PATIENCE,
-            Sign::Thinks | Sign::Retries(_) => MODEL_PATIENCE,
-            _ => return false,
-        };
-        helper.at > activity.at
-            && (!has_ended || (Some(helper.at) > idle_since && now.millis() - helper.at.millis() < timeouts))
-    };
-    match helpers.iter().filter(is_at_work).max_by_key(|helper| helper.at) {
-        Some(helper) if has_ended || is_delegating => {
-            (activity.sign, activity.at) = (helper.sign.clone(), helper.at)
-        }
+    match evidence.helpers.iter().filter_map(|helper| at_work(helper, evidence, now)).max_by_key(|it| it.at) {
+        Some(helper) if has_ended || is_delegating => (activity.sign, activity.at) = (helper.sign, helper.at),
         _ if is_delegating => {
-            activity.at = helpers.iter().map(|helper| helper.at).fold(activity.at, Ord::max)
+            let times = evidence.helpers.iter().filter_map(|helper| Some(helper.activity.as_ref()?.at));
+            activity.at = times.fold(activity.at, Ord::max);
         }
         _ => {}
     }

@@ -1,13 +1,16 @@
 //! Who needs the person, and how to tell them. All of it is pure: the time is passed in.
 
 mod collisions;
+mod evidence;
 mod judge;
 mod notifier;
 mod tray_model;
+mod waiting;
 mod way_back;
 
 pub use collisions::{Collision, collisions};
-pub use judge::{DAY_MILLIS, Evidence, Process, Verdict, judge};
+pub use evidence::{Actor, Evidence, Process, Verdict};
+pub use judge::{DAY_MILLIS, judge, judge_helper};
 pub use notifier::{Notice, Notifier};
-pub use tray_model::{GlanceSection, Lamp, TrayItem, TrayModel};
+pub use tray_model::{Lamp, TrayItem, TrayModel, TraySection};
 pub use way_back::{editor_names, is_editor_url, way_back};

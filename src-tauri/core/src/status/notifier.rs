@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::{
     model::*,
-    text::{last_segment, one_line, without_controls},
+    text::{one_line, without_controls},
 };
 
 /// A change is held this long, to gather others, and to be dropped if it has passed by then.
@@ -86,9 +86,9 @@ impl Notifier {
         }
         self.due().filter(|due| now.millis() >= *due || now.millis() < due - GATHER_MILLIS)?;
         let held = std::mem::take(&mut self.held);
-        let news = notable
-            .into_iter()
-            .filter(|session| held.contains_key(&session.id) && wanted.wants(session.state));
+        let news = notable.into_iter().filter(|session| {
+            held.contains_key(&session.id) && wanted.wants(session.state) && !session.muted
+        });
         notice(&news.collect::<Vec<_>>())
     }
 }
@@ -97,7 +97,7 @@ fn notice(sessions: &[&SessionState]) -> Option<Notice> {
     let (title, body, place) = match sessions {
         [] => return None,
         [session] => {
-            let project = session.project.as_deref().map(|project| format!("{} · ", last_segment(project)));
+            let project = session.project_name().map(|name| format!("{name} · "));
             (
                 format!("{}: {}", session.state.label(), one_line(&session.title, 60)),
                 format!(

@@ -2,7 +2,7 @@
 
 use crate::{
     model::*,
-    text::{last_segment, one_line, without_controls},
+    text::{one_line, without_controls},
 };
 
 const ITEMS_PER_SECTION: usize = 10;
@@ -22,12 +22,12 @@ pub struct TrayModel {
     pub summary: String,
     /// The counts, short enough for a menu bar.
     pub badge: String,
-    pub sections: Vec<GlanceSection>,
+    pub sections: Vec<TraySection>,
     pub is_paused: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct GlanceSection {
+pub struct TraySection {
     pub heading: &'static str,
     pub items: Vec<TrayItem>,
 }
@@ -40,32 +40,30 @@ pub struct TrayItem {
 }
 
 impl TrayModel {
-    /// `boards` are the lists in progress that no known session works on.
-    pub fn of(sessions: &[SessionState], boards: &[TaskList], is_paused: bool, now: Timestamp) -> Self {
-        let of_states =
-            |states: &'static [State]| sessions.iter().filter(move |session| states.contains(&session.state));
-        let items = |states| of_states(states).map(|session| item(session, now)).collect::<Vec<_>>();
-        let board = |list: &TaskList| TrayItem {
-            label: line([one_line(&list.title, 44), format!("{}/{}", list.stats.completed, list.task_count)]),
-            place: Place::Board { id: list.list_id.clone(), task: None },
+    /// Muted sessions are left out.
+    pub fn of(sessions: &[SessionState], is_paused: bool, now: Timestamp) -> Self {
+        let items = |state| -> Vec<_> {
+            sessions
+                .iter()
+                .filter(|it| it.state == state && !it.muted)
+                .map(|session| item(session, now))
+                .collect()
         };
-        let waiting = items(&[State::NeedsYou]);
-        let working: Vec<_> =
-            items(&[State::Stalled, State::Working]).into_iter().chain(boards.iter().map(board)).collect();
-
-        let stalled = of_states(&[State::Stalled]).count();
+        let [waiting, stalled, working, failed, finished] =
+            [State::NeedsYou, State::Stalled, State::Working, State::Failed, State::Finished].map(items);
+        let at_work = working.len() + stalled.len();
         let counts = [
             (waiting.len(), if waiting.len() == 1 { "needs you" } else { "need you" }),
-            (working.len() - stalled, "working"),
-            (stalled, "stalled"),
-            (of_states(&[State::Failed]).count(), "failed"),
-            (of_states(&[State::Finished]).count(), "finished"),
+            (working.len(), "working"),
+            (stalled.len(), "stalled"),
+            (failed.len(), "failed"),
+            (finished.len(), "finished"),
         ];
         let words =
             counts.iter().filter(|(count, _)| *count > 0).map(|(count, words)| format!("{count} {words}"));
-        let marks = [("◆", waiting.len()), ("●", working.len())].into_iter().filter(|(_, count)| *count > 0);
+        let marks = [("◆", waiting.len()), ("●", at_work)].into_iter().filter(|(_, count)| *count > 0);
         Self {
-            lamp: match (waiting.len(), working.len()) {
+            lamp: match (waiting.len(), at_work) {
                 (1.., _) => Lamp::NeedsYou,
                 (0, 1..) => Lamp::Working,
                 (0, 0) => Lamp::Idle,
@@ -76,13 +74,14 @@ impl TrayModel {
             badge: marks.map(|(mark, count)| format!("{mark}{count}")).collect::<Vec<_>>().join(" "),
             sections: [
                 ("Needs you", waiting),
+                ("Stalled", stalled),
                 ("In progress", working),
-                ("Failed", items(&[State::Failed])),
-                ("Finished", items(&[State::Finished])),
+                ("Failed", failed),
+                ("Finished", finished),
             ]
             .into_iter()
             .filter(|(_, items)| !items.is_empty())
-            .map(|(heading, items)| GlanceSection { heading, items: shortened(items) })
+            .map(|(heading, items)| TraySection { heading, items: shortened(items) })
             .collect(),
             is_paused,
         }
@@ -102,7 +101,7 @@ fn item(session: &SessionState, now: Timestamp) -> TrayItem {
     let is_working = session.state == State::Working;
     let label = line([
         one_line(&session.title, 30),
-        session.project.as_deref().map(|project| one_line(last_segment(project), 14)).unwrap_or_default(),
+        session.project_name().map(|name| one_line(name, 14)).unwrap_or_default(),
         if is_working || session.state == State::Finished {
             String::new()
         } else {

@@ -38,27 +38,37 @@ pub(super) fn save_activity(
 }
 
 impl Store {
-    /// Those that showed life in the last day, with their parents, and those that are named.
+    /// Those that showed life in the last day or report that they run, with their parents, and those
+    /// that are named, with the children of their own last day.
     pub fn recent_sessions(&self, named: &[&str], now: Timestamp) -> Result<Vec<Recent>> {
         let sql = "
-            WITH recent AS (SELECT session_id AS id FROM pulses WHERE at_millis BETWEEN ?1 AND ?2)
+            WITH recent AS (SELECT session_id AS id FROM pulses WHERE at_millis BETWEEN ?1 AND ?2
+              UNION SELECT session_id FROM pulses INDEXED BY pulses_that_are_reported WHERE pulse ->> 'is_reported' AND at_millis < ?1
+              UNION SELECT c.id FROM json_each(?3) CROSS JOIN pulses lead ON lead.session_id = value
+                CROSS JOIN sessions c ON c.parent_id = value CROSS JOIN pulses own ON own.session_id = c.id
+                WHERE own.at_millis >= lead.at_millis - ?4)
             SELECT s.id, title, json_quote(agent), project, summary ->> 'branch', summary ->> 'path', parent_id,
               iif(stamp = '', 'null', coalesce(pulse, 'null'))
             FROM sessions s LEFT JOIN pulses ON session_id = s.id
             WHERE s.id IN (SELECT id FROM recent UNION SELECT parent_id FROM recent JOIN sessions USING (id) UNION SELECT value FROM json_each(?3))";
         self.read(|db| {
-            rows(db, sql, (now.millis() - DAY_MILLIS, now.millis() + DAY_MILLIS, to_json(&named)?), |row| {
-                Ok(Recent {
-                    id: row.get(0)?,
-                    title: row.get(1)?,
-                    agent: from_json(row, 2)?,
-                    project: row.get(3)?,
-                    branch: row.get(4)?,
-                    path: row.get(5)?,
-                    parent_id: row.get(6)?,
-                    activity: from_json(row, 7).unwrap_or_default(),
-                })
-            })
+            rows(
+                db,
+                sql,
+                (now.millis() - DAY_MILLIS, now.millis() + DAY_MILLIS, to_json(&named)?, DAY_MILLIS),
+                |row| {
+                    Ok(Recent {
+                        id: row.get(0)?,
+                        title: row.get(1)?,
+                        agent: from_json(row, 2)?,
+                        project: row.get(3)?,
+                        branch: row.get(4)?,
+                        path: row.get(5)?,
+                        parent_id: row.get(6)?,
+                        activity: from_json(row, 7).unwrap_or_default(),
+                    })
+                },
+            )
         })
     }
 

@@ -13,6 +13,8 @@ pub struct Dismissal {
     /// `None` for an item that is no session.
     pub state: Option<State>,
     pub until_millis: i64,
+    /// The hash of the request that was open, if one could be named.
+    pub request: Option<i64>,
 }
 
 /// A draft's key is JSON that names its `project`, or the `sessionId` that it is logged from.
@@ -22,12 +24,15 @@ pub(super) fn delete_drafts(db: &Connection, member: &str, value: &str) -> rusql
 
 impl Store {
     pub fn dismissals(&self, keys: &[&str]) -> Result<HashMap<String, Dismissal>> {
-        let sql =
-            "SELECT key, state, until_millis FROM dismissals WHERE key IN (SELECT value FROM json_each(?))";
+        let sql = "SELECT key, state, until_millis, request FROM dismissals WHERE key IN (SELECT value FROM json_each(?))";
         let dismissal = |row: &rusqlite::Row| {
             Ok((
                 row.get(0)?,
-                Dismissal { state: from_json(row, 1).unwrap_or_default(), until_millis: row.get(2)? },
+                Dismissal {
+                    state: from_json(row, 1).unwrap_or_default(),
+                    until_millis: row.get(2)?,
+                    request: row.get(3)?,
+                },
             ))
         };
         Ok(self.read(|db| rows(db, sql, [to_json(&keys)?], dismissal))?.into_iter().collect())
@@ -39,8 +44,8 @@ impl Store {
             for (key, dismissal) in items {
                 match dismissal {
                     Some(it) => db.execute(
-                        "INSERT OR REPLACE INTO dismissals VALUES (?, ?, ?)",
-                        (key, to_json(&it.state)?, it.until_millis),
+                        "INSERT OR REPLACE INTO dismissals VALUES (?, ?, ?, ?)",
+                        (key, to_json(&it.state)?, it.until_millis, it.request),
                     )?,
                     None => db.execute("DELETE FROM dismissals WHERE key = ?", [key])?,
                 };
@@ -48,6 +53,12 @@ impl Store {
             db.execute("DELETE FROM dismissals WHERE until_millis < ?", [now.millis() - DISMISSAL_MILLIS])
                 .map(drop)
         })
+    }
+
+    /// For one whose session has gone on to another state. A newer dismissal stays.
+    pub fn end_dismissal(&self, key: &str, dismissal: &Dismissal) -> Result<()> {
+        let sql = "DELETE FROM dismissals WHERE key = ? AND until_millis = ?";
+        self.write_quietly(|db| db.execute(sql, (key, dismissal.until_millis)).map(drop))
     }
 
     pub fn notifications(&self) -> Result<Notifications> {

@@ -2,10 +2,11 @@
 
 use std::{path::Path, thread, time::Duration};
 
-use rusqlite::{Connection, OpenFlags, config::DbConfig, ffi};
+use rusqlite::{Connection, OpenFlags, config::DbConfig, ffi, functions::FunctionFlags};
 use rusqlite_migration::{M, Migrations};
 
 use super::fault::{BUSY_SECONDS, Fault};
+use crate::normal_form::{filter_text_of, folded};
 
 const MIGRATIONS: &[M] = &[
     M::up(include_str!("migrations/001_sessions.sql")),
@@ -89,6 +90,11 @@ pub fn migrate_to(db: &mut Connection, version: Option<usize>) -> Result<(), Fau
     let sql = "SELECT user_version = 0 AND EXISTS (SELECT 1 FROM sqlite_schema) FROM pragma_user_version";
     if db.query_row(sql, [], |row| row.get(0))? {
         return Err(corruption("it has lost its version".into()).into());
+    }
+    for (name, function) in [("folded", folded as fn(&str) -> String), ("filter_text_of", filter_text_of)] {
+        db.create_scalar_function(name, 1, FunctionFlags::SQLITE_DETERMINISTIC, move |call| {
+            Ok(function(&String::from_utf8_lossy(call.get_raw(0).as_bytes_or_null()?.unwrap_or_default())))
+        })?;
     }
     let version = version.unwrap_or(usize::MAX).min(MIGRATIONS.len());
     Migrations::from_slice(MIGRATIONS).to_version(db, version).map_err(|cause| match cause {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use rusqlite::{Connection, OptionalExtension, Params};
 
 use super::{
+    migrated::share_with_migrated_twins,
     packed,
     prepared::{Prepared, PreparedBlock},
     requests::{self, Recount},
@@ -26,6 +27,9 @@ pub(super) fn save(
     writer.subtasks(new, recount)?;
     writer.small_rows(new)?;
     requests::save(db, session, &new.requests, recount)?;
+    for subtask in new.subtasks.iter().filter(|subtask| subtask.identity.is_some()) {
+        share_with_migrated_twins(db, session, subtask, recount)?;
+    }
     let (version, cursor) = new.cursor.as_ref().map(|(version, cursor)| (version, cursor)).unzip();
     writer.run(
         "INSERT OR REPLACE INTO readings VALUES (?, ?, ?, ?)",
@@ -65,6 +69,9 @@ impl Writer<'_> {
         new.stale_blocks.iter().try_for_each(|key| self.delete_block(*key))?;
         if new.restart_at == Some(0) {
             self.run("DELETE FROM remembered WHERE session = ?", [session])?;
+            // Those that a fork had lent it.
+            recount.has_deleted |=
+                self.run("DELETE FROM requests WHERE session = ? AND number < 0", [session])?;
             self.run("DELETE FROM checklist_items WHERE session = ?", [session])?;
             let paths = rows(self.db, "SELECT path FROM file_uses WHERE session = ?", [session], |row| {
                 row.get::<_, String>(0)
@@ -89,6 +96,7 @@ impl Writer<'_> {
             "DELETE FROM checklist_steps WHERE session = ? AND number >= ?",
             (session, extent.checklist_steps),
         )?;
+        self.run("DELETE FROM spans WHERE session = ? AND number >= ?", (session, extent.spans))?;
         recount.has_deleted |=
             self.run("DELETE FROM subtasks WHERE session = ? AND number >= ?", (session, extent.subtasks))?;
         let sql = "DELETE FROM requests WHERE session = ? AND number >= ? RETURNING subtask";
@@ -157,12 +165,12 @@ impl Writer<'_> {
         for it in &new.subtasks {
             let (identity, is_marked_copy) = requests::columns(it.identity);
             let has_changed = self.run(
-                "INSERT INTO subtasks (session, number, revision, position, at_millis, active_seconds, identity, is_marked_copy, entry)
+                "INSERT INTO subtasks (session, number, revision, position, at_millis, is_unprompted, identity, is_marked_copy, entry)
                  VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-                 ON CONFLICT DO UPDATE SET revision = ?3, position = ?4, at_millis = ?5, active_seconds = ?6, identity = ?7,
-                   is_marked_copy = ?8, entry = ?9, is_copy = is_copy AND identity IS ?7
-                 WHERE (position, identity, is_marked_copy, entry) IS NOT (?4, ?7, ?8, ?9)",
-                (session, it.number, revision, it.position, it.at_millis, it.active_seconds, identity, is_marked_copy, &it.entry),
+                 ON CONFLICT DO UPDATE SET revision = ?3, position = ?4, at_millis = ?5, is_unprompted = ?6, identity = ?7,
+                   is_marked_copy = ?8, entry = ?9, is_migrated = 0, is_copy = is_copy AND identity IS ?7
+                 WHERE is_migrated OR (position, is_unprompted, identity, is_marked_copy, entry) IS NOT (?4, ?6, ?7, ?8, ?9)",
+                (session, it.number, revision, it.position, it.at_millis, it.is_unprompted, identity, is_marked_copy, &it.entry),
             )?;
             recount.prompt_identities.extend(identity.filter(|_| has_changed));
         }
@@ -188,6 +196,16 @@ impl Writer<'_> {
             let sql = "INSERT INTO file_uses VALUES (?1, ?2, ?3, ?4)
                        ON CONFLICT DO UPDATE SET revision = ?3, file_use = ?4 WHERE file_use != ?4";
             self.run(sql, (session, path, self.revision, file))?;
+        }
+        for (name, (position, number)) in &new.side_outputs {
+            self.run("DELETE FROM side_outputs WHERE session = ? AND name = ?", (session, name))?;
+            let sql = "INSERT INTO side_outputs SELECT session, ?, body_id FROM blocks WHERE session = ? AND position = ? AND number = ?";
+            self.run(sql, (name, session, position, number))?;
+        }
+        for (number, (start, end)) in &new.spans {
+            let sql = "INSERT INTO spans VALUES (?1, ?2, ?3, ?4)
+                       ON CONFLICT DO UPDATE SET start_millis = ?3, end_millis = ?4 WHERE (start_millis, end_millis) != (?3, ?4)";
+            self.run(sql, (session, number, start, end))?;
         }
         for (number, item) in &new.checklist_items {
             match item {

@@ -74,6 +74,19 @@ impl Document {
             .collect()
     }
 
+    pub fn of_given_title(session: &SessionSummary, title: &str) -> Self {
+        let place = Place::Session { id: session.id.clone(), subtask: None };
+        Self::new(
+            "given title".into(),
+            "session",
+            session.started_at,
+            place,
+            None,
+            title.into(),
+            String::new(),
+        )
+    }
+
     /// With its words.
     pub fn bytes(&self) -> usize {
         self.text.as_ref().map_or(0, |text| 2 * (text.words.head.len() + text.words.body.len()))

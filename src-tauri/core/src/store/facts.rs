@@ -218,6 +218,11 @@ fn relink(db: &Connection, session_id: &str) -> rusqlite::Result<Vec<String>> {
     let (mut places, mut facts) = (Vec::new(), Vec::new());
     for (rowid, list_id, mut fact) in calls {
         if let Some(name) = &mut fact.origin.list_id {
+            // A list that was registered by hand may have any id.
+            let sql = "SELECT 1 FROM lists WHERE id = ? AND (place NOT NULL OR registered_name NOT NULL)";
+            if !db.prepare_cached(sql)?.exists([&*name])? {
+                *name = tasks::folder_name(name);
+            }
             *name = team_named(db, name, fact.order.0)?.unwrap_or(name.clone());
         }
         let teams = candidates.teams.iter().map(|(_, list)| list);

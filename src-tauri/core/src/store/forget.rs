@@ -64,7 +64,10 @@ fn delete_session(db: &Connection, id: &str) -> rusqlite::Result<Vec<(String, St
 /// What is kept of a session apart from its own rows.
 fn delete_side_records(db: &Connection, session_id: &str) -> rusqlite::Result<()> {
     delete_drafts(db, "sessionId", session_id)?;
-    db.execute("DELETE FROM signals WHERE session_id = ?", [session_id])?;
+    db.execute(
+        "DELETE FROM signals WHERE session_id = ?1 OR instr(session_id, ?1 || '__') = 1",
+        [session_id],
+    )?;
     db.execute("DELETE FROM announced_tasks WHERE session_id = ?", [session_id]).map(drop)
 }
 

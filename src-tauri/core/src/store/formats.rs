@@ -38,6 +38,10 @@ struct SummaryFormat {
     #[serde(skip)]
     total_cost_usd: Option<Usd>,
     #[serde(skip)]
+    repository: Option<String>,
+    #[serde(skip)]
+    state: State,
+    #[serde(skip)]
     child_count: u32,
     #[serde(skip)]
     size_bytes: u64,

@@ -1,7 +1,9 @@
 //! How much is kept: the person's choices, and the room that each project takes.
 
+use std::{cmp::Reverse, collections::BTreeMap};
+
 use super::{Store, from_json, masking::call_for_masking, rows, to_json};
-use crate::{Result, mask::Masker, model::*};
+use crate::{Result, mask::Masker, model::*, normal_form::path_key};
 
 impl Store {
     pub fn keeping(&self) -> Result<Keeping> {
@@ -41,16 +43,22 @@ impl Store {
     /// The largest first.
     pub fn project_sizes(&self) -> Result<Vec<ProjectSize>> {
         let sql =
-            "SELECT coalesce(p.project, s.project), count(*) FILTER (WHERE p.id IS NULL), sum(s.size_bytes)
-                   FROM sessions s LEFT JOIN sessions p ON p.id = s.parent_id GROUP BY 1 ORDER BY 3 DESC, 1";
-        let size = |row: &rusqlite::Row| {
-            Ok(ProjectSize {
-                project: row.get(0)?,
-                session_count: row.get(1)?,
-                size_bytes: row.get::<_, i64>(2)?.unsigned_abs(),
-            })
-        };
-        self.read(|db| rows(db, sql, [], size))
+            "SELECT iif(is_listed, s.project, coalesce(p.project, s.project)), sum(is_listed), sum(s.size_bytes)
+             FROM (SELECT *, id IN (SELECT id FROM listed_sessions) AS is_listed FROM sessions) s
+             LEFT JOIN sessions p ON p.id = s.parent_id GROUP BY 1";
+        let (projects, mut sizes) = (self.projects()?, BTreeMap::new());
+        for (folder, sessions, bytes) in
+            self.read(|db| rows(db, sql, [], |row| <(Option<String>, u32, i64)>::try_from(row)))?
+        {
+            let project = folder.as_deref().map(|folder| projects.path_of(folder));
+            let empty = ProjectSize { project: project.map(String::from), session_count: 0, size_bytes: 0 };
+            let size = sizes.entry(project.map(path_key)).or_insert(empty);
+            size.session_count += sessions;
+            size.size_bytes += bytes.unsigned_abs();
+        }
+        let mut sizes: Vec<_> = sizes.into_values().collect();
+        sizes.sort_by_key(|size| Reverse(size.size_bytes));
+        Ok(sizes)
     }
 }
 

@@ -239,12 +239,12 @@ impl Store {
         self.read(|db| rows(db, &sql, [since], |row| row.get(0)))
     }
 
-    /// A project's lists that have a task, the latest first.
-    pub fn lists_in(&self, project: &str) -> Result<Vec<String>> {
+    /// The lists of some working folders that have a task, the latest first.
+    pub fn lists_in(&self, folders: &[String]) -> Result<Vec<String>> {
         let sql = "SELECT l.id FROM lists l LEFT JOIN sessions s ON s.id = l.session_id
-                   WHERE coalesce(s.project, l.project) = ? AND EXISTS (SELECT 1 FROM tasks WHERE list_id = l.id)
+                   WHERE coalesce(s.project, l.project) IN (SELECT value FROM json_each(?)) AND EXISTS (SELECT 1 FROM tasks WHERE list_id = l.id)
                    ORDER BY l.updated_at DESC, l.id";
-        self.read(|db| rows(db, sql, [project], |row| row.get(0)))
+        self.read(|db| rows(db, sql, [to_json(&folders)?], |row| row.get(0)))
     }
 
     pub fn task_list(&self, id: &str, today: Timestamp) -> Result<Option<TaskList>> {

@@ -18,11 +18,13 @@ mod keeping;
 mod lists;
 mod masking;
 mod messages;
+mod migrated;
 mod notes;
 mod outlines;
 mod packed;
 mod plans;
 mod prepared;
+mod projects;
 mod readings;
 mod rebuild;
 mod repair;
@@ -34,6 +36,7 @@ mod session_list;
 mod sessions;
 mod task_counts;
 mod tasks;
+mod titles;
 mod usage;
 
 use std::{
@@ -50,6 +53,8 @@ pub use choices::Dismissal;
 pub use folders::Known;
 pub use lists::Look;
 pub use prepared::{Context, Prepared};
+pub use projects::Projects;
+pub use session_list::Among;
 pub use sessions::{News, Update};
 
 use self::{fault::Fault, packed::from_json};

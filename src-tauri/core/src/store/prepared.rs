@@ -14,11 +14,10 @@ use crate::{
     hash::{hash_of, stable_hash},
     mask::Masker,
     model::*,
+    normal_form::{filter_text_of, folded},
     sources::{BlockKey, BlockRow, Reading, SessionTotals, Spawn, SubtaskRow},
-    text::one_line,
 };
 
-const FILTER_CHARS: usize = 500;
 /// For a smaller body, looking for its twin would cost more than storing it again.
 const SHARED_BYTES: usize = 4096;
 
@@ -37,6 +36,7 @@ pub struct Context<'a> {
 pub struct Prepared {
     pub(super) summary: String,
     pub(super) parent_id: Option<String>,
+    pub(super) repository: Option<String>,
     pub(super) prompt_key: String,
     pub(super) filter_text: String,
     pub(super) born_millis: i64,
@@ -52,7 +52,9 @@ pub struct Prepared {
     pub(super) blocks: Vec<PreparedBlock>,
     /// Stored, and no longer in the session.
     pub(super) stale_blocks: Vec<BlockKey>,
+    pub(super) side_outputs: BTreeMap<String, BlockKey>,
     pub(super) requests: BTreeMap<u32, Request>,
+    pub(super) spans: BTreeMap<u32, (i64, i64)>,
     pub(super) files: BTreeMap<String, String>,
     pub(super) checklist_items: Vec<(u32, Option<String>)>,
     pub(super) checklist_steps: Vec<(u32, String)>,
@@ -68,6 +70,7 @@ pub(super) struct Extent {
     pub subtasks: u32,
     pub messages: u32,
     pub requests: u32,
+    pub spans: u32,
     pub checklist_steps: u32,
     pub passages: u32,
 }
@@ -76,7 +79,7 @@ pub(super) struct PreparedSubtask {
     pub number: u32,
     pub position: u32,
     pub at_millis: Option<i64>,
-    pub active_seconds: u32,
+    pub is_unprompted: bool,
     pub identity: Option<Identity>,
     pub entry: Value,
 }
@@ -102,11 +105,17 @@ impl Prepared {
         let mask = |text: &str| masker.text(text).into_owned();
         let labels =
             [summary.id.as_str(), &summary.title, agent.map_or(summary.agent.id(), |info| info.label)];
-        let labels: Vec<_> =
-            labels.into_iter().chain(summary.project.as_deref()).chain(summary.model.as_deref()).collect();
+        let labels: Vec<_> = labels
+            .into_iter()
+            .chain(
+                [&summary.project, &summary.repository, &summary.branch, &summary.model]
+                    .into_iter()
+                    .flat_map(Option::as_deref),
+            )
+            .collect();
         let prompt = |(number, text): (u32, String)| {
             let text = mask(&text);
-            (number, one_line(&text, FILTER_CHARS).to_lowercase(), pack(text))
+            (number, filter_text_of(&text), pack(text))
         };
         let mut blocks = Vec::new();
         for (key, row) in rows.blocks {
@@ -115,8 +124,9 @@ impl Prepared {
         let own_title = totals.about.title.as_ref().map(|_| summary.title.as_str());
         Ok(Self {
             parent_id: summary.parent_id.clone(),
+            repository: summary.repository.as_deref().map(mask),
             prompt_key: mask(&totals.prompt_key),
-            filter_text: mask(&labels.join("\n")).to_lowercase(),
+            filter_text: folded(&mask(&labels.join("\n"))),
             born_millis,
             is_always_listed: agent.is_none_or(|info| info.lists_every_session),
             totals: pack(masker.json(&totals)?),
@@ -130,7 +140,9 @@ impl Prepared {
             prompts: rows.prompts.into_iter().map(prompt).collect(),
             blocks,
             stale_blocks: hashes.into_keys().filter(|_| rows.restart_at == Some(0)).collect(),
+            side_outputs: rows.side_outputs,
             requests: rows.requests,
+            spans: rows.spans,
             files: all(rows.files, |(path, file)| Ok((mask(&path), masker.json(&StoredFileUse(file))?)))?,
             checklist_items: all(rows.checklist_items, |(number, item)| {
                 Ok((number, item.map(|item| masker.json(&item)).transpose()?))
@@ -174,6 +186,7 @@ impl Extent {
             subtasks: totals.subtask_count,
             messages: totals.row_count,
             requests: totals.request_count,
+            spans: totals.span_count,
             checklist_steps: totals.checklist.step_count,
             passages: totals.passages.open.number + 1,
         }
@@ -183,15 +196,15 @@ impl Extent {
 impl PreparedSubtask {
     fn of(
         number: u32,
-        SubtaskRow { entry, position, identity }: SubtaskRow,
+        SubtaskRow { entry, position, identity, is_unprompted }: SubtaskRow,
         masker: Masker,
     ) -> serde_json::Result<Self> {
-        let (at_millis, active_seconds) = (entry.timestamp.map(Timestamp::millis), entry.active_seconds);
+        let at_millis = entry.timestamp.map(Timestamp::millis);
         Ok(Self {
             number,
             position,
             at_millis,
-            active_seconds,
+            is_unprompted,
             identity,
             entry: pack(masker.json(&StoredSubtask(entry))?),
         })

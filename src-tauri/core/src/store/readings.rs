@@ -6,7 +6,7 @@ use rusqlite::{Row, ToSql};
 
 use super::{
     Store,
-    formats::{StoredFileUse, StoredSubtask},
+    formats::{StoredBlock, StoredFileUse, StoredSubtask},
     messages::{BLOCKS, block},
     outlines::{SESSION, totals_of},
     packed::from_json,
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    model::{FileUse, Identity},
+    model::{Block, FileUse, Identity},
     sources::{BlockKey, BlockRow, SessionTotals, Stored, SubtaskRow},
 };
 
@@ -69,18 +69,33 @@ impl StoredRows<'_> {
 impl Stored for StoredRows<'_> {
     fn subtask(&self, index: u32) -> Option<SubtaskRow> {
         let sql = format!(
-            "SELECT entry, position, identity, is_marked_copy FROM subtasks WHERE session = {SESSION} AND number = ?2"
+            "SELECT entry, position, identity, is_marked_copy, is_unprompted FROM subtasks WHERE session = {SESSION} AND number = ?2"
         );
         self.one(&sql, &[&index], |row| {
             let (hash, is_marked_copy): (Option<i64>, _) = (row.get(2)?, row.get(3)?);
             let identity = hash.map(|hash| Identity { hash: hash.cast_unsigned(), is_marked_copy });
-            Ok(SubtaskRow { entry: from_json::<StoredSubtask>(row, 0)?.0, position: row.get(1)?, identity })
+            Ok(SubtaskRow {
+                entry: from_json::<StoredSubtask>(row, 0)?.0,
+                position: row.get(1)?,
+                identity,
+                is_unprompted: row.get(4)?,
+            })
         })
     }
 
     fn block(&self, (position, number): BlockKey) -> Option<BlockRow> {
         let sql = format!("{BLOCKS} WHERE session = {SESSION} AND position = ?2 AND number = ?3");
         self.one(&sql, &[&position, &number], block)
+    }
+
+    fn side_output(&self, name: &str) -> Option<String> {
+        let sql = format!(
+            "SELECT body FROM side_outputs JOIN bodies ON id = body_id WHERE session = {SESSION} AND name = ?2"
+        );
+        match self.one(&sql, &[&name], |row| from_json::<StoredBlock>(row, 0))?.0 {
+            Block::Tool { call } => call.result,
+            _ => None,
+        }
     }
 
     fn file(&self, path: &str) -> Option<FileUse> {

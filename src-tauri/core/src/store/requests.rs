@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rusqlite::Connection;
 
 use super::rows;
-use crate::model::{Identity, Request};
+use crate::model::{Identity, Request, RunningTotal};
 
 /// Far above any real count, and low enough that no sum of them overflows.
 const MAX_TOKENS: u64 = 1_000_000_000_000;
@@ -14,11 +14,12 @@ const MAX_TOKENS: u64 = 1_000_000_000_000;
 #[derive(Default)]
 pub(super) struct Recount {
     pub prompt_identities: BTreeSet<i64>,
-    request_identities: BTreeSet<i64>,
+    pub request_identities: BTreeSet<i64>,
     pub subtasks: BTreeSet<(i64, u32)>,
     pub sessions: BTreeSet<i64>,
     /// A row that counted may have gone, and left only its copies.
     pub has_deleted: bool,
+    has_new_total: bool,
 }
 
 pub(super) fn columns(identity: Option<Identity>) -> (Option<i64>, bool) {
@@ -51,6 +52,20 @@ pub(super) fn save(
                    IS NOT (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)",
             )?
             .execute((session, number, subtask_index, identity, is_marked_copy, id, at, model, speed, input, output, read, short, hour, web_searches, cost))?;
+        if let Some(RunningTotal { cost, origin }) = &request.running_total {
+            let (origin_id, left_at) =
+                origin.as_ref().map(|it| (&it.session_id, it.left_at.map(|at| at.millis()))).unzip();
+            db.prepare_cached("INSERT OR REPLACE INTO running_totals VALUES (?, ?, ?, ?, ?)")?.execute((
+                session,
+                number,
+                cost.0,
+                origin_id,
+                left_at.flatten(),
+            ))?;
+            recount.has_new_total = true;
+        } else if changed > 0 && old.is_some_and(|(subtask, _)| subtask == Request::WHOLE_SESSION) {
+            db.execute("DELETE FROM running_totals WHERE session = ? AND number = ?", (session, number))?;
+        }
         if changed > 0 {
             for (subtask, identity) in old.into_iter().chain([(*subtask_index, identity)]) {
                 recount.subtasks.insert((session, subtask));
@@ -59,6 +74,19 @@ pub(super) fn save(
         }
     }
     Ok(())
+}
+
+/// Returns the forks whose costs have changed.
+fn take_off_inherited_costs(db: &Connection) -> rusqlite::Result<Vec<i64>> {
+    let sql = "
+        UPDATE requests SET cost_usd = own.cost FROM (
+          SELECT session, number, cost_usd - coalesce((
+            SELECT max(theirs.cost_usd) FROM running_totals theirs JOIN requests USING (session, number)
+            WHERE theirs.session = (SELECT number FROM sessions WHERE id = fork.origin_id) AND theirs.cost_usd <= fork.cost_usd
+              AND coalesce(at_millis < fork.left_millis, 1)), 0) AS cost
+          FROM running_totals fork WHERE origin_id NOT NULL) own
+        WHERE (requests.session, requests.number) = (own.session, own.number) AND cost_usd IS NOT own.cost RETURNING session";
+    rows(db, sql, [], |row| row.get(0))
 }
 
 impl Recount {
@@ -102,6 +130,9 @@ impl Recount {
                 }
             }
         }
+        if self.has_new_total || self.has_deleted {
+            self.sessions.extend(take_off_inherited_costs(db)?);
+        }
         for (session, subtask) in self.subtasks {
             db.prepare_cached(
                 "UPDATE subtasks SET revision = ?3, (input, output, cache_read, cache_write, cost_usd) = (
@@ -118,10 +149,11 @@ impl Recount {
                    SELECT json_set(summary, '$.costUsd', iif(abs(sum(cost_usd)) < 1e300, round(sum(cost_usd), 9)), '$.tokens', json_object(
                      'input', coalesce(sum(input), 0), 'output', coalesce(sum(output), 0),
                      'cacheRead', coalesce(sum(cache_read), 0), 'cacheWrite', coalesce(sum(cache_write), 0)))
-                   FROM subtasks WHERE session = ?1)
+                   FROM (SELECT input, output, cache_read, cache_write, cost_usd FROM subtasks WHERE session = ?1
+                     UNION ALL SELECT 0, 0, 0, 0, cost_usd FROM requests WHERE session = ?1 AND subtask = ?3 AND NOT is_copy))
                  WHERE number = ?1",
             )?
-            .execute((session, revision))?;
+            .execute((session, revision, Request::WHOLE_SESSION))?;
         }
         Ok(())
     }

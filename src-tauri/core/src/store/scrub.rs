@@ -26,7 +26,10 @@ impl Store {
             if db.execute(sql, [])? > 0 {
                 feed::add(db, UpdateType::Synced, None, Some((self.clock)()))?;
             }
-            db.execute_batch("INSERT INTO words (words) VALUES ('optimize')")
+            db.execute_batch(
+                "DELETE FROM working_folders WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE project = path);
+                 INSERT INTO words (words) VALUES ('optimize')",
+            )
         })?;
         self.rewrite_file().map_err(|fault| {
             let mut error = self.failure(fault);

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, ToSql, types::Null};
 
-use super::{Store, from_json, packed::unpack, rows, session_list::IS_PROJECT};
+use super::{Store, from_json, packed::unpack, projects::projects, rows, to_json};
 use crate::{
     Result,
     model::*,
@@ -74,8 +74,10 @@ fn ranked(
         ),
         None => ("documents d", "d.id", "0", READ_WITHOUT_WORDS),
     };
-    let few = few_of(db, filters)?;
-    let project = filters.project.as_ref().filter(|_| few.is_none());
+    let folders =
+        filters.project.as_ref().map(|given| to_json(&projects(db)?.folders_of(given))).transpose()?;
+    let few = few_of(db, folders.as_deref(), filters.agent.as_ref())?;
+    let project = folders.filter(|_| few.is_none());
     let (agent, kind) =
         (filters.agent.as_ref().map(Agent::id).filter(|_| few.is_none()), filters.kind.map(HitKind::id));
     let owners = if project.is_some() || agent.is_some() { OWNERS } else { "" };
@@ -87,7 +89,7 @@ fn ranked(
     let conditions = [
         given(&expression, "words MATCH ?".into()),
         given(&few, format!("+{order} IN (SELECT value FROM json_each(?))")),
-        given(&project, IS_PROJECT.replace("project", PROJECT)),
+        given(&project, format!("{PROJECT} IN (SELECT value FROM json_each(?))")),
         given(&agent, format!("{AGENT} = ?")),
         given(&kind, "d.kind = ?".into()),
         given(&since, "d.at_millis >= ?".into()),
@@ -124,16 +126,14 @@ fn text_of(db: &Connection, id: i64) -> rusqlite::Result<String> {
 
 /// The ids of the documents of a project or an agent, as a JSON array. `None` if there are too many for
 /// that to be quicker than asking of each match whose it is.
-fn few_of(db: &Connection, filters: &SearchQuery) -> rusqlite::Result<Option<String>> {
-    if filters.project.is_none() && filters.agent.is_none() {
+fn few_of(db: &Connection, folders: Option<&str>, agent: Option<&Agent>) -> rusqlite::Result<Option<String>> {
+    if folders.is_none() && agent.is_none() {
         return Ok(None);
     }
-    let is_project = IS_PROJECT.replace('?', "?1");
     let sql = format!(
         "SELECT json_group_array(id), count(*) FROM (
-           WITH wanted AS MATERIALIZED (
-             SELECT project FROM (SELECT DISTINCT project FROM sessions UNION SELECT project FROM lists UNION SELECT project FROM plans)
-             WHERE ?1 IS NULL OR {is_project}),
+           WITH wanted (project) AS MATERIALIZED (
+             SELECT value FROM json_each(?1) UNION ALL SELECT * FROM (SELECT DISTINCT project FROM sessions WHERE ?1 IS NULL)),
            owners (source, owner) AS (
              SELECT 'session', s.id FROM wanted w CROSS JOIN sessions s INDEXED BY sessions_by_agent ON s.project IS w.project
              WHERE ?2 IS NULL OR agent = ?2
@@ -142,9 +142,8 @@ fn few_of(db: &Connection, filters: &SearchQuery) -> rusqlite::Result<Option<Str
              UNION ALL SELECT 'plan', project FROM wanted WHERE ?2 IS NULL)
            SELECT d.id FROM owners CROSS JOIN documents d USING (source, owner) LIMIT {FEW})"
     );
-    let (ids, count): (String, u32) = db
-        .prepare_cached(&sql)?
-        .query_row((&filters.project, filters.agent.as_ref().map(Agent::id)), |row| row.try_into())?;
+    let (ids, count): (String, u32) =
+        db.prepare_cached(&sql)?.query_row((folders, agent.map(Agent::id)), |row| row.try_into())?;
     Ok((count < FEW).then_some(ids))
 }
 

@@ -2,25 +2,24 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet},
 };
 
 use rusqlite::params_from_iter;
+use serde_json::json;
 
 use super::{
     Store, from_json, rows,
     sessions::{TOTAL_COST, select_summaries, summary},
-    time,
+    time, to_json,
 };
 use crate::{
     Result,
     model::{Agent, Problem, Project, SessionPage, SessionQuery, SessionSort, Timestamp},
-    text::last_segment,
+    normal_form::{folded, path_key},
 };
 
 const MAX_FILTER_WORDS: usize = 32;
-/// A project's name will do for its path.
-pub(super) const IS_PROJECT: &str = "? IN (project, substr(project, length(rtrim(project, replace(replace(project, '/', ''), '\\', ''))) + 1))";
 
 pub struct Census {
     pub session_count: u32,
@@ -29,18 +28,45 @@ pub struct Census {
     pub agents: Vec<Agent>,
 }
 
+/// A choice of sessions by their ids.
+pub enum Among<'a> {
+    All,
+    Only(Vec<&'a str>),
+    AllBut(Vec<&'a str>),
+}
+
 impl Store {
-    pub fn list(&self, query: &SessionQuery) -> Result<SessionPage> {
-        let text = query.text.as_deref().unwrap_or_default().to_lowercase();
-        let mut values: Vec<_> = text.split_whitespace().take(MAX_FILTER_WORDS).collect();
+    /// States are not stored, so the caller turns the query's into `among`.
+    pub fn list(&self, query: &SessionQuery, among: Among, now: Timestamp) -> Result<SessionPage> {
+        let text = folded(query.text.as_deref().unwrap_or_default());
+        let mut values: Vec<_> = text.split_whitespace().take(MAX_FILTER_WORDS).map(String::from).collect();
         let has_word = "EXISTS (SELECT 1 FROM (SELECT ? AS word)
             WHERE EXISTS (SELECT 1 FROM filter_texts WHERE session_id = s.id AND instr(filter_text, word))
+               OR EXISTS (SELECT 1 FROM given_titles WHERE session_id = s.id AND instr(filter_text, word))
                OR EXISTS (SELECT 1 FROM prompts WHERE session = s.number AND instr(filter_text, word)))";
         let mut conditions = vec![has_word; values.len()];
-        for (condition, value) in
-            [("agent = ?", query.agent.as_ref().map(Agent::id)), (IS_PROJECT, query.project.as_deref())]
-        {
-            conditions.extend(value.map(|_| condition));
+        let folders = query
+            .project
+            .as_deref()
+            .map(|given| self.projects().map(|all| all.folders_of(given)))
+            .transpose()?;
+        let (is_chosen, ids) = match among {
+            Among::All => ("", None),
+            Among::Only(ids) => ("id IN (SELECT value FROM json_each(?))", Some(json!(ids))),
+            Among::AllBut(ids) => ("id NOT IN (SELECT value FROM json_each(?))", Some(json!(ids))),
+        };
+        for (condition, value) in [
+            ("agent = ?", query.agent.as_ref().map(|agent| agent.id().to_owned())),
+            (
+                "project IN (SELECT value FROM json_each(?))",
+                folders.map(|folders| json!(folders).to_string()),
+            ),
+            (is_chosen, ids.map(|ids| ids.to_string())),
+            ("summary ->> 'branch' = ?", query.branch.clone()),
+            ("updated_at >= ?", query.since.map(|since| since.start(now).to_string())),
+            ("started_at < ?", query.until.map(|until| until.end(now).to_string())),
+        ] {
+            conditions.extend(value.as_ref().map(|_| condition));
             values.extend(value);
         }
         let filter =
@@ -81,26 +107,21 @@ impl Store {
         let sql = "SELECT project, agent, count(*), substr(max(updated_at), 1, 10) FROM listed_sessions GROUP BY project, agent";
         let groups: Vec<(Option<String>, String, u32, Option<String>)> =
             self.read(|db| rows(db, sql, [], |row| row.try_into()))?;
-        let mut found = BTreeMap::<&str, (u32, Option<&String>)>::new();
-        for (path, _, count, day) in &groups {
-            if let Some(project) = path.as_ref().map(|path| found.entry(path).or_default()) {
-                *project = (project.0 + count, project.1.max(day.as_ref()));
-            }
+        let projects = self.projects()?;
+        let (mut names, mut found) = (projects.names(), BTreeMap::new());
+        for (folder, count, day) in
+            groups.iter().filter_map(|(folder, _, count, day)| Some((folder.as_ref()?, count, day)))
+        {
+            let path = projects.path_of(folder);
+            let (project, last_day) = found.entry(path_key(path)).or_insert_with_key(|key| {
+                let (name, muted) = (names.remove(key).unwrap_or(path.into()), projects.is_muted(folder));
+                (Project { path: path.into(), name, folders: Vec::new(), session_count: 0, muted }, day)
+            });
+            project.folders.extend((project.folders.last() != Some(folder)).then(|| folder.clone()));
+            (project.session_count, *last_day) = (project.session_count + count, day.max(last_day));
         }
-        let mut namesakes = HashMap::<_, u32>::new();
-        found.keys().for_each(|path| *namesakes.entry(last_segment(path)).or_default() += 1);
-        let mut found: Vec<_> = found.into_iter().collect();
-        found.sort_by_key(|(_, (_, day))| Reverse(*day));
-        let project = |(path, (session_count, _)): (&str, _)| {
-            let name = last_segment(path);
-            let parent = path
-                .rsplit(['/', '\\'])
-                .filter(|part| !part.is_empty())
-                .nth(1)
-                .filter(|_| namesakes[name] > 1);
-            let name = parent.map_or(name.into(), |parent| format!("{name} ({parent})"));
-            Project { name, path: path.into(), session_count }
-        };
+        let mut found: Vec<_> = found.into_values().collect();
+        found.sort_by_key(|(_, day)| Reverse(*day));
         Ok(Census {
             session_count: groups.iter().map(|(_, _, count, _)| count).sum(),
             agents: groups
@@ -110,16 +131,13 @@ impl Store {
                 .into_iter()
                 .map(Agent::from)
                 .collect(),
-            projects: found.into_iter().map(project).collect(),
+            projects: found.into_iter().map(|(project, _)| project).collect(),
         })
     }
 
-    pub fn last_active_in(&self, project: &str) -> Result<Option<Timestamp>> {
-        self.read(|db| {
-            db.query_row("SELECT max(updated_at) FROM sessions WHERE project = ?", [project], |row| {
-                time(row, 0)
-            })
-        })
+    pub fn last_active_in(&self, folders: &[String]) -> Result<Option<Timestamp>> {
+        let sql = "SELECT max(updated_at) FROM sessions WHERE project IN (SELECT value FROM json_each(?))";
+        self.read(|db| db.query_row(sql, [to_json(&folders)?], |row| time(row, 0)))
     }
 
     pub fn problems(&self) -> Result<Vec<Problem>> {

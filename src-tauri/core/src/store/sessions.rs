@@ -4,7 +4,7 @@ use rusqlite::{Connection, OptionalExtension, Row};
 
 use super::{
     Store, activities::save_activity, contents, facts::Touched, formats::StoredSummary, from_json,
-    prepared::Prepared, requests::Recount, rows, to_json,
+    prepared::Prepared, projects::note_folder, requests::Recount, rows, titles::keep_given_title, to_json,
 };
 use crate::{
     Result,
@@ -132,6 +132,8 @@ fn save(
             (id, revision, stamp, &session.parent_id, &session.prompt_key, &session.summary, session.is_always_listed, session.born_millis, session.is_unfinished),
             |row| row.get(0),
         )?;
+    keep_given_title(db, id)?;
+    note_folder(db, id, session.repository.as_deref())?;
     contents::save(db, number, &session, revision, recount)?;
     recount.sessions.insert(number);
     db.prepare_cached("INSERT INTO filter_texts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET filter_text = ?2 WHERE filter_text != ?2")?
@@ -176,7 +178,8 @@ fn save(
 
 pub(super) fn select_summaries(table: &str, rest: &str) -> String {
     format!(
-        "SELECT summary, parent_id, (SELECT count(*) FROM sessions child WHERE child.parent_id = s.id), {TOTAL_COST}, size_bytes
+        "SELECT summary, parent_id, (SELECT count(*) FROM sessions child WHERE child.parent_id = s.id), {TOTAL_COST}, size_bytes,
+           (SELECT repository FROM working_folders WHERE path = s.project)
          FROM {table} s {rest}"
     )
 }
@@ -186,6 +189,7 @@ pub(super) fn summary(row: &Row) -> rusqlite::Result<SessionSummary> {
         parent_id: row.get(1)?,
         child_count: row.get(2)?,
         total_cost_usd: Usd::total([row.get::<_, Option<f64>>(3)?.map(Usd)]),
+        repository: row.get(5)?,
         size_bytes: row.get::<_, i64>(4)?.unsigned_abs(),
         ..from_json::<StoredSummary>(row, 0)?.0
     })

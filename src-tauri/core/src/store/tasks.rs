@@ -125,6 +125,14 @@ impl Store {
         self.read(|db| Ok(read_tasks(db, rest, (id, list_id), now)?.pop()))
     }
 
+    /// Those whose ids start so, as far as it takes to see whether there is only one.
+    pub fn agent_ids_from(&self, start: &str) -> Result<Vec<String>> {
+        self.texts(
+            "SELECT DISTINCT id FROM agents WHERE id >= ?1 AND id < ?1 || char(0x10FFFF) ORDER BY id LIMIT 4",
+            [start],
+        )
+    }
+
     pub fn has_agent(&self, id: &str) -> Result<bool> {
         self.read(|db| db.prepare_cached("SELECT 1 FROM agents WHERE ? IN (id, name)")?.exists([id]))
     }

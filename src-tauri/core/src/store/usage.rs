@@ -1,26 +1,46 @@
 //! Prompts, time, tokens and cost by the day. Each prompt and each request counts once, on the day when it was made.
 
-use super::Store;
-use crate::{Result, model::*};
+use super::{Store, rows, to_json};
+use crate::{Result, model::*, sources::LONGEST_SPAN_MILLIS};
+
+/// A child's usage belongs to its parent's project.
+const IN_FOLDERS: &str = "(?3 IS NULL OR coalesce((SELECT project FROM sessions WHERE id = s.parent_id), s.project) IN (SELECT value FROM json_each(?3)))";
+
+/// The time that spans cover together. They come in the order of their starts.
+fn covered_millis(spans: &[(i64, i64)]) -> i64 {
+    let (mut total, mut reached) = (0, i64::MIN);
+    for &(start, end) in spans {
+        total += (end - start.max(reached)).max(0);
+        reached = reached.max(end);
+    }
+    total
+}
 
 impl Store {
-    /// What an agent asks of a child session is no prompt of the person's. A child's usage belongs to its parent's project.
-    pub fn totals(&self, project: Option<&str>, day: Timestamp) -> Result<Totals> {
-        const THAT_DAY: &str = "CROSS JOIN sessions s ON s.number = session
-            WHERE at_millis >= ?1 AND at_millis < ?2 AND NOT is_copy
-              AND (?3 IS NULL OR ?3 = coalesce((SELECT project FROM sessions WHERE id = s.parent_id), s.project))";
-        let sql = format!(
-            "SELECT * FROM (SELECT count(*) FILTER (WHERE parent_id IS NULL), total(active_seconds) FROM subtasks {THAT_DAY}),
-               (SELECT total(input + output + cache_read + cache_write_5m + cache_write_1h), sum(r.cost_usd) FROM requests r {THAT_DAY})"
+    /// Of the sessions in some working folders, or in any. What an agent asks of a child session is no prompt of the person's.
+    pub fn totals(&self, folders: Option<&[String]>, day: Timestamp) -> Result<Totals> {
+        let that_day = format!(
+            "CROSS JOIN sessions s ON s.number = session WHERE at_millis >= ?1 AND at_millis < ?2 AND NOT is_copy AND {IN_FOLDERS}"
+        );
+        let sums = format!(
+            "SELECT * FROM (SELECT count(*) FROM subtasks {that_day} AND parent_id IS NULL AND NOT is_unprompted),
+               (SELECT total(input + output + cache_read + cache_write_5m + cache_write_1h), sum(r.cost_usd) FROM requests r {that_day})"
+        );
+        let spans = format!(
+            "SELECT max(start_millis, ?1), min(end_millis, ?2) FROM spans CROSS JOIN sessions s ON s.number = session
+             WHERE start_millis >= ?1 - {LONGEST_SPAN_MILLIS} AND start_millis < ?2 AND end_millis > ?1 AND {IN_FOLDERS} ORDER BY start_millis"
         );
         self.read(|db| {
-            db.prepare_cached(&sql)?.query_row((day.millis(), day.days_later(1).millis(), project), |row| {
+            let folders = folders.as_ref().map(to_json).transpose()?;
+            let values = (day.millis(), day.days_later(1).millis(), &folders);
+            let active_millis = covered_millis(&rows(db, &spans, values, |row| row.try_into())?);
+            db.prepare_cached(&sums)?.query_row(values, |row| {
                 Ok(Totals {
                     day,
                     prompts: row.get(0)?,
-                    active_seconds: row.get::<_, f64>(1)? as u32,
-                    tokens: row.get::<_, f64>(2)? as u64,
-                    cost_usd: Usd::total([row.get::<_, Option<f64>>(3)?.map(Usd)]),
+                    active_seconds: ((active_millis + 500) / 1000) as u32,
+                    tokens: row.get::<_, f64>(1)? as u64,
+                    cost_usd: Usd::total([row.get::<_, Option<f64>>(2)?.map(Usd)]),
                 })
             })
         })

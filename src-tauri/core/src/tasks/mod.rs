@@ -33,3 +33,10 @@ pub fn is_named(list_id: &str) -> bool {
     let name = list_id.split('~').next().unwrap_or(list_id);
     !crate::text::is_uuid(name) && session_prefix(name).is_none()
 }
+
+/// The folder of a list that a person has named, which is also its id: `shop/v1.2` gives `shop-v1-2`.
+pub fn folder_name(given: &str) -> String {
+    // Agents written in JavaScript count in UTF-16.
+    let plain = |unit| u8::try_from(unit).ok().filter(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+    given.encode_utf16().map(|unit| plain(unit).map_or('-', char::from)).collect()
+}

@@ -34,8 +34,8 @@ impl Home {
         let mut env = self.env();
         env.clock = || time(NOW.get()).unwrap();
         // This process began long after that clock's day.
-        env.is_running = |platform, pid, start, _| {
-            (Env::new(platform, [("", ""); 0]).is_running)(platform, pid, start, Timestamp::now())
+        env.presence = |platform, pid, start, _| {
+            (Env::new(platform, [("", ""); 0]).presence)(platform, pid, start, Timestamp::now())
         };
         env
     }

@@ -27,6 +27,11 @@ fn credentials() -> Vec<String> {
     all.push(format!("eyJ{SECRET}.eyJ{SECRET}.{SECRET}"));
     all.push(format!("postgres://app:{SECRET}@db.example.com/shop"));
     all.push(format!("-----BEGIN RSA {0}-----\n{long}\n{long}\n-----END RSA {0}-----", "PRIVATE KEY"));
+    all.push(format!("\n  1→-----BEGIN {}-----\n  2→{long}\n./a.pem-{long}\n", "PRIVATE KEY"));
+    all.extend(["\x1b[01;31m", "Bearer%20"].map(|before| format!("{before}ghp_{long}")));
+    all.extend(["me@corp.example:", "app:a@", "app:$"].map(|before| format!("smtp://{before}{SECRET}@mail")));
+    // Titles and summaries are cut in the middle of these.
+    all.extend([160, 175].map(|length| format!("{} ghp_{long}", "x".repeat(length))));
     all.push(format!("-----BEGIN {}-----\n{long}\n{long}", "PRIVATE KEY"));
     all
 }
@@ -42,14 +47,19 @@ fn credentials_are_masked_wherever_they_come_in() {
         let edit = Call::new(
             "Write",
             json!({ "file_path": "/work/app/.env", "content": said }),
-            json!({ "content": said }),
+            json!({ "content": said, "structuredPatch": [{ "lines": said.lines().map(|line| format!("+{line}")).collect::<Vec<_>>() }] }),
         );
         let run = Call::new("Bash", json!({ "command": said }), json!({}));
         let mut log = home.transcript(SESSION);
         log.user(said.as_str()).block("a", json!({ "type": "thinking", "thinking": said }), 1).call(&edit);
         log.ask(&run).answer(&run, &said, true).call(&Call::create("1", &said)).say(&said);
         log.ask(&Call::new("Bash", json!({ "command": said }), json!({})));
-        home.write_task(SESSION, "1", json!({ "subject": said, "metadata": { "key": said } }), log.millis);
+        home.write_task(
+            SESSION,
+            "1",
+            json!({ "subject": said, "metadata": { "key": said, &said: 1 } }),
+            log.millis,
+        );
         home.write_team(
             "crew",
             json!({ "description": said, "members": [{ "name": "lead", "prompt": said }] }),
@@ -124,6 +134,20 @@ fn an_output_that_was_too_large_for_the_transcript_is_kept_whole() {
     }
     let app = home.app();
     app.sync().unwrap();
+    let late = file.with_file_name("b2.txt");
+    let call = Call::new("Bash", json!({ "command": "make more" }), json!({}));
+    log.ask(&call).answer(
+        &call,
+        &format!("<persisted-output>\nFull output saved to: {}\n", text(&late)),
+        false,
+    );
+    app.sync().unwrap();
+    write(&late, "It came late");
+    assert!(export(&app).contains("It came late"));
+
+    // Turning masking off has the transcript read again.
+    fs::remove_dir_all(file.parent().unwrap()).unwrap();
+    app.set_keeping(Keeping { masks_credentials: false, ..Keeping::default() }).unwrap();
     fs::remove_dir_all(home.at(".claude")).unwrap();
     assert!(export(&app).contains("the very end") && !export(&app).contains("not its to read"));
 }

@@ -46,7 +46,8 @@ fn a_windows_folder_is_one_project_however_it_is_spelled() {
     let app = home.app();
     app.sync().unwrap();
     let projects = app.status().unwrap().projects;
-    assert_eq!(json!(projects), json!([{ "path": "C:\\Users\\dev\\app", "name": "app", "sessionCount": 2 }]));
+    let projects: Vec<_> = projects.iter().map(|it| (&*it.path, &*it.name, it.session_count)).collect();
+    assert_eq!(projects, [("C:\\Users\\dev\\app", "app", 2)]);
     assert_eq!(ids(&app, SessionQuery { project: Some("app".into()), ..SessionQuery::default() }).len(), 2);
 }
 

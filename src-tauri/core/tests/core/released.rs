@@ -136,6 +136,50 @@ fn the_first_releases_hook_events_and_choices_hold_with_its_files_and_without() 
     }
 }
 
+/// The first release's database, whose sessions' files have gone.
+fn upgraded_home(change: &str) -> Home {
+    let home = Home::new();
+    fs::create_dir_all(home.at(DATABASE).parent().unwrap()).unwrap();
+    fs::copy(kept().join("0.1.0-with-files/yardlight.db"), home.at(DATABASE)).unwrap();
+    home.database()
+        .execute_batch(&format!("UPDATE locations SET place = '/gone' || place; {change}"))
+        .unwrap();
+    home
+}
+
+#[test]
+fn what_the_first_release_stored_is_masked_before_anything_is_answered() {
+    let key = format!("ghp_{}", "a1B2".repeat(9));
+    let home = upgraded_home(&format!(
+        "UPDATE outlines SET outline = replace(outline, 'Weed the beds', 'Use {key}')"
+    ));
+    let subtasks = home.app().subtasks(Target::Id("aaaa")).unwrap().subtasks;
+    assert_eq!(subtasks[0].prompt, "Use [masked]");
+}
+
+#[test]
+fn a_fork_of_what_the_first_release_stored_counts_once_though_the_original_is_gone() {
+    let original = "aaaaaaaa".to_owned() + &SESSION[8..];
+    let history = fs::read_to_string(
+        kept().join(format!("0.1.0-with-files/claude/projects/-work-app/{original}.jsonl")),
+    );
+    let history = history.unwrap().replace(&original, SESSION);
+    // In the second, the first release has stored another fork, which is gone too.
+    let stored_fork = "INSERT INTO sessions (id, revision, stamp, prompt_key, summary) SELECT 'twin', 1, '', prompt_key, json_set(summary, '$.id', 'twin') FROM sessions WHERE id LIKE 'aaaa%';
+                       INSERT INTO outlines SELECT 'twin', outline FROM outlines WHERE session_id LIKE 'aaaa%'";
+    for change in ["", stored_fork] {
+        let home = upgraded_home(change);
+        let mut fork = Transcript { millis: 1_798_540_000_000, ..home.transcript(SESSION) };
+        fork.append(&history).user("Now the lawn").say("Mown");
+        set_clock(fork.millis);
+        let app = home.timed_app();
+        app.sync().unwrap();
+        let output = |id: &str| app.session(id.into()).map_or(0, |it| it.summary.tokens.output);
+        assert_eq!((output(&original) + output("twin"), output(SESSION)), (10, 5), "{change}");
+        assert_eq!(app.now().unwrap().today.prompts, 4);
+    }
+}
+
 #[test]
 #[ignore = "Run it once for each release"]
 fn keep_this_versions_database() {

@@ -54,7 +54,7 @@ impl Home {
         write(&self.at(".claude/sessions/7.json"), &file.to_string());
     }
 
-    fn event(&self, name: &str, millis: i64, mut event: Value) {
+    pub fn event(&self, name: &str, millis: i64, mut event: Value) {
         (event["hook_event_name"], event["session_id"], event["cwd"]) =
             (name.into(), SESSION.into(), "/work/app".into());
         set_clock(millis);
@@ -70,7 +70,7 @@ fn check<T>(cases: Vec<(T, i64, &str)>, judge: impl Fn(&Home, T, i64) -> String)
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
-fn dead_pid() -> u32 {
+pub fn dead_pid() -> u32 {
     let mut child = Command::new(std::env::current_exe().unwrap())
         .arg("--list")
         .stdout(std::process::Stdio::null())
@@ -272,7 +272,7 @@ fn a_claude_session_is_judged_by_its_process_its_transcript_and_its_hooks() {
         }, MINUTE, "NeedsYou: wants to run make a"),
         (|home, log| { log.ask(&bash()); home.register("waiting", LATER, json!({})) }, HOUR, "NeedsYou: wants to run make test"),
         (|home, _| home.register("waiting", LATER, json!({ "waitingFor": "permission prompt" })), MINUTE, "NeedsYou: waits for your permission"),
-        (|home, _| home.register("waiting", LATER, json!({})), 12 * HOUR, "Idle: was left unanswered"),
+        (|home, _| home.register("waiting", LATER, json!({})), 12 * HOUR, "NeedsYou: waits for your answer"),
         (|home, log| { end_turn(log); home.register("waiting", LATER, json!({ "waitingFor": "dialog open" })) }, MINUTE, "Finished: finished: “All green.”"),
         (|home, log| { log.ask(&question()); home.register("busy", START, json!({})) }, MINUTE, "NeedsYou: asks: “Which?”"),
         (|home, log| { log.ask(&question()); home.register("busy", LATER, json!({})) }, MINUTE, "Working: thinking"),
@@ -306,7 +306,7 @@ fn a_claude_session_is_judged_by_its_process_its_transcript_and_its_hooks() {
         (|home, log| { log.ask(&question()); home.event("SessionEnd", LATER, json!({})) }, MINUTE, "Idle: is no longer running"),
         (|home, _| home.event("Stop", LATER, json!({ "last_assistant_message": "Bye." })), MINUTE, "Finished: finished: “Bye.”"),
         (|home, _| home.event("Stop", LATER, json!({ "background_tasks": [{}] })), MINUTE, "Working: waiting on a background job"),
-        (|home, _| home.event("Stop", LATER, json!({ "background_tasks": [{}], "last_assistant_message": "It is up." })), 6 * MINUTE, "Finished: finished: “It is up.”"),
+        (|home, _| home.event("Stop", LATER, json!({ "background_tasks": [{}], "last_assistant_message": "It is up." })), HOUR, "Finished: finished: “It is up.”"),
         (|home, _| home.event("StopFailure", LATER, json!({ "error": "rate_limit" })), MINUTE, "Failed: request failed: “rate limit”"),
     ];
     if cfg!(target_os = "linux") {

@@ -190,7 +190,10 @@ fn broken_and_repeated_lines_are_stepped_over_and_a_cut_one_is_waited_for() {
         |app| session(app).summary.problems.into_iter().map(|problem| problem.message).collect::<Vec<_>>();
     assert_eq!(
         messages(&app),
-        ["Line 2 is not valid JSON, and is left out.", "The last line is cut short, or still being written."]
+        [
+            "Line 2 is not valid JSON, and what cannot be read of it is left out.",
+            "The last line is cut short, or still being written."
+        ]
     );
 
     transcript.append(&last[30..]);

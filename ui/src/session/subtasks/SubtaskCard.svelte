@@ -5,6 +5,7 @@
   import CornerDownRight from "@lucide/svelte/icons/corner-down-right";
   import ListTodo from "@lucide/svelte/icons/list-todo";
   import MessageCircleQuestionMark from "@lucide/svelte/icons/message-circle-question-mark";
+  import Undo from "@lucide/svelte/icons/undo-2";
   import X from "@lucide/svelte/icons/x";
 
   import { KIND_NAMES, OUTCOME_NAMES, type SessionDetail, type SubtaskEntry } from "../../api/bindings";
@@ -24,6 +25,7 @@
     failed: X,
     interrupted: CirclePause,
     open: CircleDashed,
+    undone: Undo,
   };
 
   const index = $derived(subtask.subtaskIndex);
@@ -76,7 +78,7 @@
       </span>
     </div>
     <a
-      class="prompt clamp covers-card"
+      class={["prompt clamp covers-card", { muted: subtask.outcome === "undone" }]}
       href={sessionHref(session.id, "messages", { subtask: index })}
       data-row
     >

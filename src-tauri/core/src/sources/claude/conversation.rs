@@ -7,22 +7,26 @@ use serde_json::Value;
 
 use super::{
     calls::{self, TASK_TOOLS},
-    prompts::{self, Input},
+    jobs::{JOB_TOOLS, Jobs},
+    open_calls::{OpenCall, OpenCalls},
+    outputs::Outputs,
+    prompts::{self, FROM_AGENT, FROM_JOB, Input},
     record::Record,
-    requests, tools,
+    replies::{Reply, block, note_ending},
+    retries::Retries,
+    tools,
 };
 use crate::{
     model::*,
     sources::{
-        BlockKey, BlockRow, Sink, Touches,
+        Sink, Touches,
         blocks::image_url,
         json::{Lazy, Members},
     },
 };
 
-/// How many of the latest replies, and of the calls with no result, are remembered.
+/// How many of the latest replies are remembered.
 const RECENT_REPLIES: usize = 16;
-const RECENT_CALLS: usize = 128;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Conversation {
@@ -30,13 +34,18 @@ pub struct Conversation {
     /// A slash command that the model has not answered.
     command: Option<(String, Moment)>,
     replies: VecDeque<Reply>,
-    open_calls: VecDeque<OpenCall>,
+    pub open_calls: OpenCalls,
+    pub jobs: Jobs,
+    pub outputs: Outputs,
     /// Whether the latest API message holds tool results, which further results then join.
     in_results: bool,
     /// Whether the model is known to have no more to say.
     pub turn_is_over: bool,
-    /// How often the request under way has failed, and when it last did.
-    pub retries: Option<(u32, Timestamp)>,
+    /// When a job or another agent woke it, unless it has replied since.
+    woken_at: Option<Timestamp>,
+    pub retries: Retries,
+    /// Its records name the ones that they follow.
+    pub has_chain: bool,
 }
 
 /// When a record was written, and by what it is known in other sessions.
@@ -46,38 +55,14 @@ pub struct Moment {
     pub identity: Option<Identity>,
 }
 
-/// One response of the model. It is logged a block to a line, and each line repeats its usage.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-struct Reply {
-    index: u32,
-    /// Its latest block.
-    last_block: Option<BlockKey>,
-    request: Request,
-    /// The sink's numbers for its request, and then for its advisors'.
-    numbers: Vec<u32>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-struct OpenCall {
-    id: String,
-    name: String,
-    /// The reply that made it.
-    index: u32,
-    subtask_index: u32,
-    block: BlockKey,
-    touches: Touches,
-    /// Kept for the task tools alone.
-    input: Value,
-}
-
 /// A tool's result, with what its record has beside it.
 pub struct CallResult<'a> {
     pub block: &'a Lazy<'a>,
-    /// Gives the structured result, which is parsed only where it is needed.
-    pub response: &'a dyn Fn() -> Value,
+    /// `None` if it has several results, so that what it says beside them cannot be told apart.
+    pub record: Option<&'a Record<'a>>,
     /// What the person typed with it.
     pub remark: String,
-    pub at: Option<Timestamp>,
+    pub moment: Moment,
     /// The folder with the outputs that were too large for the transcript.
     pub outputs: Option<&'a Path>,
 }
@@ -92,36 +77,82 @@ impl Conversation {
         moment: Moment,
         is_own: bool,
     ) {
+        let is_queued = record["type"] == "queued_command";
         match prompts::classify(record, content, is_own) {
             Input::Prompt(text) => {
-                let images: Vec<_> = images(content).map(|url| Block::Image { url }).collect();
-                if !text.is_empty() || !images.is_empty() {
-                    self.begin(out, text, images, moment, record["type"] == "queued_command");
+                let is_attachment = |block: &Value| matches!(block.text("type"), Some("image" | "document"));
+                if !text.is_empty() || content.as_array().into_iter().flatten().any(is_attachment) {
+                    let kind = if is_queued { Some(SubtaskKind::Steer) } else { self.rewind(out, record) };
+                    self.begin(
+                        out,
+                        text,
+                        images(content).map(|url| Block::Image { url }).collect(),
+                        moment,
+                        kind,
+                    );
                 }
             }
-            Input::Command(text) => self.command = Some((text, moment)),
+            Input::Command(text) => {
+                self.rewind(out, record);
+                self.command = Some((text, moment));
+            }
             Input::Interruption => {
-                if let Some(subtask) = out.subtask().filter(|it| it.outcome != Outcome::Planned) {
+                self.woken_at = None;
+                if let Some(subtask) =
+                    out.subtask().filter(|it| !matches!(it.outcome, Outcome::Planned | Outcome::Undone))
+                {
                     subtask.outcome = Outcome::Interrupted;
                 }
             }
-            // Before the first prompt, and after a command, these are its set-up and no part of the work.
-            Input::Machine(..) if out.totals.subtask_count == 0 || self.command.is_some() => {}
-            Input::Machine(label, text) => {
-                out.message(Message::new(
-                    Role::System,
-                    None,
-                    moment.at,
-                    vec![Block::Context { label: label.into(), text }],
-                ));
-            }
+            Input::Machine(label, text) => self.take_machines(out, label, text, moment),
         }
     }
 
-    fn begin(&mut self, out: &mut Sink, prompt: String, images: Vec<Block>, moment: Moment, is_queued: bool) {
+    fn take_machines(&mut self, out: &mut Sink, label: &str, text: String, Moment { at, identity }: Moment) {
+        if [FROM_AGENT, FROM_JOB].contains(&label) {
+            (self.woken_at, self.command) = (at, None);
+            if out.totals.subtask_count == 0 {
+                out.begin_unprompted(at, identity);
+            }
+            if let Some(at) = at.filter(|_| self.jobs.take_notices(&text)) {
+                out.note_end_of_run(at);
+            }
+        }
+        // Before the first prompt, and after a command, the rest are its set-up and no part of the work.
+        if out.totals.subtask_count > 0 && self.command.is_none() {
+            out.message(Message::new(
+                Role::System,
+                None,
+                at,
+                vec![Block::Context { label: label.into(), text }],
+            ));
+        }
+    }
+
+    /// A prompt that follows the same record as an earlier one takes that back, with all that came after it.
+    /// Returns the new prompt's kind, if so.
+    fn rewind(&mut self, out: &mut Sink, record: &Value) -> Option<SubtaskKind> {
+        let name = format!("after {}", record.get("parentUuid")?);
+        let earlier = out.recall(&name).and_then(|index| index.parse().ok()).filter(|_| self.has_chain);
+        out.remember(&name, if self.has_prompt { out.totals.subtask_count } else { 0 }.to_string());
+        let before =
+            out.undo_from(earlier.filter(|first| *first < out.totals.subtask_count && self.has_prompt)?);
+        Some(before.map_or(Some(SubtaskKind::FollowUp), SubtaskKind::after).unwrap_or(SubtaskKind::Resume))
+    }
+
+    /// With no `kind`, that follows from how the subtask before ended.
+    fn begin(
+        &mut self,
+        out: &mut Sink,
+        prompt: String,
+        images: Vec<Block>,
+        moment: Moment,
+        kind: Option<SubtaskKind>,
+    ) {
         let Moment { at, identity } = moment;
-        (self.command, self.retries) = (None, None);
-        if !is_queued {
+        (self.command, self.woken_at) = (None, None);
+        self.retries.take_prompt();
+        if kind != Some(SubtaskKind::Steer) {
             // No reply goes on across a prompt, though a gateway may give the next the same id.
             self.replies.clear();
         }
@@ -134,9 +165,8 @@ impl Conversation {
                 out.set_prompt(prompt, identity);
             }
             before => {
-                let kind = before.map_or(SubtaskKind::Initial, |before| match is_queued {
-                    true => SubtaskKind::Steer,
-                    false => SubtaskKind::after(before.outcome).unwrap_or(SubtaskKind::Resume),
+                let kind = before.map_or(SubtaskKind::Initial, |before| {
+                    kind.or(SubtaskKind::after(before.outcome)).unwrap_or(SubtaskKind::Resume)
                 });
                 out.begin(SubtaskEntry { kind, prompt, timestamp: at, ..SubtaskEntry::default() }, identity);
             }
@@ -161,15 +191,15 @@ impl Conversation {
     pub fn take_reply(&mut self, out: &mut Sink, record: &Record, moment: Moment, is_own: bool) {
         let (at, is_error, message) = (moment.at, record.is_true("isApiErrorMessage"), &record.message);
         let is_synthetic = message.is("model", "<synthetic>");
-        self.retries = None;
+        (self.retries, self.woken_at) = Default::default();
         if is_synthetic && !is_error {
             return;
         }
         if let Some((command, moment)) = self.command.take() {
-            self.begin(out, command, Vec::new(), moment, false);
+            self.begin(out, command, Vec::new(), moment, None);
         }
         if out.totals.subtask_count == 0 {
-            out.begin(SubtaskEntry { timestamp: at, ..SubtaskEntry::default() }, moment.identity);
+            out.begin_unprompted(at, moment.identity);
         }
         at.into_iter().for_each(|at| out.note_moment(at));
         if is_own {
@@ -203,143 +233,126 @@ impl Conversation {
             if let Some((name, touches)) = call {
                 out.note_call(&name);
                 let (index, subtask_index) = (reply.index, out.subtask_index());
-                let call = OpenCall { id, name, index, subtask_index, block, touches, input };
-                push_recent(&mut self.open_calls, call, RECENT_CALLS);
+                let folder = record.string("cwd");
+                self.open_calls.add(OpenCall {
+                    id,
+                    name,
+                    index,
+                    subtask_index,
+                    block,
+                    touches,
+                    input,
+                    at,
+                    folder,
+                });
             }
         }
-        push_recent(&mut self.replies, reply, RECENT_REPLIES);
+        self.replies.push_back(reply);
+        self.replies.drain(..self.replies.len().saturating_sub(RECENT_REPLIES));
     }
 
     /// Takes out the reply that a record belongs to, or starts it.
     fn reply(&mut self, out: &mut Sink, record: &Record, Moment { at, identity }: Moment) -> Reply {
         let (id, model) = (record.message.string("id"), record.message.string("model"));
         let known = self.replies.iter().rposition(|reply| reply.request.id == id && id.is_some());
-        known.and_then(|at| self.replies.remove(at)).unwrap_or_else(|| Reply {
-            request: Request {
-                id,
-                identity,
-                subtask_index: out.subtask_index(),
-                at,
-                model,
-                ..Request::default()
-            },
-            index: self.count_message(out, false),
-            ..Reply::default()
+        known.and_then(|at| self.replies.remove(at)).unwrap_or_else(|| {
+            let request =
+                Request { id, identity, subtask_index: out.subtask_index(), at, model, ..Request::default() };
+            Reply::new(self.count_message(out, false), request)
         })
     }
 
     /// What its last records show it doing.
-    pub fn activity(&self, subtask: &SubtaskEntry) -> Option<Activity> {
-        let words = subtask.result.clone().unwrap_or_default();
-        // A crash leaves calls open for good, so only those of the latest reply count.
-        let latest = self.replies.back().map(|reply| (reply.index, subtask.subtask_index));
-        let mut open = self.open_calls.iter().filter(|call| Some((call.index, call.subtask_index)) == latest);
-        let is_asking = open.clone().any(|call| tools::outcome(&call.name).is_some());
-        let sign = match subtask.outcome {
-            Outcome::Failed => Sign::Failed(words),
-            Outcome::Completed if self.turn_is_over => Sign::Done(words),
-            Outcome::Completed => Sign::MayBeDone(words),
-            Outcome::Planned if is_asking => Sign::Asks(Reason::plan(&words)),
-            Outcome::Asked | Outcome::Open if is_asking => Sign::Asks(Reason::question(&words)),
-            Outcome::Asked | Outcome::Planned => Sign::Stopped("was turned down".into()),
-            Outcome::Interrupted => Sign::Stopped("was interrupted".into()),
-            Outcome::Open => match (open.next(), self.retries) {
-                (Some(call), _) => Sign::Calls(call.touches.action.clone()),
-                (None, Some((failures, at))) => return Some(Activity::new(Sign::Retries(failures), at)),
-                (None, None) => Sign::Thinks,
-            },
+    pub fn activity(&self, out: &mut Sink) -> Option<Activity> {
+        let subtask = out.subtask()?.clone();
+        let (words, reply) =
+            (subtask.result.unwrap_or_default(), self.replies.back().map(|reply| reply.index));
+        let open = self.open_calls.of_reply(reply);
+        let is_open = matches!(subtask.outcome, Outcome::Open | Outcome::Asked | Outcome::Planned);
+        let pending = if is_open { self.open_calls.pending(reply, out) } else { Vec::new() };
+        let question = pending.first().filter(|call| tools::outcome(&call.request.tool).is_some());
+        // Of a reply's calls, one that is known to run says the most.
+        let doing =
+            open.clone().find(|call| self.open_calls.start_of(call).is_some()).or(open.clone().next());
+        let retries = self.retries.failures();
+        let sign = match (subtask.outcome, question, doing) {
+            (_, Some(question), _) => Sign::Asks(question.reason.clone()),
+            (.., Some(call)) if is_open => Sign::Calls(call.touches.action.clone()),
+            (outcome, ..) if outcome == Outcome::Open || self.woken_at.is_some() => {
+                retries.map_or(Sign::Thinks, |(failures, _)| Sign::Retries(failures))
+            }
+            (Outcome::Failed, ..) => Sign::Failed(words),
+            (Outcome::Completed, ..) if self.turn_is_over => Sign::Done(words),
+            (Outcome::Completed, ..) => Sign::MayBeDone(words),
+            (Outcome::Asked | Outcome::Planned, ..) => Sign::Stopped("was turned down".into()),
+            _ => Sign::Stopped("was interrupted".into()),
         };
-        Some(Activity::new(sign, subtask.ended_at?))
+        let tried_at = retries.map(|(_, at)| at).filter(|_| matches!(sign, Sign::Retries(_)));
+        let starts = open.filter_map(|call| self.open_calls.start_of(call));
+        let at = starts.chain([subtask.ended_at, self.woken_at, tried_at]).max()??;
+        Some(Activity { pending, jobs: self.jobs.0.clone(), ..Activity::new(sign, at) })
     }
 
     /// Folds a result into its call. Returns what that says about tasks, and in which subtask.
     pub fn take_result(&mut self, out: &mut Sink, result: CallResult) -> Option<(Vec<Claim>, u32)> {
-        let CallResult { block, response, remark, at, outputs } = result;
+        let CallResult { block, record, mut remark, moment, outputs } = result;
+        let (at, response) =
+            (moment.at, || record.map_or(Value::Null, |record| record.value("toolUseResult")));
         if !self.in_results && out.totals.subtask_count > 0 {
             self.count_message(out, true);
         }
-        at.into_iter().for_each(|at| out.note_moment(at));
-        let id = block.text("tool_use_id").unwrap_or_default();
-        let known = self.open_calls.iter().rposition(|call| call.id == id)?;
-        let open = self.open_calls.remove(known)?;
+        let Some((open, started_at)) = self.open_calls.close(&block.text("tool_use_id").unwrap_or_default())
+        else {
+            at.into_iter().for_each(|at| out.note_moment(at));
+            return None;
+        };
         let (failed, content) = (block.is_true("is_error"), block.value("content"));
-        let mut text = prompts::text_of(&content);
-        if let Some(whole) = outputs.and_then(|folder| tools::persisted_output(&text, folder)) {
-            out.bytes_read += whole.len() as u64;
-            text = whole;
+        let text = prompts::text_of(&content);
+        let (is_question, is_refused) =
+            (tools::outcome(&open.name).is_some(), failed && text.starts_with(prompts::REFUSAL));
+        let was_asked = record
+            .and_then(|it| it.object("permissionDecision").string("source"))
+            .is_some_and(|it| it.starts_with("user"));
+        let has_run = started_at.is_some()
+            || (open.touches.action.verb.may_run_long() && !is_question && !is_refused && !was_asked);
+        started_at.into_iter().for_each(|start| out.note_moment(start));
+        at.into_iter().for_each(|at| if has_run { out.note_end_of_run(at) } else { out.note_moment(at) });
+
+        if let Some((record, at)) =
+            record.zip(at).filter(|_| !failed && JOB_TOOLS.contains(&open.name.as_str()))
+        {
+            let members = record.object("toolUseResult");
+            self.jobs.take_result(&open.name, &open.touches.action, &|key| members.value(key), at);
         }
+        let text =
+            outputs.and_then(|folder| self.outputs.whole(out, open.block, &text, folder)).unwrap_or(text);
         let has_claims = !failed && TASK_TOOLS.contains(&open.name.as_str());
         let claims =
             if has_claims { calls::claims(&open.name, &open.input, &response(), &text) } else { Vec::new() };
-
-        let is_question = tools::outcome(&open.name).is_some();
-        if let Some(subtask) = out.subtask().filter(|_| is_question && !failed) {
+        // With a note, the model goes on after a refusal.
+        let note = prompts::refusal_note(&text).filter(|_| is_refused);
+        if let Some(subtask) = out.subtask().filter(|_| is_question && (!failed || note.is_some())) {
             subtask.outcome = Outcome::Open;
         }
+        let steer = (is_refused && !is_question).then(|| {
+            Some(std::mem::take(&mut remark)).filter(|it| !it.is_empty()).or(note).unwrap_or_default()
+        });
+        let reply = if is_question { tools::answer(&response(), &text) } else { String::new() };
+        let answer = Some(format!("{reply}\n\n{remark}").trim().to_owned()).filter(|it| !it.is_empty());
+        answer.iter().for_each(|answer| out.note_answer(answer.clone()));
+
         out.note_trail(&open.touches, failed, at);
         out.note_result(open.subtask_index, open.block.0, &open.name, failed, open.touches);
         if let Some(call) = out.call(open.block) {
-            let reply = if is_question { tools::answer(&response(), &text) } else { String::new() };
-            call.answer = Some(format!("{reply}\n\n{remark}").trim().to_owned()).filter(|it| !it.is_empty());
             call.logged.iter_mut().for_each(|edit| edit.result = response());
-            (call.result, call.failed, call.images) = (Some(text), failed, images(&content).collect());
+            (call.result, call.failed, call.images, call.answer) =
+                (Some(text), failed, images(&content).collect(), answer);
+        }
+        if let Some(note) = steer.filter(|note| !note.is_empty()) {
+            self.begin(out, note, Vec::new(), moment, Some(SubtaskKind::Steer));
         }
         Some((claims, open.subtask_index))
     }
-}
-
-impl Reply {
-    fn add_usage(&mut self, out: &mut Sink, record: &Record) {
-        let usage = record.message.value("usage");
-        requests::add_usage(&mut self.request, &usage);
-        self.request.cost = self.request.cost.or(record.number("costUSD").map(Usd));
-        let all = [self.request.clone()].into_iter().chain(requests::advisors(&self.request, &usage));
-        for (at, request) in all.enumerate() {
-            let number = out.request(self.numbers.get(at).copied(), request);
-            self.numbers.extend((at == self.numbers.len()).then_some(number));
-        }
-    }
-
-    /// It joins the reply's own message, unless another has come between.
-    fn add_block(&mut self, out: &mut Sink, block: Block, at: Option<Timestamp>) -> BlockKey {
-        let key = match self.last_block.filter(|(position, _)| position + 1 == out.totals.row_count) {
-            Some((position, number)) => (position, number + 1),
-            None => (out.message(Message::new(Role::Assistant, None, at, Vec::new())), 0),
-        };
-        let (subtask_index, index) = (out.subtask_index(), Some(self.index));
-        out.block(key, BlockRow { subtask_index, role: Role::Assistant, index, at, block });
-        *self.last_block.insert(key)
-    }
-}
-
-fn note_ending(subtask: &mut SubtaskEntry, block: &Block, more_follows: bool) {
-    let (outcome, words) = match block {
-        Block::Error { text } => (Outcome::Failed, Some(text)),
-        Block::Text { text } => (if more_follows { Outcome::Open } else { Outcome::Completed }, Some(text)),
-        Block::Tool { call } => (tools::outcome(&call.name).unwrap_or_default(), call.speech.as_ref()),
-        _ => (Outcome::Open, None),
-    };
-    subtask.outcome = outcome;
-    subtask.result = words.cloned().or(subtask.result.take());
-}
-
-fn push_recent<T>(list: &mut VecDeque<T>, item: T, most: usize) {
-    list.push_back(item);
-    if list.len() > most {
-        list.pop_front();
-    }
-}
-
-fn block(mut part: Value, is_error: bool) -> Option<Block> {
-    let words =
-        |text: String| Some(text.trim().to_owned()).filter(|text| !text.is_empty() && text != "(no content)");
-    Some(match part.take_string("type").as_str() {
-        "text" if is_error => Block::Error { text: words(part.take_string("text"))? },
-        "text" => Block::Text { text: words(part.take_string("text"))? },
-        "thinking" => Block::Thinking { text: words(part.take_string("thinking"))? },
-        "tool_use" => Block::Tool { call: tools::call(&part.take_string("name"), part.take_member("input")) },
-        _ => return None,
-    })
 }
 
 fn images(content: &Value) -> impl Iterator<Item = String> {

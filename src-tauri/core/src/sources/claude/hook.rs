@@ -53,18 +53,15 @@ impl Hooks for Events {
 
 fn signal(event: &Value, at: Timestamp) -> Option<Signal> {
     let text = |key| event.string(key).unwrap_or_default();
+    let (at, mut pending) = (Timestamp::from_millis(at.millis())?, Vec::new());
     let sign = match (event.text("hook_event_name")?, event.text("notification_type")) {
         ("UserPromptSubmit" | "PostToolUse", _) | ("Notification", Some("elicitation_response")) => {
             Sign::Thinks
         }
         ("PermissionRequest", _) => {
             let call = tools::call(&text("tool_name"), event["tool_input"].clone());
-            let speech = call.speech.as_deref().unwrap_or_default();
-            Sign::Asks(match tools::outcome(&call.name) {
-                Some(Outcome::Asked) => Reason::question(speech),
-                Some(_) => Reason::plan(speech),
-                None => Action::of(&call).within(event.text("cwd")).wanted(),
-            })
+            pending.push(tools::pending(&call, event.text("cwd"), at));
+            Sign::Asks(pending[0].reason.clone())
         }
         ("Notification", Some("permission_prompt")) => Sign::WaitsForPermission,
         ("Notification", Some("elicitation_dialog" | "elicitation_url_dialog")) => {
@@ -80,11 +77,13 @@ fn signal(event: &Value, at: Timestamp) -> Option<Signal> {
         ("SessionEnd", _) => Sign::Exited,
         _ => return None,
     };
-    // A subagent's call says nothing of its lead, which may be waiting or done.
-    let is_aside = event["hook_event_name"] == "PostToolUse" && event.text("agent_id").is_some();
-    let activity = Activity::new(sign, Timestamp::from_millis(at.millis()).filter(|_| !is_aside)?);
+    let (activity, session_id) =
+        (Activity { pending, ..Activity::new(sign, at) }, event.string("session_id")?);
     Some(Signal {
-        session_id: event.string("session_id")?,
+        // A subagent's event says nothing of its lead, which may be waiting or done.
+        session_id: event
+            .text("agent_id")
+            .map_or(session_id.clone(), |agent| paths::subagent_id(&session_id, agent)),
         agent: paths::CLAUDE,
         project: event.string("cwd").map(crate::text::project_path),
         activity,

@@ -3,12 +3,17 @@
 mod calls;
 mod conversation;
 mod hook;
+mod jobs;
 mod list;
+mod open_calls;
+mod outputs;
 mod paths;
 mod prompts;
 mod reader;
 mod record;
+mod replies;
 mod requests;
+mod retries;
 mod running;
 mod surroundings;
 mod tools;
@@ -38,7 +43,7 @@ impl Source for Claude {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn expected(&self) -> &'static str {
@@ -64,6 +69,10 @@ impl Source for Claude {
 
     fn companions_of(&self, file: &Path) -> Vec<Location> {
         paths::subagents_of(file)
+    }
+
+    fn is_stub(&self, location: &Location) -> bool {
+        !transcript::has_conversation(&location.place)
     }
 
     fn recognises(&self, file: &Path) -> bool {
@@ -98,8 +107,8 @@ impl Source for Claude {
         Some(paths::running(home))
     }
 
-    fn running(&self, home: &Path) -> Option<Vec<Registration>> {
-        running::registrations(&paths::running(home))
+    fn running(&self, home: &Path, problems: &mut Vec<Problem>) -> Option<Vec<Registration>> {
+        running::registrations(&paths::running(home), problems)
     }
 
     fn resume(&self, session: &Resumable, account: &Account) -> Option<Resume> {

@@ -98,7 +98,7 @@ pub fn transcript(file: &Path) -> Option<Location> {
             subagent_id(&parent, stem.strip_prefix("agent-")?),
             vec![file.to_owned(), file.with_file_name(format!("{stem}.meta.json"))],
         ),
-        None => (stem.to_owned(), vec![file.to_owned()]),
+        None => (stem.to_owned(), [file.to_owned()].into_iter().chain(tool_results(file)).collect()),
     };
     Some(Location::new(CLAUDE, id, file.to_owned(), files))
 }
@@ -173,4 +173,10 @@ pub fn folders_to_watch(place: &Path) -> Option<Vec<PathBuf>> {
 /// The folder in which a session's large tool outputs are kept.
 pub fn tool_results(transcript: &Path) -> Option<PathBuf> {
     Some(lead_transcript(transcript)?.with_extension("").join("tool-results"))
+}
+
+/// The repository that a worktree of Claude Code's own making lies in.
+pub fn repository_of_worktree(folder: &str) -> Option<String> {
+    let end = folder.replace('\\', "/").find("/.claude/worktrees/")?;
+    Some(folder[..end].to_owned())
 }

@@ -1,18 +1,39 @@
 //! Tells what the person typed from the many other things that are logged as theirs.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value;
 
 use crate::sources::json::Members;
 
-/// Blocks that an editor or Claude Code adds to a prompt.
-const ADDITIONS: [&str; 3] = ["<ide_opened_file>", "<ide_selection>", "<system-reminder>"];
-const MACHINE_OPENINGS: [(&str, &str); 9] = [
+/// What an editor or Claude Code adds to a prompt: elements at the start of a line, and the tags around a paste.
+static ADDITIONS: LazyLock<Regex> = LazyLock::new(|| {
+    let elements = ["ide_opened_file", "ide_selection", "ide_diagnostics", "system-reminder"];
+    let whole = elements.map(|tag| format!(r"(?s:<{tag}>.*?</{tag}>)")).join("|");
+    let pattern = format!(
+        r#"(?m:^)(?:[ \t]*(?:{whole}))+\n?|<pasted_content id="[^"]*">\n?|\n?</pasted_content id="[^"]*">"#
+    );
+    Regex::new(&pattern).expect("valid pattern")
+});
+static HOOK_FEEDBACK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^[A-Z][A-Za-z]+(:\S+)? hook (feedback|blocking error|additional context|success)[^\n]*:")
+        .expect("valid pattern")
+});
+pub const REFUSAL: &str = "The user doesn't want to proceed";
+pub const FROM_AGENT: &str = "Message from another agent";
+pub const FROM_JOB: &str = "Background job";
+const MACHINE_OPENINGS: [(&str, &str); 13] = [
+    ("Another Claude session sent a message", FROM_AGENT),
+    ("<cross-session-message", FROM_AGENT),
+    ("<user-prompt-submit-hook>", "Sent by a hook"),
+    ("Caveat: The messages below were generated", "Sent to the model"),
     ("<bash-input>", "Shell command"),
     ("<bash-stdout>", "Shell output"),
     ("<bash-stderr>", "Shell output"),
     ("<local-command-", "Command output"),
-    ("<task-notification>", "Background job"),
-    ("<teammate-message", "Message from a teammate"),
+    ("<task-notification>", FROM_JOB),
+    ("<teammate-message", FROM_AGENT),
     ("<session-start-hook>", "Sent to the model"),
     ("<tick>", "Sent to the model"),
     ("<goal>", "Sent to the model"),
@@ -39,16 +60,18 @@ pub fn classify(record: &Value, content: &Value, is_own_conversation: bool) -> I
         _ if !is_own_conversation => Some("Sent to a subagent"),
         _ if record["isCompactSummary"] == true => Some("Summary of the earlier conversation"),
         _ if record["isMeta"] == true => Some("Sent to the model"),
+        _ if record["commandMode"] == "task-notification" => Some(FROM_JOB),
         Some("human") | None => None,
-        Some("task-notification") => Some("Background job"),
-        Some(_) => Some("Message from another agent"),
+        Some("task-notification") => Some(FROM_JOB),
+        Some(_) => Some(FROM_AGENT),
     };
     if let Some(label) = label {
         return Input::Machine(label, text_of(content));
     }
     let blocks = content.as_array().into_iter().flatten().filter_map(|block| block.text("text"));
-    let is_typed = |text: &&str| !ADDITIONS.iter().any(|tag| text.trim_start().starts_with(tag));
-    let text = content.as_str().into_iter().chain(blocks).filter(is_typed).collect::<Vec<_>>().join("\n");
+    let parts: Vec<_> =
+        content.as_str().into_iter().chain(blocks).map(typed).filter(|part| !part.is_empty()).collect();
+    let text = parts.join("\n");
     let text = text.trim();
     if text.starts_with("<command-name>") || text.starts_with("<command-message>") {
         let name = element(text, "command-name").or(element(text, "command-message")).unwrap_or_default();
@@ -60,19 +83,34 @@ pub fn classify(record: &Value, content: &Value, is_own_conversation: bool) -> I
     }
     match MACHINE_OPENINGS.iter().find(|(opening, _)| text.starts_with(opening)) {
         Some((_, label)) => Input::Machine(label, text.into()),
+        None if HOOK_FEEDBACK.is_match(text) => Input::Machine("Sent by a hook", text.into()),
         None => Input::Prompt(text.into()),
     }
 }
 
-fn element<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+fn typed(text: &str) -> String {
+    let text = ADDITIONS.replace_all(text, "");
+    // A reminder can also follow the last word directly.
+    let appended =
+        text.rfind("<system-reminder>").filter(|_| text.trim_end().ends_with("</system-reminder>"));
+    text[..appended.unwrap_or(text.len())].to_owned()
+}
+
+pub fn element<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     let (_, rest) = text.split_once(&format!("<{tag}>"))?;
     Some(rest.rsplit_once(&format!("</{tag}>"))?.0.trim())
 }
 
 /// What the person typed, if a text beside a tool's result is that.
 pub fn remark(text: &str) -> Option<String> {
-    let is_machines = || text.trim_start().starts_with(['<', '[']);
-    text.strip_prefix("[Tool call refused by user] ")
-        .or_else(|| (!is_machines()).then_some(text))
-        .map(String::from)
+    let is_machines = || text.trim_start().starts_with(['<', '[']) || HOOK_FEEDBACK.is_match(text);
+    let remark =
+        text.strip_prefix("[Tool call refused by user] ").or_else(|| (!is_machines()).then_some(text))?;
+    Some(typed(remark).trim().to_owned())
+}
+
+/// The note with which the person refused a call, from the result that the model was given.
+pub fn refusal_note(result: &str) -> Option<String> {
+    let (_, note) = result.strip_prefix(REFUSAL)?.split_once("the user said:")?;
+    Some(typed(note).trim().to_owned()).filter(|note| !note.is_empty())
 }

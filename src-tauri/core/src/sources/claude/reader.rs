@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{
     calls,
@@ -32,6 +31,10 @@ pub struct Bookmark {
     pub surroundings: Surroundings,
     pub conversation: Conversation,
     pub latest_millis: i64,
+    /// The session's total, as it was last logged.
+    pub logged_cost: f64,
+    /// For a fork, until its first total.
+    pub origin: Option<ForkOrigin>,
 }
 
 pub struct Reader<'a, 'b> {
@@ -64,17 +67,50 @@ impl Reader<'_, '_> {
         let is_own = self.is_subagent || !record.is_true("isSidechain");
         let (moment, conversation) =
             (Moment { at, identity: requests::identity(record, &self.lead_id) }, &mut self.mark.conversation);
+        conversation.has_chain |= record.text("parentUuid").is_some();
         match kind.as_ref() {
-            "assistant" => conversation.take_reply(self.out, record, moment, is_own),
+            "assistant" => {
+                conversation.take_reply(self.out, record, moment, is_own);
+                self.note_maker(record, at);
+            }
             "user" => self.take_user(record, moment, is_own, offset),
             "system" if record.is("subtype", "turn_duration") => conversation.turn_is_over = true,
-            "system" if record.is("subtype", "api_error") => {
-                let failures = conversation.retries.map_or(1, |(failures, _)| failures.saturating_add(1));
-                conversation.retries = at.map(|at| (failures, at));
+            "system" if record.is("subtype", "api_error") => conversation.retries.take_error(at),
+            "api-request" => conversation.retries.take_try(record),
+            "call-started" => {
+                conversation.open_calls.note_start(record.string("toolUseId").unwrap_or_default(), at)
+            }
+            "cost-state" => self.take_cost(record),
+            "worktree-state" => {
+                let repository = &mut self.out.totals.about.repository;
+                *repository = record.object("worktreeSession").string("originalCwd").or(repository.take());
             }
             "attachment" => self.take_attachment(record, moment, is_own, offset),
             _ => {}
         }
+    }
+
+    fn note_maker(&mut self, reply: &Record, at: Option<Timestamp>) {
+        match requests::maker(reply).filter(|id| *id != self.lead_id) {
+            Some(session_id) => self.mark.origin = Some(ForkOrigin { session_id, left_at: None }),
+            None => self.mark.origin.iter_mut().for_each(|origin| origin.left_at = origin.left_at.or(at)),
+        }
+    }
+
+    /// The total runs on across resumes, and into a fork. Each rise is kept apart, so that it counts on the day of its work.
+    fn take_cost(&mut self, record: &Record) {
+        let Some(total) = record.number("totalCostUSD").filter(|total| *total != self.mark.logged_cost)
+        else {
+            return;
+        };
+        let origin = self.mark.origin.take().filter(|_| self.mark.logged_cost == 0.0);
+        let running_total = Some(RunningTotal { cost: Usd(total), origin });
+        let cost = Some(Usd(total - std::mem::replace(&mut self.mark.logged_cost, total)));
+        let at = self.out.totals.updated_at;
+        self.out.request(
+            None,
+            Request { subtask_index: Request::WHOLE_SESSION, at, cost, running_total, ..Request::default() },
+        );
     }
 
     fn take_user(&mut self, record: &Record, moment: Moment, is_own: bool, offset: u64) {
@@ -88,13 +124,18 @@ impl Reader<'_, '_> {
                 is_own,
             );
         }
-        let response = || if results.len() == 1 { record.value("toolUseResult") } else { Value::Null };
         let texts = record.blocks.iter().filter(|block| block.is("type", "text"));
         let remarks: Vec<_> = texts.filter_map(|block| prompts::remark(&block.text("text")?)).collect();
         let mut remark = remarks.join("\n\n");
         for block in &results {
             let (remark, outputs) = (std::mem::take(&mut remark), self.outputs.as_deref());
-            let result = CallResult { block, response: &response, remark, at: moment.at, outputs };
+            let result = CallResult {
+                block,
+                record: Some(record).filter(|_| results.len() == 1),
+                remark,
+                moment,
+                outputs,
+            };
             if let Some((claims, subtask_index)) = self.mark.conversation.take_result(self.out, result) {
                 self.note(
                     &block.text("tool_use_id").unwrap_or_default(),
@@ -109,7 +150,9 @@ impl Reader<'_, '_> {
 
     fn take_attachment(&mut self, record: &Record, moment: Moment, is_own: bool, offset: u64) {
         let attachment = record.object("attachment");
-        if attachment.is("type", "queued_command") && attachment.is("commandMode", "prompt") {
+        if attachment.is("type", "queued_command")
+            && ["prompt", "task-notification"].iter().any(|mode| attachment.is("commandMode", mode))
+        {
             let (attachment, is_own) = (attachment.to_value(), is_own && !record.is_true("isMeta"));
             self.mark.conversation.take_input(self.out, &attachment, &attachment["prompt"], moment, is_own);
         } else if attachment.is("type", "task_reminder") {

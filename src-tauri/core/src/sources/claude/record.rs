@@ -5,7 +5,10 @@ use std::{marker::PhantomData, ops::Deref};
 use serde::de::DeserializeSeed;
 use serde_json::{Deserializer, Value};
 
-use crate::sources::json::{Lazy, Opening};
+use crate::sources::{
+    json::{Lazy, Opening},
+    jsonl,
+};
 
 pub struct Record<'a> {
     members: Lazy<'a>,
@@ -20,6 +23,17 @@ impl<'a> Record<'a> {
             let members: Lazy = serde_json::from_str(line)?;
             let message = members.object("message");
             Ok(Self { blocks: message.objects("content"), message, members })
+        })
+    }
+
+    /// Hands over the line's record, or those that are whole on a damaged one, which is still an error.
+    pub fn each_in(line: &str, mut take: impl FnMut(&Record)) -> serde_json::Result<()> {
+        Record::parse(line).map(|record| take(&record)).inspect_err(|_| {
+            let whole = jsonl::whole_objects(line).into_iter().filter_map(|part| Record::parse(part).ok());
+            // What is nested in a record names no session.
+            whole
+                .filter(|it| it.text("sessionId").is_some() && it.text("type").is_some())
+                .for_each(|it| take(&it));
         })
     }
 

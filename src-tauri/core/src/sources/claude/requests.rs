@@ -5,11 +5,17 @@ use serde_json::Value;
 use super::record::Record;
 use crate::{hash::hash_of, model::*, sources::json::Members};
 
+/// The session that a record came from.
+pub fn maker(record: &Record) -> Option<String> {
+    record
+        .object("forkedFrom")
+        .string("sessionId")
+        .or_else(|| ["session_id", "sessionId"].into_iter().find_map(|key| record.string(key)))
+}
+
 /// A copy keeps its record's id and time. `lead_id` is the session that the transcript belongs to.
 pub fn identity(record: &Record, lead_id: &str) -> Option<Identity> {
-    let made_by = ["session_id", "sessionId"].into_iter().find_map(|key| record.text(key));
-    let is_marked_copy =
-        record.object("forkedFrom").text("sessionId").is_some() || made_by.is_some_and(|id| id != lead_id);
+    let is_marked_copy = maker(record).is_some_and(|id| id != lead_id);
     // A vendor's id for a reply holds even in a copy whose records are new. A gateway may give every reply the same.
     let hash = match record.message.text("id").filter(|id| id.starts_with("msg_") && id.len() >= 20) {
         Some(id) => hash_of(&id),

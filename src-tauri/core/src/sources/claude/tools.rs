@@ -1,21 +1,15 @@
 //! What the arguments of Claude Code's tools mean.
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use crate::{
-    model::{Edit, LoggedEdit, Outcome, ToolCall, Verb},
+    model::*,
     sources::{
         blocks::tool_call,
         diff,
         json::{self, Members},
     },
-    text::last_segment,
 };
-
-/// As for a line of the transcript. Of a larger one, the transcript's preview is kept.
-const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
 /// The arguments that best say what a call was aimed at, best first.
 #[rustfmt::skip]
@@ -74,6 +68,34 @@ pub fn call(name: &str, mut input: Value) -> ToolCall {
     }
 }
 
+/// A call as it would wait for the person.
+pub fn pending(call: &ToolCall, folder: Option<&str>, at: Timestamp) -> PendingCall {
+    let speech = call.speech.as_deref().unwrap_or_default();
+    let reason = outcome(&call.name)
+        .map(|it| if it == Outcome::Asked { Reason::question(speech) } else { Reason::plan(speech) });
+    let mut pending = PendingCall::new(call, reason, folder, at);
+    let command =
+        call.input.iter().find(|field| field.name == "command").filter(|_| call.verb == Some(Verb::Run));
+    pending.is_harmless |= command.is_some_and(|command| only_looks(&command.value));
+    pending
+}
+
+/// Claude Code runs such a command unasked, and does not log its start.
+fn only_looks(command: &str) -> bool {
+    #[rustfmt::skip]
+    const LOOKERS: [&str; 16] = [
+        "sleep", "ls", "cat", "head", "tail", "wc", "grep", "rg", "pwd", "echo", "which", "du",
+        "git status", "git log", "git diff", "git show",
+    ];
+    let is_looker = |part: &str| {
+        LOOKERS
+            .iter()
+            .any(|name| part.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with(' ')))
+    };
+    let mut parts = command.split([';', '|', '&', '\n']).map(str::trim).filter(|part| !part.is_empty());
+    !command.contains(['>', '`', '$']) && parts.all(is_looker)
+}
+
 fn verb(name: &str) -> Option<Verb> {
     match name {
         "Bash" | "PowerShell" => Some(Verb::Run),
@@ -111,14 +133,4 @@ pub fn answer(response: &Value, text: &str) -> String {
         format!("{question}\n→ {}{}", json::readable(answer.clone()), notes.unwrap_or_default())
     };
     answers.iter().map(line).chain(response.string("response")).collect::<Vec<_>>().join("\n\n")
-}
-
-/// The whole of an output that was too large for the transcript. Only its name is taken from the
-/// text, which a command may have printed, and the file is looked for in the session's own folder.
-pub fn persisted_output(text: &str, folder: &Path) -> Option<String> {
-    let (_, rest) = text.trim_start().strip_prefix("<persisted-output>")?.split_once("saved to: ")?;
-    let file = folder.join(last_segment(rest.lines().next()?.trim()));
-    let is_plain_file = file.parent() == Some(folder)
-        && file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_OUTPUT_BYTES);
-    is_plain_file.then(|| json::read_text(&file, &mut Vec::new())).flatten()
 }

@@ -25,8 +25,12 @@ const STRETCH_BYTES: u64 = 4 << 20;
 
 pub fn read(location: &Location, bookmark: Option<Bookmark>, out: &mut Sink) -> Option<Bookmark> {
     let (path, parent_id) = (&location.place, paths::parent_id(&location.place));
-    let meta =
-        location.files.get(1).map(|file| json::read_value(file, &mut out.problems)).unwrap_or_default();
+    let meta = location
+        .files
+        .get(1)
+        .filter(|_| parent_id.is_some())
+        .map(|file| json::read_value(file, &mut out.problems))
+        .unwrap_or_default();
     let (mut lines, mark) = match open(path, bookmark.clone(), out) {
         Ok(opened) => opened,
         Err(cause) => {
@@ -44,9 +48,12 @@ pub fn read(location: &Location, bookmark: Option<Bookmark>, out: &mut Sink) -> 
         mark,
         out,
     };
+    if let Some(folder) = &reader.outputs {
+        reader.mark.conversation.outputs.take_late(reader.out, folder);
+    }
     let (mut cursor, start) = (reader.mark.cursor.clone(), reader.mark.cursor.offset);
     let ending = lines.read(&mut cursor, |line, offset| {
-        reader.take(&Record::parse(line)?, offset);
+        Record::each_in(line, |record| reader.take(record, offset))?;
         let is_enough = offset - start + line.len() as u64 + reader.out.bytes_read >= STRETCH_BYTES;
         Ok(if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     });
@@ -66,8 +73,12 @@ pub fn read(location: &Location, bookmark: Option<Bookmark>, out: &mut Sink) -> 
     describe(out, path, parent_id);
     add_surroundings(out, &mark.surroundings, &meta);
     let editor = (mark.surroundings.get("entrypoint") == Some("claude-vscode")).then(|| "VS Code".into());
-    let activity = out.subtask().and_then(|subtask| mark.conversation.activity(subtask));
-    out.activity = activity.map(|activity| Activity { editor, ..activity });
+    let activity = mark
+        .conversation
+        .activity(out)
+        .filter(|it| meta["finished"] != true || matches!(it.sign, Sign::Done(_)));
+    let name = meta.string("name").or(mark.surroundings.get("agentName").map(String::from));
+    out.activity = activity.map(|activity| Activity { editor, name, ..activity });
     Some(mark)
 }
 
@@ -99,13 +110,14 @@ fn covers(lines: &mut Lines, stored: &SessionTotals, is_end_exact: bool) -> io::
     let (from, until) = (stored.started_at, stored.updated_at);
     let (mut has_start, mut has_end, mut missing) = (false, false, stored.about.message_count);
     lines.read(&mut Cursor::default(), |line, _| {
-        let record = Record::parse(line)?;
-        if matches!(record.text("type").as_deref(), Some("user" | "assistant" | "attachment")) {
-            let at = record.time("timestamp");
-            has_start |= from.is_none() || (at.is_some() && at <= from);
-            has_end |= at == until || (at > until && !is_end_exact);
-            missing = missing.saturating_sub(1);
-        }
+        Record::each_in(line, |record| {
+            if is_conversation(record) {
+                let at = record.time("timestamp");
+                has_start |= from.is_none() || (at.is_some() && at <= from);
+                has_end |= at == until || (at > until && !is_end_exact);
+                missing = missing.saturating_sub(1);
+            }
+        })?;
         Ok(if has_start && has_end && missing == 0 {
             ControlFlow::Break(())
         } else {
@@ -113,6 +125,21 @@ fn covers(lines: &mut Lines, stored: &SessionTotals, is_end_exact: bool) -> io::
         })
     })?;
     Ok(has_start && has_end && missing == 0)
+}
+
+fn is_conversation(record: &Record) -> bool {
+    matches!(record.text("type").as_deref(), Some("user" | "assistant" | "attachment"))
+}
+
+pub fn has_conversation(path: &Path) -> bool {
+    let mut has_any = false;
+    let _ = Lines::open(path).and_then(|mut lines| {
+        lines.read(&mut Cursor::default(), |line, _| {
+            has_any = is_conversation(&Record::parse(line)?);
+            Ok(if has_any { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })
+    });
+    has_any
 }
 
 fn describe(out: &mut Sink, path: &Path, parent_id: Option<String>) {
@@ -124,6 +151,8 @@ fn describe(out: &mut Sink, path: &Path, parent_id: Option<String>) {
 fn add_surroundings(out: &mut Sink, surroundings: &Surroundings, meta: &Value) {
     let title = meta.string("description").or_else(|| surroundings.title(out));
     let (about, mut environment) = (&mut out.totals.about, surroundings.environment());
+    about.repository =
+        about.repository.take().or_else(|| about.project.as_deref().and_then(paths::repository_of_worktree));
     about.title = title.or(about.title.take());
     about.branch = surroundings.get("gitBranch").map(String::from).or(about.branch.take());
     environment.facts.extend(meta.text("agentType").map(|kind| Field::new("Subagent type", kind)));

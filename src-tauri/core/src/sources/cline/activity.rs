@@ -21,7 +21,13 @@ const RETRIES: [&str; 3] = ["error_retry", "api_req_retried", "api_req_retry_del
 /// No person reads and allows a request this quickly.
 const GRANTED_MILLIS: i64 = 1500;
 
-pub fn of_log(records: &[Record], agent: &Agent) -> Option<Activity> {
+/// `last_touch` is when the task's metadata last had a file read or changed.
+pub fn of_log(
+    records: &[Record],
+    agent: &Agent,
+    folder: Option<&str>,
+    last_touch: Option<Timestamp>,
+) -> Option<Activity> {
     let is_event = |record: &Record| !ASIDES.contains(&record.kind.as_str());
     // A server that was started earlier prints whatever the task has come to since.
     let before_output =
@@ -40,7 +46,12 @@ pub fn of_log(records: &[Record], agent: &Agent) -> Option<Activity> {
         record if record.asks => asked(record, step, last + 1 < records.len(), agent),
         record => said(record, step),
     };
+    let has_touched =
+        last_touch.is_some() && last_touch > records[last].timestamp && records[last].kind == "tool";
     let sign = match sign {
+        Sign::MayAsk(_) | Sign::Asks(_) if has_touched => {
+            action(&records[last]).map_or(Sign::Thinks, Sign::Calls)
+        }
         Sign::MayAsk(action) if is_granted(&action, records) => Sign::Calls(action),
         Sign::Thinks if failures > 0 => Sign::Retries(failures),
         sign => sign,
@@ -50,7 +61,9 @@ pub fn of_log(records: &[Record], agent: &Agent) -> Option<Activity> {
     let turn = &records[records.iter().rposition(Record::is_follow_up).unwrap_or(0)..];
     let is_waiting = matches!(sign, Sign::Asks(_) | Sign::MayAsk(_) | Sign::Streams);
     let settled = &turn[turn.len().saturating_sub(TRAIL_RECORDS)..turn.len() - usize::from(is_waiting)];
-    Some(Activity { trail: trail(settled), ..Activity::new(sign, at) })
+    let call = log_rows::call(&records[last]).filter(|_| matches!(sign, Sign::Asks(_) | Sign::MayAsk(_)));
+    let pending = Vec::from_iter(call.map(|call| PendingCall::new(&call, None, folder, at)));
+    Some(Activity { trail: trail(settled), pending, ..Activity::new(sign, at) })
 }
 
 /// Those since the model last answered.
@@ -84,7 +97,10 @@ fn asked(record: &Record, step: &[Record], has_asides_after: bool, agent: &Agent
         // A result may come with a command that shows it off.
         ("command" | "command_output", Some(result)) => Sign::Done(result),
         ("command_output", None) => running(step),
-        _ if record.is_answered => Sign::Thinks,
+        _ if record.has_run => Sign::Thinks,
+        _ if record.is_answered => {
+            action(record).filter(|it| it.verb.may_run_long()).map_or(Sign::Thinks, Sign::Calls)
+        }
         ("api_req_failed" | "payment_required_prompt" | "unauthorized_prompt" | "invalid_model", _) => {
             Sign::Failed(record.text.clone())
         }
@@ -105,7 +121,7 @@ fn asked(record: &Record, step: &[Record], has_asides_after: bool, agent: &Agent
         _ => match action(record) {
             // A checkpoint is made once the call has been allowed.
             Some(action) if has_asides_after => Sign::Calls(action),
-            Some(action) if *agent == agents::CLINE => Sign::Asks(action.wanted()),
+            Some(action) if *agent == agents::CLINE || record.is_protected => Sign::Asks(action.wanted()),
             Some(action) => Sign::MayAsk(action),
             None => Sign::Streams,
         },
@@ -158,29 +174,52 @@ fn trail(records: &[Record]) -> Trail {
     trail
 }
 
-/// For a session with a manifest and no log. A subagent shares its lead's manifest.
-pub fn of_turn(turn: &Turn, manifest: &Value, is_lead: bool) -> Option<Activity> {
+/// For a session with a manifest and no log. `status` is the manifest's, which outranks the transcript, and `written` its time.
+/// A subagent shares its lead's manifest, and has no status.
+pub fn of_turn(
+    turn: &Turn,
+    manifest: &Value,
+    status: Option<&str>,
+    written: Option<Timestamp>,
+    folder: Option<&str>,
+) -> Option<Activity> {
     let reply = turn.messages.iter().rfind(|row| row.role == Role::Assistant);
-    let open_call = reply.and_then(|row| row.tool_calls().find(|call| call.result.is_none()));
+    let open: Vec<_> =
+        reply.iter().flat_map(|row| row.tool_calls()).filter(|call| call.result.is_none()).collect();
     let words = turn.result.clone().unwrap_or_default();
     let has_calls = reply.is_some_and(|row| row.tool_calls().next().is_some());
-    let sign = match (manifest.text("status").filter(|_| is_lead), turn.outcome, open_call) {
-        (Some("failed"), ..) => Sign::Failed(String::new()),
+    let sign = match (status, turn.outcome, &open[..]) {
+        (Some("failed"), ..) => {
+            Sign::Failed(if turn.outcome == Outcome::Failed { words } else { String::new() })
+        }
         (Some("cancelled"), ..) => Sign::Stopped("was cancelled".into()),
-        (_, Outcome::Completed, _) => Sign::Done(words),
-        (Some("completed"), ..) => Sign::Done(words),
-        (_, Outcome::Asked, Some(_)) => Sign::Asks(Reason::question(&words)),
-        (_, Outcome::Planned, _) if open_call.is_some() || !has_calls => Sign::Asks(Reason::plan(&words)),
+        (Some("pending"), Outcome::Open, [call]) => Sign::Asks(Action::of(call).within(folder).wanted()),
+        // Every call of a reply is asked about before any runs, so the transcript does not say which one waits.
+        (Some("pending"), Outcome::Open | Outcome::Completed | Outcome::Failed, _) => {
+            Sign::WaitsForPermission
+        }
+        (Some("running"), _, []) => Sign::Thinks,
+        (_, Outcome::Failed, _) => Sign::Failed(words),
+        (_, Outcome::Completed, _) | (Some("completed"), ..) => Sign::Done(words),
+        (Some("idle"), Outcome::Asked, _) => Sign::Stopped("was interrupted".into()),
+        (_, Outcome::Asked, [_, ..]) => Sign::Asks(Reason::question(&words)),
+        (_, Outcome::Planned, _) if !open.is_empty() || !has_calls => Sign::Asks(Reason::plan(&words)),
         (Some("idle"), ..) => Sign::Stopped("was interrupted".into()),
-        (Some("pending"), _, Some(call)) => Sign::Asks(Action::of(call).wanted()),
-        (.., Some(call)) => Sign::Calls(Action::of(call)),
+        (.., [call, ..]) => Sign::Calls(Action::of(call)),
         _ => Sign::Thinks,
     };
+    let is_live = matches!(status, Some("running" | "pending"));
     let ended = manifest.time("ended_at").filter(|_| matches!(sign, Sign::Failed(_)));
-    let at = turn.activity.iter().copied().chain(turn.timestamp).chain(ended).max()?;
+    let reported = written.filter(|_| is_live && !matches!(sign, Sign::Asks(_)));
+    let at = turn.activity.iter().copied().chain(turn.timestamp).chain(ended).chain(reported).max()?;
+    let asked = open.last().filter(|_| matches!(sign, Sign::Asks(_)));
     Some(Activity {
         pid: manifest.number("pid").map(|pid| pid as u32).filter(|pid| *pid > 0),
+        is_reported: is_live,
         editor: (manifest["source"] == "vscode").then(|| "VS Code".into()),
+        pending: Vec::from_iter(asked.map(|call| PendingCall::new(call, None, folder, at))),
+        // The prompt of a new turn is not in the transcript yet.
+        turn_start: reported.filter(|_| !matches!(turn.outcome, Outcome::Open | Outcome::Asked)),
         ..Activity::new(sign, at)
     })
 }

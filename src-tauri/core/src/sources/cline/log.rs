@@ -22,6 +22,10 @@ pub struct Record {
     pub partial: bool,
     /// The person has answered, though nothing has been logged since.
     pub is_answered: bool,
+    /// The command that it asks about has run.
+    pub has_run: bool,
+    /// No setting can grant it.
+    pub is_protected: bool,
     pub attachments: Vec<Block>,
     /// How long the API history was when this was logged. Only Cline says.
     pub history_len: Option<usize>,
@@ -56,9 +60,9 @@ impl Record {
         Self {
             attachments: images.chain(files).collect(),
             partial: value["partial"] == true,
-            is_answered: value["isAnswered"] == true
-                || value["commandCompleted"] == true
-                || data.text("selected").is_some(),
+            is_answered: value["isAnswered"] == true || data.text("selected").is_some(),
+            has_run: value["commandCompleted"] == true,
+            is_protected: value["isProtected"] == true || data["isProtected"] == true,
             history_len: value.number("conversationHistoryIndex").map(|index| (index + 1.0) as u32 as usize),
             model: history::model_use(&value["modelInfo"], timestamp),
             condensing_cost: value["contextCondense"].number("cost").map(Usd),
@@ -72,6 +76,14 @@ impl Record {
 
     pub fn is_request(&self) -> bool {
         self.kind == "api_req_started"
+    }
+
+    /// A command or a server's tool is known to be running until the next record.
+    fn is_running(&self) -> bool {
+        matches!(
+            self.kind.as_str(),
+            "command_output" | "mcp_server_request_started" | "shell_integration_warning"
+        ) || (self.kind == "command" && (!self.asks || self.is_answered))
     }
 
     pub fn is_follow_up(&self) -> bool {
@@ -119,6 +131,11 @@ pub fn turn(records: &[Record], before: Option<&[Record]>, agent: &Agent) -> Tur
         attachments: records[0].attachments.clone(),
         timestamp: records[0].timestamp,
         activity: work.filter_map(|record| record.timestamp).collect(),
+        ends_of_runs: records
+            .windows(2)
+            .filter(|pair| pair[0].is_running())
+            .filter_map(|pair| pair[1].timestamp.filter(|_| !pair[1].kind.starts_with("resume_")))
+            .collect(),
         usage: usage(records, agent),
         checklists: records
             .iter()

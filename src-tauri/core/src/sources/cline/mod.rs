@@ -5,6 +5,7 @@ mod agents;
 mod checklist;
 mod edits;
 mod history;
+mod hub;
 mod link;
 mod log;
 mod log_rows;
@@ -33,7 +34,7 @@ impl Source for Cline {
     }
 
     fn version(&self) -> u32 {
-        1
+        2
     }
 
     fn expected(&self) -> &'static str {
@@ -51,7 +52,7 @@ impl Source for Cline {
         let of_format = |format| locations.iter().find(|location| location.format == format);
         let task = of_format(agents::TASK_FOLDER).map(task::read);
         let parsed = match of_format(agents::SESSION_FOLDER) {
-            Some(location) => session::read(location, task),
+            Some(location) => session::read(location, task, out.now),
             None => task?,
         };
         // A folder that was deleted and begun again follows what was stored of it. The cursor is where that ended.
@@ -74,6 +75,15 @@ impl Source for Cline {
 
     fn sessions_in(&self, folder: &Path, names: &[String]) -> Vec<Location> {
         task::locate(folder, names).map_or_else(|| session::locate(folder, names), |task| vec![task])
+    }
+
+    fn open_request(
+        &self,
+        place: &Path,
+        id: &str,
+        folder: Option<&str>,
+    ) -> Result<Option<PendingCall>, Problem> {
+        hub::open_request(place, id, folder)
     }
 
     fn searched_places(&self, account: &Account) -> Vec<String> {

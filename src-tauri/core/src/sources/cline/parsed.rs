@@ -1,7 +1,8 @@
 //! A session as its files give it, whole, and how that is written to the sink.
 
-use std::{iter, ops::Range, path::PathBuf};
+use std::{collections::BTreeSet, iter, ops::Range, path::PathBuf};
 
+use super::tools;
 use crate::{
     hash::hash_of,
     model::*,
@@ -41,6 +42,8 @@ pub struct Turn {
     pub timestamp: Option<Timestamp>,
     /// The later moments at which something happened, in order.
     pub activity: Vec<Timestamp>,
+    /// Those of them at which a tool that had been running ended.
+    pub ends_of_runs: BTreeSet<Timestamp>,
     /// May be empty. `None` if the prompt is not in the history.
     pub range: Option<Range<usize>>,
     /// The rows after the prompt's own.
@@ -76,7 +79,7 @@ impl ParsedSession {
             parent_id,
             environment,
             message_count,
-            written_at: None,
+            ..About::default()
         };
         self.turns.into_iter().for_each(|turn| turn.write(out));
         for path in &self.files_in_context {
@@ -124,7 +127,20 @@ impl ParsedSession {
 }
 
 impl Turn {
-    fn write(self, out: &mut Sink) {
+    /// A reply that began no turn of its own, such as a choice that was clicked, is in its call's result alone.
+    fn find_answers(&mut self) {
+        let last_reply = self.messages.iter().rposition(|row| row.role == Role::Assistant);
+        for (at, row) in self.messages.iter_mut().enumerate() {
+            for block in &mut row.blocks {
+                if let Block::Tool { call } = block {
+                    call.answer = tools::answer(call, Some(at) != last_reply);
+                }
+            }
+        }
+    }
+
+    fn write(mut self, out: &mut Sink) {
+        self.find_answers();
         let (start, range) = (self.range.as_ref().map(|range| range.start), self.range.unwrap_or_default());
         let entry = SubtaskEntry {
             kind: self.kind,
@@ -146,7 +162,13 @@ impl Turn {
             let model = request.model.clone().or(in_use.map(|used| used.model.clone()));
             out.request(None, Request { subtask_index, at, model, ..request });
         }
-        self.activity.iter().for_each(|moment| out.note_moment(*moment));
+        for moment in self.activity {
+            if self.ends_of_runs.contains(&moment) {
+                out.note_end_of_run(moment)
+            } else {
+                out.note_moment(moment)
+            }
+        }
         for (timestamp, items) in self.checklists {
             out.note_checklist(items, timestamp);
         }

@@ -34,6 +34,10 @@ impl Rows {
                 (Role::System, summary_blocks(parts))
             } else if entry.from_user {
                 (Role::System, folder.take_results(parts, prompts.binary_search(&index).is_ok()))
+            } else if entry.metadata["displayRole"] == "error" {
+                let error =
+                    |part| if let Part::Text(text) = part { Some(Block::Error { text }) } else { None };
+                (Role::Assistant, parts.into_iter().filter_map(error).collect())
             } else {
                 (Role::Assistant, folder.open_calls(parts))
             };
@@ -76,6 +80,9 @@ pub fn ending(rows: &[Message], prose_completes: bool) -> (Outcome, Option<Strin
     };
     let mut replies = rows.iter().rev().filter(|row| row.role == Role::Assistant);
     let Some(last) = replies.clone().next() else { return (Outcome::Open, None) };
+    if let Some(Block::Error { text }) = last.blocks.last() {
+        return (Outcome::Failed, Some(text.clone()));
+    }
     match last.tool_calls().last().map(|call| (call, tools::outcome(&call.name))) {
         Some((call, Some(outcome))) => (outcome, call.speech.clone()),
         None if prose_completes => (Outcome::Completed, prose(last)),

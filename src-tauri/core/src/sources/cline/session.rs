@@ -1,6 +1,6 @@
 //! Reads Cline's newer session folders: a manifest, a transcript, and one more for each subagent.
 
-use std::{path::Path, sync::LazyLock};
+use std::{collections::BTreeSet, path::Path, sync::LazyLock};
 
 use regex::Regex;
 use serde_json::Value;
@@ -15,7 +15,7 @@ use super::{
 use crate::{
     model::*,
     sources::{
-        Location,
+        Location, Stamp,
         json::{self, Members},
     },
 };
@@ -53,7 +53,7 @@ pub fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
 }
 
 /// `task` is the same session as a task folder, if it began as one.
-pub fn read(location: &Location, task: Option<ParsedSession>) -> ParsedSession {
+pub fn read(location: &Location, task: Option<ParsedSession>, now: Timestamp) -> ParsedSession {
     let [transcript_file, manifest_file] = location.files.as_slice() else { return ParsedSession::default() };
     let mut parsed = task.unwrap_or(ParsedSession { agent: agents::CLINE, ..ParsedSession::default() });
     let transcript = super::history::read(transcript_file, Some("messages"), &mut parsed.problems);
@@ -76,14 +76,27 @@ pub fn read(location: &Location, task: Option<ParsedSession>) -> ParsedSession {
         parsed.history_len = entries.len();
         parsed.turns = task::turns_without_log(&mut entries);
     }
-    add_turns(&mut parsed, &mut own);
+    add_turns(&mut parsed, &mut own, manifest["metadata"]["autoApproveTools"] != false);
     if let Some(first) = parsed.turns.first_mut() {
         first.timestamp = first.timestamp.or(manifest.time("started_at"));
     }
-    if !own.is_empty() {
+    let status = manifest.text("status").filter(|_| parsed.parent_id.is_none());
+    let written = Timestamp::from_millis(Stamp::of_file(manifest_file).modified_millis)
+        .filter(|at| at.millis() <= now.millis() + 1000);
+    // A prompt reaches the transcript only with the first reply. Until then, the manifest has the first one.
+    if let Some(prompt) =
+        manifest.text("prompt").filter(|_| parsed.turns.is_empty() && status == Some("running"))
+    {
+        parsed.turns.push(Turn {
+            prompt: unwrapped(prompt),
+            timestamp: written.or(manifest.time("started_at")),
+            ..Turn::default()
+        });
+    }
+    if !own.is_empty() || status == Some("running") {
         let last = parsed.turns.last().filter(|_| transcript.complete);
-        parsed.activity =
-            last.and_then(|turn| activity::of_turn(turn, &manifest, parsed.parent_id.is_none()));
+        let folder = manifest.text("cwd").or(parsed.project.as_deref());
+        parsed.activity = last.and_then(|turn| activity::of_turn(turn, &manifest, status, written, folder));
     }
     parsed
 }
@@ -130,7 +143,7 @@ fn describe(parsed: &mut ParsedSession, manifest: &Value, entries: &[Entry]) {
     parsed.environment.models = surroundings::changes(parsed.environment.models.drain(..).chain(models));
 }
 
-fn add_turns(parsed: &mut ParsedSession, entries: &mut [Entry]) {
+fn add_turns(parsed: &mut ParsedSession, entries: &mut [Entry], runs_unasked: bool) {
     let mut prompts = Vec::new();
     for (index, entry) in entries.iter_mut().enumerate() {
         if let Some(prompt) = prompt_text(entry) {
@@ -156,7 +169,7 @@ fn add_turns(parsed: &mut ParsedSession, entries: &mut [Entry]) {
     if let Some(turn) = parsed.turns.last_mut().filter(|_| !early_entries.is_empty()) {
         turn.messages.append(&mut early_rows);
         turn.range = turn.range.take().map(|range| range.start..offset + early_entries.len());
-        take_in(turn, std::mem::take(&mut early_entries));
+        take_in(turn, std::mem::take(&mut early_entries), runs_unasked);
     }
 
     let ends = starts.iter().copied().skip(1).chain([entries.len()]);
@@ -179,7 +192,7 @@ fn add_turns(parsed: &mut ParsedSession, entries: &mut [Entry]) {
         };
         rows.fill(&mut turn, start..end);
         turn.messages.splice(..0, early_rows.drain(..));
-        take_in(&mut turn, &entries[start..end]);
+        take_in(&mut turn, &entries[start..end], runs_unasked);
         if in_plan_mode && turn.outcome == Outcome::Completed {
             turn.outcome = Outcome::Planned;
         }
@@ -187,9 +200,15 @@ fn add_turns(parsed: &mut ParsedSession, entries: &mut [Entry]) {
     }
 }
 
-/// Adds the times and usage of entries whose rows the turn already has.
-fn take_in(turn: &mut Turn, entries: &[Entry]) {
+/// Adds the times and usage of entries whose rows the turn already has. Unless tools run unasked, a long call may have been a wait for the person.
+fn take_in(turn: &mut Turn, entries: &[Entry], runs_unasked: bool) {
     turn.activity.extend(entries.iter().filter_map(|entry| entry.timestamp));
+    let has_run = |row: &&Message| {
+        row.tool_calls().any(|call| call.verb.is_some_and(Verb::may_run_long) && !call.failed)
+    };
+    let starts: BTreeSet<_> = turn.messages.iter().filter(has_run).filter_map(|row| row.timestamp).collect();
+    let runs = entries.windows(2).filter(|pair| pair[0].timestamp.is_some_and(|at| starts.contains(&at)));
+    turn.ends_of_runs.extend(runs.filter_map(|pair| pair[1].timestamp).filter(|_| runs_unasked));
     turn.usage.extend(entries.iter().filter_map(Entry::request));
     (turn.outcome, turn.result) = rows::ending(&turn.messages, true);
 }

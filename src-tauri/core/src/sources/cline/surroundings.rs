@@ -12,7 +12,7 @@ use super::{
     roots, xml,
 };
 use crate::{
-    model::{Agent, Environment, Field, ModelUse},
+    model::{Agent, Environment, Field, ModelUse, Timestamp},
     sources::json::{self, Members},
 };
 
@@ -47,6 +47,12 @@ impl Surroundings<'_> {
             true => agents::ROO,
             false => agents::CLINE,
         })
+    }
+
+    /// When the agent last read or changed a file.
+    pub fn last_touch(&self) -> Option<Timestamp> {
+        let keys = ["cline_read_date", "cline_edit_date", "roo_read_date", "roo_edit_date"];
+        self.metadata.list("files_in_context").iter().flat_map(|file| keys.map(|key| file.time(key))).max()?
     }
 
     pub fn project(&self) -> Option<String> {

@@ -80,7 +80,8 @@ pub fn read(location: &Location) -> ParsedSession {
         ..ParsedSession::default()
     };
     // The end of a cut log is not the end of the task.
-    let activity = activity::of_log(&records, &parsed.agent).filter(|_| log_is_whole);
+    let activity = activity::of_log(&records, &parsed.agent, parsed.project.as_deref(), around.last_touch())
+        .filter(|_| log_is_whole);
     parsed.activity = activity.map(|activity| Activity { editor: roots::origin(folder).1, ..activity });
     parsed.turns = turns(&records, log_is_whole, &mut entries, &parsed.agent);
     if let Some(first) = parsed.turns.first_mut().filter(|turn| turn.timestamp.is_none()) {

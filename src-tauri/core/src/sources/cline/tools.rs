@@ -103,3 +103,21 @@ pub fn reports_failure(result: &str) -> bool {
     FAILURE_OPENINGS.iter().any(|opening| first_line.starts_with(opening))
         || COMMAND_FAILURES.iter().any(|words| first_line.contains(words))
 }
+
+/// What the person replied to a call, from its result. `has_gone_on` says that the same turn went on after it.
+pub fn answer(call: &ToolCall, has_gone_on: bool) -> Option<String> {
+    let result = call.result.as_deref()?;
+    let inside = |tag| xml::elements(result, tag).first().map(|text| text.trim().to_owned());
+    let answer = match outcome(&call.name) {
+        _ if call.name == "ask_question" && !call.failed => Some(result.trim().to_owned()),
+        Some(Outcome::Asked) if has_gone_on => inside("answer"),
+        None if has_gone_on
+            && call.failed
+            && ["user denied", "rejected by the user"].iter().any(|words| result.contains(words)) =>
+        {
+            inside("feedback")
+        }
+        _ => None,
+    };
+    answer.filter(|answer| !answer.is_empty())
+}

@@ -11,6 +11,6 @@ mod writing;
 pub use calls::Touches;
 pub use checklist::item_status;
 pub use passages::Passage;
-pub use rows::{BlockKey, BlockRow, Rows, Spawn, Stored, SubtaskRow, prompt_key};
+pub use rows::{BlockKey, BlockRow, LONGEST_SPAN_MILLIS, Rows, Spawn, Stored, SubtaskRow, prompt_key};
 pub use totals::{About, SessionTotals};
 pub use writing::{Reading, Sink};

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Block, Timestamp, ToolCall};
 
+use crate::mask::safe_end;
+
 /// A long subtask is cut into passages of about this size, so that one more line rewrites only the last.
 const PASSAGE_BYTES: usize = 16 * 1024;
 /// Beyond these lies a pasted log, or a file written through the shell.
@@ -48,6 +50,7 @@ impl Passages {
             Block::Text { text } | Block::Error { text } => add_line(&mut open.work, text, MAX_TEXT_BYTES),
             Block::Tool { call } => {
                 call.speech.iter().for_each(|speech| add_line(&mut open.work, speech, MAX_TEXT_BYTES));
+                call.answer.iter().for_each(|answer| add_line(&mut open.prompt, answer, MAX_TEXT_BYTES));
                 for target in targets(call) {
                     if !open.work.contains(target) {
                         add_line(&mut open.work, target, MAX_COMMAND_BYTES);
@@ -68,7 +71,7 @@ impl Passages {
 }
 
 fn add_line(text: &mut String, line: &str, max_bytes: usize) {
-    text.push_str(&line[..line.floor_char_boundary(max_bytes)]);
+    text.push_str(&line[..safe_end(line, max_bytes)]);
     text.push('\n');
 }
 

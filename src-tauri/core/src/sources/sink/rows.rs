@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use super::passages::Passage;
 use crate::{model::*, text::one_line};
 
+/// A longer stretch of work is stored as several, so that a day's are found by their starts.
+pub const LONGEST_SPAN_MILLIS: i64 = 6 * 60 * 60 * 1000;
+
 #[derive(Debug, Default)]
 pub struct Rows {
     /// The subtask that the read went back to, if it did not go on from the last.
@@ -15,7 +18,11 @@ pub struct Rows {
     /// By subtask. They are apart, so that a long one is not written again with each line that follows it.
     pub prompts: BTreeMap<u32, String>,
     pub blocks: BTreeMap<BlockKey, BlockRow>,
+    /// The calls whose outputs came from files of their own, by each file's name.
+    pub side_outputs: BTreeMap<String, BlockKey>,
     pub requests: BTreeMap<u32, Request>,
+    /// The stretches of time in which it was at work, in milliseconds.
+    pub spans: BTreeMap<u32, (i64, i64)>,
     pub files: BTreeMap<String, FileUse>,
     /// `None` takes an item off the checklist.
     pub checklist_items: BTreeMap<u32, Option<ChecklistItem>>,
@@ -33,6 +40,8 @@ pub struct SubtaskRow {
     pub entry: SubtaskEntry,
     /// That of its first message.
     pub position: u32,
+    /// It holds work that no prompt of the person's began.
+    pub is_unprompted: bool,
     pub identity: Option<Identity>,
 }
 
@@ -64,6 +73,7 @@ pub fn prompt_key(prompt: &str) -> String {
 pub trait Stored {
     fn subtask(&self, index: u32) -> Option<SubtaskRow>;
     fn block(&self, key: BlockKey) -> Option<BlockRow>;
+    fn side_output(&self, name: &str) -> Option<String>;
     fn file(&self, path: &str) -> Option<FileUse>;
     fn recall(&self, key: u64) -> Option<String>;
 }

@@ -2,10 +2,13 @@
 //!
 //! Nothing here grows with the session's length.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::passages::Passages;
 use crate::{
+    mask::safe_end,
     model::*,
     text::{in_project, one_line, project_path},
 };
@@ -22,6 +25,8 @@ pub struct About {
     pub title: Option<String>,
     /// The working directory.
     pub project: Option<String>,
+    /// Its main worktree, if the files say that it is one of several.
+    pub repository: Option<String>,
     pub branch: Option<String>,
     pub parent_id: Option<String>,
     pub environment: Environment,
@@ -55,6 +60,13 @@ pub struct SessionTotals {
     /// The last subtask's latest moment, and its active time so far.
     pub(super) last_moment: Option<Timestamp>,
     pub(super) active_millis: i64,
+    pub span_count: u32,
+    /// The last of the spans.
+    pub(super) span: Option<(i64, i64)>,
+    /// How much each model has written, in tokens.
+    pub(super) work_by_model: BTreeMap<String, u64>,
+    /// The output of the last request, which may yet be revised.
+    pub(super) last_output: u64,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -74,11 +86,12 @@ impl SessionTotals {
     pub fn summary(&self, id: &str, noun: &str, problems: Vec<Problem>) -> SessionSummary {
         let about = &self.about;
         let title = about.title.as_deref().and_then(title_of).or(self.opening.clone());
+        let busiest = self.work_by_model.iter().max_by_key(|(_, work)| **work).map(|(model, _)| model);
         SessionSummary {
             id: id.to_owned(),
             title: title.unwrap_or_else(|| format!("{noun} {id}")),
             agent: about.agent.clone(),
-            model: about.environment.models.last().map(|used| used.model.clone()),
+            model: busiest.or(about.environment.models.last().map(|used| &used.model)).cloned(),
             path: about.path.clone(),
             started_at: self.started_at,
             updated_at: about.written_at.or(self.updated_at),
@@ -113,7 +126,10 @@ impl SessionTotals {
         for action in open.into_iter().chain(failure.as_mut().map(|it| &mut it.action)) {
             *action = action.clone().within(project);
         }
-        Activity { turn_start, ..activity }
+        if let Sign::Done(words) | Sign::MayBeDone(words) = &mut activity.sign {
+            *words = ends_of(words);
+        }
+        Activity { turn_start: activity.turn_start.or(turn_start), ..activity }
     }
 }
 
@@ -128,4 +144,14 @@ pub(super) fn title_of(text: &str) -> Option<String> {
         title.push(' ');
     }
     Some(one_line(&title, TITLE_CHARS)).filter(|title| !title.is_empty())
+}
+
+/// Of an answer, a state tells only the opening or the last line.
+fn ends_of(words: &str) -> String {
+    const KEPT_BYTES: usize = 500;
+    let (opening, rest) = words.trim_end().split_at(safe_end(words.trim_end(), KEPT_BYTES));
+    match rest.rsplit_once('\n') {
+        Some((_, last)) => format!("{opening}\n{last}"),
+        None => words.into(),
+    }
 }

@@ -3,13 +3,17 @@
 use std::collections::btree_map::Entry;
 
 use super::{
-    rows::{BlockKey, BlockRow, Rows, Stored, SubtaskRow, prompt_key},
+    rows::{BlockKey, BlockRow, LONGEST_SPAN_MILLIS, Rows, Stored, SubtaskRow, prompt_key},
     totals::{SessionTotals, title_of},
 };
 use crate::{hash::stable_hash, model::*};
 
 /// A longer silence is the person being away, not the agent working.
 const IDLE_MILLIS: i64 = 5 * 60 * 1000;
+/// A tool that seems to have run for longer was waiting for the person, or its machine was asleep.
+const LONGEST_RUN_MILLIS: i64 = 3 * 60 * 60 * 1000;
+/// Some agents log a placeholder for a request's output, so each request counts for this much besides.
+const TOKENS_PER_REQUEST: u64 = 50;
 
 /// It begins where the last read ended, unless it is told to [`restart`](Self::restart).
 pub struct Sink<'a> {
@@ -122,8 +126,28 @@ impl<'a> Sink<'a> {
         totals.subtask_count += 1;
         let entry =
             SubtaskEntry { subtask_index, is_initial_task: subtask_index == 0, ended_at: at, ..entry };
-        self.rows.subtasks.insert(subtask_index, SubtaskRow { entry, position: totals.row_count, identity });
+        self.rows.subtasks.insert(
+            subtask_index,
+            SubtaskRow { entry, position: totals.row_count, identity, is_unprompted: false },
+        );
         self.set_prompt(prompt, identity);
+    }
+
+    /// Adds a subtask for work that is logged before any prompt.
+    pub fn begin_unprompted(&mut self, timestamp: Option<Timestamp>, identity: Option<Identity>) {
+        self.begin(SubtaskEntry { timestamp, ..SubtaskEntry::default() }, identity);
+        self.subtask_row(self.subtask_index()).into_iter().for_each(|row| row.is_unprompted = true);
+    }
+
+    /// The person has taken back this subtask and all after it. Returns how the one before them had ended.
+    pub fn undo_from(&mut self, first: u32) -> Option<Outcome> {
+        for index in first..self.totals.subtask_count {
+            self.subtask_row(index).into_iter().for_each(|row| row.entry.outcome = Outcome::Undone);
+        }
+        let mut before = (0..first).rev().filter_map(|index| Some(self.subtask_row(index)?.entry.outcome));
+        let outcome = before.find(|outcome| *outcome != Outcome::Undone);
+        self.totals.opening.take_if(|_| outcome.is_none());
+        outcome
     }
 
     /// Of the last subtask.
@@ -133,15 +157,31 @@ impl<'a> Sink<'a> {
             self.totals.prompt_key = prompt_key(&prompt);
         }
         self.totals.opening = self.totals.opening.take().or_else(|| title_of(&prompt));
-        self.subtask_row(index).into_iter().for_each(|row| row.identity = identity);
+        self.subtask_row(index)
+            .into_iter()
+            .for_each(|row| (row.identity, row.is_unprompted) = (identity, false));
         self.rows.prompts.insert(index, prompt);
     }
 
     /// Something happened in the last subtask.
     pub fn note_moment(&mut self, moment: Timestamp) {
-        let step = self.totals.last_moment.map(|before| moment.millis() - before.millis());
-        let millis =
-            self.totals.active_millis + step.filter(|step| (0..=IDLE_MILLIS).contains(step)).unwrap_or(0);
+        self.advance(moment, IDLE_MILLIS);
+    }
+
+    /// A tool that had been running has ended, so the silence before this moment was work.
+    pub fn note_end_of_run(&mut self, moment: Timestamp) {
+        self.advance(moment, LONGEST_RUN_MILLIS);
+    }
+
+    fn advance(&mut self, moment: Timestamp, longest_step: i64) {
+        // Records are not strictly in order, and going back a little must not count that time twice.
+        let before = self.totals.last_moment.map(Timestamp::millis);
+        if before.is_some_and(|before| (-IDLE_MILLIS..0).contains(&(moment.millis() - before))) {
+            return;
+        }
+        let step =
+            before.map(|before| moment.millis() - before).filter(|step| (1..=longest_step).contains(step));
+        let millis = self.totals.active_millis + step.unwrap_or(0);
         let Some(subtask) = self.subtask() else { return };
         let seconds = u32::try_from((millis + 500) / 1000).unwrap_or(u32::MAX).max(subtask.active_seconds);
         let added = seconds - std::mem::replace(&mut subtask.active_seconds, seconds);
@@ -150,6 +190,14 @@ impl<'a> Sink<'a> {
         (totals.last_moment, totals.active_millis) = (Some(moment), millis);
         totals.active_seconds = totals.active_seconds.saturating_add(added);
         totals.updated_at = totals.updated_at.max(Some(moment));
+        if let Some(before) = before.filter(|_| step.is_some()) {
+            let open = totals
+                .span
+                .filter(|(start, end)| *end == before && moment.millis() - start <= LONGEST_SPAN_MILLIS);
+            totals.span_count += u32::from(open.is_none());
+            let span = totals.span.insert((open.map_or(before, |(start, _)| start), moment.millis()));
+            self.rows.spans.insert(totals.span_count - 1, *span);
+        }
     }
 
     /// Adds a message to the last subtask, and returns its position.
@@ -183,9 +231,44 @@ impl<'a> Sink<'a> {
         if let Block::Tool { call } = &mut row.block { Some(call) } else { None }
     }
 
+    /// The output of a call that lies in a file of its own. `read` is that file's text. Once it has gone, the stored one stands in.
+    pub fn side_output(&mut self, call: BlockKey, name: &str, read: Option<String>) -> Option<String> {
+        let text = read.or_else(|| self.stored?.side_output(name))?;
+        self.bytes_read += text.len() as u64;
+        self.rows.side_outputs.insert(name.into(), call);
+        Some(text)
+    }
+
+    /// As [`Self::call`], for a look that changes nothing.
+    pub fn peek_call(&self, key: BlockKey) -> Option<ToolCall> {
+        match self.rows.blocks.get(&key).cloned().or_else(|| self.stored()?.block(key))?.block {
+            Block::Tool { call } => Some(call),
+            _ => None,
+        }
+    }
+
+    /// What the person replied to a call is found by search, as a prompt is.
+    pub fn note_answer(&mut self, text: String) {
+        let (index, at) = (self.subtask_index(), self.subtask().and_then(|subtask| subtask.timestamp));
+        self.totals.passages.add(&Block::Prompt { text }, index, at, &mut self.rows.passages);
+    }
+
     /// Adds a request, or revises the one with that `number`. Returns its number.
     pub fn request(&mut self, number: Option<u32>, request: Request) -> u32 {
-        let number = number.unwrap_or(self.totals.request_count);
+        let (totals, is_new) = (&mut self.totals, number.is_none());
+        let number = number.unwrap_or(totals.request_count);
+        if number + 1 >= totals.request_count {
+            let known = std::mem::replace(&mut totals.last_output, request.tokens.output);
+            let added = if is_new {
+                totals.last_output.saturating_add(TOKENS_PER_REQUEST)
+            } else {
+                totals.last_output.saturating_sub(known)
+            };
+            if let Some(model) = request.model.clone().filter(|_| request.tokens != Tokens::default()) {
+                let work = totals.work_by_model.entry(model).or_default();
+                *work = work.saturating_add(added);
+            }
+        }
         self.totals.request_count = self.totals.request_count.max(number + 1);
         self.rows.requests.insert(number, request);
         number

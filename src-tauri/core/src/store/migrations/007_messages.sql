@@ -9,8 +9,7 @@ ALTER TABLE sessions ADD COLUMN size_bytes INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE sessions ADD COLUMN is_always_listed INTEGER NOT NULL DEFAULT 1;
 DROP VIEW listed_sessions;
 DROP INDEX sessions_by_agent;
-UPDATE sessions SET number = rowid, is_always_listed = agent != 'claude', stamp = iif(stamp = '', '', 'outdated'),
-  size_bytes = coalesce((SELECT octet_length(outline) FROM outlines WHERE session_id = id), 0);
+UPDATE sessions SET number = rowid, is_always_listed = agent != 'claude', stamp = iif(stamp = '', '', 'outdated');
 CREATE UNIQUE INDEX sessions_by_number ON sessions (number);
 -- It has all that counting the listed sessions needs.
 CREATE INDEX sessions_by_agent ON sessions (project, agent, id, updated_at, parent_id, subtask_count, problem_count, is_always_listed);
@@ -34,7 +33,10 @@ CREATE TABLE subtasks (
   -- That of its first message.
   position INTEGER NOT NULL,
   at_millis INTEGER,
-  active_seconds INTEGER NOT NULL,
+  -- It holds work that no prompt of the person's began.
+  is_unprompted INTEGER NOT NULL DEFAULT 0,
+  -- It is from a version that kept no identities, and one request for each subtask.
+  is_migrated INTEGER NOT NULL DEFAULT 0,
   -- Rows with one identity are copies of each other, and all but one of them have `is_copy`.
   identity INTEGER,
   is_marked_copy INTEGER NOT NULL DEFAULT 0,
@@ -52,11 +54,21 @@ CREATE TABLE subtasks (
 CREATE TABLE prompts (
   session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
   number INTEGER NOT NULL,
-  -- What the list's filter looks in, in lower case.
+  -- What the list's filter looks in, in lower case and without accents.
   filter_text TEXT NOT NULL,
   prompt ANY NOT NULL,
   PRIMARY KEY (session, number)
 ) STRICT;
+
+-- The stretches of time in which a session was at work. None is longer than six hours.
+CREATE TABLE spans (
+  session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+  number INTEGER NOT NULL,
+  start_millis INTEGER NOT NULL,
+  end_millis INTEGER NOT NULL,
+  PRIMARY KEY (session, number)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX spans_by_time ON spans (start_millis, end_millis);
 
 -- Each call to a model.
 CREATE TABLE requests (
@@ -82,6 +94,19 @@ CREATE TABLE requests (
   PRIMARY KEY (session, number)
 ) STRICT;
 
+-- The totals that an agent logged for a session. Each one's rise is a request's cost.
+CREATE TABLE running_totals (
+  session INTEGER NOT NULL,
+  number INTEGER NOT NULL,
+  cost_usd REAL NOT NULL,
+  -- A fork's first total holds what the session that it came from had spent by the time when it left.
+  origin_id TEXT,
+  left_millis INTEGER,
+  PRIMARY KEY (session, number),
+  FOREIGN KEY (session, number) REFERENCES requests ON DELETE CASCADE
+) STRICT, WITHOUT ROWID;
+CREATE INDEX totals_of_forks ON running_totals (origin_id) WHERE origin_id NOT NULL;
+
 -- What a part of a message says. A large one has a hash, and is stored once however many sessions have copied it.
 CREATE TABLE bodies (id INTEGER PRIMARY KEY, hash INTEGER, body ANY NOT NULL) STRICT;
 CREATE INDEX bodies_by_hash ON bodies (hash) WHERE hash NOT NULL;
@@ -104,8 +129,23 @@ CREATE TABLE blocks (
   PRIMARY KEY (session, position, number)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX blocks_by_body ON blocks (body_id);
+
+-- The calls whose outputs were read from files of their own, by each file's name. A session that is read again may no longer have those.
+CREATE TABLE side_outputs (
+  session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  body_id INTEGER NOT NULL,
+  PRIMARY KEY (session, name)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX side_outputs_by_body ON side_outputs (body_id);
+
 CREATE TRIGGER drop_unused_body AFTER DELETE ON blocks BEGIN
-  DELETE FROM bodies WHERE id = old.body_id AND NOT EXISTS (SELECT 1 FROM blocks WHERE body_id = old.body_id);
+  DELETE FROM bodies WHERE id = old.body_id AND NOT EXISTS (SELECT 1 FROM blocks WHERE body_id = old.body_id)
+    AND NOT EXISTS (SELECT 1 FROM side_outputs WHERE body_id = old.body_id);
+END;
+CREATE TRIGGER drop_unused_output AFTER DELETE ON side_outputs BEGIN
+  DELETE FROM bodies WHERE id = old.body_id AND NOT EXISTS (SELECT 1 FROM blocks WHERE body_id = old.body_id)
+    AND NOT EXISTS (SELECT 1 FROM side_outputs WHERE body_id = old.body_id);
 END;
 
 CREATE TABLE file_uses (
@@ -138,8 +178,8 @@ CREATE TABLE remembered (
 ) STRICT, WITHOUT ROWID;
 
 -- Each outline is taken apart. Where the files are gone, a subtask's usage becomes its one request.
-INSERT INTO subtasks (session, number, revision, position, at_millis, active_seconds, input, output, cache_read, cache_write, cost_usd, entry)
-SELECT number, key, revision, 0, CAST(round(unixepoch(value ->> 'timestamp', 'subsec') * 1000) AS INTEGER), value ->> 'activeSeconds',
+INSERT INTO subtasks (session, number, revision, is_migrated, position, at_millis, input, output, cache_read, cache_write, cost_usd, entry)
+SELECT number, key, revision, 1, 0, CAST(round(unixepoch(value ->> 'timestamp', 'subsec') * 1000) AS INTEGER),
   min(CAST(value ->> '$.tokens.input' AS INTEGER), 1000000000000), min(CAST(value ->> '$.tokens.output' AS INTEGER), 1000000000000),
   min(CAST(value ->> '$.tokens.cacheRead' AS INTEGER), 1000000000000), min(CAST(value ->> '$.tokens.cacheWrite' AS INTEGER), 1000000000000),
   value ->> 'costUsd', json_remove(value, '$.prompt', '$.tokens', '$.costUsd')
@@ -147,7 +187,9 @@ FROM sessions s JOIN outlines ON session_id = s.id, json_each(outline, '$.subtas
 INSERT INTO requests (session, number, subtask, at_millis, model, input, output, cache_read, cache_write_5m, cost_usd)
 SELECT session, t.number, t.number, at_millis, summary ->> 'model', input, output, cache_read, cache_write, t.cost_usd
 FROM subtasks t JOIN sessions s ON s.number = session;
-INSERT INTO prompts SELECT number, key, lower(substr(value ->> 'prompt', 1, 500)), value ->> 'prompt'
+INSERT INTO spans SELECT session, number, at_millis, at_millis + min(entry ->> 'activeSeconds', 6 * 3600) * 1000
+FROM subtasks WHERE at_millis NOT NULL AND entry ->> 'activeSeconds' > 0;
+INSERT INTO prompts SELECT number, key, filter_text_of(value ->> 'prompt'), value ->> 'prompt'
 FROM sessions s JOIN outlines ON session_id = s.id, json_each(outline, '$.subtasks');
 INSERT OR IGNORE INTO file_uses SELECT number, value ->> 'path', revision, value
 FROM sessions s JOIN outlines ON session_id = s.id, json_each(outline, '$.files');
@@ -159,13 +201,14 @@ INSERT INTO readings (session, totals) SELECT number, json_object(
     'title', (SELECT title FROM documents WHERE source = 'session' AND owner = s.id AND key = 'title'),
     'environment', outline -> 'environment', 'message_count', message_count),
   'opening', iif(subtask_count > 0, title), 'prompt_key', prompt_key, 'started_at', started_at, 'updated_at', updated_at,
-  'active_seconds', summary ->> 'activeSeconds', 'subtask_count', subtask_count, 'request_count', subtask_count,
+  'active_seconds', summary ->> 'activeSeconds', 'subtask_count', subtask_count, 'request_count', subtask_count, 'span_count', subtask_count,
   'thinking_count', summary ->> 'thinkingCount', 'file_count', summary ->> 'fileCount', 'approximate', summary -> 'approximate',
   'tools', outline -> 'tools',
   'checklist', json_object('whole', outline -> '$.checklist.items', 'step_count', json_array_length(outline, '$.checklist.history')),
   'passages', json_object('open', json_object('number',
     (SELECT coalesce(max(CAST(key AS INTEGER)) + 1, 0) FROM documents WHERE source = 'session' AND owner = s.id))))
 FROM sessions s JOIN outlines ON session_id = s.id;
+UPDATE sessions SET size_bytes = (SELECT coalesce(sum(octet_length(prompt)), 0) FROM prompts WHERE session = sessions.number);
 DROP TABLE outlines;
 DROP TABLE bookmarks;
 DROP TABLE usage;
@@ -177,6 +220,19 @@ CREATE INDEX requests_by_subtask ON requests (session, subtask);
 CREATE INDEX requests_by_time ON requests (at_millis);
 CREATE INDEX requests_by_identity ON requests (identity) WHERE identity NOT NULL;
 CREATE INDEX requests_that_are_copies ON requests (identity) WHERE is_copy;
+
+-- Two sessions that have one prompt at one millisecond share a history. Its time serves as its identity.
+WITH timed AS MATERIALIZED (SELECT t.rowid AS id, at_millis, prompt, row_number() OVER twins AS place, count(*) OVER (PARTITION BY at_millis, prompt) AS twin_count
+  FROM subtasks t JOIN prompts USING (session, number) JOIN sessions s ON s.number = session WHERE at_millis NOT NULL AND prompt != '' AND parent_id IS NULL
+  WINDOW twins AS (PARTITION BY at_millis, prompt ORDER BY output DESC, s.updated_at, s.id))
+UPDATE subtasks SET identity = timed.at_millis, is_copy = place > 1, is_marked_copy = place > 1 FROM timed WHERE timed.id = subtasks.rowid AND twin_count > 1;
+UPDATE requests SET (identity, is_copy, is_marked_copy) = (t.identity, t.is_copy, t.is_copy)
+FROM subtasks t WHERE t.identity NOT NULL AND (t.session, t.number) = (requests.session, requests.number);
+UPDATE subtasks SET (input, output, cache_read, cache_write, cost_usd) = (0, 0, 0, 0, NULL) WHERE is_copy;
+UPDATE sessions SET summary = (SELECT json_set(summary, '$.costUsd', sum(cost_usd), '$.tokens', json_object(
+    'input', sum(input), 'output', sum(output), 'cacheRead', sum(cache_read), 'cacheWrite', sum(cache_write))) FROM subtasks WHERE session = sessions.number)
+WHERE number IN (SELECT session FROM subtasks WHERE is_copy);
+CREATE INDEX subtasks_that_are_migrated ON subtasks (at_millis) WHERE is_migrated;
 
 -- The texts that search shows may now be compressed too.
 CREATE TABLE packed_texts (
@@ -209,3 +265,25 @@ ALTER TABLE forgotten_sessions ADD COLUMN is_aged INTEGER NOT NULL DEFAULT 0;
 
 -- Earlier versions masked no credentials.
 INSERT INTO preferences SELECT 'unmasked', 'true' FROM revision WHERE value > 0;
+
+UPDATE filter_texts SET filter_text = folded(filter_text);
+
+-- The titles that the person gave.
+CREATE TABLE given_titles (
+  session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+  title TEXT NOT NULL,
+  filter_text TEXT NOT NULL
+) STRICT;
+
+-- Each folder that a session ran in, with the main worktree of its repository. That is kept after the folder has gone.
+CREATE TABLE working_folders (path TEXT PRIMARY KEY, repository TEXT) STRICT, WITHOUT ROWID;
+INSERT INTO working_folders SELECT DISTINCT project, NULL FROM sessions WHERE project NOT NULL;
+
+CREATE TABLE muted_projects (path TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+
+-- The hash of the request that was open when a session was dismissed.
+ALTER TABLE dismissals ADD COLUMN request INTEGER;
+CREATE INDEX pulses_that_are_reported ON pulses (at_millis) WHERE pulse ->> 'is_reported';
+
+-- Hooks once split a list whose name differs from its folder's. A call that reads as changed is linked again.
+UPDATE facts SET fact = fact || ' ' WHERE source = 'transcript' AND list_id GLOB '*[^A-Za-z0-9_~-]*';

@@ -109,7 +109,7 @@ impl Worker {
         state.scanned
             && state.fault.is_none()
             && state.watch_problems.is_empty()
-            && !state.states.iter().any(|(_, state, _)| state.is_live())
+            && !state.states.iter().any(|session| session.state.is_live())
             && self.changed_at.values().all(|at| *at < since)
     }
 

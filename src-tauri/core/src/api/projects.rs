@@ -1,0 +1,70 @@
+//! Operations on a project as a whole.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use specta::Type;
+
+use super::Yardlight;
+use crate::{Error, ErrorCode, Result, model::*, normal_form::path_key, status::DAY_MILLIS};
+
+const CHART_DAYS: i64 = 30;
+
+#[derive(Debug, Clone, Serialize, Type)]
+pub struct ProjectOverview {
+    /// Thirty days, up to the last on which anything happened.
+    pub days: Vec<Totals>,
+    pub lists: Vec<TaskList>,
+    pub plan: Option<PlanSummary>,
+}
+
+impl Yardlight {
+    /// `project` is a path or a name.
+    pub fn project_overview(&self, project: String) -> Result<ProjectOverview> {
+        let (store, now) = (&self.index()?.store, self.time());
+        let folders = store.projects()?.folders_of(&project);
+        let last = store
+            .last_active_in(&folders)?
+            .filter(|last| now.millis() - last.millis() >= CHART_DAYS / 2 * DAY_MILLIS);
+        let day = |days| store.totals(Some(&folders), last.unwrap_or(now).days_later(days));
+        let root = self.project(&project).ok().map(|root| root.0.display().to_string());
+        let mut plans: Vec<_> = store.plans()?.into_iter().map(|stored| stored.summary).collect();
+        plans.sort_by_key(|plan| Some(&plan.project) != root.as_ref());
+        Ok(ProjectOverview {
+            days: (1 - CHART_DAYS..=0).map(day).collect::<Result<_>>()?,
+            lists: self.lists_by_id(&store.lists_in(&folders)?)?,
+            plan: plans
+                .into_iter()
+                .find(|plan| Some(&plan.project) == root.as_ref() || folders.contains(&plan.project)),
+        })
+    }
+
+    /// A muted project sends no notification, and is left out of the tray. `project` is a path or a name. Returns its path.
+    pub fn mute_project(&self, project: String, muted: bool) -> Result<String> {
+        let index = self.index()?;
+        let projects = index.store.projects()?;
+        let folders = projects.folders_of(&project);
+        let mut keys = BTreeSet::new();
+        let paths: Vec<_> = folders
+            .iter()
+            .map(|folder| projects.path_of(folder))
+            .filter(|path| keys.insert(path_key(path)))
+            .collect();
+        match paths[..] {
+            [path] => {
+                index.store.set_muted(path, muted)?;
+                index.announce().map(|()| path.to_owned())
+            }
+            [] => Err(Error::new(
+                ErrorCode::NotFound,
+                format!("No project has the path or name {project:?}. `yardlight sessions` shows them."),
+            )),
+            [first, second, ..] => Err(Error::new(
+                ErrorCode::InvalidArgument,
+                format!(
+                    "Several projects are called {project:?}, such as {first} and {second}. Give its path."
+                ),
+            )),
+        }
+    }
+}

@@ -1,0 +1,16 @@
+/** In lower case and without accents, as the core compares text. */
+export function folded(text: string): string {
+  return text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase()
+    .normalize("NFC");
+}
+
+/** Characters that take no room, or reorder the ones around them, are given by their numbers. */
+export function withHiddenShown(text: string): string {
+  return text.replace(
+    /(?!\r?\n|\t)[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu,
+    (hidden) => `‹U+${hidden.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}›`,
+  );
+}
