@@ -18,7 +18,7 @@ test("an agent's card says what it is doing, and leads to its own tasks", async 
   await serve(["--demo"]);
   await page.getByRole("link", { name: /^Boards/ }).click();
   await expect(page.getByRole("article", { name: "tests", exact: true })).toContainText(
-    /1 active\s*1 pending\s*1 blocked\s+last seen .*Testing the race for the last unit\s*2m \d\ds/s,
+    /1 active\s*1 pending\s*1 blocked\s*Working.*Testing the race for the last unit\s*2m \d\ds/s,
   );
   await page.getByRole("link", { name: "tests", exact: true }).click();
   await expect(cards(page, "In progress")).toHaveCount(1);

@@ -14,7 +14,7 @@ test("a session whose files go keeps its messages", async ({ page, home, serve }
   await expect(page.getByText("files gone")).toBeVisible();
   await page.getByRole("link", { name: "Now do the same in JavaScript" }).click();
   await expect(page.getByRole("list", { name: "Messages" })).toContainText("Added convert.js.");
-  await expect(page.getByTitle("The room that its messages take")).toHaveText(/^\d+ kB$/);
+  await expect(page.locator("header")).toContainText(/\d+ kB stored/);
 });
 
 test("a new prompt is all that is fetched of a long session, and a rewind still shows", async ({
@@ -117,7 +117,7 @@ test("Settings shows the room that history takes, and limits it after asking", a
   await page.getByRole("button", { name: "Delete older sessions" }).click();
   await expect(sizes).toContainText("1 session");
   await expect(keep).toHaveValue("30");
-  await keep.selectOption("For good");
+  await keep.selectOption("Forever");
   await expect(sizes).toContainText("2 sessions");
 
   await page.keyboard.press("Escape");

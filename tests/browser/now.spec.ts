@@ -110,3 +110,55 @@ test("the palette finds a subtask, a task and a note as they are typed, and runs
   await search("> dark\n");
   await expect(page.locator("html")).toHaveAttribute("data-theme", "dark");
 });
+
+test("the whole request can be read, with what is hidden in it shown", async ({ page, home, serve }) => {
+  const lines = Array.from({ length: 80 }, (_, line) => `echo ${line}`);
+  new Claude(home).prompt("Tidy up").waitFor("Bash", { command: [...lines, "rm \u202eb.txt"].join("\n") });
+  await serve();
+  await page.getByRole("button", { name: "Read the whole request" }).click();
+  await expect(page.getByRole("dialog")).toContainText("in /work/app");
+  await expect(page.getByRole("dialog")).toContainText("echo 79 rm ‹U+202E›b.txt");
+
+  rmSync(join(home.path, ".claude/sessions/1.json"));
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+});
+
+test("a project is muted and a session renamed", async ({ page, home, serve }) => {
+  const claude = new Claude(home).prompt("ok do it");
+  await serve();
+  await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name: /^app/ }).click();
+  await page.getByRole("button", { name: "Mute" }).click();
+  await expect(
+    page.getByRole("navigation", { name: "Main" }).getByRole("img", { name: "Muted" }),
+  ).toBeVisible();
+
+  await page.getByRole("region", { name: "Sessions" }).getByRole("link").click();
+  await page.getByRole("button", { name: "Rename" }).click();
+  await page.keyboard.type("Sign-in");
+  claude.prompt("And more");
+  await expect(page.getByRole("link", { name: "Subtasks 2" })).toBeVisible();
+  await page.keyboard.type(" page\n");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Sign-in page");
+  await page.keyboard.press("F2");
+  await page.keyboard.type("Never mind");
+  await page.keyboard.press("Escape");
+  await page.reload();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Sign-in page");
+});
+
+test.describe("in another zone than the server's", () => {
+  test.use({ timezoneId: "Pacific/Kiritimati" });
+
+  test("days are the viewer's, and today is fetched again at midnight", async ({ page, home, serve }) => {
+    new Claude(home).prompt("Add sign-in");
+    await page.clock.install();
+    const answers = page.waitForResponse("**/ui/call/now");
+    await serve();
+    expect((await (await answers).json()).today.day).toContain("T10:00:00.000Z");
+    await expect(page.getByRole("main")).toContainText("1 prompt");
+
+    const again = page.waitForRequest("**/ui/call/now");
+    await page.clock.fastForward("24:00:00");
+    await again;
+  });
+});

@@ -27,7 +27,6 @@ test.describe("the demo's first session", () => {
       "10 thoughts",
       "8 files",
       "$0.77",
-      /^\d\d kB$/,
     ]);
     const strip = page.getByRole("group", { name: "Timeline" });
     await expect(strip).toContainText(/#0 · 6m.*#1 · 2m\s*⋯ 34m\s*#2 · 5m/s);

@@ -46,6 +46,19 @@ export class Claude {
     return this;
   }
 
+  /** A call that has no result yet, and the status file that says that it waits. */
+  waitFor(name: string, input: object) {
+    this.#log("assistant", [{ type: "tool_use", id: `call-${this.#lines}`, name, input }]);
+    const running = join(this.list, "../../sessions");
+    const status = { status: "waiting", waitingFor: "permission prompt", statusUpdatedAt: Date.now() };
+    mkdirSync(running, { recursive: true });
+    writeFileSync(
+      join(running, "1.json"),
+      JSON.stringify({ pid: process.pid, sessionId: SESSION, ...status }),
+    );
+    return this;
+  }
+
   create(subject: string, fields = {}) {
     const id = `${Object.keys(this.#tasks).length + 1}`;
     const input = { subject, description: "", ...fields };
