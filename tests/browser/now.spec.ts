@@ -115,7 +115,7 @@ test("the whole request can be read, with what is hidden in it shown", async ({ 
   const lines = Array.from({ length: 80 }, (_, line) => `echo ${line}`);
   new Claude(home).prompt("Tidy up").waitFor("Bash", { command: [...lines, "rm \u202eb.txt"].join("\n") });
   await serve();
-  await page.getByRole("button", { name: "Read the whole request" }).click();
+  await page.getByRole("button", { name: "Read the whole request" }).dblclick();
   await expect(page.getByRole("dialog")).toContainText("in /work/app");
   await expect(page.getByRole("dialog")).toContainText("echo 79 rm ‹U+202E›b.txt");
 

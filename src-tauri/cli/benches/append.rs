@@ -1,4 +1,4 @@
-//! How long a note takes to append to a 1.5 MB plan, as a command and through a running MCP server.
+//! How long a note takes to append to a 1.5 MB plan, as a command and through a running MCP server, and a status to change.
 //!
 //! Run with `cargo bench -p yardlight --bench append`. To measure Taskmaster too, set
 //! `TASKMASTER_DIR` to an installed `node_modules/task-master-ai`. It always calls a model, so
@@ -99,6 +99,24 @@ fn as_command(what: &str, words: &[&str], runs: usize, model_url: &str) {
     report(what, project.path(), runs, times, peaks.into_iter().max().unwrap());
 }
 
+fn set_status(what: &str, words: &[&str], runs: usize, model_url: &str) {
+    let project = project(model_url);
+    let run = |run: usize| {
+        let (start, status) = (Instant::now(), ["in-progress", "pending"][run % 2]);
+        let mut command = command(words, project.path());
+        let usage =
+            command.args(["set-status", "--id=65.4", "--status", status]).spawn().unwrap().wait4().unwrap();
+        (start.elapsed(), usage.rusage.maxrss)
+    };
+    let (times, peaks): (Vec<_>, Vec<_>) = (0..runs).map(run).unzip();
+    assert_eq!(
+        fs::read_to_string(project.path().join(TASKS_FILE)).unwrap().matches("in-progress").count(),
+        2,
+        "{what} did not write"
+    );
+    report(what, project.path(), 0, times, peaks.into_iter().max().unwrap());
+}
+
 /// The first call warms the server, and is not counted.
 fn as_server(what: &str, words: &[&str], more: Value, model_url: &str) {
     const RUNS: usize = 15;
@@ -134,6 +152,7 @@ fn as_server(what: &str, words: &[&str], more: Value, model_url: &str) {
 
 fn main() {
     let (model, ours) = (start_model(), env!("CARGO_BIN_EXE_yardlight"));
+    set_status("yardlight set-status", &[ours], 31, &model);
     as_command("yardlight command, as written", &[ours, "update-subtask", "--verbatim"], 30, &model);
     as_command("yardlight command, drafted", &[ours, "update-subtask"], 30, &model);
     as_server("yardlight MCP, as written", &[ours, "mcp"], json!({ "verbatim": true }), &model);
@@ -151,5 +170,6 @@ fn main() {
         3,
         &model,
     );
+    set_status("Taskmaster set-status", &[node, &format!("{folder}/dist/task-master.js")], 3, &model);
     as_server("Taskmaster MCP", &[node, &format!("{folder}/dist/mcp-server.js")], json!({}), &model);
 }

@@ -16,6 +16,10 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use yardlight_core::model::Timestamp;
 
+mod grpc {
+    tonic::include_proto!("yardlight.v1");
+}
+
 const LISTS: usize = 5;
 const TASKS: usize = 20;
 
@@ -66,6 +70,44 @@ fn write_to_event(writes_per_second: u32, writes: usize) {
     report(&format!("write to event, {writes_per_second} writes a second"), (0..writes).map(delay).collect());
     watcher.kill().unwrap();
     watcher.wait().unwrap();
+}
+
+/// From the start of a task file's write to its message from `WatchTasks`.
+#[tokio::main]
+async fn write_to_follower() {
+    let home = TempDir::new().unwrap();
+    let folder = home.path().join(".claude/tasks/list");
+    let write = |mark: usize| {
+        fs::write(
+            folder.join("1.json"),
+            json!({ "id": 1, "subject": mark.to_string(), "status": "pending" }).to_string(),
+        )
+        .unwrap()
+    };
+    fs::create_dir_all(&folder).unwrap();
+    write(0);
+    let mut server = yardlight(home.path(), &["serve", "--port", "0"])
+        .env("YARDLIGHT_TOKEN", "bench")
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let url = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let channel = tonic::transport::Channel::from_shared(url).unwrap().connect().await.unwrap();
+    let mut request = tonic::Request::new(grpc::WatchTasksRequest::default());
+    request.metadata_mut().insert("authorization", "Bearer bench".parse().unwrap());
+    let mut events =
+        grpc::tasks_client::TasksClient::new(channel).watch_tasks(request).await.unwrap().into_inner();
+    let mut delays = Vec::new();
+    for mark in 1..=100 {
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        let start = Instant::now();
+        write(mark);
+        while events.message().await.unwrap().unwrap().task.unwrap().subject != mark.to_string() {}
+        delays.push(start.elapsed());
+    }
+    report("write to a gRPC follower", delays);
+    server.kill().unwrap();
+    server.wait().unwrap();
 }
 
 /// From the write of a status file, or of a transcript's line, to the new state from `now --watch`. Fifty other sessions are on Now.
@@ -178,6 +220,7 @@ fn long_transcript() {
 fn main() {
     write_to_event(5, 100);
     write_to_event(50, 1000);
+    write_to_follower();
     write_to_state();
     hook();
     long_transcript();

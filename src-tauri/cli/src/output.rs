@@ -11,9 +11,10 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use yardlight_core::{
     Error, ErrorCode, Result,
+    api::ProjectNames,
     model::{Agent, Problem, Timestamp},
     sources::Sources,
-    text::{counted, with_controls_escaped, without_controls},
+    text::{counted, one_line, with_controls_escaped, without_controls},
 };
 
 /// What a failed command prints with `--json`, and what a failed request is answered with.
@@ -108,6 +109,10 @@ pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item =
 
 pub fn or_dash(value: Option<impl ToString>) -> String {
     value.map_or("-".into(), |value| value.to_string())
+}
+
+pub fn project_name(names: &ProjectNames, folder: Option<&str>) -> String {
+    or_dash(folder.map(|folder| one_line(names.of(folder), 30)))
 }
 
 pub fn agent_label(agent: &Agent) -> &str {

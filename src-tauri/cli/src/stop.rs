@@ -1,6 +1,6 @@
 //! Runs a command that goes on until it is told to stop.
 
-use std::{io, sync::Arc};
+use std::{io, sync::Arc, time::Duration};
 
 use yardlight_core::{Error, ErrorCode, Result, Yardlight};
 
@@ -18,6 +18,36 @@ pub fn run_until_stopped(app: Arc<Yardlight>, work: impl Future<Output = Result<
     app.close();
     runtime.shutdown_background();
     outcome
+}
+
+/// As [`run_until_stopped`], but it also ends once nobody reads its output, though it may have nothing to print for hours.
+pub fn print_until_stopped(app: Arc<Yardlight>, work: impl Future<Output = Result<()>>) -> Result<()> {
+    let unread = async {
+        while has_reader() {
+            tokio::time::sleep(Duration::from_secs(2)).await;
+        }
+    };
+    run_until_stopped(app, async {
+        tokio::select! {
+            outcome = work => outcome,
+            () = unread => Ok(()),
+        }
+    })
+}
+
+#[cfg(unix)]
+fn has_reader() -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let stdout = io::stdout();
+    let mut watched = [PollFd::new(&stdout, PollFlags::OUT)];
+    poll(&mut watched, Some(&Timespec::default())).is_err()
+        || !watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+}
+
+/// Only the next write tells.
+#[cfg(not(unix))]
+fn has_reader() -> bool {
+    true
 }
 
 fn signal() -> io::Result<impl Future<Output = ()>> {

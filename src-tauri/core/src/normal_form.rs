@@ -3,7 +3,7 @@
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::text::one_line;
+use crate::{files, text::one_line};
 
 /// In lower case, without accents, and with one kind of slash.
 pub fn folded(text: &str) -> String {
@@ -21,11 +21,25 @@ pub fn filter_text_of(prompt: &str) -> String {
 
 /// The same for all spellings of one folder. Case and accents count, but for case on Windows.
 pub fn path_key(path: &str) -> String {
-    let path = path.strip_prefix(r"\\?\").unwrap_or(path);
     let composed: String = path.nfc().collect();
-    let is_windows = has_drive(path) || path.starts_with(r"\\");
-    let key = if is_windows { composed.to_lowercase().replace('\\', "/") } else { composed };
-    key.trim_end_matches('/').to_owned()
+    let plain = composed.replacen(r"\\?\UNC\", r"\\", 1);
+    let plain = plain
+        .strip_prefix(r"\\?\")
+        .or(plain.strip_prefix('/').filter(|rest| has_drive(rest)))
+        .unwrap_or(&plain);
+    let is_windows = has_drive(plain) || plain.starts_with(r"\\");
+    let key = if is_windows {
+        plain.to_lowercase().replacen(r"\\wsl$\", r"\\wsl.localhost\", 1).replace('\\', "/")
+    } else {
+        plain.into()
+    };
+    let parts: Vec<_> = key.split('/').filter(|part| !part.is_empty()).collect();
+    format!("{}{}", if key.starts_with('/') { "/" } else { "" }, parts.join("/"))
+}
+
+/// As it is, composed and decomposed.
+pub fn spellings(text: &str) -> [String; 3] {
+    [text.to_owned(), text.nfc().collect(), text.nfd().collect()]
 }
 
 fn has_drive(path: &str) -> bool {
@@ -34,11 +48,19 @@ fn has_drive(path: &str) -> bool {
 
 /// What a path may stand for, the most literal first. MCP clients send URLs, and paths cut out of them.
 pub fn readings_of_path(given: &str) -> Vec<String> {
-    let in_url = given.strip_prefix("file://").map(|rest| rest.strip_prefix("localhost").unwrap_or(rest));
-    let decoded = percent_decode_str(in_url.unwrap_or(given)).decode_utf8_lossy();
+    let in_url = given.split_at_checked(5).filter(|(scheme, _)| scheme.eq_ignore_ascii_case("file:")).map(
+        |(_, rest)| match rest.strip_prefix("//").map(|rest| rest.strip_prefix("localhost").unwrap_or(rest)) {
+            Some(share) if !share.starts_with('/') && !has_drive(share) => {
+                format!(r"\\{}", share.replace('/', r"\"))
+            }
+            path => path.unwrap_or(rest).to_owned(),
+        },
+    );
+    let decoded = percent_decode_str(in_url.as_deref().unwrap_or(given)).decode_utf8_lossy();
     let decoded = decoded.strip_prefix('/').filter(|rest| has_drive(rest)).unwrap_or(&decoded);
-    let mut readings =
-        vec![given.to_owned(), decoded.to_owned(), decoded.nfc().collect(), decoded.nfd().collect()];
+    let relative = given.starts_with('.').then(|| files::real(given.as_ref()).display().to_string());
+    let mut readings: Vec<_> =
+        [given.to_owned()].into_iter().chain(spellings(decoded)).chain(relative).collect();
     readings.dedup();
     readings
 }

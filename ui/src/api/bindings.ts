@@ -40,6 +40,12 @@ export const commands = {
 	planBoard: (project: string, tag: string | null, parent: string | null) => __TAURI_INVOKE<PlanBoard>("plan_board", { project, tag, parent }),
 	watchPlan: (project: string) => __TAURI_INVOKE<null>("watch_plan", { project }),
 	removePlan: (project: string) => __TAURI_INVOKE<null>("remove_plan", { project }),
+	setShownStatus: (target: NoteTarget, status: string) => __TAURI_INVOKE<StatusWrite>("set_shown_status", { target, status }),
+	undoStatus: (written: StatusWrite) => __TAURI_INVOKE<null>("undo_status", { written }),
+	handOutShown: (target: NoteTarget, claim: boolean) => __TAURI_INVOKE<HandOut>("hand_out_shown", { target, claim }),
+	linkedTasks: (id: string) => __TAURI_INVOKE<TaskLink[]>("linked_tasks", { id }),
+	removeLink: (sessionId: string, task: NoteTarget | null, removed: boolean) => __TAURI_INVOKE<TaskLink>("remove_link", { sessionId, task, removed }),
+	finishTask: (sessionId: string, task: NoteTarget | null) => __TAURI_INVOKE<Finished>("finish_task", { sessionId, task }),
 	logDraft: (spot: SessionSpot, project: string | null, tag: string | null) => __TAURI_INVOKE<LogDraft>("log_draft", { spot, project, tag }),
 	previewNote: (text: string, prompt: string | null) => __TAURI_INVOKE<NotePreview>("preview_note", { text, prompt }),
 	appendNote: (target: NoteTarget, text: string, prompt: string | null, origin: NoteOrigin | null, unsentKey: string | null) => __TAURI_INVOKE<Note>("append_note", { target, text, prompt, origin, unsentKey }),
@@ -75,6 +81,8 @@ export const DURATION_STEPS = [[172800,[[86400,"d"]]],[36000,[[3600,"h"]]],[3600
 export const KIND_NAMES = {"initial":"Initial task","followUp":"Follow-up","resume":"Resume","answer":"Answer","planReply":"Plan reply","steer":"Steer"} as const;
 
 export const OUTCOME_NAMES = {"completed":"Done","asked":"Asked","planned":"Planned","failed":"Failed","interrupted":"Interrupted","open":"Not finished","undone":"Undone"} as const;
+
+export const PLAN_STATUSES = ["pending","in-progress","review","done","blocked","deferred","cancelled"] as const;
 
 export const STATE_NAMES = {"needsYou":"Needs you","stalled":"Stalled","working":"Working","failed":"Failed","finished":"Finished","idle":"Idle"} as const;
 
@@ -260,6 +268,12 @@ export type EditorLink = {
 	url: string,
 };
 
+/**  A task that is further on in another worktree. */
+export type Elsewhere = {
+	worktree: Worktree,
+	status: string,
+};
+
 export type Environment = {
 	/**  Editor, system, versions and the like, as far as the files give them. */
 	facts: Field[],
@@ -319,6 +333,10 @@ export type FileUse = {
 	position: number | null,
 };
 
+export type Finished = {
+	note: Note,
+} & StatusWrite;
+
 /**  A folder that Yardlight looks in for sessions. */
 export type Folder = {
 	path: string,
@@ -349,6 +367,11 @@ export type Forgotten = {
 	tasks: number,
 };
 
+export type FreeTask = {
+	id: string,
+	title: string,
+};
+
 /**  `to` waits for `from`. Both are a node's `id`. */
 export type GraphEdge = {
 	from: string,
@@ -365,6 +388,16 @@ export type GraphNode = {
 	blocked: boolean,
 	available: boolean,
 };
+
+export type HandOut = {
+	id: string,
+	title: string,
+	prompt: string,
+	/**  It is pending in every worktree, and was not claimed by this call. */
+	canClaim: boolean,
+	/**  Other free tasks, which can run beside it. */
+	others: FreeTask[],
+} & StatusWrite;
 
 export type HelperState = {
 	id: string,
@@ -639,6 +672,10 @@ export type Plan = {
 	tags: string[],
 	/**  The id of what Taskmaster would have you do next. */
 	next: string | null,
+	/**  The ids of the tasks that can be handed out side by side, the best first. */
+	free: string[],
+	/**  Those of its repository that have this plan, the main one first. */
+	worktrees: Worktree[],
 	progress: PlanProgress,
 	tasks: PlanTask[],
 	/**  The notes that Yardlight wrote to this project, in any tag, and that are no longer there. */
@@ -683,6 +720,10 @@ export type PlanSummary = {
 	nextTitle: string | null,
 	/**  That task, unless it is already under way. */
 	ready: PlanReady | null,
+	/**  The first few that can be handed out side by side. */
+	free: PlanReady[],
+	/**  The folders of the same plan in other worktrees. */
+	worktrees: string[],
 	lostCount: number,
 	updatedAt: Timestamp | null,
 	problems: Problem[],
@@ -717,6 +758,9 @@ export type PlanTask = {
 	/**  `details`, cut into its dated notes and the text around them. */
 	thread: ThreadEntry[],
 	subtasks: PlanTask[],
+	/**  The latest first. */
+	sessions: TaskLink[],
+	elsewhere: Elsewhere | null,
 };
 
 /**  A file or record that could not be read. */
@@ -826,6 +870,8 @@ export type SessionDetail = {
 	childSubtasks: { [key in string]: number },
 	/**  The task lists that it worked on. */
 	lists: TaskList[],
+	/**  The Taskmaster tasks that it is linked to, the latest first. `session_since` leaves them out. */
+	planTasks: TaskLink[],
 	/**  That of the store when it was read. It means nothing but to `session_since`. */
 	revision: string,
 } & SessionSummary & Outline;
@@ -894,6 +940,8 @@ export type SessionState = {
 	since: Timestamp,
 	/**  Its task list, if that has a task. */
 	progress: ListProgress | null,
+	/**  The Taskmaster task that it was last linked to. */
+	task: TaskLink | null,
 	/**  Null for a session that saves no transcript and has no list. */
 	place: Place | null,
 	wayBack: WayBack,
@@ -980,6 +1028,27 @@ export type Status = {
 	agents: Agent[],
 	/**  Every agent that is read. */
 	knownAgents: AgentInfo[],
+};
+
+/**  What one write did to one task. A parent that keeps its status still gets a new time. */
+export type StatusChange = {
+	id: string,
+	title: string,
+	/**  Null if it had none. */
+	oldStatus: string | null,
+	newStatus: string,
+	oldUpdatedAt: string | null,
+	updatedAt: Timestamp,
+};
+
+/**  A write of statuses. Given back as it is, it undoes itself. */
+export type StatusWrite = {
+	projectRoot: string,
+	/**  The file that was written. */
+	tasksPath: string,
+	tag: string,
+	/**  Empty if each had that status already. */
+	changes: StatusChange[],
 };
 
 export type Storage = {
@@ -1133,6 +1202,27 @@ export type TaskGraph = {
 	mermaid: string,
 };
 
+/**  A session that was given a task, or that set its status. */
+export type TaskLink = {
+	sessionId: string,
+	sessionTitle: string,
+	agent: Agent,
+	state: State,
+	/**  The prompt in which it began on the task. */
+	subtaskIndex: number,
+	/**  The plan's folder, in the session's own worktree while that is there. */
+	project: string,
+	tag: string,
+	taskId: string,
+	taskTitle: string | null,
+	/**  As that worktree has it. It is given where a session's tasks or a plan are asked for. */
+	taskStatus: string | null,
+	/**  The task has a note that was logged from the session. It is given with the task's status, and in a plan. */
+	isLogged: boolean,
+	/**  The person has said that it is wrong. */
+	removed: boolean,
+};
+
 /**  A set of tasks, shown as a board. */
 export type TaskList = {
 	/**  Its folder's name, or the id of the session that it is known from. */
@@ -1150,6 +1240,8 @@ export type TaskList = {
 	watchPath: string | null,
 	taskCount: number,
 	stats: TaskStats,
+	/**  When its first task was made. */
+	createdAt: Timestamp | null,
 	/**  The last sign of life in its tasks or its sessions. */
 	lastSeen: Timestamp | null,
 	problems: Problem[],
@@ -1245,6 +1337,12 @@ export type WayBack = {
 	editor: EditorLink | null,
 	/**  For a shell. */
 	resumeCommand: string | null,
+};
+
+/**  A plan's folder in one worktree of its repository. */
+export type Worktree = {
+	project: string,
+	branch: string | null,
 };
 
 /* Tauri Specta runtime */

@@ -93,7 +93,7 @@
     <p class="muted">
       {dotted(
         runs.some(({ kind }) => kind === "instant") && "◆ marks a completion with no start on record",
-        runs.some(({ kind }) => kind === "dropped") && "a dotted bar was left unfinished",
+        runs.some(({ kind }) => kind === "dropped") && "a striped bar was left unfinished",
         stretches.length > 1 && "dashed lines mark time in which nothing changed, which is left out",
         untimed.length > 0 && `${counted(untimed.length, "task")} with unknown times not shown`,
       )}
@@ -167,8 +167,11 @@
   }
 
   .dropped {
-    border-style: dotted;
-    background: var(--card);
+    background: repeating-linear-gradient(
+      135deg,
+      color-mix(in srgb, currentcolor 22%, var(--card)) 0 3px,
+      var(--card) 3px 8px
+    );
   }
 
   .instant {

@@ -1,3 +1,5 @@
+import type { Snippet } from "svelte";
+
 import type { Board, Task, TaskGraph } from "../api/bindings";
 
 /** What the columns and the graph need, whether of an agent's list or of a Taskmaster plan. */
@@ -11,6 +13,9 @@ export interface TaskView {
   colourOf: (owner: string | null) => string;
   /** Opens a task's details, and leaves the rest of the screen as it is. */
   hrefOf: (taskId: string) => string;
+  /** More for each card: among its facts, and as a button in its corner. */
+  facts?: Snippet<[Task]>;
+  corner?: Snippet<[Task]>;
 }
 
 export interface BoardView extends TaskView {

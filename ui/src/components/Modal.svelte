@@ -1,4 +1,4 @@
-<!-- @component A card over the whole window, which Esc or a press outside it closes. -->
+<!-- @component A card over the whole window, which Esc or a press outside it closes. The rest of a double click that opened it does not. -->
 <script lang="ts">
   import type { Snippet } from "svelte";
 
@@ -25,7 +25,7 @@
   class={["card", { high: isHigh }]}
   aria-label={label}
   {onclose}
-  onmousedown={(event) => event.target === event.currentTarget && close()}
+  onmousedown={(event) => event.target === event.currentTarget && event.detail < 2 && close()}
   {@attach (element) => element.showModal()}
 >
   {@render children()}

@@ -36,5 +36,5 @@ export function handleKey(event: KeyboardEvent): void {
   if (!action) return;
   event.preventDefault();
   // A key that is held a moment too long would dismiss one row after another.
-  if (!(event.repeat && name === "x")) action();
+  if (!(event.repeat && ["x", "d"].includes(name))) action();
 }

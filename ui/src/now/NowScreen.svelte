@@ -1,10 +1,11 @@
 <script lang="ts">
-  import type { Now, SessionState, Status } from "../api/bindings";
+  import type { NoteTarget, Now, SessionState, Status } from "../api/bindings";
   import Notice from "../components/Notice.svelte";
   import { cost, counted, dotted } from "../lib/format";
   import { projectName } from "../lib/overview";
   import { boardHref, sessionsHref } from "../lib/route.svelte";
   import { useRowKeys } from "../lib/rowKeys.svelte";
+  import HandOutDialog from "../plan/HandOutDialog.svelte";
   import CollisionItem from "./CollisionItem.svelte";
   import DismissedList from "./DismissedList.svelte";
   import ReadyItem from "./ReadyItem.svelte";
@@ -25,6 +26,8 @@
   const shown = <T,>(items: T[], group: keyof typeof showsAll): T[] =>
     showsAll[group] ? items : items.slice(0, SHOWN_AT_FIRST);
   const isQuiet = $derived(waiting.length + stalled.length + working.length === 0);
+
+  let handing: NoteTarget | undefined = $state.raw();
 
   useRowKeys(() => now);
 </script>
@@ -144,12 +147,16 @@
         {@render rest(now.ready.length, "ready")}
       </div>
       <ul class="card rows">
-        {#each shown(now.ready, "ready") as task (task.key)}<ReadyItem {task} />{/each}
+        {#each shown(now.ready, "ready") as task (task.key)}<ReadyItem
+            {task}
+            onhandout={(target) => (handing = target)}
+          />{/each}
       </ul>
     </section>
   {/if}
   <DismissedList items={now.dismissed} />
 </div>
+{#if handing}<HandOutDialog target={handing} onclose={() => (handing = undefined)} />{/if}
 
 <style>
   .page {

@@ -1,7 +1,8 @@
 <script lang="ts">
   import Copy from "@lucide/svelte/icons/copy";
+  import Send from "@lucide/svelte/icons/send-horizontal";
 
-  import type { ReadyTask } from "../api/bindings";
+  import type { NoteTarget, ReadyTask } from "../api/bindings";
   import StateIcon from "../board/StateIcon.svelte";
   import { dotted } from "../lib/format";
   import { projectName } from "../lib/overview";
@@ -9,12 +10,15 @@
   import { copy } from "../shell/actions.svelte";
   import Row from "./Row.svelte";
 
-  let { task }: { task: ReadyTask } = $props();
+  let { task, onhandout }: { task: ReadyTask; onhandout: (target: NoteTarget) => void } = $props();
 
   const isOfPlan = $derived(task.place.screen === "plan");
-  const name = $derived(
-    isOfPlan ? `Taskmaster task ${task.taskId} in the tag ${task.list}` : `task #${task.taskId}`,
-  );
+
+  function handOut(): void {
+    const { project, list, taskId, title } = task;
+    if (isOfPlan) onhandout({ project: project ?? "", tag: list, id: taskId, title, namesake: null });
+    else copy(`Work on task #${taskId}: ${title}`, "a prompt to paste to an agent.");
+  }
 </script>
 
 <Row key={task.key} title="{isOfPlan ? '' : '#'}{task.taskId} {task.title}" href={placeHref(task.place)}>
@@ -27,16 +31,10 @@
       task.unblocks > 0 && `unblocks ${task.unblocks}`,
     )}
   {/snippet}
-  {#snippet figure()}{isOfPlan ? "next" : ""}{/snippet}
   {#snippet buttons()}
-    <button
-      class="quiet-button"
-      aria-label="Copy a prompt for it"
-      title="Copy a prompt for it"
-      onclick={() => copy(`Work on ${name}: ${task.title}`, "a prompt to paste to an agent.")}
-      data-way-back
-    >
-      <Copy size={14} />
+    {const name = $derived(isOfPlan ? "Hand it out" : "Copy a prompt for it")}
+    <button class="quiet-button" aria-label={name} title="{name} (o)" onclick={handOut} data-way-back>
+      {#if isOfPlan}<Send size={14} />{:else}<Copy size={14} />{/if}
     </button>
   {/snippet}
 </Row>

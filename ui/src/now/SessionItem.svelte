@@ -28,6 +28,7 @@
     {dotted(
       session.project && projectName(session.project),
       session.branch,
+      session.task && `task ${session.task.taskId}`,
       agentName(session.agent),
       session.muted && "muted",
       standing === "working" && progress?.doing,

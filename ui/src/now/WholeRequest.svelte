@@ -6,6 +6,7 @@
   import Dialog from "../components/Dialog.svelte";
   import Diff from "../components/Diff.svelte";
   import Markdown from "../components/Markdown.svelte";
+  import { counted } from "../lib/format";
   import { withHiddenShown } from "../lib/text";
 
   let { session }: { session: SessionState } = $props();
@@ -14,8 +15,12 @@
 
   const request = $derived(session.request);
 
+  const identity = $derived(JSON.stringify(request));
+
+  // Another request must never take the place of the one that is being read.
   $effect(() => {
-    if (!request) open = false;
+    void identity;
+    open = false;
   });
 </script>
 
@@ -38,7 +43,11 @@
       {#if request.speech}<div><Markdown text={request.speech} /></div>{/if}
       {#each request.input as { name, value }, at (at)}
         <div>
-          <p class="heading">{withHiddenShown(name)}</p>
+          <p class="mono muted">
+            {withHiddenShown(name)}{value.includes("\n")
+              ? `, ${counted(value.split("\n").length, "line")}`
+              : ""}
+          </p>
           <pre>{withHiddenShown(value)}</pre>
         </div>
       {/each}

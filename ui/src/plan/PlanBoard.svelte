@@ -1,6 +1,6 @@
 <!-- @component A plan's tasks, or one task's subtasks, on the board or the graph that agents' lists have. -->
 <script lang="ts">
-  import { commands, type Plan } from "../api/bindings";
+  import { commands, type Plan, type PlanTask, type Task } from "../api/bindings";
   import { touchesPlan } from "../api/changes.svelte";
   import Columns from "../board/Columns.svelte";
   import Graph from "../board/Graph.svelte";
@@ -8,6 +8,9 @@
   import Pending from "../components/Pending.svelte";
   import Select from "../components/Select.svelte";
   import { Live } from "../lib/live.svelte";
+  import { withDescendants } from "./rows";
+  import StatusButton from "./StatusButton.svelte";
+  import Worker from "./Worker.svelte";
 
   interface Props {
     plan: Plan;
@@ -16,16 +19,19 @@
     selectedId: string | undefined;
     hrefOf: (key: string) => string;
     onparent: (key: string) => void;
+    onstatus: (task: PlanTask) => void;
   }
 
-  let { plan, parent, showsGraph, selectedId, hrefOf, onparent }: Props = $props();
+  let { plan, parent, showsGraph, selectedId, hrefOf, onparent, onstatus }: Props = $props();
+
+  const rows = $derived(new Map(withDescendants(plan.tasks).map((task) => [task.key, task])));
 
   const board = new Live(
     () => commands.planBoard(plan.project, plan.tag, parent ?? null),
     (change) => touchesPlan(change, plan.project),
   );
   const view: TaskView | undefined = $derived(
-    board.value && { ...board.value, selectedId, hrefOf, colourOf: () => "", isPlan: true },
+    board.value && { ...board.value, selectedId, hrefOf, colourOf: () => "", isPlan: true, facts, corner },
   );
   const parents = $derived(
     plan.tasks
@@ -33,6 +39,16 @@
       .map(({ key, id, title }): [string, string] => [key, `Subtasks of ${id}: ${title}`]),
   );
 </script>
+
+{#snippet facts({ id }: Task)}
+  {const task = $derived(rows.get(id))}
+  {#if task}<Worker tasks={withDescendants([task])} />{/if}
+{/snippet}
+
+{#snippet corner({ id }: Task)}
+  {const task = $derived(rows.get(id))}
+  {#if task}<StatusButton {task} {onstatus} />{/if}
+{/snippet}
 
 {#if view}
   <div class="page">

@@ -21,7 +21,11 @@
         </span>{/if}
     </div>
     <div class="muted clip">
-      {dotted(plan.tag, plan.next && `next: ${plan.next} ${plan.nextTitle}`) || plan.project}
+      {dotted(
+        plan.tag,
+        plan.worktrees.length > 0 && counted(plan.worktrees.length + 1, "worktree"),
+        plan.next && `next: ${plan.next} ${plan.nextTitle}`,
+      ) || plan.project}
     </div>
   </div>
   {#if total > 0}<span class="words mono muted">{words}</span><span class="figures mono muted" title={words}>

@@ -3,26 +3,30 @@
   import ArrowLeft from "@lucide/svelte/icons/arrow-left";
   import { untrack } from "svelte";
 
-  import { type ApiError, commands, type Plan, type PlanTask } from "../api/bindings";
+  import { type ApiError, commands, type NoteTarget, type Plan, type PlanTask } from "../api/bindings";
   import Notice from "../components/Notice.svelte";
   import Problems from "../components/Problems.svelte";
   import Select from "../components/Select.svelte";
   import Tabs from "../components/Tabs.svelte";
   import { useKeys } from "../lib/keys.svelte";
   import { projectName } from "../lib/overview";
+  import { lastSegment } from "../lib/paths";
   import { PLAN_TABS, planHref, PLANS_HREF, type PlanTab, route } from "../lib/route.svelte";
   import { attempt } from "../shell/toasts.svelte";
   import DismissedNotes from "./DismissedNotes.svelte";
+  import HandOutDialog from "./HandOutDialog.svelte";
   import LostNotes from "./LostNotes.svelte";
   import NoteFeed from "./NoteFeed.svelte";
   import PlanBoard from "./PlanBoard.svelte";
   import RemovePlan from "./RemovePlan.svelte";
   import { share, withDescendants } from "./rows";
   import { Selection } from "./selection.svelte";
+  import StatusDialog from "./StatusDialog.svelte";
   import StrayTexts from "./StrayTexts.svelte";
   import TaskDetail from "./TaskDetail.svelte";
   import Tree from "./Tree.svelte";
   import { giveTo, placed } from "./unsent.svelte";
+  import { setStatus, targetOf } from "./work";
 
   /** `error` says why the plan could not be fetched again. */
   let { plan, error }: { plan: Plan; error: ApiError | undefined } = $props();
@@ -78,7 +82,27 @@
     planHref(plan.project, to, { ...route.params, ...changes });
   const hrefOf = (task: string): string => href({ task });
 
+  let choosing: { target: NoteTarget; current: string } | undefined = $state.raw();
+  let handing: NoteTarget | undefined = $state.raw();
+
+  const chooseStatus = (task: PlanTask): unknown =>
+    (choosing = { target: targetOf(plan, task), current: task.status });
+  const handOut = (task: PlanTask): unknown => (handing = targetOf(plan, task));
+  const firstFree = $derived(rows.find(({ id }) => id === plan.free[0]));
+
+  /** A key acts on the row or the card that has the focus, and else on the task that is shown. */
+  function onFocused(action: (task: PlanTask) => unknown): () => void {
+    return () => {
+      const key = document.activeElement?.closest<HTMLElement>("[data-key]")?.dataset.key;
+      const task = rows.find((row) => (key === undefined ? row === selected : row.key === key));
+      if (task) action(task);
+    };
+  }
+
   useKeys({
+    c: onFocused(chooseStatus),
+    d: onFocused((task) => setStatus(targetOf(plan, task), "done")),
+    g: onFocused(handOut),
     Escape: () => route.go(selected && tab !== "tasks" ? href({ task: undefined }) : PLANS_HREF),
   });
 </script>
@@ -88,7 +112,7 @@
 <header class="screen-header">
   <div class="row">
     <a class="back" href={PLANS_HREF} aria-label="Back to the projects"><ArrowLeft size={17} /></a>
-    <h1 class="clip" title={plan.file}>{projectName(plan.project)}</h1>
+    <h1 class="clip" title={plan.file}>{projectName(plan.worktrees[0]?.project ?? plan.project)}</h1>
     <Select
       label="Tag"
       value={plan.tag}
@@ -98,12 +122,29 @@
       ])}
       onchange={(tag) => route.go(href({ tag, task: undefined, parent: undefined }))}
     />
+    {#if plan.worktrees.length > 1}
+      <Select
+        label="Worktree"
+        value={plan.project}
+        options={plan.worktrees.map(({ project, branch }) => [project, branch ?? lastSegment(project)])}
+        onchange={(project) => route.go(planHref(project, tab, { task: route.params.task }))}
+      />
+    {/if}
     <span class="progress grow clip muted">
       {share(plan.progress).words}
       {#if plan.next !== null}· next: <a class="link mono" href={href({ task: plan.next }, "tasks")}>
           {plan.next}
         </a>{/if}
     </span>
+    {#if firstFree}
+      <button
+        class="button"
+        title="Free to run side by side: {plan.free.slice(0, 20).join(', ')}"
+        onclick={() => handOut(firstFree)}
+      >
+        Hand out {firstFree.id}
+      </button>
+    {/if}
     {#if plan.watched}
       <RemovePlan project={plan.project} />
     {:else}
@@ -116,6 +157,7 @@
       </button>
     {/if}
   </div>
+  <p class="path clip muted" title="Notes and statuses are written to this file">{plan.file}</p>
   <Problems
     problems={error ? [{ path: plan.project, message: error.message }] : plan.problems}
     folder={plan.project}
@@ -141,6 +183,7 @@
           {plan}
           selected={rows.find((task) => task === selected)}
           {hrefOf}
+          onstatus={chooseStatus}
           withText={texts.flatMap(({ task }) => task ?? [])}
         />
       {:else if tab === "notes"}
@@ -154,6 +197,7 @@
             showsGraph={tab === "dependencies"}
             selectedId={selected?.key}
             {hrefOf}
+            onstatus={chooseStatus}
             onparent={(parent) => route.go(href({ parent }))}
           />
         {/key}
@@ -169,11 +213,15 @@
         {spot}
         {rows}
         {hrefOf}
+        onstatus={chooseStatus}
+        onhandout={handOut}
         closeHref={tab === "tasks" ? undefined : href({ task: undefined })}
       />
     {/if}
   </div>
 {/if}
+{#if choosing}<StatusDialog {...choosing} file={plan.file} onclose={() => (choosing = undefined)} />{/if}
+{#if handing}<HandOutDialog target={handing} onclose={() => (handing = undefined)} />{/if}
 
 <style>
   .progress {

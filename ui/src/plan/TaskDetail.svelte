@@ -1,13 +1,16 @@
 <script lang="ts">
+  import ChevronDown from "@lucide/svelte/icons/chevron-down";
   import X from "@lucide/svelte/icons/x";
 
   import type { Namesake, Plan, PlanTask, SessionSpot } from "../api/bindings";
   import StateIcon from "../board/StateIcon.svelte";
   import Typed from "../components/Typed.svelte";
   import { dotted } from "../lib/format";
+  import { planHref } from "../lib/route.svelte";
   import Entry from "./Entry.svelte";
   import NoteForm from "./NoteForm.svelte";
   import { planState } from "./rows";
+  import TaskSessions from "./TaskSessions.svelte";
 
   interface Props {
     plan: Plan;
@@ -18,9 +21,12 @@
     unsentKey: string;
     namesake: Namesake | null;
     spot: SessionSpot | undefined;
+    onstatus: (task: PlanTask) => void;
+    onhandout: (task: PlanTask) => void;
   }
 
-  let { plan, task, rows, hrefOf, closeHref, unsentKey, spot, namesake }: Props = $props();
+  let { plan, task, rows, hrefOf, closeHref, unsentKey, spot, namesake, onstatus, onhandout }: Props =
+    $props();
 
   let form: NoteForm | undefined = $state();
 
@@ -34,15 +40,30 @@
   <div>
     <div class="top row">
       <h2 class="grow"><span class="mono muted">{task.id}</span> {task.title}</h2>
+      <button
+        class="button small"
+        title="Get a prompt for an agent (g)"
+        disabled={isGone}
+        onclick={() => onhandout(task)}
+      >
+        Hand out
+      </button>
       <button class="button small" onclick={() => form?.focus()}>Add a note</button>
       {#if closeHref}<a class="row muted" href={closeHref} aria-label="Close the details">
           <X size={16} />
         </a>{/if}
     </div>
     <p class="row wrap muted">
-      <StateIcon state={planState(task)} />
+      <button
+        class="chip"
+        aria-label="Status: {task.status}"
+        title="Change the status (c)"
+        disabled={isGone}
+        onclick={() => onstatus(task)}
+      >
+        <StateIcon state={planState(task)} />{task.status}<ChevronDown size={12} />
+      </button>
       {dotted(
-        task.status,
         task.priority && `${task.priority} priority`,
         task.complexity !== null && `complexity ${task.complexity}`,
       )}
@@ -60,6 +81,18 @@
     </p>
   </div>
   {#if isGone}<p class="bad">This task is no longer in the file.</p>{/if}
+  {#if task.elsewhere}
+    <p class="muted">
+      It is {task.elsewhere.status} in the worktree
+      <a
+        class="link path"
+        href={planHref(task.elsewhere.worktree.project, "tasks", { tag: plan.tag, task: task.key })}
+      >
+        {task.elsewhere.worktree.project}
+      </a>
+    </p>
+  {/if}
+  {#if task.sessions.length > 0}<section><TaskSessions {task} {target} /></section>{/if}
   {#if task.description !== ""}<div><Typed text={task.description} lines={8} /></div>{/if}
   {#each [["Details", opening?.timestamp === null ? opening.text : ""], ["Test strategy", task.testStrategy]] as [name, text] (name)}
     {#if text}<section>

@@ -6,10 +6,11 @@
   import { SvelteSet } from "svelte/reactivity";
 
   import type { Plan, PlanTask } from "../api/bindings";
-  import StateIcon from "../board/StateIcon.svelte";
   import VirtualList from "../components/VirtualList.svelte";
   import { counted } from "../lib/format";
-  import { noteCount, planState, withDescendants } from "./rows";
+  import { noteCount, withDescendants } from "./rows";
+  import StatusButton from "./StatusButton.svelte";
+  import Worker from "./Worker.svelte";
 
   interface Props {
     plan: Plan;
@@ -17,9 +18,10 @@
     hrefOf: (key: string) => string;
     /** The tasks that have unsent text. */
     withText: PlanTask[];
+    onstatus: (task: PlanTask) => void;
   }
 
-  let { plan, selected, hrefOf, withText }: Props = $props();
+  let { plan, selected, hrefOf, withText, onstatus }: Props = $props();
 
   const ROW_HEIGHT = 32;
 
@@ -68,6 +70,7 @@
         {const isOpen = $derived(unfolded.has(task.key))}
         <div
           class={["line row", { current: task.key === selectedKey }]}
+          data-key={task.key}
           style:height="{ROW_HEIGHT}px"
           style:padding-left="{depth * 20}px"
         >
@@ -84,6 +87,7 @@
               </button>
             {/if}
           </span>
+          <StatusButton {task} {onstatus} />
           <a
             class="row grow"
             href={hrefOf(task.key)}
@@ -92,7 +96,6 @@
             data-row
             onkeydown={(event) => foldByKey(event, task.key)}
           >
-            <StateIcon state={planState(task)} />
             <span class="id mono muted clip">{task.id.length > 8 ? task.id.split(".").at(-1) : task.id}</span>
             <span class={["title grow clip", { muted: task.state === "deleted" }]}>{task.title}</span>
             {#if (isOpen ? [task] : withDescendants([task])).some((row) => withText.includes(row))}
@@ -100,6 +103,7 @@
                 <PenLine size={13} />
               </span>
             {/if}
+            <Worker tasks={isOpen ? [task] : withDescendants([task])} />
             <span class={["remark clip", task.id === plan.next ? "link" : "muted"]}>{remark(task)}</span>
             {#if depth === 0}
               {#if task.priority !== null && task.priority !== "medium"}<span class="chip" title="Priority">

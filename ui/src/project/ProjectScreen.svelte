@@ -64,7 +64,8 @@
             class="button"
             aria-pressed={known.muted}
             title="A muted project sends no notification and is left out of the tray. It still shows on Now."
-            onclick={() => attempt(() => commands.muteProject(known.path, !known.muted))}
+            onclick={({ detail }) =>
+              detail < 2 && attempt(() => commands.muteProject(known.path, !known.muted))}
           >
             {#if known.muted}<BellOff size={14} /> Muted{:else}<Bell size={14} /> Mute{/if}
           </button>

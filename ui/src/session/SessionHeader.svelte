@@ -14,6 +14,7 @@
   import StateBanner from "../now/StateBanner.svelte";
   import SessionFlags from "../sessions/SessionFlags.svelte";
   import ExportMenu from "./ExportMenu.svelte";
+  import LinkedTasks from "./LinkedTasks.svelte";
   import Title from "./Title.svelte";
 
   let { session, standing, tab }: { session: SessionDetail; standing: SessionState | undefined; tab: Tab } =
@@ -109,6 +110,7 @@
       Child of <a class="link" href={sessionHref(session.parent.id)}>{session.parent.title}</a>
     </p>
   {/if}
+  <LinkedTasks id={session.id} />
   {#if standing}<StateBanner session={standing} />{/if}
   <Problems problems={session.problems} folder={session.path} />
   <Tabs

@@ -4,12 +4,15 @@
   import type { SessionSummary } from "../api/bindings";
   import RowTime from "../components/RowTime.svelte";
   import { cost, counted, dotted, number } from "../lib/format";
-  import { agentName, projectName } from "../lib/overview";
+  import { agentName, projectName, standingOf } from "../lib/overview";
   import { sessionHref } from "../lib/route.svelte";
+  import StateMark from "../now/StateMark.svelte";
+  import { isLive } from "../now/states";
   import SessionFlags from "./SessionFlags.svelte";
 
   let { session }: { session: SessionSummary } = $props();
 
+  const state = $derived(standingOf(session.id)?.state ?? "idle");
   const hasChildren = $derived(session.childCount > 0);
 </script>
 
@@ -19,6 +22,7 @@
       {#if session.parentId !== null}
         <span class="row muted" title="A child session"><CornerDownRight size={14} /></span>
       {/if}
+      {#if isLive(state)}<StateMark {state} />{/if}
       <span class="title clip">{session.title}</span>
       {#if session.subtaskCount > 1}
         <span class="badge chip" title={counted(session.subtaskCount, "subtask")}>

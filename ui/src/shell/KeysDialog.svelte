@@ -14,6 +14,7 @@
     [["1–7"], "A screen's tabs"],
     [["f"], "Follow new messages as they come"],
     [["a", `${MOD} ↵`], "Write a note, and append it"],
+    [["c", "d", "g"], "In a plan: change a status, mark done, and hand out"],
     [["e"], "Export"],
     [["F2"], "Rename a session"],
     [["Esc"], "Back a step"],

@@ -60,7 +60,21 @@ pub enum Command {
     Plans,
     /// Append a note to a Taskmaster subtask, drafted by the project's model or as written
     UpdateSubtask(plans::UpdateSubtask),
-    /// List the notes that were appended, and restore those that another program erased
+    /// Set the status of Taskmaster tasks or subtasks
+    SetStatus(plans::SetStatus),
+    /// Print a prompt that gives a Taskmaster task to an agent
+    HandOut(plans::HandOut),
+    /// Log a session's result as a note on its Taskmaster task, and mark that done
+    Finish(plans::Link),
+    /// Remove a wrong link between a session and a Taskmaster task
+    Unlink {
+        #[command(flatten)]
+        link: plans::Link,
+        /// Bring the link back
+        #[arg(long)]
+        undo: bool,
+    },
+    /// Add a note, list the notes that were appended, and restore those that another program erased
     #[command(subcommand)]
     Notes(plans::Notes),
     /// Choose the hosts to which a project's config may send your model keys

@@ -32,8 +32,52 @@ pub struct UpdateSubtask {
     pub verbatim: bool,
 }
 
+#[derive(Args)]
+pub struct SetStatus {
+    /// A task or a subtask, or several, as in 5 or 5.1,5.2
+    #[arg(long, short)]
+    pub id: Option<String>,
+    /// pending, in-progress, review, done, blocked, deferred or cancelled
+    #[arg(long, short)]
+    pub status: String,
+    #[command(flatten)]
+    pub plan: Plan,
+}
+
+#[derive(Args)]
+pub struct HandOut {
+    /// The next free task unless given
+    #[arg(long)]
+    pub id: Option<String>,
+    /// Set it in progress, so that nobody else is given it
+    #[arg(long)]
+    pub claim: bool,
+    #[command(flatten)]
+    pub plan: Plan,
+}
+
+#[derive(Args)]
+pub struct Link {
+    /// A session's id or a unique start of it
+    pub session: String,
+    /// The task. The session's latest unless given
+    #[arg(long)]
+    pub id: Option<String>,
+}
+
 #[derive(Subcommand)]
 pub enum Notes {
+    /// Append a note as it is written, to a task or a subtask
+    Add {
+        /// As in 5 or 5.2
+        #[arg(long)]
+        id: Option<String>,
+        /// The note, or - to read it from standard input
+        #[arg(long, allow_hyphen_values = true)]
+        text: Option<String>,
+        #[command(flatten)]
+        plan: Plan,
+    },
     /// List the notes that Yardlight wrote, newest first
     List {
         /// Only those that another program has erased

@@ -25,6 +25,8 @@ pub enum Format {
     Context,
     /// For `deps`
     Mermaid,
+    /// For `deps`, in Graphviz's language
+    Dot,
 }
 
 #[derive(Subcommand)]

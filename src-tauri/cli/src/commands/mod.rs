@@ -4,6 +4,7 @@ mod folders;
 mod forget;
 mod hooks;
 mod now;
+mod plan_work;
 mod plans;
 mod search;
 mod sessions;
@@ -49,6 +50,10 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         Command::Plan(args) => plans::plan(&app, args, output),
         Command::Plans => plans::plans(&app, output),
         Command::UpdateSubtask(args) => plans::update_subtask(&app, args, output),
+        Command::SetStatus(args) => plan_work::set_status(&app, args, output),
+        Command::HandOut(args) => plan_work::hand_out(&app, args, output),
+        Command::Finish(link) => plan_work::finish(&app, link, output),
+        Command::Unlink { link, undo } => plan_work::unlink(&app, link, undo, output),
         Command::Notes(command) => plans::notes(&app, command, output),
         Command::Hosts(command) => plans::hosts(&app, command, output),
         Command::Mcp => mcp::serve(app),

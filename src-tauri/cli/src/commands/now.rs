@@ -3,15 +3,15 @@ use std::{io::IsTerminal, sync::Arc, time::Duration};
 use serde::Serialize;
 use yardlight_core::{
     Result, Yardlight,
-    api::{Collision, Dismissed, Lamp, Now, ReadyTask, TrayModel, board_key},
+    api::{Collision, Dismissed, Lamp, Now, ProjectNames, ReadyTask, TrayModel, board_key},
     model::{OpenRequest, SessionState, State, TaskList, Timestamp, duration},
-    text::{counted, last_segment, one_line, with_controls_escaped},
+    text::{counted, one_line, with_controls_escaped},
 };
 
 use super::catch_up;
 use crate::{
     args,
-    output::{Output, agent_label, or_dash, table, to_json},
+    output::{Output, agent_label, or_dash, project_name, table, to_json},
     stop,
 };
 
@@ -38,10 +38,16 @@ pub fn run(app: Arc<Yardlight>, args: args::now::Now, output: Output) -> Result<
         }
     }
     if args.watch {
-        return stop::run_until_stopped(app.clone(), watch(app, args, output));
+        return stop::print_until_stopped(app.clone(), watch(app, args, output));
     }
     output
-        .print_line(&render(&app.now_in(args.project.as_deref())?, &args, output, Timestamp::now())?)
+        .print_line(&render(
+            &app.project_names()?,
+            &app.now_in(args.project.as_deref())?,
+            &args,
+            output,
+            Timestamp::now(),
+        )?)
         .map(drop)
 }
 
@@ -50,13 +56,16 @@ async fn watch(app: Arc<Yardlight>, args: args::now::Now, output: Output) -> Res
     let (mut changes, mut shown, mut shown_at) = (app.changes(), None, Timestamp::now());
     loop {
         let project = args.project.clone();
-        let now = app.clone().in_background(move |app| app.now_in(project.as_deref())).await?;
+        let (now, names) = app
+            .clone()
+            .in_background(move |app| Ok((app.now_in(project.as_deref())?, app.project_names()?)))
+            .await?;
         // Drawn as at the last time, so that a second more or less is no change.
-        if Some(render(&now, &args, output, shown_at)?) != shown
+        if Some(render(&names, &now, &args, output, shown_at)?) != shown
             || (is_screen && Timestamp::now().millis() - shown_at.millis() >= TICK.as_millis() as i64)
         {
             shown_at = Timestamp::now();
-            let text = shown.insert(render(&now, &args, output, shown_at)?);
+            let text = shown.insert(render(&names, &now, &args, output, shown_at)?);
             if is_screen {
                 output.clear_screen();
             }
@@ -69,13 +78,19 @@ async fn watch(app: Arc<Yardlight>, args: args::now::Now, output: Output) -> Res
     }
 }
 
-fn render(now: &Now, args: &args::now::Now, output: Output, time: Timestamp) -> Result<String> {
+fn render(
+    names: &ProjectNames,
+    now: &Now,
+    args: &args::now::Now,
+    output: Output,
+    time: Timestamp,
+) -> Result<String> {
     match (output.json, args.short) {
         (true, true) => to_json(&short(now, time), true),
         (true, false) => to_json(now, args.watch),
         (false, true) => Ok(short(now, time).text),
-        (false, false) if args.dismissed => Ok(list_dismissed(now)),
-        (false, false) => Ok(describe(now, time)),
+        (false, false) if args.dismissed => Ok(list_dismissed(names, now)),
+        (false, false) => Ok(describe(names, now, time)),
     }
 }
 
@@ -101,11 +116,11 @@ fn short(now: &Now, time: Timestamp) -> Short {
     }
 }
 
-fn list_dismissed(now: &Now) -> String {
+fn list_dismissed(names: &ProjectNames, now: &Now) -> String {
     let row = |item: &Dismissed| {
         [
             item.kind.clone(),
-            project_name(item.project.as_deref()),
+            project_name(names, item.project.as_deref()),
             item.key.clone(),
             one_line(&item.title, 70),
         ]
@@ -119,9 +134,9 @@ fn list_dismissed(now: &Now) -> String {
     }
 }
 
-fn describe(now: &Now, time: Timestamp) -> String {
+fn describe(names: &ProjectNames, now: &Now, time: Timestamp) -> String {
     let shown = now.sessions.iter().filter(|session| session.state != State::Idle);
-    let rows: Vec<_> = shown.clone().map(|session| session_row(session, time)).collect();
+    let rows: Vec<_> = shown.clone().map(|session| session_row(names, session, time)).collect();
     let mut parts = vec![match rows.is_empty() {
         true => "Nobody needs you, and no agent is at work.".into(),
         false => table(["STATE", ">FOR", "AGENT", "PROJECT", "BRANCH", ">TASKS", "ID", "SESSION"], rows),
@@ -130,12 +145,15 @@ fn describe(now: &Now, time: Timestamp) -> String {
     if !now.boards.is_empty() {
         parts.push(table(
             ["PROJECT", ">TASKS", "ID", "LIST WITH NO KNOWN SESSION"],
-            now.boards.iter().map(board_row),
+            now.boards.iter().map(|it| board_row(names, it)),
         ));
     }
     parts.extend(now.collisions.iter().map(|collision| warning(collision, &now.sessions)));
     if !now.ready.is_empty() {
-        parts.push(table(["PROJECT", "LIST", "READY TO HAND OUT"], now.ready.iter().map(ready_row)));
+        parts.push(table(
+            ["PROJECT", "LIST", "READY TO HAND OUT"],
+            now.ready.iter().map(|it| ready_row(names, it)),
+        ));
     }
     let cost = now.today.cost_usd.map(|cost| format!(", {cost} logged")).unwrap_or_default();
     parts.push(format!(
@@ -146,16 +164,12 @@ fn describe(now: &Now, time: Timestamp) -> String {
     parts.join("\n\n")
 }
 
-fn project_name(path: Option<&str>) -> String {
-    or_dash(path.map(|path| one_line(last_segment(path), 24)))
-}
-
-fn session_row(session: &SessionState, time: Timestamp) -> [String; 8] {
+fn session_row(names: &ProjectNames, session: &SessionState, time: Timestamp) -> [String; 8] {
     [
         session.state.label().into(),
         duration((time.millis() - session.since.millis()) / 1000),
         agent_label(&session.agent).into(),
-        project_name(session.project_name()) + if session.muted { " (muted)" } else { "" },
+        project_name(names, session.project.as_deref()) + if session.muted { " (muted)" } else { "" },
         or_dash(session.branch.as_deref().map(|branch| one_line(branch, 20))),
         or_dash(session.progress.as_ref().map(|list| format!("{}/{}", list.done, list.total))),
         session.id.clone(),
@@ -181,9 +195,9 @@ fn whole_request(session: &SessionState, request: &OpenRequest) -> Option<String
     })
 }
 
-fn board_row(list: &TaskList) -> [String; 4] {
+fn board_row(names: &ProjectNames, list: &TaskList) -> [String; 4] {
     [
-        project_name(list.project.as_deref()),
+        project_name(names, list.project.as_deref()),
         format!("{}/{}", list.stats.completed, list.task_count),
         board_key(&list.list_id),
         format!("{}\n  {} in progress", one_line(&list.title, 70), counted(list.stats.in_progress, "task")),
@@ -200,9 +214,9 @@ fn warning(collision: &Collision, sessions: &[SessionState]) -> String {
     )
 }
 
-fn ready_row(task: &ReadyTask) -> [String; 3] {
+fn ready_row(names: &ProjectNames, task: &ReadyTask) -> [String; 3] {
     [
-        project_name(task.project.as_deref()),
+        project_name(names, task.project.as_deref()),
         one_line(&task.list, 30),
         format!("{} {}", task.task_id, one_line(&task.title, 70)),
     ]

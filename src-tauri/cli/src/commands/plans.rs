@@ -5,12 +5,12 @@ use std::io;
 use serde_json::json;
 use yardlight_core::{
     Error, Result, Yardlight,
-    api::{UpdateData, UpdateSubtask},
+    api::{Success, UpdateData, UpdateSubtask},
     model::{Note, Plan, PlanProgress, PlanSummary, PlanTask, TaskChoice, TaskStatus},
     text::{counted, last_segment, one_line},
 };
 
-use super::catch_up;
+use super::{catch_up, plan_work::address};
 use crate::{
     args::plans as args,
     output::{self, Output, local_time, note, or_dash, table},
@@ -25,11 +25,24 @@ fn progress(PlanProgress { tasks, tasks_done, subtasks, subtasks_done }: PlanPro
 }
 
 pub fn plan(app: &Yardlight, args: args::Plan, output: Output) -> Result<()> {
+    // The sessions on its tasks are shown too.
+    catch_up(app)?;
     let plan = app.plan(args.project.unwrap_or_else(|| app.usual_project()), args.tag)?;
     if !plan.watched {
         app.watch_plan(plan.project.clone())?;
     }
     output.show(&Plan { watched: true, ..plan }, describe)
+}
+
+/// Who is on it, and where it is further on.
+fn whereabouts(task: &PlanTask) -> String {
+    let links = task.sessions.iter().filter(|link| !link.removed && task.state != TaskStatus::Completed);
+    let sessions = links.map(|link| {
+        format!("\n  {} {}: {}", output::agent_label(&link.agent), link.session_id, link.state.label())
+    });
+    sessions
+        .chain(task.elsewhere.iter().map(|it| format!("\n  {} in {}", it.status, it.worktree.project)))
+        .collect()
 }
 
 fn describe(plan: &Plan) -> String {
@@ -49,7 +62,7 @@ fn describe(plan: &Plan) -> String {
                 .unwrap_or_default(),
             task.complexity.map(|score| score.to_string()).unwrap_or_default(),
             if notes > 0 { notes.to_string() } else { String::new() },
-            one_line(&task.title, 80) + &waits.unwrap_or_default(),
+            one_line(&task.title, 80) + &waits.unwrap_or_default() + &whereabouts(task),
         ]
     };
     // The subtasks of finished work would bury the rest.
@@ -62,6 +75,17 @@ fn describe(plan: &Plan) -> String {
     let next = plan
         .next_row()
         .map_or("Nothing is next.".into(), |next| format!("Next: {} {}", next.id, one_line(&next.title, 80)));
+    let worktrees: String = plan
+        .worktrees
+        .iter()
+        .filter(|it| it.project != plan.project)
+        .map(|it| format!("\nAlso in the worktree {}", it.project))
+        .collect();
+    let free = if plan.free.len() > 1 {
+        format!("\nFree to run side by side: {}", one_line(&plan.free.join(", "), 200))
+    } else {
+        String::new()
+    };
     let lost = match plan.lost_notes.len() {
         0 => String::new(),
         count => format!(
@@ -70,7 +94,7 @@ fn describe(plan: &Plan) -> String {
         ),
     };
     format!(
-        "{}\nTag {}{others}\n\n{rows}\n\n{}. {next}{lost}{}",
+        "{}\nTag {}{others}{worktrees}\n\n{rows}\n\n{}. {next}{free}{lost}{}",
         plan.file,
         plan.tag,
         progress(plan.progress),
@@ -101,15 +125,19 @@ pub fn plans(app: &Yardlight, output: Output) -> Result<()> {
     })
 }
 
+fn or_input(given: Option<String>) -> Result<Option<String>> {
+    match given.as_deref() {
+        Some("-") => io::read_to_string(io::stdin())
+            .map(Some)
+            .map_err(|cause| Error::io("read", "standard input".as_ref(), &cause)),
+        _ => Ok(given),
+    }
+}
+
 pub fn update_subtask(app: &Yardlight, args: args::UpdateSubtask, output: Output) -> Result<()> {
-    let unreadable = |cause| Error::io("read", "standard input".as_ref(), &cause);
-    let prompt = match args.prompt.as_deref() {
-        Some("-") => Some(io::read_to_string(io::stdin()).map_err(unreadable)?),
-        _ => args.prompt,
-    };
     let reply = app.update_subtask(UpdateSubtask {
         id: args.id.into(),
-        prompt,
+        prompt: or_input(args.prompt)?,
         project_root: args.plan.project.or_else(|| Some(app.usual_project())),
         tag: args.plan.tag,
         file: args.file,
@@ -125,7 +153,10 @@ pub fn update_subtask(app: &Yardlight, args: args::UpdateSubtask, output: Output
             format!("drafted by {}, {}", used.model_used, counted(used.total_tokens, "token"))
         });
         if note_id.is_some() {
-            format!("Appended to {subtask_id} in {}, {by}:\n\n{block}", tag_info.current_tag)
+            format!(
+                "Appended to {subtask_id} in the tag {} of {}, {by}:\n\n{block}",
+                tag_info.current_tag, reply.data.tasks_path
+            )
         } else {
             format!("{message}.")
         }
@@ -134,6 +165,12 @@ pub fn update_subtask(app: &Yardlight, args: args::UpdateSubtask, output: Output
 
 pub fn notes(app: &Yardlight, command: args::Notes, output: Output) -> Result<()> {
     match command {
+        args::Notes::Add { id, text, plan } => {
+            let note = app.add_note(address(app, plan, id), &or_input(text)?.unwrap_or_default())?;
+            output.show(&Success::from(note), |Success { data, .. }| {
+                format!("Appended to {} in the tag {} of {}.", data.subtask_id, data.tag, data.file)
+            })
+        }
         args::Notes::List { lost, project } => {
             let notes = app.notes(project.as_deref(), lost)?;
             let row = |note: &Note| {

@@ -2,15 +2,15 @@ use std::path::Path;
 
 use yardlight_core::{
     ErrorCode, Result, Yardlight,
-    api::{ExportFormat, ExportOptions, Target},
+    api::{ExportFormat, ExportOptions, ProjectNames, Target},
     model::{SessionQuery, SessionSummary, SubtaskEntry},
-    text::{counted, last_segment, one_line},
+    text::{counted, one_line},
 };
 
 use super::catch_up;
 use crate::{
     args,
-    output::{self, Output, agent_label, local_time, or_dash, table},
+    output::{self, Output, agent_label, local_time, or_dash, project_name, table},
 };
 
 pub fn list(app: &Yardlight, args: args::Sessions, output: Output) -> Result<()> {
@@ -28,6 +28,7 @@ pub fn list(app: &Yardlight, args: args::Sessions, output: Output) -> Result<()>
         limit: args.limit,
         offset: args.offset,
     })?;
+    let names = app.project_names()?;
     output.show(&page, |page| match page.sessions.len() {
         0 if report.read + report.unchanged > 0 => "No session matches.".into(),
         0 => "No sessions found. `yardlight doctor` shows where it looked, `yardlight sync PATH` adds a folder, \
@@ -37,12 +38,12 @@ pub fn list(app: &Yardlight, args: args::Sessions, output: Output) -> Result<()>
             let headings = ["ID", "UPDATED", "AGENT", "PROJECT", "BRANCH", ">SUBTASKS", ">MESSAGES", ">COST", "TITLE"];
             let total = counted(page.total_count, "session");
             let footer = if shown < page.total_count as usize { format!("{shown} of {total}") } else { total };
-            format!("{}\n\n{footer}", table(headings, page.sessions.iter().map(session_row)))
+            format!("{}\n\n{footer}", table(headings, page.sessions.iter().map(|it| session_row(it, &names))))
         }
     })
 }
 
-fn session_row(session: &SessionSummary) -> [String; 9] {
+fn session_row(session: &SessionSummary, names: &ProjectNames) -> [String; 9] {
     let marks = [
         (session.removed, "[files gone] "),
         (!session.problems.is_empty(), "[problem] "),
@@ -53,13 +54,7 @@ fn session_row(session: &SessionSummary) -> [String; 9] {
         session.id.clone(),
         local_time(session.updated_at),
         agent_label(&session.agent).into(),
-        or_dash(
-            session
-                .repository
-                .as_ref()
-                .or(session.project.as_ref())
-                .map(|path| one_line(last_segment(path), 24)),
-        ),
+        project_name(names, session.project.as_deref()),
         or_dash(session.branch.as_deref().map(|branch| one_line(branch, 20))),
         session.subtask_count.to_string(),
         session.message_count.to_string(),

@@ -41,6 +41,16 @@ impl Token {
         Ok(Self { secret: format!("{:032x}", u128::from_le_bytes(bytes)), made_here: true })
     }
 
+    /// `header` is the request's `Authorization`.
+    pub fn check(&self, header: Option<&str>) -> Result<()> {
+        let is_right = header.and_then(|value| value.split_once(' ')).is_some_and(|(scheme, given)| {
+            scheme.eq_ignore_ascii_case("bearer")
+                && given.trim().as_bytes().ct_eq(self.secret.as_bytes()).into()
+        });
+        let message = "Send `Authorization: Bearer TOKEN`, with YARDLIGHT_TOKEN or the token in the URL that `yardlight serve` printed.";
+        if is_right { Ok(()) } else { Err(Error::new(ErrorCode::Unauthorized, message)) }
+    }
+
     /// A token that the person chose may outlive this run, so it is kept out of logs and history.
     pub fn url_query(&self) -> String {
         if self.made_here { format!("?token={}", self.secret) } else { String::new() }
@@ -56,21 +66,16 @@ pub async fn require_token(
     request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
-    let given = header_text(&request, header::AUTHORIZATION).and_then(|value| value.split_once(' '));
-    let is_right = given.is_some_and(|(scheme, given)| {
-        scheme.eq_ignore_ascii_case("bearer") && given.trim().as_bytes().ct_eq(token.secret.as_bytes()).into()
-    });
-    if !is_right {
-        let message = "Send `Authorization: Bearer TOKEN`, with YARDLIGHT_TOKEN or the token in the URL that `yardlight serve` printed.";
-        return Err(Error::new(ErrorCode::Unauthorized, message).into());
-    }
+    token.check(header_text(&request, header::AUTHORIZATION))?;
     Ok(next.run(request).await)
 }
 
 /// A foreign `Host` is a name that was pointed at 127.0.0.1, and a foreign `Origin` another page.
 /// Any port will do, since SSH may forward ours to a different one.
 pub async fn require_local(request: Request, next: Next) -> Result<Response, Refusal> {
-    let host = header_text(&request, header::HOST).unwrap_or_default().to_lowercase();
+    // HTTP/2 has the host in the address.
+    let authority = request.uri().authority().map(|authority| authority.as_str());
+    let host = header_text(&request, header::HOST).or(authority).unwrap_or_default().to_lowercase();
     let name = host
         .rsplit_once(':')
         .filter(|(_, port)| port.parse::<u16>().is_ok())

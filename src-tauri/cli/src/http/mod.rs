@@ -1,6 +1,7 @@
 //! `yardlight serve`: the UI and the API, for this machine alone.
 
 mod calls;
+mod grpc;
 mod guard;
 mod history;
 mod hooks;
@@ -22,6 +23,7 @@ use axum::{
     middleware,
     response::{IntoResponse, Response},
     routing::get,
+    serve::ListenerExt,
 };
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use utoipa::{
@@ -59,14 +61,16 @@ pub fn serve(app: App, args: args::Serve, output: Output) -> Result<()> {
 
     // A click on "Show the demo" must not change what scripts read and write.
     let ui = Arc::new(app.another_view());
-    let router = router(app.clone(), ui.clone(), token);
+    let router = router(app.clone(), ui.clone(), token.into())?;
     let outcome = stop::run_until_stopped(app, async {
         output.print(&format!("{url}\n"), false)?;
         note("Open that address in a browser. Ctrl+C stops the server.");
         listener.set_nonblocking(true).map_err(failed)?;
-        axum::serve(tokio::net::TcpListener::from_std(listener).map_err(failed)?, router)
-            .await
-            .map_err(failed)
+        // A stream's small messages must not wait to be sent together.
+        let listener = tokio::net::TcpListener::from_std(listener)
+            .map_err(failed)?
+            .tap_io(|socket| drop(socket.set_nodelay(true)));
+        axum::serve(listener, router).await.map_err(failed)
     });
     ui.close();
     outcome
@@ -99,7 +103,7 @@ fn listen(port: Option<u16>) -> Result<TcpListener> {
     })
 }
 
-fn router(app: App, ui_view: App, token: Token) -> Router {
+fn router(app: App, ui_view: App, token: Arc<Token>) -> Result<Router> {
     let data = OpenApiRouter::with_openapi(Description::openapi())
         .merge(history::routes())
         .merge(now::routes())
@@ -111,17 +115,20 @@ fn router(app: App, ui_view: App, token: Token) -> Router {
     let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("token", scheme);
 
-    data.method_not_allowed_fallback(async |method, uri| {
-        (StatusCode::METHOD_NOT_ALLOWED, no_route(ErrorCode::InvalidArgument, &method, &uri))
-    })
-    .route_layer(middleware::from_fn_with_state(Arc::new(token), guard::require_token))
-    .route("/openapi.json", get(Json(description)))
-    .fallback(ui)
-    .layer(middleware::from_fn(zone::follow_header))
-    .layer(middleware::map_request(drop_blank_parameters))
-    .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
-    .layer(middleware::from_fn(guard::require_local))
-    .with_state(app)
+    let router = data
+        .method_not_allowed_fallback(async |method, uri| {
+            (StatusCode::METHOD_NOT_ALLOWED, no_route(ErrorCode::InvalidArgument, &method, &uri))
+        })
+        .route_layer(middleware::from_fn_with_state(token.clone(), guard::require_token))
+        .route("/openapi.json", get(Json(description)))
+        .with_state(app.clone())
+        .merge(grpc::routes(app, token)?)
+        .fallback(ui)
+        .layer(middleware::from_fn(zone::follow_header))
+        .layer(middleware::map_request(drop_blank_parameters))
+        .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
+        .layer(middleware::from_fn(guard::require_local));
+    Ok(router)
 }
 
 /// A form sends `status=` for "any".

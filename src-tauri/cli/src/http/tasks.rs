@@ -62,13 +62,6 @@ struct GraphOptions {
     format: Option<GraphFormat>,
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-enum GraphFormat {
-    Json,
-    Mermaid,
-}
-
 /// Get the dependency graph of a list, or of an agent's or session's latest list
 #[utoipa::path(get, path = "/api/tasks/deps", tag = "tasks", params(TaskQuery, GraphOptions), responses(
     (status = OK, description = "The graph", content((TaskGraph = "application/json"), (String = "text/plain"))),
@@ -82,10 +75,10 @@ async fn get_graph(
     let (Query(query), Query(options)) = (query?, options?);
     let graph = read(app, |app| app.task_graph(query)).await?;
     Ok(match options.format {
-        Some(GraphFormat::Mermaid) => {
-            ([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], graph.0.mermaid).into_response()
+        None | Some(GraphFormat::Json) => graph.into_response(),
+        Some(format) => {
+            ([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], graph.written_as(format)).into_response()
         }
-        _ => graph.into_response(),
     })
 }
 

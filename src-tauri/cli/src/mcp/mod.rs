@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use yardlight_core::{
     Error, ErrorCode, Result, Yardlight,
-    api::UpdateSubtask,
+    api::{Success, TaskAddress, UpdateSubtask},
     model::{Paging, TaskQuery, TaskStatus},
 };
 
@@ -27,6 +27,9 @@ use crate::{output::Failure, stop};
 
 /// Enough for any one board, and little enough for an agent's context.
 const USUAL_LIMIT: u32 = 100;
+
+/// With its escapes and the rest of the reply, a prompt of this length stays under 20 KB.
+const PROMPT_BYTES: usize = 14_000;
 
 pub fn serve(app: Arc<Yardlight>) -> Result<()> {
     let failed = |cause: String| Error::new(ErrorCode::Io, format!("The MCP connection failed: {cause}."));
@@ -85,6 +88,38 @@ struct TaskArguments {
 }
 
 #[derive(Deserialize, JsonSchema)]
+struct StatusArguments {
+    #[serde(flatten)]
+    plan: PlanArguments,
+    /// A task or a subtask, or several, as in "5" or "5.1,5.2"
+    #[serde(default)]
+    #[schemars(with = "String")]
+    id: Value,
+    /// pending, in-progress, review, done, blocked, deferred or cancelled
+    status: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct HandOutArguments {
+    #[serde(flatten)]
+    plan: PlanArguments,
+    /// The next free task unless given
+    #[serde(default)]
+    #[schemars(with = "Option<String>")]
+    id: Value,
+    /// Set it in progress, so that no other agent is given it
+    claim: Option<bool>,
+    /// Do not cut a long prompt short
+    full: Option<bool>,
+}
+
+impl PlanArguments {
+    fn address(self, id: Value) -> TaskAddress {
+        TaskAddress { project_root: self.project_root, tag: self.tag, id }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct BoardArguments {
     /// One list, from list_boards. All unless given
@@ -135,6 +170,27 @@ impl Tools {
             Error::new(ErrorCode::InvalidArgument, format!("An argument has the wrong type: {cause}."))
         };
         self.answer(move |app| Ok(json!(app.update_subtask(request.map_err(invalid)?)?))).await
+    }
+
+    /// Set the status of Taskmaster tasks or subtasks. A subtask's parent follows, as in Taskmaster.
+    #[tool(annotations(read_only_hint = false, destructive_hint = false, idempotent_hint = true))]
+    async fn set_status(
+        &self,
+        Parameters(StatusArguments { plan, id, status }): Parameters<StatusArguments>,
+    ) -> CallToolResult {
+        self.answer(move |app| Ok(json!(Success::from(app.set_status(plan.address(id), &status)?)))).await
+    }
+
+    /// Get all that is needed to work on a Taskmaster task, or on the next free one. With claim, it is yours alone.
+    /// A long prompt is cut short unless full is set.
+    #[tool(annotations(read_only_hint = false, destructive_hint = false, idempotent_hint = false))]
+    async fn hand_out(
+        &self,
+        Parameters(HandOutArguments { plan, id, claim, full }): Parameters<HandOutArguments>,
+    ) -> CallToolResult {
+        let max_bytes = if full == Some(true) { usize::MAX } else { PROMPT_BYTES };
+        self.answer(move |app| Ok(json!(app.hand_out(plan.address(id), claim == Some(true), max_bytes)?)))
+            .await
     }
 
     /// List a Taskmaster project's tasks and subtasks, without their long texts.

@@ -69,7 +69,9 @@ fn now_prints_the_whole_request_and_a_line_for_a_status_bar() {
     assert_eq!(home.text(&["now", "--short", "--project", "app"]), "1 needs you\n");
     assert_eq!(home.text(&["now", "--short", "--project", "other"]), "No agent is at work\n");
     let short = home.json(&["now", "--short"]);
-    assert!(short["class"] == "needs-you" && short["tooltip"].as_str().unwrap().contains("make &lt;a&gt;"));
+    assert!(
+        short["class"] == "needs-you" && short["tooltip"].as_str().unwrap().contains("make &lt;a&gt; ⏎ rm")
+    );
 }
 
 #[test]
@@ -83,7 +85,10 @@ fn now_watch_prints_each_change_and_nothing_else() {
     home.write_task("plan", "1", json!({}));
     home.text(&["now", "--dismiss", "s1"]);
     assert_eq!(lines.next().unwrap(), "No agent is at work");
-    watch.kill().and_then(|()| watch.wait()).unwrap();
+    drop(lines);
+    #[cfg(not(unix))]
+    watch.kill().unwrap();
+    assert_eq!(watch.wait().unwrap().success(), cfg!(unix));
 }
 
 #[test]

@@ -2,7 +2,10 @@ use std::{fs, path::PathBuf, process::Stdio};
 
 use serde_json::{Value, json};
 
-use crate::{Home, running::Mcp};
+use crate::{
+    Home,
+    running::{Mcp, Server},
+};
 
 impl Home {
     /// The home is the project, and also where commands run.
@@ -131,9 +134,10 @@ fn an_agent_reads_and_appends_over_mcp() {
     let mut tools = mcp.ask("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone();
     tools.retain(|tool| tool["annotations"]["readOnlyHint"] != true);
     assert_eq!(
-        json!([tools.len(), tools[0]["name"], tools[0]["inputSchema"]["required"]]),
-        json!([1, "update_subtask", ["id", "prompt", "projectRoot"]])
+        tools.iter().map(|tool| &tool["name"]).collect::<Vec<_>>(),
+        ["hand_out", "set_status", "update_subtask"]
     );
+    assert_eq!(tools[2]["inputSchema"]["required"], json!(["id", "prompt", "projectRoot"]));
 
     let mut call = |name: &str, mut arguments: Value| {
         arguments["projectRoot"] = json!(home.path());
@@ -253,4 +257,50 @@ fn a_cancelled_mcp_call_appends_nothing_so_that_a_retry_appends_once() {
     assert!(!mcp.call("update_subtask", note).0);
     mcp.end();
     assert_eq!(fs::read_to_string(file).unwrap().matches("Once").count(), 1);
+}
+
+#[test]
+fn a_task_is_handed_out_and_its_status_set_by_command_over_http_and_over_mcp() {
+    let home = Home::with(&[]);
+    let tasks: Vec<_> =
+        (1..=4).map(|id| json!({ "id": id, "title": format!("Job {id}"), "status": "pending" })).collect();
+    let (root, file) = (home.path(), home.path().join(".taskmaster/tasks/tasks.json"));
+    fs::create_dir_all(file.parent().unwrap()).unwrap();
+    fs::write(&file, json!({ "tasks": tasks }).to_string()).unwrap();
+
+    let prompt = home.text(&["hand-out", "--claim"]);
+    assert!(prompt.starts_with("Work on Taskmaster task 1 in the tag master: Job 1\n"));
+    // The agent reports back as the prompt says.
+    for line in prompt.lines().filter_map(|line| line.strip_prefix("    yardlight ")) {
+        assert!(
+            home.text(&line.replace("'What you found'", "Found").split(' ').collect::<Vec<_>>())
+                .contains("tasks.json")
+        );
+    }
+    let (server, mut mcp) = (Server::start(&home, None), Mcp::start(&home));
+    assert_eq!(
+        server.post("/api/taskmaster/hand-out", json!({ "projectRoot": root, "claim": true })).1["id"],
+        "2"
+    );
+    assert_eq!(mcp.call("hand_out", json!({ "projectRoot": root, "claim": true })).1["id"], "3");
+    assert_eq!(
+        mcp.call("set_status", json!({ "projectRoot": root, "id": "3", "status": "review" })).1["success"],
+        true
+    );
+    let (code, reply) = server
+        .post("/api/taskmaster/set-status", json!({ "projectRoot": root, "id": "2,4", "status": "done" }));
+    assert_eq!((code, server.post("/api/taskmaster/undo-status", reply["data"].clone()).0), (200, 200));
+    assert_eq!(
+        server
+            .post("/api/taskmaster/set-status", json!({ "projectRoot": root, "id": "2", "status": "over" }))
+            .0,
+        400
+    );
+    let plan = home.json(&["plan"]);
+    let statuses: Vec<_> = plan["tasks"].as_array().unwrap().iter().map(|task| &task["status"]).collect();
+    assert_eq!(
+        (statuses, &plan["tasks"][0]["thread"][0]["text"]),
+        (["done", "in-progress", "review", "pending"].map(Value::from).iter().collect(), &json!("Found"))
+    );
+    mcp.end();
 }

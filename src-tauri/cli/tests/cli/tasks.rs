@@ -142,3 +142,16 @@ fn recent_completions_are_listed_and_a_sync_counts_one_agents_tasks() {
     assert_eq!(task_ids(&home.json(&["tasks", "list", "--completed-since", "1d"])), ["2", "4"]);
     assert_eq!(home.json(&["tasks", "list", "--completed-since", "2999-01-01"])["totalCount"], 0);
 }
+
+#[test]
+fn the_graph_is_written_for_graphviz_with_its_text_escaped() {
+    let home = Home::with_plan();
+    home.write_task("plan", "4", json!({ "subject": "Say \"hi\" \\N" }));
+    let dot = home.text(&["tasks", "deps", "--list-id", "plan", "--format", "dot"]);
+    assert!(
+        dot.starts_with("digraph")
+            && dot.contains("t2 -> t3 [penwidth=2];")
+            && dot.contains(r##"label="#4 Say \"hi\" \\N""##),
+        "{dot}"
+    );
+}

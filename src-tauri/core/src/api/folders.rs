@@ -77,6 +77,8 @@ impl Yardlight {
 
     pub fn folders(&self) -> Result<Folders> {
         let index = self.index()?;
+        // Processes and other programs' databases are read only for the states.
+        index.standings()?;
         let (folders, problems) = index.folders()?;
         Ok(Folders {
             version: env!("CARGO_PKG_VERSION").into(),

@@ -19,12 +19,15 @@ impl Follower {
     /// Carries on `after` an update's sequence. With none, it opens with a `synced` for each task
     /// that is pending or in progress. Only the query's list, agent and session count.
     pub async fn start(app: Arc<Yardlight>, query: TaskQuery, after: Option<i64>) -> Result<Self> {
-        let query = query.scope();
-        let (changes, scope) = (app.changes(), query.clone());
-        let (sequence, ready) = Arc::clone(&app)
+        let (changes, query) = (app.changes(), query.scope());
+        let (query, (sequence, ready)) = Arc::clone(&app)
             .in_background(move |app| {
                 app.catch_up()?;
-                after.map_or_else(|| app.open_tasks(&scope), |sequence| Ok((sequence, Vec::new())))
+                // A list that is not there yet is waited for by its whole id.
+                let query = app.with_whole_ids(query.clone()).unwrap_or(query);
+                let start =
+                    after.map_or_else(|| app.open_tasks(&query), |sequence| Ok((sequence, Vec::new())))?;
+                Ok((query, start))
             })
             .await?;
         Ok(Self { app, changes, query, sequence, ready: ready.into() })

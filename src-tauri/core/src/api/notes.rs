@@ -1,6 +1,6 @@
 //! Operations behind the note form, and on the journal of notes.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
@@ -9,10 +9,12 @@ use tokio_util::sync::CancellationToken;
 use super::Yardlight;
 use crate::{
     Error, ErrorCode, Result, files,
+    index::Index,
     model::*,
     taskmaster::{
         drafting::{self, Prompt, Roles},
-        notes::{self, Appended, Appending, Target, Writer},
+        edit::{self, Target},
+        notes::{self, Appended, Appending, Writer},
         read::{self, thread},
     },
 };
@@ -65,24 +67,30 @@ pub(super) fn require_text(text: &str) -> Result<()> {
 }
 
 impl Yardlight {
-    fn note_target(&self, target: &NoteTarget) -> Result<Target> {
+    pub(super) fn note_target(&self, target: &NoteTarget) -> Result<Target> {
         let found = Target::new(self.project(&target.project)?, None, Some(&target.tag), &target.id)?;
         Ok(Target { title: target.title.clone(), namesake: target.namesake.clone(), ..found })
     }
 
-    /// Every route to a note ends here.
-    pub(super) fn append(&self, target: &Target, new: Appending) -> Result<Appended> {
+    /// The index, if it is right to write to the project.
+    pub(super) fn index_for_writing(&self, target: &Target) -> Result<Arc<Index>> {
         let index =
             self.index().map_err(|error| Error::new(ErrorCode::UpdateSubtaskCoreError, error.message))?;
         let is_invented =
             index.env.home().is_some_and(|home| target.project.0.starts_with(files::real(&home)));
         if self.is_demo() && !is_invented {
             let message = format!(
-                "The demo changes none of your files. Leave it to append to {}.",
+                "The demo changes none of your files. Leave it to write to {}.",
                 target.file.display()
             );
             return Err(Error::new(ErrorCode::DirectFunctionSetupError, message));
         }
+        Ok(index)
+    }
+
+    /// Every route to a note ends here.
+    pub(super) fn append(&self, target: &Target, new: Appending) -> Result<Appended> {
+        let index = self.index_for_writing(target)?;
         let appended = Writer { env: &index.env, store: &index.store }.append(target, new)?;
         // The note is written, whatever becomes of this.
         let _ = index.store.remember_plan(&target.project, false);
@@ -101,13 +109,12 @@ impl Yardlight {
     ) -> Result<Note> {
         require_text(&text)?;
         let prompt = prompt.as_deref().unwrap_or(&text);
-        let new = Appending { text: &text, prompt, origin, cancel: CancellationToken::new() };
+        let new = Appending { text: &text, prompt, origin, ..Appending::default() };
         let note = self.append(&self.note_target(&target)?, new)?.note;
         // The note is written, whatever becomes of these.
         let index = self.index()?;
         let _ = unsent_key.map(|key| index.store.save_draft(&key, ""));
-        let _ = index.refresh_plans();
-        index.announce_status();
+        self.show_plan_change();
         Ok(note)
     }
 
@@ -134,7 +141,7 @@ impl Yardlight {
             Ok((
                 read::plan(&target.project, &target.file, document, Some(&tag.name), &self.env)?,
                 row.title(),
-                notes::namesake(&tag.rows(), row),
+                edit::namesake(&tag.rows(), row),
             ))
         })?;
         let prompt = drafting::prompt(&plan, &target.id, request, research, &roles.language);

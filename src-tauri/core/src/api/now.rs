@@ -176,31 +176,33 @@ impl Yardlight {
         }))
     }
 
-    /// Each plan's next task, and the free tasks of the last week's lists. A todo list is its own session's to work through.
+    /// The free tasks of each plan, and of the last week's lists. A todo list is its own session's to work through.
     /// Those that were dismissed come second.
     fn ready(&self, index: &Index) -> Result<(Vec<ReadyTask>, Vec<ReadyTask>)> {
-        let plans = index.store.plans()?.into_iter().map(|stored| stored.summary);
-        let of_plans = plans.filter_map(|PlanSummary { project, tag, ready, .. }| {
-            let PlanReady { id, title, priority, unblocks } = ready?;
-            let place = Place::Plan {
-                project: project.clone(),
-                tag: Some(tag.clone()),
-                task: Some(id.clone()),
-                note: None,
-            };
-            let key = format!("plan/{project}/{tag}/{id}");
-            Some(ReadyTask {
-                key,
+        let (mut ready, mut dismissed) = (Vec::new(), Vec::new());
+        for PlanSummary { project, tag, free, .. } in
+            index.store.plans()?.into_iter().map(|stored| stored.summary)
+        {
+            let task = |PlanReady { id, title, priority, unblocks }| ReadyTask {
+                key: format!("plan/{project}/{tag}/{id}"),
+                place: Place::Plan {
+                    project: project.clone(),
+                    tag: Some(tag.clone()),
+                    task: Some(id.clone()),
+                    note: None,
+                },
                 task_id: id,
                 title,
-                project: Some(project),
-                list: tag,
+                project: Some(project.clone()),
+                list: tag.clone(),
                 priority,
                 unblocks,
-                place,
-            })
-        });
-        let (mut ready, mut dismissed) = parted(index, of_plans.collect(), |task| task.key.clone())?;
+            };
+            let (free, hidden) =
+                parted(index, free.into_iter().map(task).collect(), |task| task.key.clone())?;
+            ready.extend(free.into_iter().take(READY_PER_LIST));
+            dismissed.extend(hidden);
+        }
         let ids = index.store.lists_with_free_tasks(self.time().millis() - READY_LIFE_MILLIS)?;
         for list in self.lists_by_id(&ids)?.into_iter().filter(|list| list.watch_path.is_some()) {
             let tasks = index.store.tasks_of(&list.list_id, self.time())?;

@@ -40,6 +40,12 @@ macro_rules! with_operations {
             plan_board(project: String, tag: Option<String>, parent: Option<String>) -> $crate::api::PlanBoard;
             watch_plan(project: String) -> ();
             remove_plan(project: String) -> ();
+            set_shown_status(target: $crate::api::NoteTarget, status: String) -> $crate::model::StatusWrite;
+            undo_status(written: $crate::model::StatusWrite) -> ();
+            hand_out_shown(target: $crate::api::NoteTarget, claim: bool) -> $crate::api::HandOut;
+            linked_tasks(id: String) -> Vec<$crate::model::TaskLink>;
+            remove_link(session_id: String, task: Option<$crate::api::NoteTarget>, removed: bool) -> $crate::model::TaskLink;
+            finish_task(session_id: String, task: Option<$crate::api::NoteTarget>) -> $crate::api::Finished;
             log_draft(spot: $crate::model::SessionSpot, project: Option<String>, tag: Option<String>) -> $crate::api::LogDraft;
             preview_note(text: String, prompt: Option<String>) -> $crate::api::NotePreview;
             append_note(target: $crate::api::NoteTarget, text: String, prompt: Option<String>, origin: Option<$crate::model::NoteOrigin>, unsent_key: Option<String>) -> $crate::model::Note;

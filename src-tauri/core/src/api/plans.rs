@@ -8,10 +8,9 @@ use specta::Type;
 
 use super::Yardlight;
 use crate::{
-    Error, ErrorCode, Result, model::*, similarity::ranked, taskmaster::read::Project, tasks, text::one_line,
+    Error, ErrorCode, Result, model::*, normal_form::readings_of_path, similarity::ranked,
+    taskmaster::read::Project, tasks, text::one_line,
 };
-
-use crate::normal_form::readings_of_path;
 
 const FILES_LOGGED: usize = 20;
 const SUGGESTIONS: usize = 3;
@@ -64,24 +63,48 @@ impl Yardlight {
         if self.is_demo() { "~/code/shop-api" } else { "." }.into()
     }
 
-    /// The latest first.
+    /// The latest first, and one for all the worktrees of a repository.
     pub fn plans(&self) -> Result<Vec<PlanSummary>> {
         let index = self.index()?;
         index.refresh_plans()?;
-        Ok(index.store.plans()?.into_iter().map(|stored| stored.summary).collect())
+        let all = index.store.plans()?;
+        let is_listed = |main: &String| all.iter().any(|it| it.summary.project == *main);
+        let with_worktrees = |plan: &PlanSummary| {
+            let mut plan = plan.clone();
+            for other in all
+                .iter()
+                .filter(|it| it.main.as_ref() == Some(&plan.project))
+                .map(|it| &it.summary)
+                .collect::<Vec<_>>()
+            {
+                plan.worktrees.push(other.project.clone());
+                plan.lost_count += other.lost_count;
+                plan.problems.extend(other.problems.iter().cloned());
+            }
+            plan
+        };
+        Ok(all
+            .iter()
+            .filter(|it| !it.main.as_ref().is_some_and(is_listed))
+            .map(|it| with_worktrees(&it.summary))
+            .collect())
     }
 
     /// The current tag unless one is given. The project is watched from now on, unless the person has stopped that.
     pub fn plan(&self, project: String, tag: Option<String>) -> Result<Plan> {
         let (index, project) = (self.index()?, self.project(&project)?);
-        let plan = index.plan(&project, tag.as_deref())?;
+        let mut plan = index.plan(&project, tag.as_deref())?;
+        index.add_worktrees(&mut plan)?;
+        index.add_sessions(&mut plan)?;
         Ok(Plan { watched: index.store.remember_plan(&project, false)?, ..plan })
     }
 
     /// Watches a project again.
     pub fn watch_plan(&self, project: String) -> Result<()> {
         let index = self.index()?;
-        index.store.remember_plan(&self.project(&project)?, true)?;
+        for (worktree, _) in self.project(&project)?.worktrees() {
+            index.store.remember_plan(&worktree, true)?;
+        }
         index.refresh_plans()
     }
 
@@ -123,10 +146,14 @@ impl Yardlight {
         Ok(PlanBoard { graph: tasks::graph(&plan.tag, &tasks), tasks })
     }
 
-    /// Stops watching a project. Its files, and the journal of its notes, are not touched.
+    /// Stops watching a project, in all its worktrees. Its files, and the journal of its notes, are not touched.
     pub fn remove_plan(&self, project: String) -> Result<()> {
         let index = self.index()?;
-        if !index.store.hide_plan(&project, false)? {
+        let mut was_watched = false;
+        for (worktree, _) in Project(project.clone().into()).worktrees() {
+            was_watched |= index.store.hide_plan(&worktree.name(), false)?;
+        }
+        if !was_watched {
             return Err(Error::new(
                 ErrorCode::NotFound,
                 format!("{project} is not a known Taskmaster project."),
@@ -162,24 +189,7 @@ impl Yardlight {
         })?;
         let plan = self.plan(project, tag)?;
 
-        let more = subtask.files.len().saturating_sub(FILES_LOGGED);
-        let files = subtask
-            .files
-            .iter()
-            .take(FILES_LOGGED)
-            .cloned()
-            .chain((more > 0).then(|| format!("and {more} more")));
-        let parts = [
-            ("Asked", one_line(&subtask.prompt, 600)),
-            ("Result", subtask.result.as_deref().unwrap_or_default().trim().into()),
-            ("Files changed", files.collect::<Vec<_>>().join(", ")),
-        ];
-        let text = parts
-            .iter()
-            .filter(|(_, text)| !text.is_empty())
-            .map(|(name, text)| format!("{name}: {text}"))
-            .collect::<Vec<_>>()
-            .join("\n\n");
+        let text = account_of(Some(&subtask.prompt), subtask.result.as_deref(), &subtask.files);
         let about =
             format!("{} {}", subtask.prompt, one_line(subtask.result.as_deref().unwrap_or_default(), 300));
         Ok(LogDraft {
@@ -190,6 +200,21 @@ impl Yardlight {
             text,
         })
     }
+}
+
+/// What came of some work, as a note.
+pub(super) fn account_of(prompt: Option<&str>, result: Option<&str>, files: &[String]) -> String {
+    let more = files.len().saturating_sub(FILES_LOGGED);
+    let files =
+        files.iter().take(FILES_LOGGED).cloned().chain((more > 0).then(|| format!("and {more} more")));
+    let parts = [
+        ("Asked", one_line(prompt.unwrap_or_default(), 600)),
+        ("Result", result.unwrap_or_default().trim().into()),
+        ("Files changed", files.collect::<Vec<_>>().join(", ")),
+    ];
+    let parts =
+        parts.iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| format!("{name}: {text}"));
+    parts.collect::<Vec<_>>().join("\n\n")
 }
 
 /// Those named outright, then the most alike, with a lead for work that is under way, then the next.

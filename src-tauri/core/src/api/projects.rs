@@ -1,12 +1,15 @@
 //! Operations on a project as a whole.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 use specta::Type;
 
 use super::Yardlight;
-use crate::{Error, ErrorCode, Result, model::*, normal_form::path_key, status::DAY_MILLIS};
+use crate::{
+    Error, ErrorCode, Result, model::*, normal_form::path_key, status::DAY_MILLIS, store::Projects,
+    text::last_segment,
+};
 
 const CHART_DAYS: i64 = 30;
 
@@ -18,7 +21,22 @@ pub struct ProjectOverview {
     pub plan: Option<PlanSummary>,
 }
 
+/// The names that the sidebar has, by working folder.
+pub struct ProjectNames(Projects, HashMap<String, String>);
+
+impl ProjectNames {
+    pub fn of<'a>(&'a self, folder: &'a str) -> &'a str {
+        self.1.get(&path_key(self.0.path_of(folder))).map_or(last_segment(folder), String::as_str)
+    }
+}
+
 impl Yardlight {
+    pub fn project_names(&self) -> Result<ProjectNames> {
+        let projects = self.index()?.store.projects()?;
+        let names = projects.names();
+        Ok(ProjectNames(projects, names))
+    }
+
     /// `project` is a path or a name.
     pub fn project_overview(&self, project: String) -> Result<ProjectOverview> {
         let (store, now) = (&self.index()?.store, self.time());

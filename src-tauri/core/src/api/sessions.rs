@@ -37,6 +37,8 @@ pub struct SessionDetail {
     pub child_subtasks: BTreeMap<String, u32>,
     /// The task lists that it worked on.
     pub lists: Vec<TaskList>,
+    /// The Taskmaster tasks that it is linked to, the latest first. `session_since` leaves them out.
+    pub plan_tasks: Vec<TaskLink>,
     /// That of the store when it was read. It means nothing but to `session_since`.
     pub revision: String,
 }
@@ -112,7 +114,7 @@ impl Yardlight {
         {
             session.state = states.get(&session.id).copied().unwrap_or_default();
         }
-        Ok(detail)
+        Ok(SessionDetail { plan_tasks: self.linked_tasks(detail.summary.id.clone())?, ..detail })
     }
 
     /// As it is stored. Given the `revision` of an earlier answer, it has only the subtasks and files that have changed since.
@@ -137,6 +139,7 @@ impl Yardlight {
         let child_subtasks = children.iter().map(began_in).collect::<Result<_>>()?;
         Ok(SessionDetail {
             lists,
+            plan_tasks: Vec::new(),
             parent,
             children,
             child_subtasks,

@@ -10,11 +10,7 @@ use crate::{
     Error, ErrorCode, Result,
     model::Telemetry,
     sources::json,
-    taskmaster::{
-        drafting,
-        notes::{Appending, Target},
-        read::whole_number,
-    },
+    taskmaster::{drafting, edit::Target, notes::Appending, read::whole_number},
 };
 
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
@@ -181,8 +177,10 @@ impl Yardlight {
                 ))
             })?
         } else {
-            let done = self
-                .append(&target, Appending { text, prompt: &prompt, origin: None, cancel: request.cancel })?;
+            let done = self.append(
+                &target,
+                Appending { text, prompt: &prompt, cancel: request.cancel, ..Appending::default() },
+            )?;
             let tag_info = TagInfo {
                 current_tag: done.note.tag,
                 task_count: done.task_count,

@@ -5,10 +5,10 @@ mod folders;
 mod found;
 mod intake;
 mod lists;
+mod plan_work;
 mod plans;
 mod reading;
 mod refresh;
-mod repository;
 mod roster;
 mod states;
 pub mod watch;
@@ -24,6 +24,7 @@ use tokio::sync::broadcast;
 
 pub use self::{
     folders::Home,
+    plan_work::linked_task,
     states::{Standing, request_hash},
 };
 use crate::{

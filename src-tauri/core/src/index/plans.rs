@@ -13,8 +13,11 @@ use crate::{
     },
 };
 
+/// More than Now shows, since some may be dismissed.
+const FREE_KEPT: usize = 10;
+
 impl Index {
-    /// Remembers the projects that sessions ran in.
+    /// Remembers the projects that sessions ran in, in all their worktrees.
     pub fn discover_plans(&self) -> Result<()> {
         let folders = self
             .store
@@ -26,14 +29,32 @@ impl Index {
             folders.filter(|path| Path::new(path).is_absolute()).collect::<BTreeSet<_>>().into_iter();
         folders
             .filter_map(|path| Project::around(path.as_ref()))
-            .try_for_each(|project| self.store.remember_plan(&project, false).map(drop))
+            .chain(self.store.plans()?.into_iter().map(|stored| stored.project))
+            .flat_map(|project| project.worktrees())
+            .try_for_each(|(project, _)| self.store.remember_plan(&project, false).map(drop))
     }
 
     /// Reads the plans that changed.
     pub fn refresh_plans(&self) -> Result<()> {
-        for stored in self.store.plans()? {
-            let name = &stored.summary.project;
+        let mut all = self.store.plans()?;
+        // What a main worktree has is not indexed again for the others, so it goes first.
+        all.sort_by_cached_key(|stored| stored.project.0.join(".git").is_file());
+        for stored in all {
+            let (name, worktrees) = (&stored.summary.project, stored.project.worktrees());
+            let main_file = stored
+                .main
+                .as_ref()
+                .and_then(|main| Some((main, Project(main.into()).tasks_file(None).ok()?)));
+            if let Some((main, file)) = main_file.filter(|_| !stored.project.0.exists()) {
+                self.store.fold_plan_into(name, main, &file.to_string_lossy())?;
+                continue;
+            }
+            let main = Some(worktrees[0].0.name()).filter(|main| main != name);
             let mut stamp = stored.project.stamp(&stored.summary.tag);
+            let others = worktrees.iter().skip(1).filter(|_| main.is_none());
+            stamp
+                .text
+                .extend(others.map(|(other, _)| other.stamp(&stored.summary.tag).text).chain(main.clone()));
             for (file, note_count) in self.store.note_files(name, (self.env.clock)())? {
                 stamp.text += &format!("{} {note_count}", Stamp::of_file(file.as_ref()).text);
             }
@@ -44,14 +65,20 @@ impl Index {
             let plan = self.plan(&stored.project, None);
             let tags = plan.as_ref().ok().and_then(|plan| self.every_tag(&stored.project, plan));
             let summary = match plan {
-                Ok(plan) => summarised(plan, updated_at),
+                Ok(mut plan) => {
+                    self.store.end_claims(&plan, (self.env.clock)())?;
+                    if main.is_none() {
+                        self.add_worktrees(&mut plan)?;
+                    }
+                    summarised(plan, updated_at)
+                }
                 Err(error) => PlanSummary {
                     problems: vec![problem_of(&stored.project, &error)],
                     updated_at,
                     ..stored.summary
                 },
             };
-            self.store.save_plan(&summary, &stamp.text, tags.as_deref())?;
+            self.store.save_plan(&summary, &stamp.text, main.as_deref(), tags.as_deref())?;
         }
         self.announce()
     }
@@ -105,21 +132,24 @@ fn problem_of(project: &Project, error: &Error) -> Problem {
 fn summarised(plan: Plan, updated_at: Option<Timestamp>) -> PlanSummary {
     let rows = plan.rows();
     let next = plan.next_row();
+    let ready = |row: &PlanTask| PlanReady {
+        id: row.id.clone(),
+        title: row.title.clone(),
+        priority: row.priority.clone(),
+        unblocks: count(
+            rows.iter()
+                .filter(|other| {
+                    other.state == TaskStatus::Pending && other.open_blockers == [row.id.as_str()]
+                })
+                .count(),
+        ),
+    };
     PlanSummary {
         next: next.map(|row| row.id.clone()),
         next_title: next.map(|row| row.title.clone()),
-        ready: next.filter(|row| row.state == TaskStatus::Pending).map(|row| PlanReady {
-            id: row.id.clone(),
-            title: row.title.clone(),
-            priority: row.priority.clone(),
-            unblocks: count(
-                rows.iter()
-                    .filter(|other| {
-                        other.state == TaskStatus::Pending && other.open_blockers == [row.id.as_str()]
-                    })
-                    .count(),
-            ),
-        }),
+        ready: next.filter(|row| row.state == TaskStatus::Pending).map(ready),
+        free: plan.free.iter().take(FREE_KEPT).filter_map(|id| plan.row(id)).map(ready).collect(),
+        worktrees: Vec::new(),
         lost_count: count(plan.lost_notes.len()),
         project: plan.project,
         tag: plan.tag,

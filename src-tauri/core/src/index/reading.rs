@@ -7,6 +7,7 @@ use crate::{
     Error, ErrorCode, Result,
     hash::hash_of,
     model::*,
+    repository,
     sources::{Location, Reading, SessionTotals, Sink, Source, Stamp, Stored},
     store::{Context, News, Prepared, Update},
     text::project_path,
@@ -51,7 +52,7 @@ impl Index {
         let mut summary = reading.totals.summary(&id, noun, reading.problems.clone());
         let told = reading.totals.about.repository.as_deref();
         summary.repository = (summary.project.as_deref().into_iter().chain(told))
-            .find_map(|folder| self.repository_of(folder))
+            .find_map(|folder| repository::of_folder(folder, self.env.home().as_deref()))
             .or(told.map(|folder| project_path(folder.into())));
         let (bytes_read, is_unfinished) = (reading.bytes_read, reading.rows.is_unfinished);
 
@@ -75,6 +76,7 @@ impl Index {
         let stamp = if is_unfinished { format!("unfinished {:x}", hash_of(&cursor)) } else { stamp.text };
         let is_given_again = stored.is_some() && reading.rows.restart_at.is_some();
         let context = Context {
+            mentions: self.place_mentions(&reading.rows.blocks, &summary),
             summary,
             agent,
             cursor: cursor.map(|cursor| (source.version(), cursor)),

@@ -1,8 +1,9 @@
 //! Looks through every root, or at a few places, for what has changed.
 
 use std::{
+    cell::LazyCell,
     collections::{BTreeSet, HashSet},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use super::{
@@ -12,6 +13,7 @@ use super::{
 use crate::{
     ErrorCode, Result,
     model::{Progress, SyncReport},
+    repository::{self, RemovedWorktrees},
     sources::{Listing, Location},
     store::Known,
 };
@@ -109,6 +111,24 @@ impl Index {
             self.announce_status();
         }
         Ok(report)
+    }
+
+    /// Looks again at the folders that were in no repository.
+    fn find_repositories(&self) -> Result<()> {
+        let (placed, others): (Vec<_>, Vec<_>) =
+            self.store.working_folders()?.into_iter().partition(|(_, known)| known.is_some());
+        let repositories: BTreeSet<_> = placed.into_iter().filter_map(|(_, repository)| repository).collect();
+        let (home, removed) = (self.env.home(), LazyCell::new(|| RemovedWorktrees::of(repositories)));
+        for (folder, _) in others {
+            let found = repository::of_folder(&folder, home.as_deref());
+            let is_gone = || Path::new(&folder).is_absolute() && !Path::new(&folder).exists();
+            if let Some(repository) =
+                found.or_else(|| is_gone().then(|| removed.repository_of(folder.as_ref()))?)
+            {
+                self.store.set_repository(&folder, &repository)?;
+            }
+        }
+        Ok(())
     }
 
     /// Takes out what the person does not want kept: credentials, and sessions of an age. Returns whether it had to.

@@ -220,6 +220,8 @@ impl Index {
     ) -> Result<SessionState> {
         let Recent { id, project, path, activity, .. } = session;
         let progress = if verdict.state == State::Idle { None } else { self.store.progress_of(id)? };
+        let links =
+            if verdict.state == State::Idle { Vec::new() } else { self.store.links_of_session(id)? };
         let board = progress.as_ref().map(|list| Place::Board { id: list.list_id.clone(), task: None });
         let has_process = activity.as_ref().is_some_and(|activity| activity.pid.is_some());
         let (sources, agent) = (self.env.sources, &session.agent);
@@ -247,6 +249,10 @@ impl Index {
             muted: project.as_deref().is_some_and(|folder| projects.is_muted(folder)),
             name: activity.as_ref().and_then(|activity| activity.name.clone()),
             request: verdict.request,
+            task: links
+                .into_iter()
+                .find(|link| !link.removed)
+                .map(|link| TaskLink { state: verdict.state, ..link }),
             helpers,
             branch: session.branch.clone(),
             agent: agent.clone(),

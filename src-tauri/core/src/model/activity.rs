@@ -57,16 +57,26 @@ pub struct PendingCall {
     pub reason: Reason,
     pub request: OpenRequest,
     pub at: Timestamp,
-    /// It only looks, and is seldom asked about.
+    /// It only looks inside the working folder, and is seldom asked about.
     pub is_harmless: bool,
 }
 
 impl PendingCall {
     /// `reason` is for a call that asks the person something itself.
     pub fn new(call: &ToolCall, reason: Option<Reason>, folder: Option<&str>, at: Timestamp) -> Self {
-        let action = Action::of(call).within(folder);
+        let mut action = Action::of(call).within(folder);
+        let is_outside = action.verb == Verb::Read
+            && (action.target.starts_with(['/', '~'])
+                || action.target.contains(":/")
+                || action.target.starts_with(".."));
+        // On one line, a script would read as another command.
+        if let Some(script) =
+            call.input.iter().find(|field| field.name == "command" && action.verb == Verb::Run)
+        {
+            action.target = script.value.trim().lines().take(200).collect::<Vec<_>>().join(" ⏎ ");
+        }
         Self {
-            is_harmless: matches!(action.verb, Verb::Read | Verb::Search),
+            is_harmless: matches!(action.verb, Verb::Read | Verb::Search) && !is_outside,
             reason: reason.unwrap_or_else(|| action.wanted()),
             request: OpenRequest::new(call, folder),
             at,

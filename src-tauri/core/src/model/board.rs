@@ -1,8 +1,13 @@
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 use specta::Type;
+use strum::EnumString;
 use utoipa::ToSchema;
 
 use super::{Agent, Problem, Task, TaskStats, TaskStatus, Timestamp};
+
+use crate::text::{one_line, without_controls};
 
 /// A set of tasks, shown as a board.
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]
@@ -23,6 +28,8 @@ pub struct TaskList {
     pub watch_path: Option<String>,
     pub task_count: u32,
     pub stats: TaskStats,
+    /// When its first task was made.
+    pub created_at: Option<Timestamp>,
     /// The last sign of life in its tasks or its sessions.
     pub last_seen: Option<Timestamp>,
     pub problems: Vec<Problem>,
@@ -86,6 +93,56 @@ pub struct TaskGraph {
     /// Each set of tasks that wait for each other in a circle.
     pub cycles: Vec<Vec<String>>,
     pub mermaid: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize, ToSchema, EnumString)]
+#[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
+pub enum GraphFormat {
+    #[default]
+    Json,
+    Mermaid,
+    /// For Graphviz.
+    Dot,
+}
+
+impl TaskGraph {
+    pub fn written_as(&self, format: GraphFormat) -> String {
+        match format {
+            GraphFormat::Json => serde_json::to_string(self).unwrap_or_default(),
+            GraphFormat::Mermaid => self.mermaid.clone(),
+            GraphFormat::Dot => self.dot(),
+        }
+    }
+
+    fn dot(&self) -> String {
+        let places: HashMap<_, _> = self.nodes.iter().zip(1..).map(|(node, at)| (&node.id, at)).collect();
+        let nodes = self.nodes.iter().map(|node| {
+            let label = without_controls(&one_line(&format!("#{} {}", node.task_id, node.subject), 90));
+            let label = label.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+            format!("    t{} [label=\"{label}\", color=\"{}\"];\n", places[&node.id], node.colour())
+        });
+        let edges = self.edges.iter().map(|edge| {
+            format!(
+                "    t{} -> t{}{};\n",
+                places[&edge.from],
+                places[&edge.to],
+                if edge.on_longest_chain { " [penwidth=2]" } else { "" }
+            )
+        });
+        format!("digraph tasks {{\n    node [shape=box];\n{}}}\n", nodes.chain(edges).collect::<String>())
+    }
+}
+
+/// By a task's status, or "blocked".
+pub(crate) const GRAPH_COLOURS: [(&str, &str); 4] =
+    [("pending", "#8a90a0"), ("blocked", "#d9484f"), ("in_progress", "#3b82f6"), ("completed", "#2f9e63")];
+
+impl GraphNode {
+    fn colour(&self) -> &'static str {
+        let class = if self.blocked { "blocked" } else { self.status.id() };
+        GRAPH_COLOURS.iter().find(|(name, _)| *name == class).unwrap_or(&GRAPH_COLOURS[0]).1
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]

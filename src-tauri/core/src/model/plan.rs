@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use utoipa::ToSchema;
 
-use super::{Problem, SessionSpot, TaskStatus, Timestamp};
+use super::{Elsewhere, Problem, SessionSpot, State, TaskLink, TaskStatus, Timestamp, Worktree};
 
 /// One tag of a Taskmaster project.
 #[derive(Debug, Clone, Serialize, Type)]
@@ -14,6 +14,10 @@ pub struct Plan {
     pub tags: Vec<String>,
     /// The id of what Taskmaster would have you do next.
     pub next: Option<String>,
+    /// The ids of the tasks that can be handed out side by side, the best first.
+    pub free: Vec<String>,
+    /// Those of its repository that have this plan, the main one first.
+    pub worktrees: Vec<Worktree>,
     pub progress: PlanProgress,
     pub tasks: Vec<PlanTask>,
     /// The notes that Yardlight wrote to this project, in any tag, and that are no longer there.
@@ -81,6 +85,9 @@ pub struct PlanTask {
     /// `details`, cut into its dated notes and the text around them.
     pub thread: Vec<ThreadEntry>,
     pub subtasks: Vec<PlanTask>,
+    /// The latest first.
+    pub sessions: Vec<TaskLink>,
+    pub elsewhere: Option<Elsewhere>,
 }
 
 impl PlanTask {
@@ -108,7 +115,7 @@ pub struct NoteOrigin {
 }
 
 /// A note that Yardlight wrote, as its journal has it.
-#[derive(Debug, Clone, PartialEq, Serialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Note {
     pub id: String,
@@ -132,7 +139,7 @@ pub struct Note {
 }
 
 /// Which of several tasks with one title, under one parent's title, is meant.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
 pub struct Namesake {
     /// Its place among them, from 0.
     pub position: u32,
@@ -163,6 +170,10 @@ pub struct PlanSummary {
     pub next_title: Option<String>,
     /// That task, unless it is already under way.
     pub ready: Option<PlanReady>,
+    /// The first few that can be handed out side by side.
+    pub free: Vec<PlanReady>,
+    /// The folders of the same plan in other worktrees.
+    pub worktrees: Vec<String>,
     pub lost_count: u32,
     pub updated_at: Option<Timestamp>,
     pub problems: Vec<Problem>,
@@ -175,4 +186,23 @@ pub struct PlanReady {
     pub priority: Option<String>,
     /// How many tasks wait for it.
     pub unblocks: u32,
+}
+
+impl TaskLink {
+    /// With what its task now is.
+    pub(crate) fn to(self, task: &PlanTask, state: State) -> Self {
+        let is_logged = task
+            .thread
+            .iter()
+            .flat_map(|entry| &entry.origin)
+            .any(|origin| origin.spot.session_id == self.session_id);
+        Self {
+            state,
+            is_logged,
+            task_id: task.id.clone(),
+            task_title: Some(task.title.clone()),
+            task_status: Some(task.status.clone()),
+            ..self
+        }
+    }
 }

@@ -6,7 +6,7 @@ use specta::Type;
 use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{Agent, OpenRequest, Timestamp};
+use super::{Agent, OpenRequest, TaskLink, Timestamp};
 use crate::text::{last_segment, one_line};
 
 const DETAIL_CHARS: usize = 240;
@@ -156,6 +156,8 @@ pub struct SessionState {
     pub since: Timestamp,
     /// Its task list, if that has a task.
     pub progress: Option<ListProgress>,
+    /// The Taskmaster task that it was last linked to.
+    pub task: Option<TaskLink>,
     /// Null for a session that saves no transcript and has no list.
     pub place: Option<Place>,
     pub way_back: WayBack,

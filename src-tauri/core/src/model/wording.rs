@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use strum::VariantArray;
 
-use super::{Outcome, State, SubtaskKind};
+use super::{Outcome, PlanStatus, State, SubtaskKind};
 
 const MINUTE: u64 = 60;
 const HOUR: u64 = 60 * MINUTE;
@@ -34,7 +34,7 @@ pub fn duration(seconds: impl Into<i64>) -> String {
 }
 
 /// Each table, with the name that it has in the UI.
-pub fn wording_tables() -> [(&'static str, Value); 4] {
+pub fn wording_tables() -> [(&'static str, Value); 5] {
     fn labels<T: VariantArray + Serialize + Copy>(label: fn(T) -> &'static str) -> Value {
         let entry = |value: &T| Some((json!(value).as_str()?.to_owned(), label(*value)));
         T::VARIANTS.iter().filter_map(entry).collect()
@@ -43,6 +43,7 @@ pub fn wording_tables() -> [(&'static str, Value); 4] {
         ("DURATION_STEPS", json!(DURATION_STEPS)),
         ("KIND_NAMES", labels(SubtaskKind::label)),
         ("OUTCOME_NAMES", labels(Outcome::label)),
+        ("PLAN_STATUSES", json!(PlanStatus::names())),
         ("STATE_NAMES", labels(State::label)),
     ]
 }

@@ -51,6 +51,7 @@ impl TrayModel {
         };
         let [waiting, stalled, working, failed, finished] =
             [State::NeedsYou, State::Stalled, State::Working, State::Failed, State::Finished].map(items);
+        let is_any_muted = sessions.iter().any(|it| it.muted && it.state.is_live());
         let at_work = working.len() + stalled.len();
         let counts = [
             (waiting.len(), if waiting.len() == 1 { "needs you" } else { "need you" }),
@@ -68,9 +69,9 @@ impl TrayModel {
                 (0, 1..) => Lamp::Working,
                 (0, 0) => Lamp::Idle,
             },
-            summary: Some(line(words))
-                .filter(|words| !words.is_empty())
-                .unwrap_or("No agent is at work".into()),
+            summary: Some(line(words)).filter(|words| !words.is_empty()).unwrap_or(
+                if is_any_muted { "Only muted agents are at work" } else { "No agent is at work" }.into(),
+            ),
             badge: marks.map(|(mark, count)| format!("{mark}{count}")).collect::<Vec<_>>().join(" "),
             sections: [
                 ("Needs you", waiting),

@@ -10,6 +10,7 @@ use super::{
     prepared::{Prepared, PreparedBlock},
     requests::{self, Recount},
     rows,
+    task_links::save_mentions,
 };
 use crate::sources::BlockKey;
 
@@ -147,8 +148,8 @@ impl Writer<'_> {
                 bytes,
                 body_id,
             ),
-        )
-        .map(drop)
+        )?;
+        save_mentions(self.db, self.session, block.key, &block.mentions, self.revision)
     }
 
     /// Returns its id.

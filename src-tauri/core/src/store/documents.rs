@@ -181,14 +181,18 @@ impl NewWords {
     }
 }
 
-/// `tags` is every tag of the project. What is in none of them is kept, and marked as removed.
+/// `tags` is every tag of the project. What is in none of them is kept, and marked as removed. What the
+/// plan of the `main` worktree has too is found there.
 pub(super) fn index_plan(
     db: &Connection,
     project: &str,
+    main: Option<&str>,
     tags: &[Plan],
     masker: Masker,
 ) -> rusqlite::Result<()> {
     let (mut keys, mut index) = (HashSet::new(), NewWords::default());
+    let sql = "SELECT key FROM documents WHERE source = 'plan' AND owner = ?";
+    let in_main: HashSet<String> = rows(db, sql, [main], |row| row.get(0))?.into_iter().collect();
     for (tag, task) in tags.iter().flat_map(|plan| plan.rows().into_iter().map(|task| (&plan.tag, task))) {
         let mut save = |key: String, kind, at, note, head: &str, body: &str| {
             let place = Place::Plan {
@@ -200,6 +204,10 @@ pub(super) fn index_plan(
             let (key, title) =
                 (format!("{tag}/{key}"), Some(format!("{} {}", task.id, masker.text(&task.title))));
             match keys.insert(key.clone()) {
+                true if in_main.contains(&key) => db
+                    .prepare_cached("DELETE FROM documents WHERE source = 'plan' AND owner = ? AND key = ?")?
+                    .execute((project, key))
+                    .map(drop),
                 true => index.save(
                     db,
                     "plan",

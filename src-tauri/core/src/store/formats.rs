@@ -244,6 +244,10 @@ struct PlanSummaryFormat {
     next: Option<String>,
     next_title: Option<String>,
     ready: Option<PlanReady>,
+    #[serde(default)]
+    free: Vec<PlanReady>,
+    #[serde(skip)]
+    worktrees: Vec<String>,
     lost_count: u32,
     updated_at: Option<Timestamp>,
     problems: Vec<Problem>,

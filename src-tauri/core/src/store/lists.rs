@@ -275,7 +275,8 @@ impl Store {
 pub(super) fn task_list(db: &Connection, id: &str, today: Timestamp) -> rusqlite::Result<Option<TaskList>> {
     let sql = format!(
         "SELECT t.*, coalesce(l.title, s.title, l.fallback_title, l.id), json_quote(coalesce(s.agent, l.agent, '')),
-           l.agent_name, s.id, coalesce(s.project, l.project), s.summary ->> 'branch', l.place, {LAST_SEEN}, l.problems
+           l.agent_name, s.id, coalesce(s.project, l.project), s.summary ->> 'branch', l.place, {LAST_SEEN}, l.problems,
+           (SELECT task ->> 'createdAt' FROM tasks WHERE list_id = l.id ORDER BY position LIMIT 1)
          FROM lists l LEFT JOIN sessions s ON s.id = l.session_id,
            (SELECT {STATS}, count(*) FILTER (WHERE {COUNTS}) FROM tasks WHERE list_id = :id) t
          WHERE l.id = :id AND NOT l.is_forgotten"
@@ -294,6 +295,7 @@ pub(super) fn task_list(db: &Connection, id: &str, today: Timestamp) -> rusqlite
             watch_path: row.get(13)?,
             last_seen: time(row, 14)?,
             problems: from_json(row, 15)?,
+            created_at: time(row, 16)?,
         })
     };
     Ok(rows(db, &sql, &[(":id", id), (":today", &today.to_string())], list)?.pop())

@@ -35,6 +35,7 @@ mod search;
 mod session_list;
 mod sessions;
 mod task_counts;
+mod task_links;
 mod tasks;
 mod titles;
 mod usage;

@@ -11,6 +11,8 @@ use crate::{Result, model::*, taskmaster::read::Project};
 pub struct StoredPlan {
     pub project: Project,
     pub stamp: String,
+    /// The same project in its repository's main worktree, if this is in another.
+    pub main: Option<String>,
     pub summary: PlanSummary,
 }
 
@@ -35,6 +37,8 @@ impl Store {
             if forgotten {
                 deleted += db.execute("DELETE FROM notes WHERE project = ?", [project])?;
                 deleted += delete_drafts(db, "project", project)?;
+                deleted += db.execute("DELETE FROM task_mentions WHERE ? IN (project, main)", [project])?;
+                deleted += db.execute("DELETE FROM claims WHERE project = ?", [project])?;
             }
             if deleted > 0 {
                 call_for_scrub(db)?;
@@ -53,7 +57,7 @@ impl Store {
 
     /// The latest first.
     pub fn plans(&self) -> Result<Vec<StoredPlan>> {
-        let sql = "SELECT project, stamp, summary FROM plans WHERE NOT is_hidden ORDER BY summary ->> 'updatedAt' DESC, project";
+        let sql = "SELECT project, stamp, summary, main FROM plans WHERE NOT is_hidden ORDER BY summary ->> 'updatedAt' DESC, project";
         self.read(|db| {
             rows(db, sql, [], |row| {
                 let project: String = row.get(0)?;
@@ -61,27 +65,53 @@ impl Store {
                     project: project.clone(),
                     ..from_json(row, 2).map(|StoredPlanSummary(it)| it).unwrap_or_default()
                 };
-                Ok(StoredPlan { project: Project(project.into()), stamp: row.get(1)?, summary })
+                Ok(StoredPlan {
+                    project: Project(project.into()),
+                    stamp: row.get(1)?,
+                    main: row.get(3)?,
+                    summary,
+                })
             })
         })
     }
 
     /// `tags` is all of the plan, if it could be read.
-    pub fn save_plan(&self, summary: &PlanSummary, stamp: &str, tags: Option<&[Plan]>) -> Result<()> {
+    pub fn save_plan(
+        &self,
+        summary: &PlanSummary,
+        stamp: &str,
+        main: Option<&str>,
+        tags: Option<&[Plan]>,
+    ) -> Result<()> {
         let masker = self.masker()?;
         self.write(|db, revision| {
             let sql =
-                "UPDATE plans SET revision = ?, stamp = ?, summary = ? WHERE project = ? AND NOT is_hidden";
+                "UPDATE plans SET revision = ?, stamp = ?, main = ?, summary = ? WHERE project = ? AND NOT is_hidden";
             let is_listed = db.execute(
                 sql,
                 (
                     revision,
                     stamp,
+                    main,
                     to_json(&masker.value(StoredPlanSummary(summary.clone())))?,
                     &summary.project,
                 ),
             )? > 0;
-            tags.filter(|_| is_listed).map_or(Ok(()), |tags| index_plan(db, &summary.project, tags, masker))
+            // Each worktree's plan shows what is under way in the others.
+            db.execute("UPDATE plans SET revision = ?1 WHERE coalesce(?2, ?3) IN (project, main)", (revision, main, &summary.project))?;
+            tags.filter(|_| is_listed).map_or(Ok(()), |tags| index_plan(db, &summary.project, main, tags, masker))
+        })
+    }
+
+    /// For a worktree that has been removed. Its notes are looked for in the main one from now on, where they are if it was merged.
+    pub fn fold_plan_into(&self, project: &str, main: &str, main_file: &str) -> Result<()> {
+        self.write(|db, revision| {
+            let sql = "UPDATE notes SET project = ?2, note = json_set(note, '$.project', ?2, '$.file', ?3) WHERE project = ?1";
+            db.execute(sql, (project, main, main_file))?;
+            db.execute("DELETE FROM documents WHERE source = 'plan' AND owner = ?", [project])?;
+            db.execute("DELETE FROM claims WHERE project = ?", [project])?;
+            db.execute("DELETE FROM plans WHERE project = ?", [project])?;
+            db.execute("UPDATE plans SET revision = ?, stamp = '' WHERE project = ?", (revision, main)).map(drop)
         })
     }
 

@@ -31,6 +31,8 @@ pub struct Context<'a> {
     /// Of the stored blocks, for a reading that gives them again.
     pub hashes: HashMap<BlockKey, i64>,
     pub masker: Masker,
+    /// The Taskmaster tasks that its blocks name.
+    pub mentions: BTreeMap<BlockKey, Vec<PlacedMention>>,
 }
 
 pub struct Prepared {
@@ -96,12 +98,13 @@ pub(super) struct PreparedBlock {
     pub body: Value,
     /// For one that is large enough to be worth sharing.
     pub body_hash: Option<i64>,
+    pub mentions: Vec<PlacedMention>,
 }
 
 impl Prepared {
     pub fn of(reading: Reading, context: Context) -> serde_json::Result<Self> {
         let Reading { totals, rows, activity, .. } = reading;
-        let Context { summary, agent, cursor, born_millis, mut hashes, masker } = context;
+        let Context { summary, agent, cursor, born_millis, mut hashes, masker, mut mentions } = context;
         let mask = |text: &str| masker.text(text).into_owned();
         let labels =
             [summary.id.as_str(), &summary.title, agent.map_or(summary.agent.id(), |info| info.label)];
@@ -119,7 +122,12 @@ impl Prepared {
         };
         let mut blocks = Vec::new();
         for (key, row) in rows.blocks {
-            blocks.extend(PreparedBlock::of(key, row, hashes.remove(&key), masker)?);
+            let mut mentions = mentions.remove(&key).unwrap_or_default();
+            mentions.iter_mut().for_each(|it| it.task_title = it.task_title.as_deref().map(mask));
+            blocks.extend(
+                PreparedBlock::of(key, row, hashes.remove(&key), masker)?
+                    .map(|block| PreparedBlock { mentions, ..block }),
+            );
         }
         let own_title = totals.about.title.as_ref().map(|_| summary.title.as_str());
         Ok(Self {
@@ -230,8 +238,19 @@ impl PreparedBlock {
         let body_hash = stable_hash(json.as_bytes()).cast_signed();
         let hash = hash_of(&(body_hash, subtask, role, index, at_millis)).cast_signed();
         let body_hash = (json.len() >= SHARED_BYTES).then_some(body_hash);
-        let prepared =
-            || Self { key, subtask, role, index, at_millis, kind, tool, hash, body: pack(json), body_hash };
+        let prepared = || Self {
+            key,
+            subtask,
+            role,
+            index,
+            at_millis,
+            kind,
+            tool,
+            hash,
+            body: pack(json),
+            body_hash,
+            mentions: Vec::new(),
+        };
         Ok((stored_hash != Some(hash)).then(prepared))
     }
 }

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Result,
     model::{Agent, Problem, Project, SessionPage, SessionQuery, SessionSort, Timestamp},
-    normal_form::{folded, path_key},
+    normal_form::{folded, path_key, spellings},
 };
 
 const MAX_FILTER_WORDS: usize = 32;
@@ -62,7 +62,10 @@ impl Store {
                 folders.map(|folders| json!(folders).to_string()),
             ),
             (is_chosen, ids.map(|ids| ids.to_string())),
-            ("summary ->> 'branch' = ?", query.branch.clone()),
+            (
+                "summary ->> 'branch' IN (SELECT value FROM json_each(?))",
+                query.branch.as_deref().map(|branch| json!(spellings(branch)).to_string()),
+            ),
             ("updated_at >= ?", query.since.map(|since| since.start(now).to_string())),
             ("started_at < ?", query.until.map(|until| until.end(now).to_string())),
         ] {

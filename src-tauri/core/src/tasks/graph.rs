@@ -84,13 +84,7 @@ fn mermaid(
         let arrow = if is_on_chain(edge) { "==>" } else { "-->" };
         let _ = writeln!(text, "    t{} {arrow} t{}", edge.0 + 1, edge.1 + 1);
     }
-    let colours = [
-        ("pending", "#8a90a0"),
-        ("blocked", "#d9484f"),
-        ("in_progress", "#3b82f6"),
-        ("completed", "#2f9e63"),
-    ];
-    for (class, colour) in colours {
+    for (class, colour) in GRAPH_COLOURS {
         let _ = writeln!(text, "    classDef {class} stroke:{colour},stroke-width:2px");
     }
     text

@@ -88,3 +88,36 @@ fn what_a_program_wrote_is_no_prompt_and_what_it_added_is_taken_out() {
     let subtasks = home.app().session(SESSION.into()).unwrap().outline.subtasks;
     assert_eq!(subtasks.iter().map(|it| &*it.prompt).collect::<Vec<_>>(), ["Sow", "Water", "", "Reap"]);
 }
+
+#[test]
+fn a_prompt_that_only_resembles_a_programs_words_is_kept_as_typed() {
+    let pasted = |text: &str| {
+        (
+            format!("<pasted_content id=\"a\">\n{text}\n</pasted_content id=\"a\">\nWhy?"),
+            format!("{text}\nWhy?"),
+        )
+    };
+    let as_typed = |text: &str| (text.to_owned(), text.to_owned());
+    let cases = [
+        pasted("Stop hook feedback:\nNo"),
+        pasted("<task-notification>x</task-notification>"),
+        pasted("<system-reminder>x</system-reminder>"),
+        as_typed("The hook success message should say: done"),
+        as_typed("Stop hook feedback is noisy, so: remove it"),
+        as_typed("<goal>Ship</goal>\n<context>x</context>"),
+        as_typed("Another Claude session sent a message to me, find it"),
+        as_typed("What is <system-reminder>x</system-reminder> for?"),
+        (
+            "Fix it <ide_selection>x</ide_selection><system-reminder kind=\"a\">y</system-reminder>".into(),
+            "Fix it".into(),
+        ),
+    ];
+    for (logged, typed) in cases {
+        let home = Home::new();
+        home.transcript(SESSION).user("Go").say("Gone").user(logged).say("So");
+        assert_eq!(
+            home.app().session(SESSION.into()).unwrap().outline.subtasks.last().unwrap().prompt,
+            typed
+        );
+    }
+}

@@ -159,3 +159,34 @@ fn a_given_title_outlasts_new_lines_and_is_found_until_it_is_taken_back() {
     app.forget(SESSION.into()).unwrap();
     assert!(!home.has_stored("espalier") && !home.has_stored("/work/app"));
 }
+
+#[test]
+fn a_worktree_that_had_gone_is_placed_by_gits_record_or_by_its_folders_name() {
+    let home = Home::new();
+    let (main, removed) = (home.at("code/orchard"), home.at("code/orchard-fix"));
+    write(&main.join(".git/worktrees/fix/gitdir"), &text(&removed.join(".git")));
+    let folders = [main, removed, home.at(".editor/worktrees/orchard/abc"), home.at("code/orchard-old")]
+        .map(|it| text(&it));
+    assert_eq!(
+        projects(&work_in(&home, &folders.each_ref().map(String::as_str))),
+        ["orchard 3", "orchard-old 1"]
+    );
+}
+
+#[test]
+fn a_share_is_one_project_by_any_of_its_names() {
+    let home = Home::new();
+    let app = work_in(
+        &home,
+        &[
+            r"\\nas\share\lib",
+            r"\\?\UNC\nas\share\lib",
+            r"\\wsl$\Debian\app",
+            r"\\wsl.localhost\Debian\app",
+            "/u/x",
+            "/u//x",
+        ],
+    );
+    assert_eq!(projects(&app), ["app 2", "lib 2", "x 2"]);
+    assert_eq!(["file://nas/share/lib", "FILE:/u/x"].map(|given| count_in(&app, given)), [2, 2]);
+}

@@ -52,6 +52,36 @@ impl Home {
         text(&self.at("shop"))
     }
 
+    pub fn address(&self, id: &str) -> TaskAddress {
+        TaskAddress { project_root: self.project(), tag: None, id: id.into() }
+    }
+
+    pub fn write_tasks(&self, tasks: Value) {
+        self.write_plan(&format!("{:#}", json!({ "master": { "tasks": tasks } })));
+    }
+
+    /// A worktree of the project, with a copy of its plan, as `git worktree add` leaves one.
+    pub fn add_worktree(&self, name: &str) -> String {
+        let (record, tree) = (self.at("shop/.git/worktrees").join(name), self.at(name));
+        write(&self.at("shop/.git/HEAD"), "ref: refs/heads/main\n");
+        write(&record.join("HEAD"), &format!("ref: refs/heads/{name}\n"));
+        write(&record.join("commondir"), "../..\n");
+        write(&record.join("gitdir"), &format!("{}\n", tree.join(".git").display()));
+        write(&tree.join(".git"), &format!("gitdir: {}\n", record.display()));
+        write(&tree.join(".taskmaster/tasks/tasks.json"), &self.plan_text());
+        text(&tree)
+    }
+
+    /// Each as "id status".
+    pub fn statuses(&self, app: &Yardlight) -> Vec<String> {
+        app.plan(self.project(), None)
+            .unwrap()
+            .rows()
+            .iter()
+            .map(|row| format!("{} {}", row.id, row.status))
+            .collect()
+    }
+
     pub fn request(&self, id: impl Into<Value>, prompt: &str) -> UpdateSubtask {
         UpdateSubtask {
             id: id.into(),

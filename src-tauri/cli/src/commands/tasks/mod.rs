@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use yardlight_core::{
     Error, ErrorCode, Result, Yardlight,
     api::{Follower, HookCall, HookReport, Prune},
-    model::{Paging, TaskQuery},
+    model::{GraphFormat, Paging, TaskQuery},
     text::counted,
 };
 
@@ -65,8 +65,11 @@ impl Scope {
 pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
     use TasksCommand::*;
     let printer = Printer { output, format: args.format };
-    if args.format == Format::Mermaid && !matches!(args.command, Deps(_)) {
-        return Err(Error::new(ErrorCode::InvalidArgument, "Only `yardlight tasks deps` prints Mermaid."));
+    if matches!(args.format, Format::Mermaid | Format::Dot) && !matches!(args.command, Deps(_)) {
+        return Err(Error::new(
+            ErrorCode::InvalidArgument,
+            "Only `yardlight tasks deps` prints Mermaid or DOT.",
+        ));
     }
     if !matches!(
         args.command,
@@ -103,7 +106,8 @@ pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
             if query.list_id.is_none() {
                 note(&format!("This is the latest list, {}. --list-id picks another.", graph.list_id));
             }
-            printer.show(&graph, |graph| graph.mermaid.clone(), context::graph)
+            let format = if args.format == Format::Dot { GraphFormat::Dot } else { GraphFormat::Mermaid };
+            printer.show(&graph, |graph| graph.written_as(format), context::graph)
         }
         Watch { scope, after } => watch(app.clone(), scope.query(&app), after, &printer),
         History(list) => {
@@ -117,7 +121,8 @@ pub fn run(app: Arc<Yardlight>, args: Tasks, output: Output) -> Result<()> {
         Lists { agent } => {
             let is_narrowed = agent.is_some();
             let page = app.task_lists(agent, Paging::default())?;
-            printer.show(&page, |page| text::lists(page, is_narrowed), context::lists)
+            let names = app.project_names()?;
+            printer.show(&page, |page| text::lists(page, &names, is_narrowed), context::lists)
         }
         Agents => printer.show(&app.agents(Paging::default())?, text::agents, context::agents),
         Register { list, agent, path } => {
@@ -182,7 +187,7 @@ fn report_call(app: &Yardlight, call: HookCall, args: Report, output: Output) ->
 }
 
 fn watch(app: Arc<Yardlight>, query: TaskQuery, after: Option<i64>, printer: &Printer) -> Result<()> {
-    stop::run_until_stopped(app.clone(), async {
+    stop::print_until_stopped(app.clone(), async {
         let mut follower = Follower::start(app, query, after).await?;
         while let Some(update) = follower.next().await.transpose()? {
             let line = match printer.format {

@@ -2,12 +2,12 @@
 
 use chrono::Local;
 use yardlight_core::{
-    api::ListPage,
+    api::{ListPage, ProjectNames},
     model::*,
-    text::{counted, last_segment, one_line},
+    text::{counted, one_line},
 };
 
-use crate::output::{self, agent_label, local_time, or_dash, table};
+use crate::output::{self, agent_label, local_time, or_dash, project_name, table};
 
 const NOTHING_YET: &str = "Some agents have no task tools unless they are turned on: \
     see `yardlight hooks status`. `yardlight tasks list --demo` shows invented tasks.";
@@ -164,7 +164,7 @@ pub fn history(events: &[TaskEvent]) -> String {
     }
 }
 
-pub fn lists(page: &ListPage, is_narrowed: bool) -> String {
+pub fn lists(page: &ListPage, names: &ProjectNames, is_narrowed: bool) -> String {
     if page.task_lists.is_empty() && is_narrowed {
         return "No list matches. --agent takes an id or a name from `yardlight tasks agents`.".into();
     }
@@ -177,7 +177,7 @@ pub fn lists(page: &ListPage, is_narrowed: bool) -> String {
             list.list_id.clone(),
             local_time(list.last_seen),
             one_line(agent, 24),
-            or_dash(list.project.as_deref().map(|project| one_line(last_segment(project), 24))),
+            project_name(names, list.project.as_deref()),
             format!("{}/{}", list.stats.completed, list.task_count),
             one_line(&list.title, 60),
         ]

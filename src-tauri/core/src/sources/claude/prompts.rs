@@ -7,19 +7,18 @@ use serde_json::Value;
 
 use crate::sources::json::Members;
 
-/// What an editor or Claude Code adds to a prompt: elements at the start of a line, and the tags around a paste.
+/// What an editor or Claude Code adds to a prompt, at the start of a line or after its last word. A paste is matched too, so that it is kept whole.
 static ADDITIONS: LazyLock<Regex> = LazyLock::new(|| {
     let elements = ["ide_opened_file", "ide_selection", "ide_diagnostics", "system-reminder"];
-    let whole = elements.map(|tag| format!(r"(?s:<{tag}>.*?</{tag}>)")).join("|");
-    let pattern = format!(
-        r#"(?m:^)(?:[ \t]*(?:{whole}))+\n?|<pasted_content id="[^"]*">\n?|\n?</pasted_content id="[^"]*">"#
-    );
-    Regex::new(&pattern).expect("valid pattern")
+    let whole = elements.map(|tag| format!(r"(?s:<{tag}(?: [^<>]*)?>.*?</{tag}>)")).join("|");
+    let paste = format!(r#"{PASTE}id="[^"]*">\n?(?s:(.*?))\n?</pasted_content id="[^"]*">"#);
+    Regex::new(&format!(r"{paste}|[ \t]*(?:{whole})(?:\s*(?:{whole}))*\n?")).expect("valid pattern")
 });
 static HOOK_FEEDBACK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^[A-Z][A-Za-z]+(:\S+)? hook (feedback|blocking error|additional context|success)[^\n]*:")
-        .expect("valid pattern")
+    let event = "Stop|Setup|Notification|(?:[A-Z][a-z]+){2,}";
+    Regex::new(&format!(r"^(?:{event})(?::\S+)? hook (?:feedback|blocking error(?: from command)?|additional context|success):")).expect("valid pattern")
 });
+const PASTE: &str = "<pasted_content ";
 pub const REFUSAL: &str = "The user doesn't want to proceed";
 pub const FROM_AGENT: &str = "Message from another agent";
 pub const FROM_JOB: &str = "Background job";
@@ -73,6 +72,13 @@ pub fn classify(record: &Value, content: &Value, is_own_conversation: bool) -> I
         content.as_str().into_iter().chain(blocks).map(typed).filter(|part| !part.is_empty()).collect();
     let text = parts.join("\n");
     let text = text.trim();
+    let is_pasted = text_of(content).trim_start().starts_with(PASTE);
+    // These are also what a person may open a prompt with.
+    let is_persons = (text.starts_with("<goal>") && !text.ends_with("</goal>"))
+        || (text.starts_with("Another Claude") && !text.contains("-message"));
+    if is_pasted || is_persons {
+        return Input::Prompt(text.into());
+    }
     if text.starts_with("<command-name>") || text.starts_with("<command-message>") {
         let name = element(text, "command-name").or(element(text, "command-message")).unwrap_or_default();
         let arguments = element(text, "command-args").unwrap_or_default();
@@ -88,12 +94,15 @@ pub fn classify(record: &Value, content: &Value, is_own_conversation: bool) -> I
     }
 }
 
+/// An element in the middle of a sentence is the person's own example.
 fn typed(text: &str) -> String {
-    let text = ADDITIONS.replace_all(text, "");
-    // A reminder can also follow the last word directly.
-    let appended =
-        text.rfind("<system-reminder>").filter(|_| text.trim_end().ends_with("</system-reminder>"));
-    text[..appended.unwrap_or(text.len())].to_owned()
+    let kept = |found: &regex::Captures| {
+        let whole = found.get_match();
+        let is_apart = text[..whole.start()].chars().next_back().is_none_or(|before| before == '\n')
+            || text[whole.end()..].trim_start().is_empty();
+        found.get(1).map_or(if is_apart { "" } else { whole.as_str() }, |pasted| pasted.as_str()).to_owned()
+    };
+    ADDITIONS.replace_all(text, kept).into_owned()
 }
 
 pub fn element<'a>(text: &'a str, tag: &str) -> Option<&'a str> {

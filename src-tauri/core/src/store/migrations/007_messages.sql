@@ -287,3 +287,41 @@ CREATE INDEX pulses_that_are_reported ON pulses (at_millis) WHERE pulse ->> 'is_
 
 -- Hooks once split a list whose name differs from its folder's. A call that reads as changed is linked again.
 UPDATE facts SET fact = fact || ' ' WHERE source = 'transcript' AND list_id GLOB '*[^A-Za-z0-9_~-]*';
+
+-- The same project in its repository's main worktree, if it is in another.
+ALTER TABLE plans ADD COLUMN main TEXT;
+UPDATE plans SET stamp = '';
+
+-- Where a session was given a Taskmaster task, or set its status.
+CREATE TABLE task_mentions (
+  session INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  number INTEGER NOT NULL,
+  project TEXT NOT NULL,
+  main TEXT NOT NULL,
+  tag TEXT NOT NULL,
+  task_id TEXT NOT NULL,
+  -- Ids are given out again, so the task is known by this too.
+  task_title TEXT,
+  PRIMARY KEY (session, position, number, main, tag, task_id),
+  FOREIGN KEY (session, position, number) REFERENCES blocks ON DELETE CASCADE
+) STRICT, WITHOUT ROWID;
+CREATE INDEX task_mentions_by_plan ON task_mentions (main, tag);
+
+-- The links that the person said were wrong.
+CREATE TABLE removed_links (
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  main TEXT NOT NULL,
+  tag TEXT NOT NULL,
+  task_id TEXT NOT NULL,
+  PRIMARY KEY (session_id, main, tag, task_id)
+) STRICT, WITHOUT ROWID;
+
+-- The tasks that were claimed together with their subtasks, which a plan's file cannot say.
+CREATE TABLE claims (
+  project TEXT NOT NULL,
+  tag TEXT NOT NULL,
+  task_id TEXT NOT NULL,
+  at_millis INTEGER NOT NULL,
+  PRIMARY KEY (project, tag, task_id)
+) STRICT, WITHOUT ROWID;

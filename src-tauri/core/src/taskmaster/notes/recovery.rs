@@ -4,16 +4,15 @@ use std::{collections::HashMap, path::Path};
 
 use indexmap::IndexSet;
 
-use super::{
-    identity::{namesake, namesakes},
-    target::{failure, read_exact},
-};
 use crate::{
     Error, ErrorCode, Result,
     model::{Note, Timestamp},
     similarity::ranked,
     sources::json,
-    taskmaster::read::{Document, Row, thread},
+    taskmaster::{
+        edit::{failure, namesake, namesakes, read_exact},
+        read::{Document, Row, thread},
+    },
     text::one_line,
 };
 

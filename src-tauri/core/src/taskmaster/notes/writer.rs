@@ -1,37 +1,31 @@
 //! Writes a note: lock, read again, journal, splice, rename.
 
-use std::{
-    io,
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::{
     description_suffix,
-    identity::{namesake, parent_title},
-    lock::Lock,
     recovery::{Presence, own_row},
-    splice::{Splice, spliced},
-    target::{Target, failure, read_exact},
 };
 use crate::{
-    Env, Error, ErrorCode, Result, files,
-    model::{Note, NoteOrigin, TaskChoice, Timestamp},
+    Env, Error, ErrorCode, Result,
+    model::{Note, NoteOrigin, PlanStatus, StatusChange, TaskChoice, Timestamp},
     sources::json,
     store::Store,
-    taskmaster::read::{Document, Project, Row, thread},
+    taskmaster::{
+        edit::{Splice, Target, edit, failure, namesake, parent_title, set_statuses},
+        read::{Document, Project, Row, thread},
+    },
 };
-
-/// How often to start again when a program that takes no lock writes in between.
-const ATTEMPTS: usize = 5;
 
 pub struct Writer<'a> {
     pub env: &'a Env,
     pub store: &'a Store,
 }
 
+#[derive(Default)]
 pub struct Appending<'a> {
     pub text: &'a str,
     /// What the person typed, whose length decides whether the description is dated.
@@ -39,6 +33,8 @@ pub struct Appending<'a> {
     pub origin: Option<NoteOrigin>,
     /// A caller who has given up will try again, and must not get the note twice.
     pub cancel: CancellationToken,
+    /// The task is done with this note, in the same write. The same note is then refused a second time.
+    pub finishes: bool,
 }
 
 pub struct Appended {
@@ -47,12 +43,13 @@ pub struct Appended {
     pub row: Value,
     pub tags: Vec<String>,
     pub task_count: usize,
+    pub changes: Vec<StatusChange>,
 }
 
 impl Writer<'_> {
     pub fn append(&self, target: &Target, new: Appending) -> Result<Appended> {
         let mut journalled: Option<Appended> = None;
-        let written = self.edit(&target.file, |document| {
+        let written = edit(self.env, &target.file, &[], |document| {
             if new.cancel.is_cancelled() {
                 return Err(Error::new(
                     ErrorCode::Cancelled,
@@ -60,7 +57,7 @@ impl Writer<'_> {
                 ));
             }
             let tag = target.tag(document, self.env)?;
-            let rows = tag.rows_towards(&target.id);
+            let rows = tag.rows_towards(&[&target.id]);
             let row = target.row(tag, &rows)?;
             // A note is known by its stamp, so no two on a row share one.
             let (now, details) = ((self.env.clock)(), row.text("details"));
@@ -81,10 +78,19 @@ impl Writer<'_> {
                 lost: false,
                 dismissed: false,
             };
-            let splice =
+            if new.finishes && details.contains(&note.text) && row.text("status") == "done" {
+                return Err(Error::new(
+                    ErrorCode::Conflict,
+                    format!("{} is done, and has this result already.", row.id),
+                ));
+            }
+            let mut splice =
                 splice(document, row, &note, description_suffix(new.prompt, now, self.env).as_deref())?;
+            let done = Vec::from_iter(new.finishes.then_some(row));
             let row = json::parse(&splice.pieces(document.text, document.span(row.raw)).concat())
                 .unwrap_or_default();
+            let changes =
+                set_statuses(&mut splice, document, &target.file, &rows, &done, PlanStatus::Done, now)?;
             journalled.take().map(|earlier| self.store.withdraw_note(&earlier.note.id)).transpose()?;
             note.id = self.store.journal_note(&note).map_err(|error| {
                 failure(
@@ -95,7 +101,8 @@ impl Writer<'_> {
                     ),
                 )
             })?;
-            journalled = Some(Appended { note, row, tags: document.tag_names(), task_count: rows.len() });
+            journalled =
+                Some(Appended { note, row, tags: document.tag_names(), task_count: rows.len(), changes });
             Ok(Some(splice))
         });
         // Should either of these fail, the journal is merely unsure for a while, as after a crash.
@@ -130,7 +137,7 @@ impl Writer<'_> {
             namesake: None,
         };
         let mut restored = None;
-        self.edit(&file, |document| {
+        edit(self.env, &file, &[], |document| {
             restored = None;
             if Presence::of(document).has(note) {
                 return Ok(None);
@@ -151,45 +158,22 @@ impl Writer<'_> {
         })?;
         Ok(restored)
     }
-
-    /// Runs `change` on the file as it is under the lock. It gives the edits, if there are any.
-    fn edit(&self, file: &Path, mut change: impl FnMut(&Document) -> Result<Option<Splice>>) -> Result<()> {
-        let failed = |action, path: &Path, cause| {
-            Error::new(
-                ErrorCode::UpdateSubtaskCoreError,
-                format!("{} {} is unchanged.", Error::io(action, path, &cause), file.display()),
-            )
-        };
-        // Through a link, another program may lock the file by either name.
-        let linked = dunce::canonicalize(file).ok().filter(|_| file.is_symlink());
-        let lock = |file: &Path| {
-            Lock::take(file, self.env.timeouts.lock)
-                .map_err(|cause| failed("take the lock", &Lock::path_for(file), cause))
-        };
-        let locks =
-            [Some(file), linked.as_deref()].into_iter().flatten().map(lock).collect::<Result<Vec<_>>>()?;
-        for _ in 0..ATTEMPTS {
-            let old = read_exact(file)?;
-            let Some(splice) = change(&Document::parse(&old.text).map_err(|cause| failure(file, &cause))?)?
-            else {
-                return Ok(());
-            };
-            let is_unchanged =
-                || locks.iter().all(Lock::is_fresh) && files::holds(file, &old.pieces()).unwrap_or(false);
-            let new = splice.pieces(&old.text, 0..old.text.len());
-            let new: Vec<_> =
-                [&old.mark[..]].into_iter().chain(new.iter().map(|piece| piece.as_bytes())).collect();
-            match files::replace(file, &new, is_unchanged) {
-                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-                outcome => return outcome.map_err(|cause| failed("write", file, cause)),
-            }
-        }
-        Err(failure(file, "keeps being changed by another program"))
-    }
 }
 
 fn splice(document: &Document, row: &Row, note: &Note, suffix: Option<&str>) -> Result<Splice> {
-    spliced(document, row, &thread::block(note.timestamp, &note.text), suffix).map_err(|cause| {
-        failure(note.file.as_ref(), &format!("can take no note on {}, which {cause}", row.id))
-    })
+    let refusal =
+        |cause| failure(note.file.as_ref(), &format!("can take no note on {}, which {cause}", row.id));
+    let (mut splice, block) = (Splice::default(), thread::block(note.timestamp, &note.text));
+    match row.member("details").map(|raw| raw.get()) {
+        _ if row.members.is_none() => {
+            return Err(refusal("is only a line of text, with no details to add to"));
+        }
+        None | Some("null" | "\"\"") => splice.set(document, row, "details", Some(&block)),
+        Some(text) if text.starts_with('"') => splice.extend(document, row, "details", &format!("\n{block}")),
+        Some(_) => return Err(refusal("has details that are not text")),
+    }
+    if let Some(suffix) = suffix {
+        splice.extend(document, row, "description", suffix);
+    }
+    Ok(splice)
 }

@@ -64,8 +64,12 @@ fn id_text(raw: &RawValue) -> Option<String> {
         Value::Number(_) => raw.get().trim_end_matches(".0").into(),
         _ => return None,
     };
-    let parts: Vec<_> = text.trim().split('.').map(|part| whole_number(part).unwrap_or(part)).collect();
-    Some(parts.join(".")).filter(|id| !id.is_empty())
+    Some(plain_id(&text)).filter(|id| !id.is_empty())
+}
+
+/// "01.02" is 1.2.
+pub fn plain_id(text: &str) -> String {
+    text.trim().split('.').map(|part| whole_number(part).unwrap_or(part)).collect::<Vec<_>>().join(".")
 }
 
 impl<'a> Document<'a> {
@@ -138,9 +142,9 @@ impl<'a> Tag<'a> {
         rows(&self.tasks, None, 1, &|_| true)
     }
 
-    /// With subtasks only on the way to this id. Each level of rows costs a pass over its text.
-    pub fn rows_towards(&self, id: &str) -> Vec<Row<'a>> {
-        rows(&self.tasks, None, 1, &|parent| id.starts_with(parent))
+    /// With subtasks only on the way to these ids. Each level of rows costs a pass over its text.
+    pub fn rows_towards(&self, ids: &[&str]) -> Vec<Row<'a>> {
+        rows(&self.tasks, None, 1, &|parent| ids.iter().any(|id| id.starts_with(parent)))
     }
 }
 
@@ -186,6 +190,10 @@ impl<'a> Row<'a> {
             Value::Array(items) => items.into_iter().map(json::readable).collect::<Vec<_>>().join("\n"),
             value => json::readable(value),
         }
+    }
+
+    pub fn status(&self) -> String {
+        Some(self.text("status")).filter(|status| !status.is_empty()).unwrap_or("pending".into())
     }
 
     pub fn title(&self) -> String {

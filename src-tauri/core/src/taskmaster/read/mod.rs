@@ -6,6 +6,7 @@ mod plan;
 mod project;
 pub mod thread;
 
-pub use document::{Document, Row, Tag, whole_number};
+pub use document::{Document, Row, Tag, plain_id, whole_number};
+pub use next::ready;
 pub use plan::plan;
 pub use project::Project;

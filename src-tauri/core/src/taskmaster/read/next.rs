@@ -1,12 +1,12 @@
-//! The task that Taskmaster's `next` would give.
+//! The tasks that Taskmaster's `next` chooses among.
 
 use std::{cmp::Reverse, collections::HashSet};
 
 use crate::model::PlanTask;
 
-/// A subtask of a task in progress, else a task. Only `done` finishes a dependency, so a
+/// The best first: the subtasks of tasks in progress, and then the tasks. Only `done` finishes a dependency, so a
 /// cancelled one blocks for ever, and a parent's own dependencies are not looked at.
-pub fn next(tasks: &[PlanTask]) -> Option<&PlanTask> {
+pub fn ready(tasks: &[PlanTask]) -> Vec<&PlanTask> {
     let counted =
         tasks.iter().filter(|task| matches!(task.status.as_str(), "pending" | "in-progress" | "done"));
     let rows = counted.clone().flat_map(|task| [task].into_iter().chain(&task.subtasks));
@@ -18,7 +18,9 @@ pub fn next(tasks: &[PlanTask]) -> Option<&PlanTask> {
     };
     let started = counted.clone().filter(|task| task.status == "in-progress");
     let subtasks = started.flat_map(|task| task.subtasks.iter().filter(|row| is_ready(row, Some(&task.id))));
-    subtasks.min_by_key(rank).or_else(|| counted.filter(|task| is_ready(task, None)).min_by_key(rank))
+    let mut groups: [Vec<_>; 2] = [subtasks.collect(), counted.filter(|task| is_ready(task, None)).collect()];
+    groups.iter_mut().for_each(|group| group.sort_by_cached_key(rank));
+    groups.concat()
 }
 
 fn rank(row: &&PlanTask) -> (Reverse<u8>, usize, Vec<u64>) {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, path::Path};
 
-use super::{Document, Project, Row, next::next, thread};
+use super::{Document, Project, Row, next::ready, thread};
 use crate::{Env, Error, ErrorCode, Result, model::*};
 
 /// The current tag, unless one is given.
@@ -35,7 +35,7 @@ pub fn plan(
     let mut reader =
         Reader { complexity: project.complexity(&found.name, &mut problems), ..Reader::default() };
     for row in rows.iter().flat_map(Row::with_descendants) {
-        reader.states.entry(&row.id).or_insert(state(&status(row)));
+        reader.states.entry(&row.id).or_insert(state(&row.status()));
     }
     let tasks: Vec<_> = rows.iter().map(|row| reader.task(row, None)).collect();
     let mut doubled: Vec<_> =
@@ -44,7 +44,10 @@ pub fn plan(
     if !doubled.is_empty() {
         problems.push(Problem::new(
             file,
-            format!("Gives more than one task the id {}. Those can take no note.", doubled.join(", ")),
+            format!(
+                "Gives more than one task the id {}. Those cannot be changed from here.",
+                doubled.join(", ")
+            ),
         ));
     }
 
@@ -67,7 +70,9 @@ pub fn plan(
         file: file.display().to_string(),
         tag: found.name.clone(),
         tags: document.tag_names(),
-        next: next(&tasks).map(|task| task.id.clone()),
+        next: ready(&tasks).first().map(|task| task.id.clone()),
+        free: Vec::new(),
+        worktrees: Vec::new(),
         progress: PlanProgress { tasks: total, tasks_done, subtasks, subtasks_done },
         tasks,
         lost_notes: Vec::new(),
@@ -84,10 +89,6 @@ impl Document<'_> {
             format!("{} has no tag {tag:?}. Its tags are: {}.", file.display(), self.tag_names().join(", ")),
         )
     }
-}
-
-fn status(row: &Row) -> String {
-    Some(row.text("status")).filter(|status| !status.is_empty()).unwrap_or("pending".into())
 }
 
 fn state(status: &str) -> TaskStatus {
@@ -110,7 +111,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn task(&mut self, row: &Row, parent: Option<&PlanTask>) -> PlanTask {
         let uses = *self.uses.entry(row.id.clone()).and_modify(|uses| *uses += 1).or_insert(1);
-        let (status, details) = (status(row), row.text("details"));
+        let (status, details) = (row.status(), row.text("details"));
         let state = state(&status);
         // On a subtask, a bare number is a sibling if there is one, and else a task.
         let resolve = |id: String| match parent.map(|parent| format!("{}.{id}", parent.id)) {
@@ -144,6 +145,8 @@ impl Reader<'_> {
             updated_at: Timestamp::parse(&row.text("updatedAt")),
             thread: thread::entries(&details),
             subtasks: Vec::new(),
+            sessions: Vec::new(),
+            elsewhere: None,
             details,
             status,
             state,

@@ -12,6 +12,7 @@ use super::Document;
 use crate::{
     Env, Error, ErrorCode, Result, files,
     model::Problem,
+    repository,
     sources::{
         Stamp,
         json::{self, Members},
@@ -73,6 +74,27 @@ impl Project {
             json::read_text(file, &mut Vec::new()).is_some_and(|text| Document::parse(&text).is_ok())
         };
         self.at(TASK_FILES[0]).exists() || is_plan(&self.at(TASK_FILES[1]))
+    }
+
+    /// The same project in each worktree of its repository that has its plan, the main one first. Each comes with its branch.
+    pub fn worktrees(&self) -> Vec<(Self, Option<String>)> {
+        let top = self.0.ancestors().find(|folder| folder.join(".git").exists());
+        let inside = top.and_then(|top| self.0.strip_prefix(top).ok()).unwrap_or("".as_ref());
+        let all = top.map(repository::worktrees).unwrap_or_default().into_iter();
+        let all =
+            all.map(|(top, branch)| (Self(top.components().chain(inside.components()).collect()), branch));
+        let mut all: Vec<_> = all.filter(|(project, _)| project.tasks_file(None).is_ok()).collect();
+        all.extend(all.iter().all(|(project, _)| project != self).then(|| (self.clone(), None)));
+        all
+    }
+
+    /// The one of its worktrees that stands for them all.
+    pub fn main(&self) -> Self {
+        self.worktrees().swap_remove(0).0
+    }
+
+    pub fn name(&self) -> String {
+        self.0.display().to_string()
     }
 
     /// Whether a path is the project or one of Taskmaster's own, and not just any file in it.

@@ -124,3 +124,15 @@ fn a_list_of_running_sessions_that_cannot_be_read_is_a_named_problem() {
     assert_eq!(state_of(&app, SESSION).unwrap().state, State::Working);
     assert_eq!(app.problems().unwrap().iter().map(|it| &it.path).collect::<Vec<_>>(), [&text(&file)]);
 }
+
+#[test]
+fn a_read_outside_the_working_folder_is_asked_about_like_any_call() {
+    play(|claude| {
+        let (outside, next) = (read("/etc/hosts"), bash("./fell"));
+        claude
+            .prompt("Go")
+            .ask(&[&outside, &next])
+            .dialog(&outside, None)
+            .is("NeedsYou: wants to read /etc/hosts");
+    });
+}

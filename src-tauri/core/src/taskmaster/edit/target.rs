@@ -1,4 +1,4 @@
-//! Finds the one row that a note is for, or says why there is none.
+//! Finds the one row that a change is for, or says why there is none.
 
 use std::path::{Path, PathBuf};
 
@@ -41,12 +41,17 @@ impl Target {
         Ok(Self { file: project.tasks_file(file)?, project, tag, id: id.into(), title: None, namesake: None })
     }
 
-    /// Hands over the file as it is now, if it has the row.
+    /// Hands over the file as it is now.
+    pub fn read<T>(&self, read: impl FnOnce(&Document) -> Result<T>) -> Result<T> {
+        read(&Document::parse(&read_exact(&self.file)?.text).map_err(|cause| failure(&self.file, &cause))?)
+    }
+
+    /// As [`Self::read`], if it has the row.
     pub fn look<T>(&self, env: &Env, read: impl FnOnce(&Document, &Tag, &Row) -> Result<T>) -> Result<T> {
-        let text = read_exact(&self.file)?.text;
-        let document = Document::parse(&text).map_err(|cause| failure(&self.file, &cause))?;
-        let tag = self.tag(&document, env)?;
-        read(&document, tag, self.row(tag, &tag.rows_towards(&self.id))?)
+        self.read(|document| {
+            let tag = self.tag(document, env)?;
+            read(document, tag, self.row(tag, &tag.rows_towards(&[&self.id]))?)
+        })
     }
 
     pub fn tag<'d, 'a>(&self, document: &'d Document<'a>, env: &Env) -> Result<&'d Tag<'a>> {

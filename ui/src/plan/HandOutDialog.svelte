@@ -1,0 +1,97 @@
+<!-- @component Shows the prompt for a task, to be copied to an agent. -->
+<script lang="ts">
+  import { untrack } from "svelte";
+
+  import { commands, type NoteTarget } from "../api/bindings";
+  import { touchesPlan } from "../api/changes.svelte";
+  import Modal from "../components/Modal.svelte";
+  import Pending from "../components/Pending.svelte";
+  import { Live } from "../lib/live.svelte";
+  import { copy } from "../shell/actions.svelte";
+  import { attempt } from "../shell/toasts.svelte";
+  import { tellOfWrite } from "./work";
+
+  let { target, onclose }: { target: NoteTarget; onclose: () => void } = $props();
+
+  let chosen = $state.raw(untrack(() => target));
+  let modal: Modal | undefined = $state();
+
+  const handed = new Live(
+    () => commands.handOutShown(chosen, false),
+    (change) => touchesPlan(change, target.project),
+  );
+  const shown = $derived(handed.value?.id === chosen.id && !handed.error ? handed.value : undefined);
+
+  function choose(id: string, title: string): void {
+    chosen = { ...target, id, title, namesake: null };
+    handed.reload();
+  }
+
+  /** A webview lets the clipboard be written only during the click, so that comes first. */
+  function take(prompt: string, shouldClaim: boolean): void {
+    const task = chosen;
+    copy(prompt, `the prompt for ${task.id}. Paste it to an agent.`);
+    if (shouldClaim) attempt(async () => tellOfWrite(await commands.handOutShown(task, true)));
+    modal?.close();
+  }
+</script>
+
+<Modal bind:this={modal} label="Hand out {chosen.id}" isHigh {onclose}>
+  <div class="body">
+    <h2>Hand out <span class="mono muted">{chosen.id}</span> {chosen.title}</h2>
+    {#if shown}
+      {const { prompt, tasksPath, others, canClaim } = $derived(shown)}
+      <!-- svelte-ignore a11y_no_noninteractive_tabindex (so that keys can scroll it) -->
+      <pre class="card" role="group" aria-label="Prompt" tabindex="0">{prompt}</pre>
+      <div class="row wrap">
+        {#if canClaim}
+          <button
+            class="button primary"
+            onclick={() => take(prompt, true)}
+            {@attach (button) => button.focus()}
+          >
+            Copy and set in progress
+          </button>
+        {/if}
+        <button class="button" onclick={() => take(prompt, false)}>{canClaim ? "Only copy" : "Copy"}</button>
+        <button class="button" onclick={() => modal?.close()}>Close</button>
+      </div>
+      <p class="muted">
+        {#if canClaim}The status is written to <span class="path">{tasksPath}</span>
+        {:else}It is under way or finished, here or in another worktree, so its status stays.{/if}
+      </p>
+      {#if others.length > 0}
+        <p class="row wrap muted">
+          Free to run beside it:
+          {#each others as { id, title } (id)}<button class="chip" {title} onclick={() => choose(id, title)}>
+              {id}
+            </button>{/each}
+        </p>
+      {/if}
+    {:else}
+      <Pending error={handed.error} retry={handed.reload} />
+    {/if}
+  </div>
+</Modal>
+
+<style>
+  .body {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 12px;
+    padding: 18px 20px;
+    overflow-wrap: anywhere;
+  }
+
+  h2 {
+    font-size: 15px;
+    font-weight: 600;
+  }
+
+  pre {
+    height: 46vh;
+    padding: 10px 12px;
+    overflow-y: auto;
+    white-space: pre-wrap;
+  }
+</style>
