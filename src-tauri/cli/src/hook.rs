@@ -24,8 +24,12 @@ fn has_flag(flag: &str) -> bool {
 
 pub fn run() {
     panic::set_hook(Box::new(|_| {}));
-    let data_dir = std::env::args_os().skip_while(|arg| arg != "--data-dir").nth(1).map(PathBuf::from);
+    let value = |flag: &str| std::env::args_os().skip_while(|arg| arg != flag).nth(1);
+    let (data_dir, agent) =
+        (value("--data-dir").map(PathBuf::from), value("--agent").and_then(|it| it.into_string().ok()));
     if !io::stdin().is_terminal() && !has_flag("--demo") {
-        let _ = panic::catch_unwind(|| spool_hook_event(&Env::from_process(), data_dir, io::stdin()));
+        let _ = panic::catch_unwind(|| {
+            spool_hook_event(&Env::from_process(), data_dir, agent.as_deref(), io::stdin())
+        });
     }
 }

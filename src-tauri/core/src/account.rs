@@ -63,7 +63,12 @@ impl Account {
         })
     }
 
-    fn path_or_in_home(&self, name: &str, fallback: &str) -> Option<PathBuf> {
+    /// A variable that moves an agent's folder. It may be relative, or start with `~`.
+    pub(crate) fn moved(&self, name: &str) -> Option<PathBuf> {
+        std::path::absolute(self.expand_home(&self.path(name)?.to_string_lossy())).ok()
+    }
+
+    pub(crate) fn path_or_in_home(&self, name: &str, fallback: &str) -> Option<PathBuf> {
         self.path(name).or_else(|| Some(self.home()?.join(fallback)))
     }
 

@@ -4,6 +4,7 @@ use crate::{
     account::{Account, Platform},
     model::Timestamp,
     process::Presence,
+    programs::{Program, Running},
     sources::Sources,
 };
 
@@ -29,6 +30,8 @@ pub struct Env {
     pub clock: fn() -> Timestamp,
     /// Whether the process with an id, and perhaps a start, is the one that was seen at a time.
     pub presence: fn(Platform, u32, Option<&str>, Timestamp) -> Presence,
+    /// The running copies of a program.
+    pub running: fn(&Program) -> Option<Vec<Running>>,
     /// The `yardlight` command, for hooks to run.
     pub program: Option<PathBuf>,
     pub timeouts: Timeouts,
@@ -66,6 +69,7 @@ impl Env {
             account: Account::new(platform, vars),
             clock: Timestamp::now,
             presence: crate::process::presence,
+            running: crate::programs::running,
             program: None,
             sources: Sources::ALL,
             timeouts: Timeouts { lock, model, retry, poll, scan },
@@ -80,7 +84,7 @@ impl Env {
 
     /// The task list of the agent's session that this process runs in, if it names one.
     pub fn task_list_id(&self) -> Option<&str> {
-        self.text(self.sources.hooks()?.1.list_variable())
+        self.text(self.sources.task_hooks()?.task_variables()?.list)
     }
 
     /// Such as "de-DE". The variables are those that Taskmaster's own dates go by.

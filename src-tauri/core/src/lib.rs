@@ -15,6 +15,7 @@ mod mask;
 pub mod model;
 mod normal_form;
 mod process;
+pub mod programs;
 mod repository;
 mod search;
 mod similarity;

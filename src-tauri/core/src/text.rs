@@ -82,3 +82,9 @@ pub(crate) fn is_uuid(name: &str) -> bool {
     };
     name.len() == 36 && name.bytes().enumerate().all(fits)
 }
+
+/// PowerShell takes curly quotes for straight ones.
+pub(crate) fn for_powershell(text: &str) -> String {
+    let doubled = text.chars().flat_map(|c| std::iter::repeat_n(c, 1 + usize::from("'‘’‚‛".contains(c))));
+    format!("'{}'", doubled.collect::<String>())
+}

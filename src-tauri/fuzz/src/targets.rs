@@ -12,6 +12,7 @@ use yardlight_core::{Env, Platform, Yardlight, api::*, model::*, spool_hook_even
 /// Stands between the files of an input.
 pub const SEPARATOR: u8 = 0x1e;
 const TRANSCRIPT: &str = ".claude/projects/-app/7c1e4b2a-5d38-4f60-9a17-3be2c8d4f901.jsonl";
+const ROLLOUT: &str = ".codex/sessions/2026/03/12/rollout-019ce2a4-0000-7000-8000-000000000000.jsonl";
 
 struct Case<'a> {
     home: &'a Path,
@@ -25,6 +26,7 @@ pub fn run(target: &str, input: &[u8], with_store: bool) {
     let mut env = Env::new(Platform::Linux, [("HOME", home.path())]);
     // Within a day of the demo's files, so that their states are worked out too.
     env.clock = || Timestamp::parse("2026-03-12T15:00:00Z").unwrap();
+    env.running = |_| Some(Vec::new());
     env.program = Some("/bin/yardlight".into());
     let app = Yardlight::new(env.clone(), Options::default()).unwrap();
     let case = Case { home: home.path(), env, app, files: input.split(|byte| *byte == SEPARATOR).collect() };
@@ -43,6 +45,16 @@ pub fn run(target: &str, input: &[u8], with_store: bool) {
             case.session(&case.write(".cline/data/sessions/1", &["1.json", "1.messages.json"]), with_store)
         }
         "transcript" => case.transcript(with_store),
+        "codex" => case.log(&[ROLLOUT, ".codex/session_index.jsonl"], with_store),
+        "copilot" => case.log(
+            &[".copilot/session-state/1/events.jsonl", ".copilot/session-state/1/workspace.yaml"],
+            with_store,
+        ),
+        "gemini" => case.log(
+            &[".gemini/tmp/app/chats/session-1.jsonl", ".gemini/tmp/app/chats/session-2.json"],
+            with_store,
+        ),
+        "opencode" => case.database(),
         "lists" => case.lists(),
         "plan" => case.plan(),
         "settings" => case.settings(),
@@ -117,12 +129,54 @@ impl Case<'_> {
         }
     }
 
+    /// An agent's log, which is read in two halves, and the files beside it.
+    fn log(&self, names: &[&str], with_store: bool) {
+        let (path, whole) = (self.write("", names).join(names[0]), self.files[0]);
+        self.session(&path, false);
+        if with_store {
+            fs::write(&path, &whole[..whole.len() / 2]).unwrap();
+            self.app.sync().unwrap();
+            fs::write(&path, whole).unwrap();
+            self.screens();
+        }
+    }
+
+    /// Each line is a message of OpenCode 2, and also one of OpenCode 1 with its `content` for parts.
+    fn database(&self) {
+        let folder = self.home.join(".local/share/opencode");
+        fs::create_dir_all(&folder).unwrap();
+        let db = rusqlite::Connection::open(folder.join("opencode.db")).unwrap();
+        db.execute_batch(
+            "PRAGMA synchronous = OFF; CREATE TABLE session AS SELECT 'old' AS id; CREATE TABLE session_v2 AS SELECT 'new' AS id;
+             CREATE TABLE session_message (id, session_id, type, seq, time_created, time_updated, data);
+             CREATE TABLE message (id, session_id, time_created, time_updated, data);
+             CREATE TABLE part (id, message_id, session_id, time_updated, data)",
+        )
+        .unwrap();
+        for (number, line) in
+            (1_773_327_000_000_i64..).zip(self.files[0].split(|byte| *byte == b'\n').take(40))
+        {
+            let (id, value) = (number.to_string(), serde_json::from_slice::<Value>(line).unwrap_or_default());
+            db.execute(
+                "INSERT INTO session_message VALUES (?1, 'new', ?2, ?3, ?3, ?3, ?4)",
+                (&id, value["role"].as_str(), number, line),
+            )
+            .unwrap();
+            db.execute("INSERT INTO message VALUES (?1, 'old', ?2, ?2, ?3)", (&id, number, line)).unwrap();
+            for (place, part) in (0..).zip(value["content"].as_array().into_iter().flatten()) {
+                db.execute("INSERT INTO part VALUES (?, ?, 'old', 0, ?)", (place, &id, part.to_string()))
+                    .unwrap();
+            }
+        }
+        self.screens();
+    }
+
     /// Task files, a team, a running session, and then hook events.
     fn lists(&self) {
         let names = ["tasks/a/1.json", "tasks/a/2.json", "teams/a/config.json", "sessions/1.json"];
         self.write(".claude", &names);
         for event in self.files.iter().skip(names.len()).take(6) {
-            spool_hook_event(&self.env, None, *event).unwrap();
+            spool_hook_event(&self.env, None, None, *event).unwrap();
         }
         self.screens();
     }
@@ -181,8 +235,8 @@ impl Case<'_> {
             (SettingsEdit::UninstallHooks, HookState::Absent),
         ] {
             let bytes = fs::read(&file).unwrap();
-            let shown = self.app.edit_agent_settings(None, edit, None);
-            match shown.and_then(|shown| self.app.edit_agent_settings(None, edit, Some(shown.token))) {
+            let shown = self.app.edit_agent_settings(None, None, edit, None);
+            match shown.and_then(|shown| self.app.edit_agent_settings(None, None, edit, Some(shown.token))) {
                 Ok(_) => assert_eq!(self.app.agent_setups().unwrap()[0].hooks, state),
                 Err(_) => assert!(fs::read(&file).unwrap() == bytes),
             }

@@ -34,7 +34,7 @@ export const commands = {
 	storage: () => __TAURI_INVOKE<Storage>("storage"),
 	setKeeping: (keeping: Keeping) => __TAURI_INVOKE<null>("set_keeping", { keeping }),
 	agentSetups: () => __TAURI_INVOKE<AgentSetup[]>("agent_setups"),
-	editAgentSettings: (root: string | null, edit: SettingsEdit, token: string | null) => __TAURI_INVOKE<SettingsChange>("edit_agent_settings", { root, edit, token }),
+	editAgentSettings: (agent: Agent | null, root: string | null, edit: SettingsEdit, token: string | null) => __TAURI_INVOKE<SettingsChange>("edit_agent_settings", { agent, root, edit, token }),
 	plans: () => __TAURI_INVOKE<PlanSummary[]>("plans"),
 	plan: (project: string, tag: string | null) => __TAURI_INVOKE<Plan>("plan", { project, tag }),
 	planBoard: (project: string, tag: string | null, parent: string | null) => __TAURI_INVOKE<PlanBoard>("plan_board", { project, tag, parent }),
@@ -119,10 +119,13 @@ export type AgentSetup = {
 	file: string,
 	installed: boolean,
 	hooks: HookState,
-	/**  `disableAllHooks` is set, so no hook runs. */
+	/**  What they add, as a sentence. */
+	purpose: string,
+	/**  Something keeps them from running, which `obstacle` names. */
 	hooksDisabled: boolean,
-	/**  The variable that turns its task tools on, and whether the file sets it. */
-	taskToolsVariable: string,
+	obstacle: string | null,
+	/**  The variable that turns its task tools on, if Yardlight can, and whether the file sets it. */
+	taskToolsVariable: string | null,
 	taskToolsEnabled: boolean,
 	/**  Why the file cannot be read or changed. */
 	problem: string | null,
@@ -356,6 +359,8 @@ export type Folders = {
 	folders: Folder[],
 	/**  Where editors are looked for. */
 	searched: string[],
+	/**  Each well-known agent that is installed and that Yardlight cannot read, with its folder. */
+	unreadAgents: Field[],
 	/**  Those that belong to none of the folders. */
 	problems: Problem[],
 };
@@ -393,6 +398,10 @@ export type HandOut = {
 	id: string,
 	title: string,
 	prompt: string,
+	/**  The part of the prompt that has the agent claim the task, for a caller that does so itself. */
+	claimStep: string | null,
+	/**  The ids of the tasks that it depends on and that are not done. */
+	waitsFor: string[],
 	/**  It is pending in every worktree, and was not claimed by this call. */
 	canClaim: boolean,
 	/**  Other free tasks, which can run beside it. */
@@ -674,6 +683,8 @@ export type Plan = {
 	next: string | null,
 	/**  The ids of the tasks that can be handed out side by side, the best first. */
 	free: string[],
+	/**  The ids of the tasks that were claimed together with their subtasks. */
+	claimed: string[],
 	/**  Those of its repository that have this plan, the main one first. */
 	worktrees: Worktree[],
 	progress: PlanProgress,

@@ -10,7 +10,9 @@
 
   let { list }: { list?: TaskList } = $props();
 
-  const setups = new Live(commands.agentSetups);
+  const setups = new Live(async () =>
+    (await commands.agentSetups()).filter((it) => it.taskToolsVariable !== null),
+  );
   const setup = $derived(
     setups.value?.find(({ root }) => inside(root, list?.watchPath ?? "")) ?? setups.value?.[0],
   );
@@ -35,7 +37,7 @@
   {/if}
   <div class="row">
     {#if setup && !setup.taskToolsEnabled}
-      <SettingsEditButton root={setup.root} edit="enableTaskTools" label="Turn on the task tools" primary />
+      <SettingsEditButton {setup} edit="enableTaskTools" label="Turn on the task tools" primary />
     {/if}
     {#if !list}<button class="button" onclick={() => setDemo(true)}>Try the demo</button>{/if}
   </div>

@@ -40,14 +40,15 @@
   <div class="body">
     <h2>Hand out <span class="mono muted">{chosen.id}</span> {chosen.title}</h2>
     {#if shown}
-      {const { prompt, tasksPath, others, canClaim } = $derived(shown)}
+      {const { prompt, tasksPath, others, canClaim, claimStep, waitsFor } = $derived(shown)}
+      {#if waitsFor.length > 0}<p class="bad">It waits for {waitsFor.join(", ")}, which is not done.</p>{/if}
       <!-- svelte-ignore a11y_no_noninteractive_tabindex (so that keys can scroll it) -->
       <pre class="card" role="group" aria-label="Prompt" tabindex="0">{prompt}</pre>
       <div class="row wrap">
         {#if canClaim}
           <button
             class="button primary"
-            onclick={() => take(prompt, true)}
+            onclick={() => take(prompt.replace(claimStep ?? "", ""), true)}
             {@attach (button) => button.focus()}
           >
             Copy and set in progress
@@ -64,7 +65,7 @@
         <p class="row wrap muted">
           Free to run beside it:
           {#each others as { id, title } (id)}<button class="chip" {title} onclick={() => choose(id, title)}>
-              {id}
+              <span class="clip">{id} {title}</span>
             </button>{/each}
         </p>
       {/if}
@@ -86,6 +87,10 @@
   h2 {
     font-size: 15px;
     font-weight: 600;
+  }
+
+  .chip {
+    max-width: 180px;
   }
 
   pre {

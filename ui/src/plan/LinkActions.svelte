@@ -2,14 +2,16 @@
 <script lang="ts">
   import Unlink from "@lucide/svelte/icons/unlink";
 
-  import { commands, type NoteTarget, type TaskLink } from "../api/bindings";
+  import { commands, type TaskLink } from "../api/bindings";
   import { standingOf } from "../lib/overview";
   import { isLive } from "../now/states";
   import { attempt } from "../shell/toasts.svelte";
-  import { removeLink, tellOfWrite } from "./work";
+  import { removeLink, targetOfLink, tellOfWrite } from "./work";
 
-  /** `target` is the task in the plan that is written to. */
-  let { link, target, isDone }: { link: TaskLink; target: NoteTarget; isDone: boolean } = $props();
+  /** `status` is that of the task in the session's own worktree, which is the one that is written to. */
+  let { link, status }: { link: TaskLink; status: string | null } = $props();
+
+  const keepsStatus = $derived(["done", "blocked", "deferred", "cancelled"].includes(status ?? ""));
 
   let isWriting = $state(false);
 
@@ -17,8 +19,10 @@
 
   async function finish(): Promise<void> {
     isWriting = true;
-    const written = await commands.finishTask(link.sessionId, target).finally(() => (isWriting = false));
-    tellOfWrite(written, isDone ? "Logged the result" : "Logged the result, and ");
+    const written = await commands
+      .finishTask(link.sessionId, targetOfLink(link))
+      .finally(() => (isWriting = false));
+    tellOfWrite(written, keepsStatus ? "Logged the result" : "Logged the result, and ");
     await commands.markSeen(link.sessionId);
   }
 </script>
@@ -30,10 +34,10 @@
     <button
       class="button small"
       disabled={isWriting}
-      title="Appends the session's last answer as a note, in {target.project}"
+      title="Appends the session's last answer as a note, in {link.project}"
       onclick={() => attempt(finish)}
     >
-      {isDone ? "Log result" : "Log result and mark done"}
+      {keepsStatus ? "Log result" : "Log result and mark done"}
     </button>
   {/if}
   <button

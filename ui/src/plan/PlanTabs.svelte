@@ -126,7 +126,10 @@
       <Select
         label="Worktree"
         value={plan.project}
-        options={plan.worktrees.map(({ project, branch }) => [project, branch ?? lastSegment(project)])}
+        options={plan.worktrees.map(({ project, branch }) => [
+          project,
+          `Worktree: ${branch ?? lastSegment(project)}`,
+        ])}
         onchange={(project) => route.go(planHref(project, tab, { task: route.params.task }))}
       />
     {/if}
@@ -139,7 +142,7 @@
     {#if firstFree}
       <button
         class="button"
-        title="Free to run side by side: {plan.free.slice(0, 20).join(', ')}"
+        title="The best task that nobody is on. Free to run side by side: {plan.free.slice(0, 20).join(', ')}"
         onclick={() => handOut(firstFree)}
       >
         Hand out {firstFree.id}
@@ -220,7 +223,15 @@
     {/if}
   </div>
 {/if}
-{#if choosing}<StatusDialog {...choosing} file={plan.file} onclose={() => (choosing = undefined)} />{/if}
+{#if choosing}
+  {const { target, current } = $derived(choosing)}
+  <StatusDialog
+    {target}
+    current={rows.find(({ id, title }) => id === target.id && title === target.title)?.status ?? current}
+    file={plan.file}
+    onclose={() => (choosing = undefined)}
+  />
+{/if}
 {#if handing}<HandOutDialog target={handing} onclose={() => (handing = undefined)} />{/if}
 
 <style>

@@ -1,4 +1,4 @@
-<!-- @component Chooses a task's status. It holds the task as it was when it opened. -->
+<!-- @component Chooses a task's status. The focus follows a change from outside, so that Enter never undoes one. -->
 <script lang="ts">
   import { type NoteTarget, PLAN_STATUSES } from "../api/bindings";
   import Modal from "../components/Modal.svelte";
@@ -40,6 +40,9 @@
         <button
           class="row"
           autofocus={status === current}
+          {@attach (button) => {
+            if (status === current) button.focus();
+          }}
           aria-current={status === current || undefined}
           onclick={() => choose(status)}
         >

@@ -20,7 +20,9 @@
   const elsewhere = $derived(tasks[0]?.elsewhere);
 </script>
 
-{#if pressing}
+{#if pressing && tasks[0]?.status === "blocked" && ["finished", "idle"].includes(pressing.state)}
+  <span class="worker clip bad" title={pressing.sessionTitle}>{agentName(pressing.agent)} stopped</span>
+{:else if pressing}
   <span
     class={["worker row", pressing.state === "needsYou" ? "amber" : "muted"]}
     title="{pressing.sessionTitle}: {STATE_NAMES[pressing.state]}"

@@ -7,7 +7,6 @@
   import { Live } from "../lib/live.svelte";
   import { planHref } from "../lib/route.svelte";
   import LinkActions from "../plan/LinkActions.svelte";
-  import { targetOfLink } from "../plan/work";
 
   let { id }: { id: string } = $props();
 
@@ -33,7 +32,7 @@
       Task {link.taskId}: {link.taskTitle}
     </a>
     <span class="status grow muted">{link.taskStatus}</span>
-    <LinkActions {link} target={targetOfLink(link)} isDone={link.taskStatus === "done"} />
+    <LinkActions {link} status={link.taskStatus} />
   </div>
 {/each}
 {#if kept.length > FIRST && !showsAll}

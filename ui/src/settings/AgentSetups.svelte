@@ -15,44 +15,38 @@
   };
 </script>
 
-{#each setups.value ?? [] as { agent, root, file, hooks, hooksDisabled, taskToolsEnabled, problem } (root)}
+{#each setups.value ?? [] as setup (setup.root)}
+  {const { agent, file, hooks, purpose, obstacle, taskToolsEnabled, problem } = $derived(setup)}
   <ul class="card rows" aria-label={file}>
     <li class="row"><strong>{agentName(agent)}</strong> <span class="path muted">{file}</span></li>
     {#if problem !== null}
       <li><Problems problems={[{ path: file, message: problem }]} folder={file} /></li>
     {:else}
+      {#if setup.taskToolsVariable !== null}
+        <li class="row">
+          <div class="grow">
+            <p><strong>Task tools:</strong> {taskToolsEnabled ? "on" : "not turned on here"}</p>
+            <p class="muted">Current models keep no task list without them.</p>
+          </div>
+          {#if !taskToolsEnabled}
+            <SettingsEditButton {setup} edit="enableTaskTools" label="Turn on the task tools" />
+          {/if}
+        </li>
+      {/if}
       <li class="row">
         <div class="grow">
-          <p><strong>Task tools:</strong> {taskToolsEnabled ? "on" : "not turned on here"}</p>
-          <p class="muted">Current models keep no task list without them.</p>
-        </div>
-        {#if !taskToolsEnabled}<SettingsEditButton
-            {root}
-            edit="enableTaskTools"
-            label="Turn on the task tools"
-          />{/if}
-      </li>
-      <li class="row">
-        <div class="grow">
-          <p>
-            <strong>Hooks:</strong>
-            {HOOK_STATES[hooks]}{#if hooksDisabled}<span class="bad">
-                , and disableAllHooks keeps any from running
-              </span>{/if}
-          </p>
-          <p class="muted">
-            Optional. They report a request for permission at once, and record sessions that save no
-            transcript.
-          </p>
+          <p><strong>Hooks:</strong> {HOOK_STATES[hooks]}</p>
+          {#if obstacle !== null}<p class="bad">{obstacle}</p>{/if}
+          <p class="muted">Optional. {purpose}</p>
         </div>
         {#if hooks !== "installed"}
           <SettingsEditButton
-            {root}
+            {setup}
             edit="installHooks"
             label={hooks === "absent" ? "Install hooks" : "Update hooks"}
           />
         {/if}
-        {#if hooks !== "absent"}<SettingsEditButton {root} edit="uninstallHooks" label="Remove hooks" />{/if}
+        {#if hooks !== "absent"}<SettingsEditButton {setup} edit="uninstallHooks" label="Remove hooks" />{/if}
       </li>
     {/if}
   </ul>

@@ -1,32 +1,32 @@
 <!-- @component Shows a change to an agent's settings, and makes it if the person agrees. -->
 <script lang="ts">
-  import { commands, type SettingsChange, type SettingsEdit } from "../api/bindings";
+  import { commands, type AgentSetup, type SettingsChange, type SettingsEdit } from "../api/bindings";
   import Dialog from "../components/Dialog.svelte";
   import Diff from "../components/Diff.svelte";
   import { attempt, toasts } from "../shell/toasts.svelte";
 
   interface Props {
-    root: string;
+    setup: AgentSetup;
     edit: SettingsEdit;
     label: string;
     primary?: boolean;
   }
 
-  let { root, edit, label, primary = false }: Props = $props();
+  let { setup, edit, label, primary = false }: Props = $props();
 
   let change: SettingsChange | undefined = $state.raw();
   let open = $state(false);
 
   function show(): void {
     attempt(async () => {
-      change = await commands.editAgentSettings(root, edit, null);
+      change = await commands.editAgentSettings(setup.agent, setup.root, edit, null);
       open = change.diff !== "";
       if (!open) toasts.notice(`Nothing to change in ${change.file}`);
     });
   }
 
   async function apply(token: string): Promise<void> {
-    const { file, backup } = await commands.editAgentSettings(root, edit, token);
+    const { file, backup } = await commands.editAgentSettings(setup.agent, setup.root, edit, token);
     toasts.notice(backup === null ? `Created ${file}` : `Saved. The file as it was is in ${backup}`);
   }
 </script>

@@ -38,6 +38,9 @@
           />{/each}
       </ul>
       <Problems problems={places.value.problems} />
+      {#each places.value.unreadAgents as { name, value } (name)}
+        <p title={value}>{name} is installed, and is not read. Now cannot tell when it needs you.</p>
+      {/each}
       <p class="muted">Yardlight only reads these. It finds editors as they appear in:</p>
       <div class="muted">
         {#each places.value.searched as path (path)}<p class="path">{path}</p>{/each}

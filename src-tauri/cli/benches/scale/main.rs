@@ -5,6 +5,7 @@
 mod agents;
 mod measure;
 mod prose;
+mod sources;
 mod store;
 
 use std::{
@@ -34,6 +35,8 @@ fn generate(name: &str) -> PathBuf {
         "shared" => store::sessions(name, 800, false),
         "small" => store::sessions(name, 800, true),
         "large" => store::sessions(name, 8000, true),
+        "database" => sources::generate_database(),
+        "rollout" => sources::generate_rollout(),
         "search" => store::sessions(name, 10_000, true),
         _ => store::one_session(name, 200_000_000),
     }
@@ -253,6 +256,12 @@ fn main() {
         let server = Server::start(&program);
         println!("  a server that has just indexed it: {}", server.memory());
         one_more_line(&server, &program);
+    }
+    if is_wanted("sources") {
+        index(&Program::yardlight(&home("rollout")), 1);
+        let program = Program::yardlight(&home("database"));
+        index(&program, 1);
+        sources::follow_database(&program);
     }
     if is_wanted("search") {
         let program = Program::yardlight(&home("search"));

@@ -132,6 +132,12 @@ impl Server {
         text.lines().find_map(|line| line.strip_prefix(name))?.split_whitespace().next()?.parse().ok()
     }
 
+    pub fn cpu_seconds(&self) -> Option<f64> {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id())).ok()?;
+        let ticks = stat.rsplit_once(") ")?.1.split(' ').skip(11).take(2).map(|it| it.parse::<f64>().ok());
+        Some(ticks.sum::<Option<f64>>()? / 100.0)
+    }
+
     pub fn bytes_written(&self) -> Option<u64> {
         self.figure("io", "wchar:")
     }

@@ -23,7 +23,7 @@ const SHELF_LIFE: Duration = Duration::from_secs(6 * 3600);
 thread_local!(static WRITTEN: Cell<usize> = const { Cell::new(0) });
 
 /// Kept in cargo's scratch folder, for the next run and for the window's benchmarks.
-fn kept(name: &str, generate: impl FnOnce(&Path)) -> PathBuf {
+pub fn kept(name: &str, generate: impl FnOnce(&Path)) -> PathBuf {
     let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("stores").join(name);
     let age = fs::metadata(home.join("generated")).ok().and_then(|mark| mark.modified().ok()?.elapsed().ok());
     if age.is_none_or(|age| age > SHELF_LIFE) {

@@ -182,6 +182,9 @@ pub struct Hooks {
     /// Make the change without asking
     #[arg(long, short)]
     pub yes: bool,
+    /// Whose hooks, if not those of the agent with the task tools
+    #[arg(long, value_parser = an_agent())]
+    pub agent: Option<Agent>,
     /// Another of the agent's folders that Yardlight knows, in place of the usual one
     #[arg(long, value_name = "FOLDER")]
     pub root: Option<String>,

@@ -179,5 +179,8 @@ fn age(text: &str) -> Result<Duration, &'static str> {
 
 /// The variable in which an agent names the list of the session that this is run in.
 pub fn list_variable() -> &'static str {
-    Sources::ALL.hooks().map_or("The session's own", |(_, hooks)| hooks.list_variable())
+    Sources::ALL
+        .task_hooks()
+        .and_then(|hooks| hooks.task_variables())
+        .map_or("The session's own", |names| names.list)
 }

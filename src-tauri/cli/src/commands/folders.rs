@@ -38,12 +38,15 @@ pub fn sync(app: &Yardlight, paths: Vec<String>, output: Output) -> Result<()> {
 pub fn doctor(app: &Yardlight, output: Output) -> Result<()> {
     app.check_database()?;
     catch_up(app)?;
-    output.show(&app.folders()?, |all @ Folders { version, database, folders, searched, .. }| {
+    output.show(&app.folders()?, |all @ Folders { version, database, folders, searched, unread_agents, .. }| {
         let rows = table(["SOURCE", ">SESSIONS", ">LISTS", "FOLDER"], folders.iter().map(folder_row));
         let problems = output::problems(&all_problems(all));
         let problems = if problems.is_empty() { "\nNo problems." } else { &problems };
         let searched: String = searched.iter().map(|place| format!("\n  {place}")).collect();
-        format!("Yardlight {version}\nDatabase: {database}\n\n{rows}\n\nEditors are looked for in:{searched}\n{problems}")
+        let unread: String = (unread_agents.iter())
+            .map(|it| format!("\n{} is installed ({}), and is not read. Now cannot tell when it needs you.\n", it.name, it.value))
+            .collect();
+        format!("Yardlight {version}\nDatabase: {database}\n\n{rows}\n\nEditors are looked for in:{searched}\n{unread}{problems}")
     })
 }
 

@@ -13,18 +13,19 @@ use crate::{
 
 pub fn run(app: &Yardlight, args: Hooks, output: Output) -> Result<()> {
     let edit = match args.action {
-        HooksAction::Status => return status(app, args.root.as_deref(), output),
+        HooksAction::Status => return status(app, &args, output),
         HooksAction::Install => SettingsEdit::InstallHooks,
         HooksAction::Uninstall => SettingsEdit::UninstallHooks,
         HooksAction::EnableTaskTools => SettingsEdit::EnableTaskTools,
     };
-    let mut change = app.edit_agent_settings(args.root.clone(), edit, None)?;
+    let mut change = app.edit_agent_settings(args.agent.clone(), args.root.clone(), edit, None)?;
     if !change.diff.is_empty() {
         if !output.json {
             output.print(&format!("{}\n{}\n", change.file, change.diff), false)?;
         }
         if args.yes || (!output.json && confirmed()) {
-            change = app.edit_agent_settings(args.root, edit, Some(change.token))?;
+            change =
+                app.edit_agent_settings(args.agent.clone(), args.root.clone(), edit, Some(change.token))?;
         } else if !output.json {
             // A script that meant to install must not carry on as if it had.
             return Err(Error::new(
@@ -34,11 +35,17 @@ pub fn run(app: &Yardlight, args: Hooks, output: Output) -> Result<()> {
         }
     }
     let SettingsChange { file, diff, changed, backup, .. } = &change;
-    let reply = json!({ "success": true, "file": file, "diff": diff, "changed": changed, "backup": backup });
-    output.show(&reply, |_| match backup {
-        _ if diff.is_empty() => format!("Nothing to change in {file}."),
-        Some(backup) => format!("Changed. The file as it was is in {backup}"),
-        None => "Created.".into(),
+    let setup = app.agent_setup(args.agent.as_ref(), args.root.as_deref()).ok();
+    let obstacle =
+        setup.filter(|it| edit == SettingsEdit::InstallHooks && it.installed).and_then(|it| it.obstacle);
+    let reply = json!({ "success": true, "file": file, "diff": diff, "changed": changed, "backup": backup, "obstacle": obstacle });
+    output.show(&reply, |_| {
+        let outcome = match backup {
+            _ if diff.is_empty() => format!("Nothing to change in {file}."),
+            Some(backup) => format!("Changed. The file as it was is in {backup}"),
+            None => "Created.".into(),
+        };
+        [outcome].into_iter().chain(obstacle).collect::<Vec<_>>().join("\n")
     })
 }
 
@@ -51,37 +58,46 @@ fn confirmed() -> bool {
 }
 
 /// The first root's state is also given at the top, since most people have only that one.
-fn status(app: &Yardlight, root: Option<&str>, output: Output) -> Result<()> {
-    let (first, mut roots) = (app.agent_setup(root)?, app.agent_setups()?);
-    let usual = roots.first().map(|setup| setup.root.clone()).unwrap_or_default();
-    roots.retain(|setup| root.is_none() || setup.root == first.root);
+fn status(app: &Yardlight, args: &Hooks, output: Output) -> Result<()> {
+    let (first, all) = (app.agent_setup(args.agent.as_ref(), args.root.as_deref())?, app.agent_setups()?);
     if let Some(problem) = &first.problem {
         return Err(Error::new(ErrorCode::InvalidArgument, problem));
     }
+    let rest = all.iter().filter(|setup| setup.root != first.root && args.root.is_none());
+    let (own, mut others): (Vec<_>, Vec<_>) = rest.partition(|setup| setup.agent == first.agent);
+    others.retain(|_| args.agent.is_none());
+    let roots = [vec![&first], own].concat();
     let mut reply = json!(first);
-    reply["roots"] = json!(roots);
+    (reply["roots"], reply["otherAgents"]) = (json!(roots), json!(others));
     output.show(&reply, |_| {
-        roots.iter().map(|setup| describe(setup, setup.root == usual)).collect::<Vec<_>>().join("\n\n")
+        roots.iter().chain(&others).map(|setup| describe(setup, &all)).collect::<Vec<_>>().join("\n\n")
     })
 }
 
-fn describe(setup: &AgentSetup, is_usual: bool) -> String {
-    let hooks = match setup.hooks {
-        HookState::Absent => "not installed. They are optional; `yardlight hooks install` adds them",
-        _ if setup.hooks_disabled => "installed, but disableAllHooks keeps them from running",
-        HookState::Installed => "installed",
-        HookState::Outdated => "out of date. `yardlight hooks install` updates them",
+fn describe(setup: &AgentSetup, all: &[AgentSetup]) -> String {
+    let agent = if setup.task_tools_variable.is_some() {
+        String::new()
+    } else {
+        format!(" --agent {}", setup.agent.id())
+    };
+    let hooks = match (setup.hooks, &setup.obstacle) {
+        (HookState::Absent, _) => {
+            format!("not installed. They are optional; `yardlight hooks install{agent}` adds them.")
+        }
+        (HookState::Outdated, _) => format!("out of date. `yardlight hooks install{agent}` updates them."),
+        (HookState::Installed, Some(obstacle)) => format!("installed, but not running. {obstacle}"),
+        (HookState::Installed, None) => "installed.".into(),
     };
     let tools = match setup.task_tools_enabled {
-        true => "turned on",
+        _ if setup.task_tools_variable.is_none() => "",
+        true => "\n  Task tools: turned on.",
         false => {
-            "not turned on here, and current models lack them. `yardlight hooks enable-task-tools` does it"
+            "\n  Task tools: not turned on here, and current models lack them. `yardlight hooks enable-task-tools` does it."
         }
     };
+    let is_usual =
+        all.iter().find(|usual| usual.agent == setup.agent).is_none_or(|usual| usual.root == setup.root);
     let hint =
         if is_usual { String::new() } else { format!("\n  For this folder, add `--root {}`.", setup.root) };
-    setup
-        .problem
-        .clone()
-        .unwrap_or_else(|| format!("{}\n  Hooks: {hooks}.\n  Task tools: {tools}.{hint}", setup.file))
+    setup.problem.clone().unwrap_or_else(|| format!("{}\n  Hooks: {hooks}{tools}{hint}", setup.file))
 }

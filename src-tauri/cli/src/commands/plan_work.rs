@@ -52,6 +52,9 @@ pub fn hand_out(app: &Yardlight, args: args::HandOut, output: Output) -> Result<
     if !output.json && args.claim {
         note(&describe(&handed.written));
     }
+    if !output.json && !handed.waits_for.is_empty() {
+        note(&format!("{} waits for {}, which is not done.", handed.id, handed.waits_for.join(", ")));
+    }
     if !output.json && !handed.others.is_empty() {
         note(&format!(
             "Free to run beside it: {}.",
@@ -68,7 +71,11 @@ fn task(id: Option<String>) -> Option<NoteTarget> {
 pub fn finish(app: &Yardlight, link: args::Link, output: Output) -> Result<()> {
     catch_up(app)?;
     output.show(&Success::from(app.finish_task(link.session, task(link.id))?), |Success { data, .. }| {
-        format!("Logged on {}:\n\n{}\n\n{}", data.note.subtask_id, data.note.text, describe(&data.written))
+        let status = match data.written.changes.is_empty() {
+            true => format!("Its status stays as it was, in {}.", data.written.tasks_path),
+            false => describe(&data.written),
+        };
+        format!("Logged on {}:\n\n{}\n\n{status}", data.note.subtask_id, data.note.text)
     })
 }
 

@@ -51,7 +51,7 @@ fn each_hook_event_counts_once_however_often_its_intake_is_killed() {
     let spool = |round: u32| {
         for id in round * 20..round * 20 + 20 {
             let env = Env::new(yardlight_core::Platform::CURRENT, [("HOME", home.path())]);
-            spool_hook_event(&env, None, &hooks::created(id + 1)[..]).unwrap();
+            spool_hook_event(&env, None, None, &hooks::created(id + 1)[..]).unwrap();
         }
     };
     home.text(&["sync"]);

@@ -42,6 +42,8 @@ pub struct Folders {
     pub folders: Vec<Folder>,
     /// Where editors are looked for.
     pub searched: Vec<String>,
+    /// Each well-known agent that is installed and that Yardlight cannot read, with its folder.
+    pub unread_agents: Vec<crate::model::Field>,
     /// Those that belong to none of the folders.
     pub problems: Vec<Problem>,
 }
@@ -54,12 +56,11 @@ impl Yardlight {
             (state.scanned, state.progress, state.fault.clone())
         };
         let (plans, census) = (index.store.plans()?, index.store.census()?);
+        let is_listed = |main: &String| plans.iter().any(|plan| plan.summary.project == *main);
         let mut agents = census.agents;
-        agents.sort_by_key(|agent| {
-            index.env.sources.agents().position(|info| info.id == *agent).unwrap_or(usize::MAX)
-        });
+        agents.sort_by_cached_key(|agent| index.env.sources.label(agent).to_owned());
         Ok(Status {
-            plan_count: count(plans.len()),
+            plan_count: count(plans.iter().filter(|plan| !plan.main.as_ref().is_some_and(is_listed)).count()),
             lost_note_count: plans.iter().map(|plan| plan.summary.lost_count).sum(),
             demo: self.is_demo(),
             ready,
@@ -85,6 +86,7 @@ impl Yardlight {
             database: index.store.path().display().to_string(),
             folders,
             problems,
+            unread_agents: crate::sources::unread_agents(&index.env),
             searched: index
                 .env
                 .sources

@@ -11,7 +11,7 @@ use crate::{
     model::*,
     taskmaster::{
         edit::{Splice, Target, edit, set_statuses},
-        hand_out::prompt,
+        hand_out::{claim_step, prompt},
         notes::Appending,
         read::{self, Document, Project},
     },
@@ -25,6 +25,10 @@ pub struct HandOut {
     pub id: String,
     pub title: String,
     pub prompt: String,
+    /// The part of the prompt that has the agent claim the task, for a caller that does so itself.
+    pub claim_step: Option<String>,
+    /// The ids of the tasks that it depends on and that are not done.
+    pub waits_for: Vec<String>,
     /// It is pending in every worktree, and was not claimed by this call.
     pub can_claim: bool,
     /// Other free tasks, which can run beside it.
@@ -49,15 +53,16 @@ pub struct Finished {
 
 /// Why a task that was asked for by its id cannot be claimed.
 fn taken(task: &PlanTask, plan: &Plan) -> Option<Error> {
-    let place = match &task.elsewhere {
-        Some(Elsewhere { worktree, status }) => format!("{status} in the worktree {}", worktree.project),
-        None if task.state == TaskStatus::Pending => return None,
-        None => format!("{} in {}", task.status, plan.file),
+    let place = match (&task.elsewhere, plan.claimed_parent(task)) {
+        (Some(Elsewhere { worktree, status }), _) => format!("{status} in the worktree {}", worktree.project),
+        (_, Some(parent)) => format!("a part of {parent}, which was claimed whole"),
+        _ if task.state == TaskStatus::Pending => return None,
+        _ => format!("{} in {}", task.status, plan.file),
     };
     Some(Error::new(
         ErrorCode::Conflict,
         format!(
-            "{} is {place}, so it was not claimed. Its prompt can still be had without claiming it.",
+            "{} is {place}, so it was not claimed. Set that to pending to release it. Its prompt can be had without claiming it.",
             task.id
         ),
     ))
@@ -146,14 +151,23 @@ impl Yardlight {
                 _ => {}
             }
         }
-        let is_apart = |other: &&String| {
-            *other != id && !other.starts_with(&format!("{id}.")) && !id.starts_with(&format!("{other}."))
-        };
+        let parent = id.rsplit_once('.').and_then(|(parent, _)| plan.row(parent));
+        let needs = task.dependencies.iter().chain(parent.iter().flat_map(|parent| &parent.dependencies));
+        let waits_for: Vec<_> = needs
+            .filter(|id| plan.row(id).is_some_and(|it| it.state != TaskStatus::Completed))
+            .cloned()
+            .collect();
+        let are_apart =
+            |a: &str, b: &str| a != b && !a.starts_with(&format!("{b}.")) && !b.starts_with(&format!("{a}."));
+        let is_apart = |other: &&String| [id].into_iter().chain(&waits_for).all(|own| are_apart(own, other));
+        let can_claim = taken(&task, &plan).is_none();
         let others = plan.free.iter().filter(is_apart).take(OTHERS_OFFERED).filter_map(|id| plan.row(id));
         Ok(HandOut {
-            can_claim: taken(&task, &plan).is_none(),
-            prompt: prompt(&plan, &task, max_bytes),
+            prompt: prompt(&plan, &task, can_claim, max_bytes),
+            claim_step: can_claim.then(|| claim_step(&plan, &task)),
             others: others.map(|it| FreeTask { id: it.id.clone(), title: it.title.clone() }).collect(),
+            can_claim,
+            waits_for,
             written: StatusWrite::to(target, &plan.tag, changes),
             id: task.id,
             title: task.title,
@@ -225,7 +239,7 @@ impl Yardlight {
     }
 
     /// Logs a session's result as a note and marks its task done, in one write. It goes to the
-    /// session's own worktree, unless the task names a project.
+    /// session's own worktree, unless the task names a project. A task that was set aside keeps its status.
     pub fn finish_task(&self, session_id: String, task: Option<NoteTarget>) -> Result<Finished> {
         let session = self.session(session_id)?;
         let (link, _) = self.link(&session.summary.id, task.as_ref(), |link| !link.removed)?;
@@ -237,6 +251,10 @@ impl Yardlight {
         };
         if link.state.is_live() {
             return refusal("has not finished");
+        }
+        let finishes = !matches!(link.task_status.as_deref(), Some("blocked" | "deferred" | "cancelled"));
+        if !finishes && link.is_logged {
+            return refusal("has been logged already, and its task was set aside");
         }
         // Its work on this task ends where that on another begins.
         let next = session
@@ -272,7 +290,7 @@ impl Yardlight {
         let origin = Some(NoteOrigin { spot, session_title: session.summary.title });
         let done = self.append(
             &target,
-            Appending { text: &text, prompt: &text, origin, finishes: true, ..Appending::default() },
+            Appending { text: &text, prompt: &text, origin, finishes, ..Appending::default() },
         )?;
         self.show_plan_change();
         Ok(Finished { written: StatusWrite::to(&target, &done.note.tag, done.changes), note: done.note })

@@ -97,14 +97,14 @@ impl Yardlight {
         (event["tool_input"], event["tool_response"]) = (input, output);
         let name = format!("{:?}-{:x}", now.utc(), hash_of(&event));
         let list_id = report.list_id.filter(|id| !id.trim().is_empty());
-        let Some((agent, hooks)) = index.env.sources.hooks() else {
+        let Some(hooks) = index.env.sources.task_hooks() else {
             return invalid("No agent that is read has hooks.");
         };
         let facts = hooks.read_event(&event, &Delivery { at: now, name, list_id, agent_name }).facts;
         if facts.is_empty() && !is_refused && !is_empty_list {
             return invalid(lack);
         }
-        store.add_hook_facts(&facts, &agent.id, now)?;
+        store.add_hook_facts(&facts, &hooks.agent(), now)?;
         index.announce()?;
         let list_id = store.list_ids(None, Some(&report.session_id))?.into_iter().next();
         let tasks = facts

@@ -34,7 +34,7 @@ macro_rules! with_operations {
             storage() -> $crate::api::Storage;
             set_keeping(keeping: $crate::model::Keeping) -> ();
             agent_setups() -> Vec<$crate::api::AgentSetup>;
-            edit_agent_settings(root: Option<String>, edit: $crate::api::SettingsEdit, token: Option<String>) -> $crate::api::SettingsChange;
+            edit_agent_settings(agent: Option<$crate::model::Agent>, root: Option<String>, edit: $crate::api::SettingsEdit, token: Option<String>) -> $crate::api::SettingsChange;
             plans() -> Vec<$crate::model::PlanSummary>;
             plan(project: String, tag: Option<String>) -> $crate::model::Plan;
             plan_board(project: String, tag: Option<String>, parent: Option<String>) -> $crate::api::PlanBoard;

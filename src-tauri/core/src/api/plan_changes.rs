@@ -129,6 +129,11 @@ impl Yardlight {
         })?;
         // It is written, whatever becomes of this.
         let _ = index.store.remember_plan(&first.project, false);
+        self.release_claims(
+            &first.project.name(),
+            &written.tag,
+            written.changes.iter().map(|it| (&it.id, Some(&it.new_status))),
+        );
         Ok(written)
     }
 
@@ -140,8 +145,32 @@ impl Yardlight {
             undo_statuses(document, &target.file, &target.tag(document, &index.env)?.rows(), &written.changes)
                 .map(Some)
         })?;
+        self.release_claims(
+            &target.project.name(),
+            &written.tag,
+            written.changes.iter().map(|it| (&it.id, it.old_status.as_ref())),
+        );
         self.show_plan_change();
         Ok(())
+    }
+
+    /// A task that is no longer in progress lets go of its subtasks. `tasks` is each one's id and status.
+    fn release_claims<'a>(
+        &self,
+        project: &str,
+        tag: &str,
+        tasks: impl Iterator<Item = (&'a String, Option<&'a String>)>,
+    ) {
+        let Ok((claimed, index)) =
+            self.index().and_then(|index| Ok((index.store.claims(&[project], tag)?, index)))
+        else {
+            return;
+        };
+        for (id, _) in
+            tasks.filter(|(id, status)| claimed.contains(id) && status.is_none_or(|it| it != "in-progress"))
+        {
+            let _ = index.store.drop_claim(project, tag, id);
+        }
     }
 
     /// The screens need not wait for the watcher. The file is written, whatever becomes of this.

@@ -51,6 +51,8 @@ pub struct SubtasksResponse {
     /// Whether there is more than the initial task.
     pub has_subtasks: bool,
     pub subtasks: Vec<SubtaskEntry>,
+    /// The prompts that were undone, for an agent that does not have them among `subtasks`.
+    pub undone: Vec<SubtaskEntry>,
     /// At least one subtask is approximate.
     pub approximate: bool,
     pub problems: Vec<Problem>,
@@ -152,11 +154,16 @@ impl Yardlight {
     pub fn subtasks(&self, target: Target) -> Result<SubtasksResponse> {
         let held = self.hold(target)?;
         let summary = held.summary.clone();
+        let in_place = self.env.sources.info(&summary.agent).is_none_or(|info| info.lists_undone_in_place);
+        let all = held.index.store.outline(&summary.id, -1, Paging::default())?.0.subtasks;
+        let (undone, subtasks): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|it| it.outcome == Outcome::Undone && !in_place);
         Ok(SubtasksResponse {
-            subtasks: held.index.store.outline(&summary.id, -1, Paging::default())?.0.subtasks,
             task_id: summary.id,
-            total_subtasks: summary.subtask_count,
-            has_subtasks: summary.subtask_count > 1,
+            total_subtasks: count(subtasks.len()),
+            has_subtasks: subtasks.len() > 1,
+            subtasks,
+            undone,
             approximate: summary.approximate,
             problems: summary.problems,
         })

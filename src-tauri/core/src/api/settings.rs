@@ -1,16 +1,19 @@
 //! Operations on agents' own settings.
 
+use std::path::{Path, PathBuf};
+
 use serde::Serialize;
 use specta::Type;
 
 use super::Yardlight;
 pub use crate::hooks::settings::{HookState, SettingsEdit};
 use crate::{
-    Error, ErrorCode, Result, files,
+    Env, Error, ErrorCode, Result, files,
     hash::hash_of,
     hooks::{program, settings::SettingsFile},
     index::Home,
     model::Agent,
+    sources::Hooks,
 };
 
 /// How one home of an agent is set up.
@@ -22,10 +25,13 @@ pub struct AgentSetup {
     pub file: String,
     pub installed: bool,
     pub hooks: HookState,
-    /// `disableAllHooks` is set, so no hook runs.
+    /// What they add, as a sentence.
+    pub purpose: &'static str,
+    /// Something keeps them from running, which `obstacle` names.
     pub hooks_disabled: bool,
-    /// The variable that turns its task tools on, and whether the file sets it.
-    pub task_tools_variable: String,
+    pub obstacle: Option<String>,
+    /// The variable that turns its task tools on, if Yardlight can, and whether the file sets it.
+    pub task_tools_variable: Option<&'static str>,
     pub task_tools_enabled: bool,
     /// Why the file cannot be read or changed.
     pub problem: Option<String>,
@@ -44,31 +50,54 @@ pub struct SettingsChange {
     pub backup: Option<String>,
 }
 
+fn setup(hooks: &'static dyn Hooks, folder: &Path, env: &Env) -> AgentSetup {
+    let file = SettingsFile::read(hooks, folder);
+    let state = file.as_ref().map_or(HookState::Absent, |file| file.hook_state(env));
+    let obstacle = file.as_ref().ok().and_then(SettingsFile::obstacle);
+    AgentSetup {
+        agent: hooks.agent(),
+        root: folder.display().to_string(),
+        file: hooks.file(folder).display().to_string(),
+        installed: state == HookState::Installed,
+        hooks: state,
+        purpose: hooks.purpose(),
+        hooks_disabled: obstacle.is_some(),
+        obstacle,
+        task_tools_variable: hooks.task_variables().map(|names| names.tools),
+        task_tools_enabled: file.as_ref().is_ok_and(SettingsFile::enables_task_tools),
+        problem: file.err().map(|error| error.message),
+    }
+}
+
 impl Yardlight {
+    /// Of the agents that have been run on this machine, and of that with the task tools in any case.
     pub fn agent_setups(&self) -> Result<Vec<AgentSetup>> {
-        let index = self.index()?;
-        let setup = |Home { source, path: root }| {
-            let (agent, format) = source.agents().first().zip(source.hooks())?;
-            let file = SettingsFile::read(format, &root);
-            let hooks = file.as_ref().map_or(HookState::Absent, |file| file.hook_state(&index.env));
-            Some(AgentSetup {
-                agent: agent.id.clone(),
-                task_tools_variable: format.task_tools_variable().into(),
-                file: format.settings_file(&root).display().to_string(),
-                root: root.display().to_string(),
-                installed: hooks == HookState::Installed,
-                hooks,
-                hooks_disabled: file.as_ref().is_ok_and(SettingsFile::disables_hooks),
-                task_tools_enabled: file.as_ref().is_ok_and(SettingsFile::enables_task_tools),
-                problem: file.err().map(|error| error.message),
-            })
-        };
-        Ok(index.homes()?.into_iter().filter_map(setup).collect())
+        let mut all = self.hook_folders()?;
+        all.retain(|(hooks, folder)| hooks.task_variables().is_some() || folder.is_dir());
+        let env = &self.index()?.env;
+        Ok(all.iter().map(|(hooks, folder)| setup(*hooks, folder, env)).collect())
+    }
+
+    /// Each agent's usual folder, and then the homes of it that were added.
+    fn hook_folders(&self) -> Result<Vec<(&'static dyn Hooks, PathBuf)>> {
+        let (index, mut all) = (self.index()?, Vec::new());
+        let homes = index.homes()?;
+        for hooks in index.env.sources.hooks() {
+            let usual = hooks.usual_folder(&index.env);
+            let is_its = |home: &&Home| home.source.hooks().iter().any(|own| own.agent() == hooks.agent());
+            let added = homes
+                .iter()
+                .filter(is_its)
+                .map(|home| home.path.clone())
+                .filter(|path| Some(path) != usual.as_ref());
+            all.extend(usual.clone().into_iter().chain(added).map(|folder| (hooks, folder)));
+        }
+        Ok(all)
     }
 
     /// Says what came of it. `None` if the home has none of our hooks.
     pub(super) fn take_hooks_out(&self, home: &Home) -> Option<String> {
-        let (hooks, home) = (home.source.hooks()?, &home.path);
+        let (hooks, home) = (*home.source.hooks().first()?, &home.path);
         let remove = || {
             let file = SettingsFile::read(hooks, home)?;
             let new = file.edited(SettingsEdit::UninstallHooks, &self.env)?;
@@ -86,14 +115,24 @@ impl Yardlight {
         }
     }
 
-    /// The set-up of the known home that `root` names, or of the usual one.
-    pub fn agent_setup(&self, root: Option<&str>) -> Result<AgentSetup> {
-        let wanted =
-            root.map(|root| Ok::<_, Error>(files::real(&self.index()?.env.expand_home(root)))).transpose()?;
-        let is_wanted = |setup: &AgentSetup| {
-            wanted.as_ref().is_none_or(|wanted| *wanted == files::real(setup.root.as_ref()))
+    /// The known folder that `root` names, or the agent's usual one. With neither, that of the task tools.
+    fn hook_folder(
+        &self,
+        agent: Option<&Agent>,
+        root: Option<&str>,
+    ) -> Result<(&'static dyn Hooks, PathBuf)> {
+        let env = &self.index()?.env;
+        if let Some(agent) = agent.filter(|agent| env.sources.hooks_of(agent.id()).is_none()) {
+            let message =
+                format!("{} needs no hooks: its files tell all that they could.", env.sources.label(agent));
+            return Err(Error::new(ErrorCode::InvalidArgument, message));
+        }
+        let wanted = root.map(|root| files::real(&env.expand_home(root)));
+        let is_wanted = |(hooks, folder): &(&dyn Hooks, PathBuf)| {
+            agent.is_none_or(|agent| *agent == hooks.agent())
+                && wanted.as_ref().is_none_or(|it| *it == files::real(folder))
         };
-        self.agent_setups()?.into_iter().find(is_wanted).ok_or_else(|| {
+        self.hook_folders()?.into_iter().find(is_wanted).ok_or_else(|| {
             let message = root.map_or("There is no home folder. Set HOME.".into(), |root| {
                 format!(
                     "{root} is not a known folder of an agent with hooks. Add it with `yardlight sync PATH`."
@@ -103,28 +142,35 @@ impl Yardlight {
         })
     }
 
-    /// With no token, only shows the change. `root` is the usual home unless given.
+    pub fn agent_setup(&self, agent: Option<&Agent>, root: Option<&str>) -> Result<AgentSetup> {
+        let (hooks, folder) = self.hook_folder(agent, root)?;
+        Ok(setup(hooks, &folder, &self.index()?.env))
+    }
+
+    /// With no token, only shows the change.
     pub fn edit_agent_settings(
         &self,
+        agent: Option<Agent>,
         root: Option<String>,
         edit: SettingsEdit,
         token: Option<String>,
     ) -> Result<SettingsChange> {
         let index = self.index()?;
         let sources = index.env.sources;
-        let (hooks, home) = match (edit, root.as_ref().map(|root| index.env.expand_home(root))) {
+        let (hooks, home) = self.hook_folder(agent.as_ref(), root.as_deref()).or_else(|error| {
             // Ours can be taken out of any folder, whether or not it is still watched.
-            (SettingsEdit::UninstallHooks, Some(home)) if home.is_dir() && !self.is_demo() => {
-                let its_own = sources.iter().find_map(|source| source.home_of(&home).and(source.hooks()));
-                (its_own.or(sources.hooks().map(|(_, hooks)| hooks)), home)
-            }
-            _ => {
-                let setup = self.agent_setup(root.as_deref())?;
-                (sources.of(&setup.agent).and_then(|source| source.hooks()), setup.root.into())
-            }
-        };
-        let hooks =
-            hooks.ok_or_else(|| Error::new(ErrorCode::NotFound, "No agent that is read has hooks."))?;
+            let may_be_any = edit == SettingsEdit::UninstallHooks && !self.is_demo();
+            let home =
+                root.map(|root| index.env.expand_home(&root)).filter(|home| may_be_any && home.is_dir());
+            let its_own = || {
+                sources
+                    .iter()
+                    .find_map(|source| source.home_of(home.as_ref()?).and(source.hooks().first().copied()))
+            };
+            let hooks = agent
+                .map_or_else(|| its_own().or(sources.task_hooks()), |agent| sources.hooks_of(agent.id()));
+            hooks.zip(home).ok_or(error)
+        })?;
         let file = SettingsFile::read(hooks, &home)?;
         let new = file.edited(edit, &index.env)?;
         let mut change = SettingsChange {

@@ -55,7 +55,7 @@ impl Yardlight {
             .or(folder_name)
             .map(str::trim)
             .filter(|id| !id.is_empty())
-            .ok_or_else(|| invalid("No list was named. Give --list-id.".into()))?;
+            .ok_or_else(|| invalid("No list was named. Give its id, or its folder.".into()))?;
         // An agent makes its own folder of the name, unless a list has that very id already.
         let is_agents = place.is_none()
             && !id.contains("..")

@@ -6,6 +6,7 @@ use std::{fs, io, path::Path, sync::LazyLock};
 
 use include_dir::{Dir, DirEntry, include_dir};
 use regex::{Captures, Regex};
+use rusqlite::Connection;
 use tempfile::TempDir;
 
 use self::scene::{Playing, Scene, rehomed};
@@ -33,6 +34,8 @@ pub fn unpack(real: &Env, is_live: bool) -> Result<(Demo, Env)> {
     // The fixtures are laid out as on Linux, whatever this system is.
     let mut env = Env::new(Platform::Linux, [("HOME", folder.path())]);
     (env.clock, env.program) = (clock, real.program.clone());
+    // Its sessions have no processes, and this machine's are none of its business.
+    env.running = |_| None;
     Ok((Demo { _scene: is_live.then(|| scene.play()), _folder: folder }, env))
 }
 
@@ -40,17 +43,24 @@ fn write(dir: &Dir, home: &Path, shift_millis: i64) -> io::Result<()> {
     fs::create_dir_all(home.join(dir.path()))?;
     dir.entries().iter().try_for_each(|entry| match entry {
         DirEntry::Dir(dir) => write(dir, home, shift_millis),
-        DirEntry::File(file) => fs::write(
-            home.join(file.path()),
-            rehomed(&shifted(&String::from_utf8_lossy(file.contents()), shift_millis), home),
-        ),
+        DirEntry::File(file) => {
+            let path = home.join(file.path());
+            let text = rehomed(&shifted(&String::from_utf8_lossy(file.contents()), shift_millis), home);
+            match path.extension().is_some_and(|ending| ending == "sql") {
+                // A database is kept as the script that makes it.
+                true => Connection::open(path.with_extension(""))
+                    .and_then(|db| db.execute_batch(&text))
+                    .map_err(io::Error::other),
+                false => fs::write(path, text),
+            }
+        }
     })
 }
 
 fn shifted(json: &str, by_millis: i64) -> String {
     static TIMES: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
-            r#"("(?:ts|[a-z_]+(?:_date|_at|At))": *)([0-9]{13})|[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{8,12}Z"#,
+            r#"("(?:ts|created|completed|ran|start|end|[a-z_]+(?:_date|_at|At))": *)([0-9]{13})|[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{8,12}Z"#,
         )
         .expect("valid pattern")
     });

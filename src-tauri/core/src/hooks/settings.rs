@@ -9,23 +9,22 @@ use std::{
 
 use jsonc_parser::{
     ParseOptions,
-    cst::{CstInputValue, CstNode, CstObject, CstRootNode},
+    cst::{CstObject, CstRootNode},
 };
 use regex::Regex;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use similar::TextDiff;
 use specta::Type;
 
 use crate::{
     Env, Error, ErrorCode, Result, files,
-    hooks::program,
+    hooks::{entries, program},
     model::Timestamp,
     sources::{
-        Hooks,
+        HookCommand, Hooks, Wanted,
         json::{self, Exact},
     },
-    text::last_segment,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Type)]
@@ -36,6 +35,9 @@ pub enum HookState {
     /// Installed by another version, or from another place.
     Outdated,
 }
+
+/// How a plugin of ours begins.
+const PLUGIN_MARK: &str = "// Written by Yardlight";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Type)]
 #[serde(rename_all = "camelCase")]
@@ -53,10 +55,11 @@ pub struct SettingsFile {
     hooks: &'static dyn Hooks,
 }
 
-/// The hook groups that Yardlight wants, each with its event.
-fn wanted_hooks(hooks: &dyn Hooks, env: &Env) -> Result<Vec<(&'static str, Value)>> {
-    let program = program::path(env)?;
+fn wanted(hooks: &dyn Hooks, env: &Env) -> Result<Wanted> {
     let mut args = vec!["hook".to_owned()];
+    if hooks.task_variables().is_none() {
+        args.extend(["--agent".into(), hooks.agent().id().into()]);
+    }
     // The agent may not be started with the variables that moved our data.
     if env.path("YARDLIGHT_HOME").or(env.path("XDG_DATA_HOME")).is_some() {
         let data_dir = env.data_dir()?;
@@ -65,43 +68,48 @@ fn wanted_hooks(hooks: &dyn Hooks, env: &Env) -> Result<Vec<(&'static str, Value
             std::path::absolute(&data_dir).unwrap_or(data_dir).display().to_string(),
         ]);
     }
-    let hook = json!({ "type": "command", "command": program.display().to_string(), "args": args, "async": true, "timeout": 5 });
-    let group = |(event, matcher): (&'static str, Option<String>)| {
-        (
-            event,
-            matcher
-                .map_or(json!({ "hooks": [hook] }), |matcher| json!({ "matcher": matcher, "hooks": [hook] })),
-        )
-    };
-    Ok(hooks.events().into_iter().map(group).collect())
+    Ok(hooks.wanted(&HookCommand {
+        program: program::path(env)?.display().to_string(),
+        args,
+        platform: env.platform,
+    }))
 }
 
-/// Ours, wherever the program was when it was installed.
-fn is_ours(hook: &Value) -> bool {
-    let command = hook["command"].as_str().unwrap_or_default();
-    let program =
-        if hook["args"][0] == "hook" { Some(command) } else { command.trim().strip_suffix(" hook") };
-    program.is_some_and(|program| {
-        matches!(last_segment(program.trim_matches(['"', '\''])), "yardlight" | "yardlight.exe")
-    })
+/// As the agent itself would read them.
+fn parse(hooks: &dyn Hooks, text: &str) -> std::result::Result<Value, String> {
+    json::limits::check(text)?;
+    let value = match hooks.allows_comments() {
+        true => jsonc_parser::parse_to_serde_value(text, &ParseOptions::default())
+            .map_err(|cause| cause.to_string()),
+        false => serde_json::from_str(text).map_err(|cause| cause.to_string()),
+    };
+    value.map_err(|cause| format!("is not valid JSON: {cause}"))
 }
 
 impl SettingsFile {
     /// Fails for a file that the agent itself could not read.
     pub fn read(hooks: &'static dyn Hooks, home: &Path) -> Result<Self> {
-        let path = hooks.settings_file(home);
+        let path = hooks.file(home);
         let text = match fs::metadata(&path).map(|file| file.is_file()) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
             Ok(false) => return Err(refusal(&path, "is not a regular file")),
             _ => Some(json::read_bytes(&path).map_err(|cause| Error::io("read", &path, &cause))?),
         };
         let content = text.as_deref().map(Exact::of).transpose().map_err(|cause| refusal(&path, &cause))?;
-        json::limits::check(body(content.as_ref())).map_err(|excess| refusal(&path, &excess))?;
-        let value: Value = serde_json::from_str(body(content.as_ref()))
-            .map_err(|cause| refusal(&path, &format!("is not valid JSON: {cause}")))?;
+        if hooks.is_plugin() {
+            return match content.as_ref().is_none_or(|content| content.text.starts_with(PLUGIN_MARK)) {
+                true => Ok(Self { path, content, value: Value::Null, hooks }),
+                false => Err(refusal(&path, "was not written by Yardlight")),
+            };
+        }
+        let value = parse(hooks, body(content.as_ref())).map_err(|cause| refusal(&path, &cause))?;
         let is_object = |value: &Value| value.is_null() || value.is_object();
         let events = value["hooks"].as_object().into_iter().flatten();
-        match events.into_iter().find(|(_, groups)| !groups.is_array()) {
+        // A key that starts in lower case is a setting, and no event.
+        match events
+            .into_iter()
+            .find(|(key, groups)| !groups.is_array() && !key.starts_with(char::is_lowercase))
+        {
             _ if !value.is_object() => Err(refusal(&path, "is not a JSON object")),
             _ if !is_object(&value["hooks"]) => Err(refusal(&path, "has \"hooks\" that is not an object")),
             _ if !is_object(&value["env"]) => Err(refusal(&path, "has \"env\" that is not an object")),
@@ -115,61 +123,69 @@ impl SettingsFile {
     }
 
     pub fn hook_state(&self, env: &Env) -> HookState {
-        let events = self.value["hooks"].as_object().into_iter().flatten();
-        let groups = events.flat_map(|(event, groups)| {
-            groups.as_array().into_iter().flatten().map(move |group| (event, group))
-        });
-        let ours: Vec<_> = groups
-            .filter(|(_, group)| group["hooks"].as_array().into_iter().flatten().any(is_ours))
-            .collect();
-        let is_wanted = |wanted: Vec<(&str, Value)>| {
-            let is_there =
-                |(event, group): &(&str, Value)| ours.iter().any(|ours| ours.0 == event && ours.1 == group);
-            wanted.len() == ours.len() && wanted.iter().all(is_there)
+        let has_ours = if self.hooks.is_plugin() {
+            self.content.is_some()
+        } else {
+            !entries::ours(&self.value).is_empty()
         };
-        match wanted_hooks(self.hooks, env).map(is_wanted) {
-            _ if ours.is_empty() => HookState::Absent,
-            Ok(true) => HookState::Installed,
+        match wanted(self.hooks, env) {
+            _ if !has_ours => HookState::Absent,
+            Ok(Wanted::Groups(groups)) if entries::are_installed(&self.value, &groups) => {
+                HookState::Installed
+            }
+            Ok(Wanted::Plugin(text)) if self.text() == Some(&text) => HookState::Installed,
             _ => HookState::Outdated,
         }
     }
 
-    pub fn disables_hooks(&self) -> bool {
-        self.value["disableAllHooks"] == true
+    /// Why hooks of ours would not run.
+    pub fn obstacle(&self) -> Option<String> {
+        self.hooks.obstacle(&self.path, &self.value, &entries::ours(&self.value))
     }
 
     pub fn enables_task_tools(&self) -> bool {
-        let value = &self.value["env"][self.hooks.task_tools_variable()];
+        let value = self.hooks.task_variables().map_or(&Value::Null, |names| &self.value["env"][names.tools]);
         ["1", "true"].contains(&value.as_str().map_or(value.to_string(), str::to_lowercase).as_str())
     }
 
-    /// The text after the edit. `None` if there is nothing to change.
+    /// The text after the edit, which is empty for a file that is to go. `None` if there is nothing to change.
     pub fn edited(&self, edit: SettingsEdit, env: &Env) -> Result<Option<String>> {
-        let root = CstRootNode::parse(body(self.content.as_ref()), &ParseOptions::default())
-            .map_err(|cause| refusal(&self.path, &format!("cannot be parsed: {cause}")))?;
-        let settings = root.object_value_or_set();
-        match (edit, self.hook_state(env)) {
-            (SettingsEdit::InstallHooks, HookState::Installed)
-            | (SettingsEdit::UninstallHooks, HookState::Absent) => return Ok(None),
-            (SettingsEdit::EnableTaskTools, _) if self.enables_task_tools() => return Ok(None),
-            (SettingsEdit::InstallHooks, _) => {
-                remove_hooks(&settings);
-                for (event, group) in wanted_hooks(self.hooks, env)? {
-                    settings.object_value_or_set("hooks").array_value_or_set(event).append(input(&group));
+        let root = || {
+            CstRootNode::parse(body(self.content.as_ref()), &ParseOptions::default())
+                .map_err(|cause| refusal(&self.path, &format!("cannot be parsed: {cause}")))
+        };
+        let changed = |change: &dyn Fn(&CstObject)| {
+            root().inspect(|root| change(&root.object_value_or_set())).map(|root| root.to_string())
+        };
+        let text = match (edit, self.hook_state(env), self.hooks.task_variables()) {
+            (SettingsEdit::InstallHooks, HookState::Installed, _)
+            | (SettingsEdit::UninstallHooks, HookState::Absent, _) => return Ok(None),
+            (SettingsEdit::InstallHooks, ..) => match wanted(self.hooks, env)? {
+                Wanted::Groups(groups) => {
+                    changed(&|settings| entries::install(settings, &self.value, &groups))?
                 }
+                Wanted::Plugin(text) => return Ok(Some(text)),
+            },
+            (SettingsEdit::UninstallHooks, ..) if self.hooks.is_plugin() => return Ok(Some(String::new())),
+            (SettingsEdit::UninstallHooks, ..) => self.as_first_written(changed(&entries::remove)?),
+            (SettingsEdit::EnableTaskTools, _, None) => {
+                let label = env.sources.label(&self.hooks.agent()).to_owned();
+                return Err(Error::new(
+                    ErrorCode::InvalidArgument,
+                    format!("Yardlight does not turn on the task tools of {label}."),
+                ));
             }
-            (SettingsEdit::UninstallHooks, _) => remove_hooks(&settings),
-            (SettingsEdit::EnableTaskTools, _) => {
+            (SettingsEdit::EnableTaskTools, ..) if self.enables_task_tools() => return Ok(None),
+            (SettingsEdit::EnableTaskTools, _, Some(names)) => changed(&|settings| {
                 let variables = settings.object_value_or_set("env");
-                match variables.get(self.hooks.task_tools_variable()) {
+                match variables.get(names.tools) {
                     Some(variable) => variable.set_value("1".into()),
-                    None => drop(variables.insert(0, self.hooks.task_tools_variable(), "1".into())),
+                    None => drop(variables.insert(0, names.tools, "1".into())),
                 }
-            }
-        }
-        let text = root.to_string();
+            })?,
+        };
         // With a key given twice, we would edit the first and the agent would read the second.
-        let value = serde_json::from_str(&text).unwrap_or_default();
+        let value = parse(self.hooks, &text).unwrap_or_default();
         let after = Self { path: self.path.clone(), content: None, value, hooks: self.hooks };
         let worked = match edit {
             SettingsEdit::InstallHooks => after.hook_state(env) == HookState::Installed,
@@ -183,6 +199,24 @@ impl SettingsFile {
         } else {
             Err(refusal(&self.path, "has a key twice, so the change would not count"))
         }
+    }
+
+    /// Adding a hook breaks a list that was on one line. A backup with the same content has the file's own layout.
+    fn as_first_written(&self, text: String) -> String {
+        let own_name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let is_backup = |name: &str| name.starts_with(&*own_name) && name.ends_with(".bak");
+        let entries =
+            self.path.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+        let mut backups: Vec<_> =
+            entries.filter(|it| is_backup(&it.file_name().to_string_lossy())).map(|it| it.path()).collect();
+        backups.sort();
+        let content =
+            |text: &str| (text.split_whitespace().collect::<String>(), parse(self.hooks, text).ok());
+        let mut texts = backups
+            .iter()
+            .rev()
+            .filter_map(|backup| Some(Exact::of(&json::read_bytes(backup).ok()?).ok()?.text));
+        texts.find(|old| content(old) == content(&text)).unwrap_or(text)
     }
 
     /// A line of context either side. The values of keys and tokens there are hidden.
@@ -213,7 +247,11 @@ impl SettingsFile {
         let mark = self.content.as_ref().map_or(&[][..], |old| &old.mark);
         let is_as_read =
             || fs::read(&self.path).ok() == self.content.as_ref().map(|old| old.pieces().concat());
-        files::replace(&self.path, &[mark, new.as_bytes()], is_as_read).map_err(|cause| {
+        let written = match new.is_empty() {
+            true => fs::remove_file(&self.path),
+            false => files::replace(&self.path, &[mark, new.as_bytes()], is_as_read),
+        };
+        written.map_err(|cause| {
             backup.iter().for_each(|unneeded| drop(fs::remove_file(unneeded)));
             Error::io("write", &self.path, &cause)
         })?;
@@ -231,39 +269,4 @@ fn refusal(path: &Path, cause: &str) -> Error {
         ErrorCode::InvalidArgument,
         format!("{} {cause}. It is left as it is; mend it and try again.", path.display()),
     )
-}
-
-/// Also removes what that leaves empty.
-fn remove_hooks(settings: &CstObject) {
-    let Some(events) = settings.object_value("hooks") else { return };
-    let is_our_node = |hook: &CstNode| is_ours(&serde_json::from_str(&hook.to_string()).unwrap_or_default());
-    for event in events.properties() {
-        let Some(groups) = event.array_value() else { continue };
-        for group in groups.elements() {
-            let hooks =
-                group.as_object().and_then(|group| group.array_value("hooks")).map(|hooks| hooks.elements());
-            let (ours, others): (Vec<_>, Vec<_>) =
-                hooks.unwrap_or_default().into_iter().partition(is_our_node);
-            match (ours.len(), others.len()) {
-                (0, _) => {}
-                (_, 1..) => ours.into_iter().for_each(CstNode::remove),
-                _ if groups.elements().len() > 1 => group.remove(),
-                _ if events.properties().len() > 1 => event.clone().remove(),
-                _ => settings.get("hooks").into_iter().for_each(|hooks| hooks.remove()),
-            }
-        }
-    }
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(flag) => CstInputValue::Bool(*flag),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(members) => {
-            CstInputValue::Object(members.iter().map(|(key, value)| (key.clone(), input(value))).collect())
-        }
-    }
 }

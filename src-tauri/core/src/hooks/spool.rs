@@ -12,7 +12,7 @@ use std::{
 use crate::{
     Env, files,
     model::{Fact, Problem, Signal, Timestamp},
-    sources::{Delivery, HookEvent, Hooks, json},
+    sources::{Delivery, HookEvent, Sources, json},
 };
 
 const MAX_EVENT_BYTES: u64 = 2 * 1024 * 1024;
@@ -26,12 +26,13 @@ const NOTICE_LIFE: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 pub struct Spool(PathBuf);
 
-/// An event's file is named `<nanoseconds>-<process>-<bytes>`, and starts with a line that has
+/// An event's file is named `<nanoseconds>-<process>-<bytes>`, then `-<agent>` if one was named. It starts with a line that has
 /// the list's id. With the size in the name, one listing tells how full the spool is.
 struct Entry {
     name: String,
     nanos: i64,
     bytes: u64,
+    agent: Option<String>,
 }
 
 /// Some events, to be removed once their facts are stored.
@@ -42,18 +43,23 @@ pub struct Batch {
     files: Vec<PathBuf>,
 }
 
-/// Reads one event to its end, and spools it.
-pub fn spool_hook_event(env: &Env, data_dir: Option<PathBuf>, mut input: impl Read) -> io::Result<()> {
+/// Reads one event to its end, and spools it. With no `agent`, it is that of the task tools.
+pub fn spool_hook_event(
+    env: &Env,
+    data_dir: Option<PathBuf>,
+    agent: Option<&str>,
+    mut input: impl Read,
+) -> io::Result<()> {
     let at = (env.clock)();
     let mut event = Vec::new();
     (&mut input).take(MAX_EVENT_BYTES + 1).read_to_end(&mut event)?;
     // An agent reports a hook that stops reading as one that failed.
     io::copy(&mut input, &mut io::sink())?;
-    if event.trim_ascii().is_empty() {
+    if event.trim_ascii().is_empty() || agent.is_some_and(|agent| env.sources.hooks_of(agent).is_none()) {
         return Ok(());
     }
     let spool = Spool::of(&data_dir.map_or_else(|| env.data_dir(), Ok).map_err(io::Error::other)?);
-    spool.add(at, env.task_list_id().unwrap_or_default(), &event)
+    spool.add(at, agent, env.task_list_id().unwrap_or_default(), &event)
 }
 
 impl Spool {
@@ -68,8 +74,11 @@ impl Spool {
     /// Oldest first.
     fn entries(&self) -> Vec<Entry> {
         let entry = |name: String| {
-            let [nanos, _, bytes] = name.split('-').collect::<Vec<_>>()[..] else { return None };
-            Some(Entry { nanos: nanos.parse().ok()?, bytes: bytes.parse().ok()?, name })
+            let [nanos, _, bytes, ref rest @ ..] = name.splitn(4, '-').collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            let agent = rest.first().map(|agent| (*agent).to_owned());
+            Some(Entry { nanos: nanos.parse().ok()?, bytes: bytes.parse().ok()?, agent, name })
         };
         let names = fs::read_dir(&self.0)
             .into_iter()
@@ -81,7 +90,7 @@ impl Spool {
         entries
     }
 
-    fn add(&self, at: Timestamp, list_id: &str, event: &[u8]) -> io::Result<()> {
+    fn add(&self, at: Timestamp, agent: Option<&str>, list_id: &str, event: &[u8]) -> io::Result<()> {
         files::create_private_dir(&self.0)?;
         let overflow = || fs::write(self.0.join(OVERFLOW.0), "\n");
         if event.len() as u64 > MAX_EVENT_BYTES {
@@ -90,7 +99,8 @@ impl Spool {
         let mut file = files::temporary_in(&self.0)?;
         file.write_all(&[list_id.lines().next().unwrap_or_default().as_bytes(), b"\n", event].concat())?;
         let nanos = at.utc().timestamp_nanos_opt().unwrap_or_default();
-        file.persist(self.0.join(format!("{nanos}-{}-{}", std::process::id(), event.len())))?;
+        let agent = agent.map(|agent| format!("-{agent}")).unwrap_or_default();
+        file.persist(self.0.join(format!("{nanos}-{}-{}{agent}", std::process::id(), event.len())))?;
 
         let mut bytes = 0_u64;
         for (newer, entry) in self.entries().iter().rev().enumerate() {
@@ -116,10 +126,14 @@ impl Spool {
         [OVERFLOW, UNREADABLE].into_iter().filter_map(problem).collect()
     }
 
-    pub fn read(&self, hooks: &dyn Hooks) -> Batch {
+    pub fn read(&self, sources: Sources) -> Batch {
         files::remove_leftovers(&self.0);
         let mut batch = Batch::default();
-        for Entry { name, nanos, .. } in self.entries() {
+        for Entry { name, nanos, agent, .. } in self.entries() {
+            // One of an agent that only a newer Yardlight reads is left to that.
+            let Some(hooks) = agent.map_or(sources.task_hooks(), |agent| sources.hooks_of(&agent)) else {
+                continue;
+            };
             let path = self.0.join(&name);
             // Another process may have taken it.
             let Ok(bytes) = json::read_bytes(&path) else { continue };

@@ -3,6 +3,7 @@
 use std::{cmp::Reverse, collections::HashMap, ffi::OsString, path::Path};
 
 use crate::{
+    hash::hash_of,
     model::Problem,
     sources::{Listing, Location, Sources, Stamp},
     store::Known,
@@ -19,7 +20,7 @@ pub struct Disk {
 
 pub struct Found {
     pub id: String,
-    /// The newest copy in each format.
+    /// The newest copy of each part.
     pub locations: Vec<Location>,
     pub stamp: Stamp,
     /// As it was stored.
@@ -75,15 +76,15 @@ impl Disk {
         copies.sort_by_cached_key(|(stamp, location)| {
             let is_stub = has_several
                 && self.sources.of(&location.source).is_some_and(|source| source.is_stub(location));
-            (location.format, is_stub, Reverse(stamp.modified_millis))
+            (location.part, is_stub, Reverse(stamp.modified_millis))
         });
-        copies.dedup_by_key(|(_, location)| location.format);
+        copies.dedup_by_key(|(_, location)| location.part);
         let (stamps, locations): (Vec<_>, Vec<_>) = copies.into_iter().unzip();
         let mut stamp = Stamp::joined(stamps);
         let source = locations.first().and_then(|first| self.sources.of(&first.source));
         stamp.text.extend(source.map(|source| format!(" v{}", source.version())));
         if locations.is_empty() && !unreadable.is_empty() {
-            stamp.text = "unreadable".into();
+            stamp.text = format!("unreadable {:x}", hash_of(&unreadable));
         }
         let is_forgotten = known.stamp.is_none()
             && (known.forgotten_until >= Some(stamp.modified_millis)

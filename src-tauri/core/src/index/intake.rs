@@ -18,6 +18,7 @@ use super::{
 use crate::{
     Result,
     model::{Progress, SyncReport, count},
+    sources::keeping_databases_open,
     store::{News, Update},
 };
 
@@ -94,7 +95,8 @@ impl Index {
             for _ in 0..(cores - 1).clamp(1, MAX_READERS) {
                 let sender = sender.clone();
                 scope.spawn(move || {
-                    std::iter::from_fn(next).all(|found| sender.send(self.look_at(found)).is_ok())
+                    let send = |found| sender.send(self.look_at(found)).is_ok();
+                    keeping_databases_open(|| std::iter::from_fn(next).all(send))
                 });
             }
             drop(sender);
@@ -118,7 +120,7 @@ impl Index {
                     match update.news {
                         News::Removed => tally.report.removed += 1,
                         _ if is_unfinished => tally.unfinished.push(update.id.clone()),
-                        _ => tally.report.read += u32::from(update.stamp != "unreadable"),
+                        _ => tally.report.read += u32::from(!update.stamp.starts_with("unreadable")),
                     }
                     tally.report.transcript_bytes += bytes_read;
                     updates.push(update);

@@ -60,9 +60,10 @@ impl Index {
 
     pub fn take_spool(&self) -> Result<()> {
         let spool = self.spool()?;
-        let Some((agent, hooks)) = self.env.sources.hooks() else { return Ok(()) };
-        let batch = spool.read(hooks);
-        self.store.add_hook_facts(&batch.facts, &agent.id, (self.env.clock)())?;
+        let batch = spool.read(self.env.sources);
+        if let Some(hooks) = self.env.sources.task_hooks() {
+            self.store.add_hook_facts(&batch.facts, &hooks.agent(), (self.env.clock)())?;
+        }
         self.store.add_signals(&batch.signals, (self.env.clock)())?;
         batch.remove_files();
         let problems = spool.problems();

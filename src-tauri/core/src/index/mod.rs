@@ -10,6 +10,7 @@ mod plans;
 mod reading;
 mod refresh;
 mod roster;
+mod shared_places;
 mod states;
 pub mod watch;
 
@@ -65,6 +66,7 @@ pub struct State {
     pub plan_texts: HashMap<Project, Arc<str>>,
     /// What the last scan saw in the roots, each with the time of its last change.
     pub places: Vec<(PathBuf, i64)>,
+    shared_places: HashMap<PathBuf, shared_places::SharedPlace>,
     /// As they were last announced.
     pub states: Vec<SessionState>,
 }

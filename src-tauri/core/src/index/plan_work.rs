@@ -117,10 +117,10 @@ impl Index {
                 else {
                     return;
                 };
-                // One that was opened again here since it was done there is to be done again.
-                let is_finished = ["review", "done"].contains(&other.status.as_str())
-                    && other.updated_at >= task.updated_at;
-                if other.status == "in-progress" || is_finished {
+                // One that was set to pending here since then is to be done again.
+                let is_current = (other.status == "in-progress" && other.updated_at.is_none())
+                    || other.updated_at >= task.updated_at;
+                if ["in-progress", "review", "done"].contains(&other.status.as_str()) && is_current {
                     task.elsewhere =
                         Some(Elsewhere { worktree: worktree.clone(), status: other.status.clone() });
                 }
@@ -128,14 +128,15 @@ impl Index {
             plan.worktrees.push(worktree);
         }
         let projects: Vec<_> = plan.worktrees.iter().map(|it| it.project.as_str()).collect();
-        let claimed = self.store.claims(&projects, &plan.tag)?;
+        plan.claimed = self.store.claims(&projects, &plan.tag)?;
         // An id that several tasks have cannot be claimed.
         let doubled: HashSet<_> =
             plan.rows().into_iter().filter(|row| row.key != row.id).map(|row| &row.id).collect();
         let is_free = |task: &&PlanTask| {
-            let is_parents =
-                task.id.rsplit_once('.').is_some_and(|(parent, _)| claimed.iter().any(|id| id == parent));
-            task.status == "pending" && task.elsewhere.is_none() && !is_parents && !doubled.contains(&task.id)
+            task.status == "pending"
+                && task.elsewhere.is_none()
+                && plan.claimed_parent(task).is_none()
+                && !doubled.contains(&task.id)
         };
         plan.free =
             read::ready(&plan.tasks).into_iter().filter(is_free).map(|task| task.id.clone()).collect();

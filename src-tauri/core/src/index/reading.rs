@@ -47,7 +47,10 @@ impl Index {
         }
         let stored = before.as_ref().map(|_| self.store.summary(&id)).transpose()?.flatten();
         let (mut reading, cursor) = self.read(source, &id, &locations, stored.as_ref())?;
-        let agent = self.env.sources.info(&reading.totals.about.agent);
+        if reading.is_postponed {
+            return Ok(Look::Changing(id));
+        }
+        let agent = source.agents().iter().find(|info| info.id == reading.totals.about.agent);
         let noun = agent.map_or("Session", |info| info.session_noun);
         let mut summary = reading.totals.summary(&id, noun, reading.problems.clone());
         let told = reading.totals.about.repository.as_deref();

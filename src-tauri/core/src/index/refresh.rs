@@ -2,13 +2,14 @@
 
 use std::{
     cell::LazyCell,
-    collections::{BTreeSet, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     path::{Path, PathBuf},
 };
 
 use super::{
     Index,
     found::{Disk, Found},
+    shared_places::SharedPlace,
 };
 use crate::{
     ErrorCode, Result,
@@ -80,7 +81,7 @@ impl Index {
         let mut places = self.refresh_lists(&lists, is_live, &added)?;
         self.take_spool()?;
 
-        let mut disk = Disk::new(self.env.sources);
+        let (mut disk, shared) = (Disk::new(self.env.sources), SharedPlace::among(&all.locations));
         disk.add(all.locations);
         let found = find(known, disk, &mut places);
         let report = self.take_in(found, is_live, &|progress| {
@@ -107,6 +108,7 @@ impl Index {
         let mut state = self.state.lock();
         let status_changed = !state.scanned || state.unreadable_folders != all.problems;
         (state.scanned, state.unreadable_folders, state.places) = (true, all.problems, places);
+        state.shared_places = shared;
         if status_changed {
             self.announce_status();
         }
@@ -178,7 +180,21 @@ impl Index {
         let (mut disk, mut refreshed) = (Disk::new(self.env.sources), Refreshed::default());
         let (mut ids, mut lists) = (BTreeSet::new(), BTreeSet::new());
         let (added, mut roots) = (self.store.added_folders()?, None);
+        let mut shared = HashMap::new();
         for place in places {
+            let before = self.state.lock().shared_places.remove(place).filter(|_| is_live);
+            if let Some(mut before) = before {
+                let changed = match before.may_have_changed() {
+                    true => before.changes_in(&Listing::of(self.env.sources, place)),
+                    false => Some(Vec::new()),
+                };
+                if let Some(changed) = changed {
+                    ids.extend(self.store.register(&changed, &added, &|location| self.opening(location))?);
+                    disk.add(changed);
+                    shared.insert(place.clone(), before);
+                    continue;
+                }
+            }
             let (seen, list_id) = (self.store.sightings_at(place)?, self.store.list_id_at(place)?);
             // The watcher may still know of a place whose folder has been removed.
             if seen.is_empty() && list_id.is_none() {
@@ -188,6 +204,7 @@ impl Index {
                 }
             }
             let listing = disk.list(place);
+            shared.extend(SharedPlace::among(&listing.locations));
             refreshed
                 .session_ids
                 .extend(self.store.register(&listing.locations, &added, &|location| self.opening(location))?);
@@ -199,6 +216,7 @@ impl Index {
         self.announce()?;
         ids.extend(refreshed.session_ids.iter().cloned());
         self.take_in(find(self.store.known(ids)?, disk, &mut refreshed.times), is_live, &|_| {})?;
+        self.state.lock().shared_places.extend(shared);
         Ok(refreshed)
     }
 

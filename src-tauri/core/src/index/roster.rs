@@ -1,13 +1,16 @@
 //! Finds out which sessions have a process, and what it reports.
 
-use std::{collections::HashMap, path::PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use super::{Index, folders::Home};
 use crate::{
-    Result,
+    Env, Result,
     model::*,
     process::{Presence, is_own_space},
-    status::Process,
+    sources::{Machine, Observed, Source},
     store::Recent,
 };
 
@@ -69,7 +72,17 @@ impl Index {
         }
     }
 
-    pub(super) fn process_of(&self, session: &Recent, roster: &mut Roster) -> Process {
+    pub(super) fn source_of(&self, session: &Recent) -> Option<&'static dyn Source> {
+        self.env.sources.of(session.source.as_ref().unwrap_or(&session.agent))
+    }
+
+    /// `actors` is the session and its subagents, which its source may bring up to date.
+    pub(super) fn process_of(
+        &self,
+        session: &Recent,
+        actors: Vec<&mut Actor>,
+        roster: &mut Roster,
+    ) -> Process {
         if let Some(listed) = roster.sessions.get(&session.id) {
             return listed.process.clone();
         }
@@ -84,14 +97,16 @@ impl Index {
                 Presence::Running | Presence::Doubtful => {}
             }
         }
-        let home = session
-            .path
-            .as_ref()
-            .and_then(|path| self.env.sources.of(&session.agent)?.home_of(path.as_ref()));
-        if home.is_some_and(|home| roster.homes.contains(&home)) {
-            Process::Unlisted
-        } else {
-            Process::Unknown
+        let Some((source, place)) = self.source_of(session).zip(session.path.as_deref().map(Path::new))
+        else {
+            return Process::Unknown;
+        };
+        if source.home_of(place).is_some_and(|home| roster.homes.contains(&home)) {
+            return Process::Unlisted;
         }
+        let Env { account, presence, running, .. } = &self.env;
+        let machine = Machine { account, now: (self.env.clock)(), presence: *presence, running: *running };
+        let (agent, project, problems) = (&session.agent, session.project.as_deref(), &mut roster.problems);
+        source.observe(&mut Observed { agent, place, project, actors, problems }, &machine)
     }
 }

@@ -12,7 +12,7 @@ use crate::{
     hash::hash_of,
     model::*,
     sources::Resumable,
-    status::{self, Actor, DAY_MILLIS, Evidence, Process, Verdict},
+    status::{self, DAY_MILLIS, Evidence, Verdict},
     store::{Dismissal, Projects, Recent},
     taskmaster::drafting::is_drafting_folder,
     text::last_segment,
@@ -29,6 +29,13 @@ pub struct Standing {
 /// A subagent's id is that of its session, `__`, and its own.
 fn is_subagent(id: &str, parent_id: &str) -> bool {
     id.strip_prefix(parent_id).is_some_and(|rest| rest.starts_with("__"))
+}
+
+/// Whether a child is a subagent of its parent, and no session in its own right.
+fn is_helper(child: &Recent, recent: &BTreeMap<String, Recent>) -> bool {
+    let says_so = child.activity.as_ref().is_some_and(|activity| activity.is_subagent);
+    let is_its = |parent: &String| is_subagent(&child.id, parent) || (says_so && recent.contains_key(parent));
+    child.parent_id.as_ref().is_some_and(is_its)
 }
 
 /// By which a dismissal knows the request that it was for.
@@ -64,22 +71,31 @@ impl Index {
         };
 
         let (projects, mut standings) = (self.store.projects()?, Vec::new());
-        for (id, session) in recent
-            .iter()
-            .filter(|(id, it)| !it.parent_id.as_ref().is_some_and(|parent| is_subagent(id, parent)))
-        {
-            let (own, others): (Vec<&Recent>, _) =
-                children.get(&Some(id)).into_iter().flatten().partition(|child| is_subagent(&child.id, id));
+        for (id, session) in recent.iter().filter(|(_, it)| !is_helper(it, &recent)) {
+            let children_of = |id| children.get(&Some(id)).into_iter().flatten().copied();
+            let (mut own, others): (Vec<&Recent>, Vec<_>) =
+                children_of(id).partition(|child| is_helper(child, &recent));
+            // Subagents start subagents of their own.
+            let mut next = 0;
+            while let Some(&helper) = own.get(next) {
+                own.extend(children_of(&helper.id).filter(|child| is_helper(child, &recent)));
+                next += 1;
+            }
             let hooked = signals
                 .range(format!("{id}__")..)
                 .map(|(helper, _)| helper)
                 .take_while(|helper| is_subagent(helper, id));
             let helpers: BTreeSet<_> = own.iter().map(|child| &child.id).chain(hooked).collect();
             let last_sign = |session: &Recent| session.activity.as_ref().map(|activity| activity.at);
+            let (mut lead, mut helpers) = (actor(id), helpers.into_iter().map(actor).collect::<Vec<_>>());
             let evidence = Evidence {
-                lead: actor(id),
-                helpers: helpers.into_iter().map(actor).collect(),
-                process: self.process_of(session, &mut roster),
+                process: self.process_of(
+                    session,
+                    [&mut lead].into_iter().chain(&mut helpers).collect(),
+                    &mut roster,
+                ),
+                lead,
+                helpers,
                 child_at: others.into_iter().filter_map(last_sign).max(),
                 parent_at: session.parent_id.as_ref().and_then(|id| last_sign(recent.get(id)?)),
             };
@@ -181,7 +197,7 @@ impl Index {
         verdict: &mut Verdict,
         problems: &mut Vec<Problem>,
     ) -> Result<()> {
-        let Some((source, path)) = self.env.sources.of(&session.agent).zip(session.path.as_ref()) else {
+        let Some((source, path)) = self.source_of(session).zip(session.path.as_ref()) else {
             return Ok(());
         };
         let found = source.open_request(path.as_ref(), &session.id, session.project.as_deref());
@@ -226,7 +242,7 @@ impl Index {
         let has_process = activity.as_ref().is_some_and(|activity| activity.pid.is_some());
         let (sources, agent) = (self.env.sources, &session.agent);
         let resumable = Resumable { agent, id, place: path.as_ref().map(AsRef::as_ref), has_process };
-        let resume = sources.of(agent).and_then(|source| source.resume(&resumable, &self.env));
+        let resume = self.source_of(session).and_then(|source| source.resume(&resumable, &self.env));
         let editor = activity.as_ref().and_then(|activity| activity.editor.as_deref());
         let is_guess = editor.is_some() && sources.info(agent).is_some_and(|info| info.guesses_editor);
         let chosen = if is_guess { self.store.editor()? } else { None };

@@ -31,6 +31,15 @@ pub struct Activity {
     /// By which its team knows it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// It is a subagent, whose work and requests count as its parent's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_subagent: bool,
+    /// It runs in a service that outlives its terminal.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_in_service: bool,
+    /// A model approves its calls, so a hook's request for approval is not for the person.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub never_asks: bool,
 }
 
 impl Activity {
@@ -46,6 +55,9 @@ impl Activity {
             pending: Vec::new(),
             jobs: Vec::new(),
             name: None,
+            is_subagent: false,
+            is_in_service: false,
+            never_asks: false,
         }
     }
 }
@@ -53,6 +65,11 @@ impl Activity {
 /// A call that has no result, and is not known to have been allowed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct PendingCall {
+    /// The agent's own id for the call, where that is needed to match it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub id: String,
+    #[serde(default)]
+    pub verb: Verb,
     /// What it would be said to want.
     pub reason: Reason,
     pub request: OpenRequest,
@@ -76,11 +93,18 @@ impl PendingCall {
             action.target = script.value.trim().lines().take(200).collect::<Vec<_>>().join(" ⏎ ");
         }
         Self {
+            id: String::new(),
+            verb: action.verb,
             is_harmless: matches!(action.verb, Verb::Read | Verb::Search) && !is_outside,
             reason: reason.unwrap_or_else(|| action.wanted()),
             request: OpenRequest::new(call, folder),
             at,
         }
+    }
+
+    pub fn command(&self) -> Option<&str> {
+        let field = self.request.input.iter().find(|field| field.name == "command");
+        field.filter(|_| self.verb == Verb::Run).map(|field| field.value.as_str())
     }
 }
 
@@ -129,6 +153,13 @@ pub enum Sign {
     Exited,
 }
 
+impl Sign {
+    /// The turn has ended, in whichever way.
+    pub fn is_over(&self) -> bool {
+        matches!(self, Self::Done(_) | Self::MayBeDone(_) | Self::Failed(_) | Self::Stopped(_) | Self::Exited)
+    }
+}
+
 /// A tool call, as it is told to a person.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Action {
@@ -168,7 +199,7 @@ impl Action {
             Verb::Open => ("opening", "open"),
             Verb::Delegate => ("waiting on a subagent", "hand out"),
             Verb::HandBack => ("handing back", "hand back"),
-            Verb::Use => ("using", "use"),
+            Verb::Ask | Verb::Propose | Verb::Use => ("using", "use"),
         }
     }
 

@@ -39,6 +39,9 @@ pub struct AgentInfo {
     /// False if it starts subagents by the dozen and leaves empty sessions, which lists then leave out.
     #[serde(skip)]
     pub lists_every_session: bool,
+    /// Whether `subtasks` has the prompts that were undone in their places, and not in a list of their own.
+    #[serde(skip)]
+    pub lists_undone_in_place: bool,
     /// It reports VS Code in that editor's forks too, so the person chooses which is meant.
     pub guesses_editor: bool,
 }
@@ -50,7 +53,8 @@ impl AgentInfo {
             label,
             session_noun: "Session",
             checklist_name: "Tasks",
-            lists_every_session: true,
+            lists_every_session: false,
+            lists_undone_in_place: false,
             guesses_editor: false,
         }
     }

@@ -136,6 +136,10 @@ pub enum Verb {
     Delegate,
     /// A child session gives its parent the result.
     HandBack,
+    /// It puts a question to the person.
+    Ask,
+    /// It puts a plan to the person.
+    Propose,
     #[default]
     Use,
 }

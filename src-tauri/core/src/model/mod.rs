@@ -1,6 +1,7 @@
 //! The few things that every agent's files become. Many are sent as they are, and `store::formats` says how they are kept.
 
 mod activity;
+mod actor;
 mod agent;
 mod board;
 mod draft;
@@ -25,6 +26,7 @@ mod wording;
 mod zone;
 
 pub use activity::*;
+pub use actor::*;
 pub use agent::*;
 pub use board::*;
 pub use draft::*;

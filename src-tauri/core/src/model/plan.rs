@@ -16,6 +16,8 @@ pub struct Plan {
     pub next: Option<String>,
     /// The ids of the tasks that can be handed out side by side, the best first.
     pub free: Vec<String>,
+    /// The ids of the tasks that were claimed together with their subtasks.
+    pub claimed: Vec<String>,
     /// Those of its repository that have this plan, the main one first.
     pub worktrees: Vec<Worktree>,
     pub progress: PlanProgress,
@@ -30,6 +32,13 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn claimed_parent<'a>(&self, task: &'a PlanTask) -> Option<&'a str> {
+        task.id
+            .rsplit_once('.')
+            .map(|(parent, _)| parent)
+            .filter(|parent| self.claimed.iter().any(|id| id == parent))
+    }
+
     /// Each task, followed by its subtasks.
     pub fn rows(&self) -> Vec<&PlanTask> {
         self.tasks.iter().flat_map(PlanTask::with_descendants).collect()

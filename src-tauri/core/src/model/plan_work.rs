@@ -9,6 +9,9 @@ use utoipa::ToSchema;
 
 use super::{Agent, State, Timestamp};
 
+/// How the prompt that gives a task to an agent begins.
+pub const HAND_OUT_OPENING: &str = "Work on Taskmaster task";
+
 /// The statuses that Taskmaster can set.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display, VariantArray)]
 #[strum(serialize_all = "kebab-case")]

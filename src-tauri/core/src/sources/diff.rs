@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use similar::{ChangeTag, TextDiff};
 
+use crate::model::Edit;
+
 /// Past this, the diff is still right, only not the shortest.
 const PATIENCE: Duration = Duration::from_millis(100);
 
@@ -33,6 +35,23 @@ pub fn all_new(content: &str) -> String {
 pub fn hunks_of(unified: &str) -> String {
     let start = if unified.starts_with("@@") { None } else { unified.find("\n@@") };
     unified[start.map_or(0, |at| at + 1)..].lines().flat_map(|line| [line, "\n"]).collect()
+}
+
+/// The edits in a patch of the form that starts with `*** Begin Patch`, and names each file on a line of its own.
+pub fn of_patch(patch: &str) -> Vec<Edit> {
+    let mut edits: Vec<Edit> = Vec::new();
+    for line in patch.lines() {
+        match (line.strip_prefix("*** ").map(|header| header.split_once(": ")), edits.last_mut()) {
+            (Some(Some(("Add File" | "Update File" | "Delete File", path))), _) => {
+                edits.push(Edit { path: path.trim().into(), diff: String::new() });
+            }
+            (Some(Some(("Move to", path))), Some(edit)) => edit.path = path.trim().into(),
+            (None, Some(edit)) if line.starts_with(['+', '-', ' ', '@']) => edit.diff.extend([line, "\n"]),
+            (None, Some(edit)) if line.is_empty() => edit.diff.push_str(" \n"),
+            _ => {}
+        }
+    }
+    edits
 }
 
 fn push_line(diff: &mut String, sign: char, line: &str) {

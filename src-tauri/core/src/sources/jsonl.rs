@@ -30,7 +30,7 @@ pub struct Cursor {
 }
 
 /// The file as it was when it was opened.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 struct Version {
     identity: u64,
     length: u64,
@@ -50,6 +50,8 @@ pub enum Ending {
 pub struct Lines {
     file: File,
     version: Version,
+    /// With zstd. Offsets are then those of the text, and each is reached by unpacking all before it.
+    pub is_compressed: bool,
     pub bytes_read: u64,
 }
 
@@ -63,7 +65,8 @@ impl Lines {
         let metadata = file.metadata()?;
         let modified = files::modified(&metadata);
         let version = Version { identity: files::identity(&metadata), length: metadata.len(), modified };
-        Ok(Self { file, version, bytes_read: 0 })
+        let is_compressed = path.extension().is_some_and(|ending| ending == "zst");
+        Ok(Self { file, version, is_compressed, bytes_read: 0 })
     }
 
     /// Whether something other than an append has written it, as when a secret is masked. The guard need not show that.
@@ -76,14 +79,16 @@ impl Lines {
 
     /// Whether the file still holds what was read up to the cursor.
     pub fn continues(&mut self, cursor: &Cursor) -> io::Result<bool> {
+        if self.is_compressed {
+            return Ok(cursor.offset == 0 || self.version == cursor.file);
+        }
         Ok(cursor.offset == 0 || self.guard(cursor.offset)? == cursor.guard)
     }
 
     fn guard(&mut self, offset: u64) -> io::Result<u64> {
         let mut bytes = Vec::new();
-        for start in [0, offset.saturating_sub(GUARD_BYTES)] {
-            self.file.seek(SeekFrom::Start(start))?;
-            (&self.file).take(GUARD_BYTES.min(offset)).read_to_end(&mut bytes)?;
+        for start in [0, offset.saturating_sub(GUARD_BYTES)].into_iter().filter(|_| !self.is_compressed) {
+            text_from(&self.file, false, start)?.take(GUARD_BYTES.min(offset)).read_to_end(&mut bytes)?;
         }
         self.bytes_read += bytes.len() as u64;
         Ok(stable_hash(&bytes))
@@ -95,8 +100,8 @@ impl Lines {
         cursor: &mut Cursor,
         mut take: impl FnMut(&str, u64) -> serde_json::Result<ControlFlow<()>>,
     ) -> io::Result<Ending> {
-        self.file.seek(SeekFrom::Start(cursor.offset))?;
-        let mut reader = BufReader::with_capacity(128 * 1024, &self.file);
+        let mut reader =
+            BufReader::with_capacity(128 * 1024, text_from(&self.file, self.is_compressed, cursor.offset)?);
         let mut line = Vec::new();
         let ending = loop {
             let (length, has_end) = read_line(&mut reader, &mut line)?;
@@ -127,9 +132,10 @@ impl Lines {
             cursor.offset += length;
             cursor.line_count += u64::from(has_end);
             if outcome.is_ok_and(|flow| flow.is_break()) {
-                break if cursor.offset < self.version.length { Ending::Paused } else { Ending::Whole };
+                break if reader.fill_buf()?.is_empty() { Ending::Whole } else { Ending::Paused };
             }
         };
+        drop(reader);
         (cursor.guard, cursor.file) = (self.guard(cursor.offset)?, self.version);
         Ok(ending)
     }
@@ -145,6 +151,16 @@ impl Cursor {
             ),
         })
     }
+}
+
+fn text_from(mut file: &File, is_compressed: bool, offset: u64) -> io::Result<Box<dyn Read + '_>> {
+    file.seek(SeekFrom::Start(if is_compressed { 0 } else { offset }))?;
+    if !is_compressed {
+        return Ok(Box::new(file));
+    }
+    let mut text = zstd::Decoder::new(file)?;
+    io::copy(&mut (&mut text).take(offset), &mut io::sink())?;
+    Ok(Box::new(text))
 }
 
 /// Returns the line's length, and whether it has an end. What is past the limit is not kept.

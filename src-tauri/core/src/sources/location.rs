@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{files, model::Agent};
+use crate::{files, hash::hash_of, model::Agent};
 
 /// A folder or a file where an agent keeps its sessions. It need not exist yet.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,8 +19,8 @@ pub struct Root {
 pub struct Location {
     /// Any agent of the source that reads it.
     pub source: Agent,
-    /// The source's own number for the format. A session is read from its newest location in each.
-    pub format: u8,
+    /// For a session that lies in several formats or pieces, which this is. Each is read from its newest copy, in order.
+    pub part: u64,
     /// The source's own id for the session.
     pub id: String,
     /// Its folder, or its file where many sessions share a folder.
@@ -29,6 +29,8 @@ pub struct Location {
     pub files: Vec<PathBuf>,
     /// For a session that shares its files with others, so that their sizes and times say nothing of it.
     pub version: Option<Stamp>,
+    /// For a session whose title is in a file with those of all the others.
+    pub title: Option<String>,
 }
 
 /// Differs whenever a session has changed.
@@ -49,6 +51,10 @@ impl Stamp {
         }
     }
 
+    pub fn of_files(files: &[PathBuf]) -> Self {
+        Self::joined(files.iter().map(|file| Self::of_file(file)))
+    }
+
     pub fn joined(stamps: impl IntoIterator<Item = Self>) -> Self {
         stamps.into_iter().fold(Self::default(), |all, next| Self {
             text: all.text + &next.text,
@@ -59,13 +65,13 @@ impl Stamp {
 
 impl Location {
     pub fn new(source: Agent, id: String, place: PathBuf, files: Vec<PathBuf>) -> Self {
-        Self { source, format: 0, id, place, files, version: None }
+        Self { source, part: 0, id, place, files, version: None, title: None }
     }
 
     pub fn stamp(&self) -> Stamp {
-        let place = Stamp { text: self.place.display().to_string(), modified_millis: 0 };
-        let of_files = || Stamp::joined(self.files.iter().map(|file| Stamp::of_file(file)));
-        Stamp::joined([place, self.version.clone().unwrap_or_else(of_files)])
+        let mut place = Stamp { text: self.place.display().to_string(), modified_millis: 0 };
+        place.text.extend(self.title.as_ref().map(|title| format!(" {:x}", hash_of(title))));
+        Stamp::joined([place, self.version.clone().unwrap_or_else(|| Stamp::of_files(&self.files))])
     }
 
     /// The earliest sign of its first file. Of two sessions with the same history, the older made it.

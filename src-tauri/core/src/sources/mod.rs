@@ -5,24 +5,43 @@
 mod blocks;
 mod claude;
 mod cline;
+mod codex;
+mod copilot;
 mod diff;
+mod event_log;
 mod foreign_db;
+mod gemini;
+mod hooks;
 pub mod json;
 mod jsonl;
 mod list_folder;
 mod location;
+mod observing;
+mod opencode;
 mod places;
 mod seam;
 mod sink;
+mod unread;
 mod walk;
 
+pub use foreign_db::keeping_databases_open;
+pub use hooks::{Delivery, HookCommand, HookEvent, Hooks, TaskVariables, Wanted};
 pub use list_folder::ListFolder;
 pub use location::{Location, Root, Stamp};
-pub use seam::{Delivery, HookEvent, Hooks, Resumable, Resume, Source, Sources, TaskFiles};
+pub use observing::{Machine, Observed};
+pub use seam::{Resumable, Resume, Source, Sources, TaskFiles};
 pub use sink::*;
+pub use unread::unread_agents;
 pub use walk::Listing;
 
 impl Sources {
-    /// Where two could read a folder, the first does.
-    pub const ALL: Self = Self(&[&cline::Cline, &claude::Claude]);
+    /// Where two could read a path, the first does. The last takes any `.jsonl` file.
+    pub const ALL: Self = Self(&[
+        &cline::Cline,
+        &opencode::OpenCode,
+        &codex::Codex,
+        &copilot::Copilot,
+        &gemini::Gemini,
+        &claude::Claude,
+    ]);
 }

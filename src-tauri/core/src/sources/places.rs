@@ -11,11 +11,17 @@ impl Sources {
         self.iter().find_map(|source| source.lead_file(place)).unwrap_or(place.to_owned())
     }
 
-    /// The paths that may be a place's root. A root holds the folders directly in it and the files in those, or is a place itself.
+    /// The paths that may be a place's root. A root holds the folders directly in it, those that lead on
+    /// from there to sessions, and the files in all of those. Or it is a place itself.
     pub fn possible_roots(self, place: &Path) -> Vec<PathBuf> {
         let lead = self.iter().find_map(|source| source.lead_file(place));
-        let depth = if lead.is_some() { 3 } else { 2 };
-        lead.as_deref().unwrap_or(place).ancestors().take(depth).map(Path::to_owned).collect()
+        let (own, files) = (lead.as_deref().unwrap_or(place), usize::from(lead.is_some()));
+        let on_the_way = own.ancestors().skip(files).take_while(|folder| self.leads_to_sessions(folder));
+        own.ancestors().take(files + on_the_way.count() + 2).map(Path::to_owned).collect()
+    }
+
+    pub fn leads_to_sessions(self, folder: &Path) -> bool {
+        self.iter().any(|source| source.leads_to_sessions(folder))
     }
 
     pub fn holds(self, root: &Path, place: &Path) -> bool {
@@ -35,4 +41,13 @@ impl Sources {
     pub(super) fn sessions_of_file(self, file: &Path) -> Option<Result<Vec<Location>, Problem>> {
         self.iter().find_map(|source| source.sessions_of_file(file)).filter(|_| !file.is_dir())
     }
+}
+
+/// Empty if it is not UTF-8.
+pub fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+pub fn parent_is(path: &Path, wanted: &str) -> bool {
+    path.parent().is_some_and(|parent| parent.ends_with(wanted))
 }

@@ -1,15 +1,20 @@
 //! What Yardlight asks of an agent's source. It must write the first five methods of [`Source`],
 //! and one of the next two.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use serde_json::Value;
 
 use super::{
+    hooks::Hooks,
     location::{Location, Root},
+    observing::{Machine, Observed},
     sink::Sink,
 };
-use crate::{Account, model::*};
+use crate::{Account, files, model::*};
 
 pub trait Source: Sync {
     fn agents(&self) -> &'static [AgentInfo];
@@ -30,14 +35,20 @@ pub trait Source: Sync {
     fn read(&self, locations: &[Location], cursor: Option<Value>, out: &mut Sink) -> Option<Value>;
 
     /// The sessions that lie directly in a folder, given the sorted names of its entries.
-    fn sessions_in(&self, folder: &Path, names: &[String]) -> Vec<Location> {
-        names.iter().filter_map(|name| self.sessions_of_file(&folder.join(name))?.ok()).flatten().collect()
+    fn sessions_in(&self, folder: &Path, names: &[String], problems: &mut Vec<Problem>) -> Vec<Location> {
+        let files = names.iter().filter_map(|name| self.sessions_of_file(&folder.join(name)));
+        files.filter_map(|found| found.map_err(|problem| problems.push(problem)).ok()).flatten().collect()
     }
 
     /// The sessions in a file that is a place by itself. `None` if its name is not that of such a file.
     /// After an error, the sessions that were seen in it are kept, and not taken for gone.
     fn sessions_of_file(&self, _file: &Path) -> Option<Result<Vec<Location>, Problem>> {
         None
+    }
+
+    /// For an agent that keeps sessions deeper than in the folders of its root: whether a folder is one of those between.
+    fn leads_to_sessions(&self, _folder: &Path) -> bool {
+        false
     }
 
     /// The sessions that come with those of a file, though they lie elsewhere.
@@ -100,6 +111,12 @@ pub trait Source: Sync {
         None
     }
 
+    /// For an agent that keeps no such list: looks for a recent session's process, and brings what its
+    /// actors are doing up to date with what only that process shows. It must never block for long.
+    fn observe(&self, _session: &mut Observed, _machine: &Machine) -> Process {
+        Process::Unknown
+    }
+
     /// For a live session that waits, and whose files do not say for which call. It must never block.
     fn open_request(
         &self,
@@ -118,8 +135,8 @@ pub trait Source: Sync {
         None
     }
 
-    fn hooks(&self) -> Option<&dyn Hooks> {
-        None
+    fn hooks(&self) -> &'static [&'static dyn Hooks] {
+        &[]
     }
 }
 
@@ -131,11 +148,24 @@ pub struct Resumable<'a> {
     pub has_process: bool,
 }
 
-/// The command that takes a session up again. Its id follows the words.
+/// The command that takes a session up again. Its id follows the words, after a space unless they end in `=`.
 pub struct Resume {
     pub words: &'static str,
     /// A variable that must be set for it.
     pub variable: Option<(&'static str, PathBuf)>,
+}
+
+impl Resume {
+    /// For a session in `home`, which `variable` must name unless it is the one that the agent takes unasked.
+    pub fn in_home(
+        words: &'static str,
+        variable: &'static str,
+        home: Option<&Path>,
+        unasked: Option<PathBuf>,
+    ) -> Self {
+        let moved = home.filter(|home| Some(*home) != unasked.map(|it| files::real(&it)).as_deref());
+        Self { words, variable: moved.map(|home| (variable, home.to_owned())) }
+    }
 }
 
 /// For an agent that keeps a list as a folder, with a file for each task.
@@ -148,34 +178,6 @@ pub trait TaskFiles {
     fn read_team(&self, config: &Value) -> Team;
 }
 
-/// For an agent that runs a command on each of some events.
-pub trait Hooks {
-    fn settings_file(&self, home: &Path) -> PathBuf;
-    /// Each with the matcher that it needs.
-    fn events(&self) -> Vec<(&'static str, Option<String>)>;
-    /// The variable that names a session's task list.
-    fn list_variable(&self) -> &'static str;
-    /// The variable, in its settings, that turns its task tools on.
-    fn task_tools_variable(&self) -> &'static str;
-    fn read_event(&self, event: &Value, delivery: &Delivery) -> HookEvent;
-}
-
-/// What is known of a hook event besides its own text.
-pub struct Delivery {
-    pub at: Timestamp,
-    /// Tells it from every other delivery, for an event whose call has no id.
-    pub name: String,
-    /// From the hook's environment.
-    pub list_id: Option<String>,
-    pub agent_name: Option<String>,
-}
-
-#[derive(Default)]
-pub struct HookEvent {
-    pub facts: Vec<Fact>,
-    pub signal: Option<Signal>,
-}
-
 /// The sources that are read.
 #[derive(Clone, Copy)]
 pub struct Sources(pub &'static [&'static dyn Source]);
@@ -186,7 +188,9 @@ impl Sources {
     }
 
     pub fn agents(self) -> impl Iterator<Item = &'static AgentInfo> {
-        self.iter().flat_map(|source| source.agents())
+        // Two generations of one agent can have a source each.
+        let mut seen = HashSet::new();
+        self.iter().flat_map(|source| source.agents()).filter(move |info| seen.insert(info.id.id()))
     }
 
     pub fn info(self, agent: &Agent) -> Option<&'static AgentInfo> {
@@ -207,8 +211,19 @@ impl Sources {
         self.iter().find_map(|source| source.agents().first().zip(source.task_files()))
     }
 
-    /// The first that has hooks. An event that names no agent is taken for one of its.
-    pub fn hooks(self) -> Option<(&'static AgentInfo, &'static dyn Hooks)> {
-        self.iter().find_map(|source| source.agents().first().zip(source.hooks()))
+    /// Those of the task tools come first.
+    pub fn hooks(self) -> Vec<&'static dyn Hooks> {
+        let mut all: Vec<_> = self.iter().flat_map(|source| source.hooks()).copied().collect();
+        all.sort_by_key(|hooks| hooks.task_variables().is_none());
+        all
+    }
+
+    /// The hooks that report calls to task tools. An event or a command that names no agent means these.
+    pub fn task_hooks(self) -> Option<&'static dyn Hooks> {
+        self.hooks().into_iter().find(|hooks| hooks.task_variables().is_some())
+    }
+
+    pub fn hooks_of(self, agent: &str) -> Option<&'static dyn Hooks> {
+        self.hooks().into_iter().find(|hooks| hooks.agent().id() == agent)
     }
 }

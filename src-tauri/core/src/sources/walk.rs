@@ -52,8 +52,10 @@ impl Listing {
             self.add_file(sessions);
             self.locations.extend(sources.iter().flat_map(|source| source.companions_of(root)));
         }
-        for folder in self.visit(sources, root) {
-            self.visit(sources, &folder);
+        let mut waiting = VecDeque::from(self.visit(sources, root));
+        while let Some(folder) = waiting.pop_front() {
+            let inner = self.visit(sources, &folder);
+            waiting.extend(inner.into_iter().filter(|inner| sources.leads_to_sessions(inner)));
         }
     }
 
@@ -92,7 +94,8 @@ impl Listing {
             return Ok(());
         }
         if let Some(Problem { path, message }) = self.problems.iter().find(|it| Path::new(&it.path) == top) {
-            return Err(Error::new(ErrorCode::Io, format!("{path}: {message} Check its permissions.")));
+            let advice = if top.is_dir() { " Check its permissions." } else { "" };
+            return Err(Error::new(ErrorCode::Io, format!("{path}: {message}{advice}")));
         }
         let limits: String = self.limits_met.iter().map(|limit| format!(" {}", limit.message)).collect();
         let expected: String = sources.iter().map(|source| format!("{}, ", source.expected())).collect();
@@ -160,7 +163,7 @@ impl Listing {
         let mut names: Vec<_> =
             entries.iter().filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort();
-        let mut in_each = sources.iter().map(|source| source.sessions_in(folder, &names));
+        let mut in_each = sources.iter().map(|source| source.sessions_in(folder, &names, &mut self.problems));
         let found = in_each.find(|found| !found.is_empty()).unwrap_or_default();
         let list = sources
             .task_files()

@@ -2,7 +2,7 @@
 //! evidence is unclear, a session is not marked as needing the person.
 
 use super::{
-    evidence::{Actor, Evidence, Process, Verdict},
+    evidence::{Evidence, Verdict},
     waiting::{SAME_EVENT, waiting},
 };
 use crate::model::*;

@@ -9,7 +9,7 @@ mod waiting;
 mod way_back;
 
 pub use collisions::{Collision, collisions};
-pub use evidence::{Actor, Evidence, Process, Verdict};
+pub use evidence::{Evidence, Verdict};
 pub use judge::{DAY_MILLIS, judge, judge_helper};
 pub use notifier::{Notice, Notifier};
 pub use tray_model::{Lamp, TrayItem, TrayModel, TraySection};

@@ -1,6 +1,6 @@
 //! Works out whether a session waits for the person, and which request is the open one.
 
-use super::evidence::{Actor, Evidence, Verdict};
+use super::evidence::{Evidence, Verdict};
 use crate::model::*;
 
 /// Two sources' times for one event differ by less.

@@ -6,7 +6,7 @@ use crate::{
     Platform,
     model::{EditorLink, WayBack},
     sources::Resume,
-    text::without_controls,
+    text::{for_powershell, without_controls},
 };
 
 /// Each editor's name, as its settings folder gives it, with the scheme of its links.
@@ -62,7 +62,8 @@ pub fn way_back(
                 variable.and_then(|(name, path)| Some(format!("{name}={} ", shlex::try_quote(&path).ok()?))),
             ),
         };
-        let command = format!("{}{}{words} {id}", change.unwrap_or_default(), run.unwrap_or_default());
+        let gap = if words.ends_with('=') { "" } else { " " };
+        let command = format!("{}{}{words}{gap}{id}", change.unwrap_or_default(), run.unwrap_or_default());
         // It is pasted into a shell, and an agent's files chose its parts.
         let is_plain_id =
             !id.starts_with('-') && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
@@ -70,10 +71,4 @@ pub fn way_back(
             .then_some(command)
     });
     WayBack { editor: link, resume_command: command }
-}
-
-/// PowerShell takes curly quotes for straight ones.
-fn for_powershell(text: &str) -> String {
-    let doubled = text.chars().flat_map(|c| std::iter::repeat_n(c, 1 + usize::from("'‘’‚‛".contains(c))));
-    format!("'{}'", doubled.collect::<String>())
 }

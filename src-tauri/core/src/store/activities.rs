@@ -14,6 +14,8 @@ pub struct Recent {
     pub id: String,
     pub title: String,
     pub agent: Agent,
+    /// An agent of the source that found it, where that is stored.
+    pub source: Option<Agent>,
     pub project: Option<String>,
     pub branch: Option<String>,
     /// `None` for one that is known only from its process or its hooks.
@@ -48,7 +50,7 @@ impl Store {
                 CROSS JOIN sessions c ON c.parent_id = value CROSS JOIN pulses own ON own.session_id = c.id
                 WHERE own.at_millis >= lead.at_millis - ?4)
             SELECT s.id, title, json_quote(agent), project, summary ->> 'branch', summary ->> 'path', parent_id,
-              iif(stamp = '', 'null', coalesce(pulse, 'null'))
+              iif(stamp = '', 'null', coalesce(pulse, 'null')), (SELECT source FROM locations l WHERE l.session_id = s.id)
             FROM sessions s LEFT JOIN pulses ON session_id = s.id
             WHERE s.id IN (SELECT id FROM recent UNION SELECT parent_id FROM recent JOIN sessions USING (id) UNION SELECT value FROM json_each(?3))";
         self.read(|db| {
@@ -61,6 +63,7 @@ impl Store {
                         id: row.get(0)?,
                         title: row.get(1)?,
                         agent: from_json(row, 2)?,
+                        source: row.get::<_, Option<String>>(8)?.map(Agent::from),
                         project: row.get(3)?,
                         branch: row.get(4)?,
                         path: row.get(5)?,

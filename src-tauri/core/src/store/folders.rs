@@ -180,8 +180,10 @@ fn insert(
     location: &Location,
     opening: &dyn Fn(&Location) -> Opening,
 ) -> rusqlite::Result<String> {
-    let is_generated = location.id.bytes().filter(u8::is_ascii_hexdigit).count() >= 13
-        && location.id.bytes().filter(u8::is_ascii_digit).count() >= 8;
+    let count = |is_it: fn(&u8) -> bool| location.id.bytes().filter(is_it).count();
+    // No person names a session that shares its file with others.
+    let is_generated =
+        location.version.is_some() || (count(u8::is_ascii_hexdigit) >= 13 && count(u8::is_ascii_digit) >= 8);
     let is_taken = |id: &str| -> rusqlite::Result<bool> {
         let sql = "SELECT place, coalesce(source != ?, 0) FROM locations WHERE session_id = ?";
         let holders: Vec<(String, bool)> = rows(db, sql, [location.source.id(), id], |row| row.try_into())?;

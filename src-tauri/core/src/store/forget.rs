@@ -55,8 +55,10 @@ fn finish(
 
 /// With its subagents. Returns their ids and its own, each with its stamp.
 fn delete_session(db: &Connection, id: &str) -> rusqlite::Result<Vec<(String, String)>> {
-    let sql = r"DELETE FROM sessions WHERE id = ?1 OR (parent_id = ?1 AND id LIKE ?1 || '\_\_%' ESCAPE '\')
-                RETURNING id, stamp";
+    let sql = r"WITH RECURSIVE family (id) AS (
+                  SELECT ?1 UNION SELECT child.id FROM sessions child JOIN family ON child.parent_id = family.id
+                  WHERE NOT is_always_listed OR child.id LIKE family.id || '\_\_%' ESCAPE '\')
+                DELETE FROM sessions WHERE id IN family RETURNING id, stamp";
     let gone: Vec<(String, String)> = rows(db, sql, [id], |row| row.try_into())?;
     gone.iter().try_for_each(|(id, _)| delete_side_records(db, id)).map(|()| gone)
 }

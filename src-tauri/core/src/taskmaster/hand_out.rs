@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 
 use crate::{
-    model::{Plan, PlanTask},
+    model::{HAND_OUT_OPENING, Plan, PlanTask},
     text::one_line,
 };
 
-/// A session is linked to its task by the first two lines, which start so.
-pub const OPENING: &str = "Work on Taskmaster task";
+/// A session is linked to its task by the first two lines. The second starts so.
 pub const FOLDER_LINE: &str = "Folder: ";
 
 /// As a prompt spells it.
@@ -17,9 +16,9 @@ pub fn title_line(title: &str) -> String {
 }
 
 /// Past `max_bytes`, the long texts are cut, and the way to report back stays.
-pub fn prompt(plan: &Plan, task: &PlanTask, max_bytes: usize) -> String {
+pub fn prompt(plan: &Plan, task: &PlanTask, can_claim: bool, max_bytes: usize) -> String {
     let opening = format!(
-        "{OPENING} {} in the tag {}: {}\n{FOLDER_LINE}{}\nPlan: {}\n",
+        "{HAND_OUT_OPENING} {} in the tag {}: {}\n{FOLDER_LINE}{}\nPlan: {}\n",
         task.id,
         plan.tag,
         title_line(&task.title),
@@ -51,7 +50,7 @@ pub fn prompt(plan: &Plan, task: &PlanTask, max_bytes: usize) -> String {
             + &section("###", "Its other subtasks, which are not yours", &others.join("\n")));
     }
     let (closing, cut) = (
-        how_to_report(plan, task),
+        how_to_report(plan, task, can_claim),
         "\n\n[Cut short here. Ask again with `full` and this id, and without `claim`, for the rest.]\n",
     );
     let room = max_bytes.saturating_sub(opening.len() + closing.len() + cut.len());
@@ -91,13 +90,26 @@ fn texts_of(task: &PlanTask, level: &str) -> String {
     parts.iter().map(|(heading, text)| section(level, heading, text)).collect()
 }
 
-fn how_to_report(plan: &Plan, task: &PlanTask) -> String {
+/// The arguments that name the task.
+fn address(plan: &Plan, task: &PlanTask) -> String {
     fn quoted(text: &str) -> Cow<'_, str> {
         shlex::try_quote(text).unwrap_or_default()
     }
-    let which =
-        format!("--project {} --tag={} --id={}", quoted(&plan.project), quoted(&plan.tag), quoted(&task.id));
+    format!("--project {} --tag={} --id={}", quoted(&plan.project), quoted(&plan.tag), quoted(&task.id))
+}
+
+/// Unlike a status, a claim fails if another agent has the task, and takes the subtasks with it.
+pub fn claim_step(plan: &Plan, task: &PlanTask) -> String {
+    format!(
+        "Before you begin, claim it. If that fails, stop and say so.\n\n    yardlight hand-out {} --claim\n\n",
+        address(plan, task)
+    )
+}
+
+fn how_to_report(plan: &Plan, task: &PlanTask, can_claim: bool) -> String {
+    let which = address(plan, task);
     let start = match task.status.as_str() {
+        _ if can_claim => claim_step(plan, task),
         "in-progress" => String::new(),
         _ => format!("Before you begin:\n\n    yardlight set-status {which} --status in-progress\n\n"),
     };

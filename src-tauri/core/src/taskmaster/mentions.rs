@@ -5,20 +5,21 @@ use std::{path::Path, sync::LazyLock};
 use regex::Regex;
 use serde_json::Value;
 
-use super::{
-    hand_out::{FOLDER_LINE, OPENING},
-    read::plain_id,
-};
+use super::{hand_out::FOLDER_LINE, read::plain_id};
 use crate::{
-    model::{Block, Mention, ToolCall},
+    model::{Block, HAND_OUT_OPENING, Mention, ToolCall},
     sources::json::{self, Members},
 };
 
 /// More in one message is a listing, and no work.
 const MOST: usize = 50;
 const PROGRAMS: [&str; 4] = ["task-master", "task-master-ai", "tm", "yardlight"];
-/// Words that start another program.
-const LAUNCHERS: [&str; 9] = ["npx", "bunx", "pnpm", "yarn", "dlx", "exec", "env", "command", "node"];
+/// Words that start another program, or that a command follows in a script.
+#[rustfmt::skip]
+const LAUNCHERS: [&str; 18] = [
+    "npx", "bunx", "pnpm", "yarn", "dlx", "exec", "env", "command", "node", "timeout", "time", "nice",
+    "do", "then", "else", "if", "{", "!",
+];
 
 pub fn mentions(block: &Block) -> Vec<Mention> {
     let mut all = match block {
@@ -32,11 +33,12 @@ pub fn mentions(block: &Block) -> Vec<Mention> {
 
 fn handed_out(text: &str) -> Vec<Mention> {
     static PROMPT: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = format!(r"{OPENING} (\S+) in the tag (.+?): (.*)(?:\s*\n\s*{FOLDER_LINE}(.+))?");
+        let pattern =
+            format!(r"{HAND_OUT_OPENING} (\S+) in the tag (.+?): (.*)(?:\s*\n\s*{FOLDER_LINE}(.+))?");
         Regex::new(&pattern).expect("valid pattern")
     });
     // Most prompts are no such thing, and then need no pattern.
-    if !text.contains(OPENING) {
+    if !text.contains(HAND_OUT_OPENING) {
         return Vec::new();
     }
     let mention = |found: regex::Captures| Mention {
@@ -58,7 +60,7 @@ fn in_result(call: &ToolCall) -> Vec<Mention> {
 }
 
 fn each_id(ids: &str, folder: Option<String>, tag: Option<String>) -> impl Iterator<Item = Mention> {
-    let ids = ids.split(',').map(plain_id).filter(|id| !id.is_empty());
+    let ids = ids.split(',').map(plain_id).filter(|id| !id.is_empty() && !id.contains(['$', '`']));
     ids.map(move |task_id| Mention { folder: folder.clone(), tag: tag.clone(), task_id, task_title: None })
 }
 
@@ -87,16 +89,32 @@ fn of_call(call: &ToolCall) -> Vec<Mention> {
     scripts.flat_map(|script| of_script(&script, call)).collect()
 }
 
+/// Their lines are text, and no commands.
+fn without_here_documents(script: &str) -> String {
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?:^|[^<])<<-?\s*['"]?(\w+)"#).expect("valid pattern"));
+    let (mut kept, mut lines) = (String::new(), script.lines());
+    while let Some(line) = lines.next() {
+        kept.extend([line, "\n"]);
+        if let Some(start) = START.captures(line) {
+            lines.find(|line| line.trim() == &start[1]);
+        }
+    }
+    kept
+}
+
 fn of_script(script: &str, call: &ToolCall) -> Vec<Mention> {
-    static COMMAND: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?:[^;&|\n"']|"(?:[^"\\]|\\.)*"|'[^']*')+"#).expect("valid pattern"));
+    static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?:[^;&|()\n"']|"(?:[^"\\]|\\.)*"|'[^']*')+"#).expect("valid pattern")
+    });
     let (mut found, mut folder) = (Vec::new(), None::<String>);
     let script = script.replace("\\\n", " ");
-    // What follows the start of a here-document is text.
-    let script = script.split("<<").next().unwrap_or_default();
+    let script = &without_here_documents(&script);
     for words in COMMAND.find_iter(script).filter_map(|command| shlex::split(command.as_str())) {
         let is_launcher = |word: &&String| {
-            word.starts_with('-') || word.contains('=') || LAUNCHERS.contains(&word.as_str())
+            word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+                || word.contains('=')
+                || LAUNCHERS.contains(&word.as_str())
         };
         let words: Vec<_> = words.iter().skip_while(is_launcher).map(String::as_str).collect();
         let within = |path: &str| {

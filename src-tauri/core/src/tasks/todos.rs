@@ -1,6 +1,6 @@
 //! Todo lists are rewritten whole, and their items seldom have ids. This finds which item is which.
 
-use std::mem;
+use std::{collections::HashMap, mem};
 
 use super::history::{Cause, History};
 use crate::model::*;
@@ -30,6 +30,7 @@ impl Todos {
             });
             let fields = Fields {
                 subject: Some(item.text.clone()),
+                description: item.description.clone(),
                 active_form: item.active_form.clone(),
                 status: Some(item.status.id().into()),
                 ..Fields::default()
@@ -51,11 +52,27 @@ impl Todos {
             };
             self.current.push((item.clone(), index));
         }
+        self.link(history, cause);
         let deleted = Fields { status: Some(TaskStatus::Deleted.id().into()), ..Fields::default() };
         for (old, index) in before {
             match old.status {
                 TaskStatus::Completed => history.remove(index, cause),
                 _ => history.change(index, &deleted, cause),
+            }
+        }
+    }
+
+    /// An item names those that it waits for by the agent's ids, which the board does not use.
+    fn link(&self, history: &mut History, cause: &Cause) {
+        let on_board: HashMap<_, _> = (self.current.iter())
+            .filter_map(|(todo, index)| Some((todo.id.as_ref()?, history.items[*index].task.task_id.clone())))
+            .collect();
+        for (todo, index) in &self.current {
+            let blocked_by = todo.blocked_by.iter().filter_map(|id| on_board.get(id).cloned()).collect();
+            let edges = Fields { blocked_by, ..Fields::default() };
+            history.keep_only(*index, &edges);
+            if edges.blocked_by.len() > history.items[*index].task.blocked_by.len() {
+                history.change(*index, &edges, cause);
             }
         }
     }

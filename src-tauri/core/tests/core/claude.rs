@@ -24,6 +24,12 @@ pub fn set_clock(millis: i64) {
     NOW.set(millis);
 }
 
+/// Moves the clock on, and returns its time.
+pub fn pass(millis: i64) -> i64 {
+    NOW.set(NOW.get() + millis);
+    NOW.get()
+}
+
 pub fn time(millis: i64) -> Option<Timestamp> {
     Timestamp::from_millis(millis)
 }
@@ -76,7 +82,7 @@ impl Home {
             "tool_name": call.tool, "tool_input": call.input, "tool_response": call.response,
         });
         let now = NOW.replace(millis);
-        spool_hook_event(&self.timed_env(), None, event.to_string().as_bytes()).unwrap();
+        spool_hook_event(&self.timed_env(), None, None, event.to_string().as_bytes()).unwrap();
         NOW.set(now.max(millis));
     }
 

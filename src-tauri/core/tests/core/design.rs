@@ -28,8 +28,14 @@ fn no_code_outside_an_agents_folder_names_it() {
     let ids: Vec<_> = Sources::ALL.agents().map(|agent| agent.id.id()).collect();
     let name = Regex::new(&format!(r"(?i)(\b|_)({})(\b|_)", ids.join("|"))).unwrap();
     // Migrations say whose the old rows were. Drafting names Taskmaster's providers and models. One public gRPC field has an agent's name.
-    let allowed =
-        ["/sources/mod.rs", "/migrations/", "/taskmaster/drafting/", "/grpc/messages.rs"].map(String::from);
+    let allowed = [
+        "/sources/mod.rs",
+        "/sources/unread.rs",
+        "/migrations/",
+        "/taskmaster/drafting/",
+        "/grpc/messages.rs",
+    ]
+    .map(String::from);
     let allowed: Vec<_> = ids.iter().map(|id| format!("/sources/{id}/")).chain(allowed).collect();
     let mut files =
         ["src-tauri/core/src", "src-tauri/cli/src", "src-tauri/src", "ui/src"].map(files_below).concat();

@@ -140,8 +140,8 @@ fn a_removed_claude_folder_keeps_none_of_our_hooks() {
     env.program = Some(home.at("bin/yardlight"));
     let app = Yardlight::new(env, Options::default()).unwrap();
     let apply = |edit| {
-        let token = app.edit_agent_settings(Some(root.clone()), edit, None).unwrap().token;
-        assert!(app.edit_agent_settings(Some(root.clone()), edit, Some(token)).unwrap().changed);
+        let token = app.edit_agent_settings(None, Some(root.clone()), edit, None).unwrap().token;
+        assert!(app.edit_agent_settings(None, Some(root.clone()), edit, Some(token)).unwrap().changed);
     };
     app.open_paths(vec![root.clone()]).unwrap();
     apply(SettingsEdit::InstallHooks);

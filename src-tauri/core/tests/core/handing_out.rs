@@ -99,8 +99,25 @@ fn a_task_that_is_claimed_whole_keeps_its_subtasks() {
     let (app, project) = (home.app(), home.project());
     assert_eq!(claim(&app, &project, "").unwrap(), "1");
     assert_eq!(offered(&app), ["2"]);
+    assert_eq!(claim(&app, &project, "1.1").unwrap_err().code, ErrorCode::Conflict);
     assert_eq!([claim(&app, &project, "2.1").unwrap(), claim(&app, &project, "").unwrap()], ["2.1", "2.2"]);
     assert_eq!(claim(&app, &project, "").unwrap_err().code, ErrorCode::NotFound);
+
+    app.set_status(home.address("1"), "pending").unwrap();
+    let claimed = app.hand_out(home.address("1"), true, usize::MAX).unwrap();
+    app.undo_status(claimed.written).unwrap();
+    app.set_status(home.address("1.1"), "done").unwrap();
+    assert_eq!(offered(&app), ["1.2"]);
+}
+
+#[test]
+fn a_task_that_waits_says_so_and_what_it_waits_for_is_not_offered_beside_it() {
+    let home = Home::new();
+    let second = task(2, "Second", json!({ "dependencies": [1] }));
+    home.write_tasks(json!([task(1, "First", json!({})), second, task(3, "Third", json!({}))]));
+    let handed = home.app().hand_out(home.address("2"), false, usize::MAX).unwrap();
+    assert_eq!((handed.waits_for, handed.others.len(), &*handed.others[0].id), (vec!["1".into()], 1, "3"));
+    assert!(handed.prompt.contains(&handed.claim_step.unwrap()));
 }
 
 #[test]

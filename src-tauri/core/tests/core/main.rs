@@ -1,5 +1,6 @@
 //! The core, through its public operations, on real files and real SQLite.
 
+mod agents;
 mod agreement;
 mod bad_input;
 mod boards;

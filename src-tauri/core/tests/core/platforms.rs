@@ -57,7 +57,7 @@ fn hooks_run(home: &Home, platform: Platform, program: &str) -> PathBuf {
     write(&home.at(program), program);
     env.program = Some(home.at(program));
     let app = Yardlight::new(env, Options::default()).unwrap();
-    let edit = |token| app.edit_agent_settings(None, SettingsEdit::InstallHooks, token).unwrap();
+    let edit = |token| app.edit_agent_settings(None, None, SettingsEdit::InstallHooks, token).unwrap();
     let file = edit(Some(edit(None).token)).file;
     assert!(app.agent_setups().unwrap()[0].installed);
     let settings: serde_json::Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();

@@ -16,8 +16,8 @@ fn app(home: &Home, program: &str) -> (Yardlight, PathBuf) {
 }
 
 fn apply(app: &Yardlight, edit: SettingsEdit) -> Result<SettingsChange> {
-    let shown = app.edit_agent_settings(None, edit, None)?;
-    app.edit_agent_settings(None, edit, Some(shown.token))
+    let shown = app.edit_agent_settings(None, None, edit, None)?;
+    app.edit_agent_settings(None, None, edit, Some(shown.token))
 }
 
 #[test]
@@ -25,7 +25,7 @@ fn installing_is_shown_first_backed_up_done_once_and_undone_to_the_byte() {
     let home = Home::new();
     let (app, file) = app(&home, "/opt/my tools/yardlight");
     write(&file, THEIRS);
-    let shown = app.edit_agent_settings(None, SettingsEdit::InstallHooks, None).unwrap();
+    let shown = app.edit_agent_settings(None, None, SettingsEdit::InstallHooks, None).unwrap();
     assert!(shown.diff.contains("/opt/my tools/yardlight") && !shown.changed);
     assert_eq!(fs::read_to_string(&file).unwrap(), THEIRS);
 
@@ -88,14 +88,16 @@ fn a_file_that_cannot_be_understood_or_has_changed_is_left_alone() {
         );
     }
     write(&file, "{}");
-    let shown = app.edit_agent_settings(None, SettingsEdit::InstallHooks, None).unwrap();
+    let shown = app.edit_agent_settings(None, None, SettingsEdit::InstallHooks, None).unwrap();
     write(&file, "{\"model\": \"new\"}");
     assert_eq!(
-        app.edit_agent_settings(None, SettingsEdit::InstallHooks, Some(shown.token)).unwrap_err().code,
+        app.edit_agent_settings(None, None, SettingsEdit::InstallHooks, Some(shown.token)).unwrap_err().code,
         ErrorCode::Conflict
     );
     assert_eq!(
-        app.edit_agent_settings(Some(text(&home.path)), SettingsEdit::InstallHooks, None).unwrap_err().code,
+        app.edit_agent_settings(None, Some(text(&home.path)), SettingsEdit::InstallHooks, None)
+            .unwrap_err()
+            .code,
         ErrorCode::NotFound
     );
 }

@@ -58,7 +58,7 @@ impl Home {
         (event["hook_event_name"], event["session_id"], event["cwd"]) =
             (name.into(), SESSION.into(), "/work/app".into());
         set_clock(millis);
-        spool_hook_event(&self.timed_env(), None, event.to_string().as_bytes()).unwrap();
+        spool_hook_event(&self.timed_env(), None, None, event.to_string().as_bytes()).unwrap();
     }
 }
 

@@ -29,7 +29,9 @@ impl Home {
     }
 
     pub fn env(&self) -> Env {
-        Env::new(Platform::Linux, [("HOME", &self.path)])
+        let mut env = Env::new(Platform::Linux, [("HOME", &self.path)]);
+        env.running = crate::agents::running;
+        env
     }
 
     pub fn app(&self) -> Yardlight {

@@ -26,6 +26,10 @@ fn a_session_is_linked_by_what_it_set_and_not_by_what_it_only_wrote_about() {
         (bash("task-master set-status --id=5.2 --status=in-progress"), &["5.2"]),
         (bash("make && npx -y task-master-ai@latest set-status -i 6,7 -s done 2>&1 | tail"), &["6", "7"]),
         (bash("tm set-status 6 done"), &["6"]),
+        (bash("git commit -m \"$(cat <<'EOF'\nIt's done\nEOF\n)\" && tm set-status 6 done"), &["6"]),
+        (bash("timeout 60 task-master set-status --id=6 --status=done"), &["6"]),
+        (bash("for i in 7; do tm set-status --id=6 -s done; tm set-status --id=$i -s done; done"), &["6"]),
+        (bash("(cd ~/shop && task-master set-status --status=done --id=6)"), &["6"]),
         (
             bash("cd /elsewhere; cd ~/shop && /opt/bin/yardlight set-status \\\n --id '05.3' --status done"),
             &["5.3"],
@@ -85,6 +89,18 @@ fn a_link_follows_its_task_through_a_renumbering_and_can_be_removed() {
         app.remove_link("1".into(), None, removed).unwrap();
         assert_eq!(linked(&home, &app).len(), count);
     }
+}
+
+#[test]
+fn a_task_that_its_agent_set_to_blocked_gets_the_result_once_and_stays_blocked() {
+    let home = Home::with_plan();
+    let app = home.app();
+    let prompt = app.hand_out(home.address("7"), true, usize::MAX).unwrap().prompt;
+    session_in(&home, &home.project()).user(prompt).say("The key is missing.");
+    app.set_status(home.address("7"), "blocked").and(app.sync()).unwrap();
+    assert_eq!(app.session(SESSION.into()).unwrap().summary.title, "Task 7: Dark mode");
+    assert_eq!(app.finish_task(SESSION.into(), None).unwrap().written.changes, []);
+    assert_eq!(app.finish_task(SESSION.into(), None).unwrap_err().code, ErrorCode::Conflict);
 }
 
 #[test]

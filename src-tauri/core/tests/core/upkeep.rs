@@ -172,9 +172,9 @@ fn a_hook_goes_to_the_list_in_its_environment_and_other_events_change_nothing() 
             "hook_event_name": name, "session_id": SESSION, "task_id": id,
             "tool_name": "TaskCreate", "tool_input": { "subject": "A" }, "tool_response": { "task": { "id": id } },
         });
-        spool_hook_event(&env, None, event.to_string().as_bytes()).unwrap();
+        spool_hook_event(&env, None, None, event.to_string().as_bytes()).unwrap();
     }
-    spool_hook_event(&env, None, &b"not JSON"[..]).unwrap();
+    spool_hook_event(&env, None, None, &b"not JSON"[..]).unwrap();
     let app = home.app();
     assert_eq!((list_ids(&app), history(&app, "shared")), (vec!["shared".into()], vec!["Created #3".into()]));
     assert!(app.folders().unwrap().problems[0].message.contains("not valid JSON"));

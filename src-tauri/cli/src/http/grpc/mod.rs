@@ -64,6 +64,10 @@ fn invalid(message: &str) -> Error {
     Error::new(ErrorCode::InvalidArgument, message)
 }
 
+fn required(text: String, name: &str) -> Result<String> {
+    given(text).ok_or_else(|| invalid(&format!("`{name}` is missing.")))
+}
+
 impl Service {
     async fn answer<A: Send + 'static, T: Send + 'static>(
         &self,
@@ -97,7 +101,7 @@ impl Tasks for Service {
         request: Request<UnregisterTaskListRequest>,
     ) -> Reply<UnregisterTaskListResponse> {
         self.answer(request, |app, it| {
-            app.unregister_list(&it.list_id).map(|()| UnregisterTaskListResponse {})
+            app.unregister_list(&required(it.list_id, "list_id")?).map(|()| UnregisterTaskListResponse {})
         })
         .await
     }
@@ -155,7 +159,9 @@ impl Tasks for Service {
 
     async fn get_task(&self, request: Request<GetTaskRequest>) -> Reply<GetTaskResponse> {
         self.answer(request, |app, it| {
-            Ok(GetTaskResponse { task: Some(app.task(&it.task_id, given(it.list_id).as_deref())?.into()) })
+            Ok(GetTaskResponse {
+                task: Some(app.task(&required(it.task_id, "task_id")?, given(it.list_id).as_deref())?.into()),
+            })
         })
         .await
     }

@@ -136,5 +136,6 @@ fn todo(item: &Value) -> Option<Todo> {
         text: item.string("content")?,
         active_form: item.string("activeForm").or(item.string("active_form")),
         status: item.text("status").and_then(TaskStatus::from_id).unwrap_or_default(),
+        ..Todo::default()
     })
 }

@@ -178,14 +178,8 @@ impl Conversation {
 
     /// Counts one more API message in the last subtask, and returns its index.
     fn count_message(&mut self, out: &mut Sink, holds_results: bool) -> u32 {
-        let index = out.totals.about.message_count;
-        (out.totals.about.message_count, self.in_results) = (index + 1, holds_results);
-        if let Some(subtask) = out.subtask() {
-            subtask.message_range_start.get_or_insert(index);
-            subtask.message_range_end = Some(index);
-            subtask.message_count += 1;
-        }
-        index
+        self.in_results = holds_results;
+        out.count_message()
     }
 
     pub fn take_reply(&mut self, out: &mut Sink, record: &Record, moment: Moment, is_own: bool) {

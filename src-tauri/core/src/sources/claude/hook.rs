@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{calls, paths, prompts, tools};
 use crate::{
+    Account,
     model::*,
     sources::{
-        Delivery, HookEvent, Hooks,
+        Delivery, HookCommand, HookEvent, Hooks, TaskVariables, Wanted,
         json::{self, Members},
     },
 };
@@ -29,21 +30,40 @@ const STATE_EVENTS: [(&str, Option<&str>); 6] = [
 pub struct Events;
 
 impl Hooks for Events {
-    fn settings_file(&self, home: &Path) -> PathBuf {
-        home.join("settings.json")
+    fn agent(&self) -> Agent {
+        paths::CLAUDE
     }
 
-    fn events(&self) -> Vec<(&'static str, Option<String>)> {
-        let of_state = STATE_EVENTS.map(|(event, matcher)| (event, matcher.map(String::from)));
-        [("PostToolUse", Some(calls::TASK_TOOLS.join("|")))].into_iter().chain(of_state).collect()
+    fn usual_folder(&self, account: &Account) -> Option<PathBuf> {
+        paths::home(account)
     }
 
-    fn list_variable(&self) -> &'static str {
-        "CLAUDE_CODE_TASK_LIST_ID"
+    fn file(&self, folder: &Path) -> PathBuf {
+        folder.join("settings.json")
     }
 
-    fn task_tools_variable(&self) -> &'static str {
-        "CLAUDE_CODE_ENABLE_TODO_TOOLS"
+    fn purpose(&self) -> &'static str {
+        "They report a request for permission at once, and record sessions that save no transcript."
+    }
+
+    fn wanted(&self, HookCommand { program, args, .. }: &HookCommand) -> Wanted {
+        let hook =
+            json!({ "type": "command", "command": program, "args": args, "async": true, "timeout": 5 });
+        let group = |matcher: Option<&str>| {
+            matcher
+                .map_or(json!({ "hooks": [hook] }), |matcher| json!({ "matcher": matcher, "hooks": [hook] }))
+        };
+        let of_state = STATE_EVENTS.map(|(event, matcher)| (event, group(matcher)));
+        let of_tasks = ("PostToolUse", group(Some(&calls::TASK_TOOLS.join("|"))));
+        Wanted::Groups([of_tasks].into_iter().chain(of_state).collect())
+    }
+
+    fn obstacle(&self, _: &Path, settings: &Value, _: &[(&str, usize, usize)]) -> Option<String> {
+        (settings["disableAllHooks"] == true).then(|| "disableAllHooks keeps them from running.".into())
+    }
+
+    fn task_variables(&self) -> Option<TaskVariables> {
+        Some(TaskVariables { list: "CLAUDE_CODE_TASK_LIST_ID", tools: "CLAUDE_CODE_ENABLE_TODO_TOOLS" })
     }
 
     fn read_event(&self, event: &Value, delivery: &Delivery) -> HookEvent {

@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{Hooks, Location, Resumable, Resume, Root, Sink, Source, TaskFiles};
-use crate::{Account, files, model::*};
+use crate::{Account, model::*};
 
 static AGENTS: [AgentInfo; 1] = [AgentInfo {
     id: paths::CLAUDE,
@@ -32,6 +32,7 @@ static AGENTS: [AgentInfo; 1] = [AgentInfo {
     session_noun: "Session",
     checklist_name: "Tasks",
     lists_every_session: false,
+    lists_undone_in_place: true,
     guesses_editor: true,
 }];
 
@@ -59,7 +60,7 @@ impl Source for Claude {
         serde_json::to_value(transcript::read(locations.first()?, bookmark, out)?).ok()
     }
 
-    fn sessions_in(&self, folder: &Path, names: &[String]) -> Vec<Location> {
+    fn sessions_in(&self, folder: &Path, names: &[String], _: &mut Vec<Problem>) -> Vec<Location> {
         paths::locate(folder, names)
     }
 
@@ -112,16 +113,16 @@ impl Source for Claude {
     }
 
     fn resume(&self, session: &Resumable, account: &Account) -> Option<Resume> {
-        let unasked = account.home().map(|own| files::real(&own.join(".claude")));
-        let home = session.place.and_then(paths::home_of).filter(|home| Some(home) != unasked.as_ref());
-        Some(Resume { words: "claude --resume", variable: home.map(|home| ("CLAUDE_CONFIG_DIR", home)) })
+        let (home, unasked) =
+            (session.place.and_then(paths::home_of), account.home().map(|own| own.join(".claude")));
+        Some(Resume::in_home("claude --resume", "CLAUDE_CONFIG_DIR", home.as_deref(), unasked))
     }
 
     fn task_files(&self) -> Option<&dyn TaskFiles> {
         Some(&list::Lists)
     }
 
-    fn hooks(&self) -> Option<&dyn Hooks> {
-        Some(&hook::Events)
+    fn hooks(&self) -> &'static [&'static dyn Hooks] {
+        &[&hook::Events]
     }
 }

@@ -17,7 +17,10 @@ use std::{
 use crate::{
     Account,
     model::Agent,
-    sources::{Location, Root},
+    sources::{
+        Location, Root,
+        places::{name, parent_is},
+    },
     text::is_uuid,
 };
 
@@ -28,8 +31,7 @@ const PARTS: [(&str, &str); 3] = [("projects", "transcripts"), ("tasks", "task l
 
 /// The folder that Claude Code uses in this environment.
 pub fn home(account: &Account) -> Option<PathBuf> {
-    let moved = account.path("CLAUDE_CONFIG_DIR").map(|path| account.expand_home(&path.to_string_lossy()));
-    moved.and_then(|path| std::path::absolute(path).ok()).or_else(|| Some(account.home()?.join(".claude")))
+    account.moved("CLAUDE_CONFIG_DIR").or_else(|| Some(account.home()?.join(".claude")))
 }
 
 pub fn roots(home: &Path) -> Vec<Root> {
@@ -54,14 +56,6 @@ pub fn home_of(place: &Path) -> Option<PathBuf> {
         None => (place.parent()?.to_owned(), "tasks"),
     };
     part.parent().filter(|_| part.ends_with(wanted)).map(Path::to_owned)
-}
-
-fn name(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
-}
-
-fn parent_is(path: &Path, wanted: &str) -> bool {
-    path.parent().is_some_and(|parent| parent.ends_with(wanted))
 }
 
 /// The session's folder, for a subagent's transcript. Workflows nest theirs two levels deeper.

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::{
     model::*,
     sources::{
-        blocks::tool_call,
+        blocks::{questions, tool_call},
         diff,
         json::{self, Members},
     },
@@ -104,15 +104,6 @@ fn verb(name: &str) -> Option<Verb> {
         "Agent" | "Task" => Some(Verb::Delegate),
         _ => None,
     }
-}
-
-fn questions(list: &Value) -> String {
-    let question = |question: &Value| {
-        let options = question.list("options").iter().filter_map(|option| option.text("label"));
-        let options: String = options.map(|label| format!("\n- {label}")).collect();
-        format!("{}\n{options}", question.text("question").unwrap_or_default())
-    };
-    list.as_array().into_iter().flatten().map(question).collect::<Vec<_>>().join("\n\n").trim().into()
 }
 
 /// The person's reply to a question or a plan. `response` is the structured result, and `text` what the model was told.

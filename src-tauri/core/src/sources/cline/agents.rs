@@ -7,8 +7,8 @@ pub const ROO: Agent = Agent::new("roo");
 pub const KILO: Agent = Agent::new("kilo");
 
 /// The formats in which a session can lie.
-pub const TASK_FOLDER: u8 = 0;
-pub const SESSION_FOLDER: u8 = 1;
+pub const TASK_FOLDER: u64 = 0;
+pub const SESSION_FOLDER: u64 = 1;
 
 const fn info(id: Agent, label: &'static str) -> AgentInfo {
     AgentInfo {
@@ -17,6 +17,7 @@ const fn info(id: Agent, label: &'static str) -> AgentInfo {
         session_noun: "Task",
         checklist_name: "Focus chain",
         lists_every_session: true,
+        lists_undone_in_place: false,
         guesses_editor: false,
     }
 }

@@ -49,7 +49,7 @@ impl Source for Cline {
     /// Its files are rewritten whole, so each read begins at the start. Resuming an old task in a
     /// new Cline leaves it in both formats, and it is then read as one.
     fn read(&self, locations: &[Location], cursor: Option<Value>, out: &mut Sink) -> Option<Value> {
-        let of_format = |format| locations.iter().find(|location| location.format == format);
+        let of_format = |format| locations.iter().find(|location| location.part == format);
         let task = of_format(agents::TASK_FOLDER).map(task::read);
         let parsed = match of_format(agents::SESSION_FOLDER) {
             Some(location) => session::read(location, task, out.now),
@@ -73,7 +73,7 @@ impl Source for Cline {
         serde_json::to_value(earlier?).ok()
     }
 
-    fn sessions_in(&self, folder: &Path, names: &[String]) -> Vec<Location> {
+    fn sessions_in(&self, folder: &Path, names: &[String], _: &mut Vec<Problem>) -> Vec<Location> {
         task::locate(folder, names).map_or_else(|| session::locate(folder, names), |task| vec![task])
     }
 

@@ -107,10 +107,9 @@ impl ParsedSession {
         let fact = |(source, index, at, items): (_, _, Option<Timestamp>, &Vec<ChecklistItem>)| {
             millis = at.map_or(0, Timestamp::millis).max(millis + 1);
             let todo = |item: &ChecklistItem| Todo {
-                id: None,
                 text: item.text.clone(),
-                active_form: None,
                 status: item.status.into(),
+                ..Todo::default()
             };
             let spot = SessionSpot { session_id: id.into(), subtask_index: count(index) };
             Fact {

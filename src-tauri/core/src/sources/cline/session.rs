@@ -43,7 +43,7 @@ pub fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
         let files =
             vec![folder.join(format!("{stem}{TRANSCRIPT_ENDING}")), folder.join(format!("{lead}.json"))];
         Location {
-            format: agents::SESSION_FOLDER,
+            part: agents::SESSION_FOLDER,
             ..Location::new(agents::CLINE, id, folder.to_owned(), files)
         }
     };

@@ -40,7 +40,7 @@ pub fn locate(folder: &Path, names: &[String]) -> Option<Location> {
     let files = [LOG, HISTORY].into_iter().chain(optional.map(String::as_str)).map(|name| folder.join(name));
     let id = folder.file_name()?.to_string_lossy().into_owned();
     Some(Location {
-        format: agents::TASK_FOLDER,
+        part: agents::TASK_FOLDER,
         ..Location::new(agents::CLINE, id, folder.to_owned(), files.collect())
     })
 }

@@ -3,6 +3,8 @@
 
 mod calls;
 mod checklist;
+mod dialogue;
+mod dialogue_calls;
 mod passages;
 mod rows;
 mod totals;
@@ -10,6 +12,8 @@ mod writing;
 
 pub use calls::Touches;
 pub use checklist::item_status;
+pub use dialogue::Prompt;
+pub use dialogue_calls::CallEnd;
 pub use passages::Passage;
 pub use rows::{BlockKey, BlockRow, LONGEST_SPAN_MILLIS, Rows, Spawn, Stored, SubtaskRow, prompt_key};
 pub use totals::{About, SessionTotals};

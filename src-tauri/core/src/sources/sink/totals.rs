@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::passages::Passages;
+use super::{dialogue::Dialogue, passages::Passages};
 use crate::{
     mask::safe_end,
     model::*,
@@ -36,6 +36,17 @@ pub struct About {
     pub written_at: Option<Timestamp>,
 }
 
+impl About {
+    /// Sets one of the facts of its environment, if it is given.
+    pub fn note(&mut self, name: &str, value: Option<String>) {
+        let (facts, Some(value)) = (&mut self.environment.facts, value) else { return };
+        match facts.iter_mut().find(|fact| fact.name == name) {
+            Some(fact) => fact.value = value,
+            None => facts.push(Field::new(name, value)),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SessionTotals {
@@ -56,6 +67,7 @@ pub struct SessionTotals {
     pub tools: Vec<ToolCount>,
     pub checklist: ChecklistTotals,
     pub passages: Passages,
+    pub(super) dialogue: Dialogue,
     pub(super) trail: Trail,
     /// The last subtask's latest moment, and its active time so far.
     pub(super) last_moment: Option<Timestamp>,
@@ -135,7 +147,12 @@ impl SessionTotals {
 
 /// The first line typed, if it can stand alone, and else the first words.
 pub(super) fn title_of(text: &str) -> Option<String> {
-    let mut title = String::new();
+    // Every prompt that hands out a task begins alike, and the task's title would be cut off.
+    let handed = text.strip_prefix(HAND_OUT_OPENING).and_then(|rest| {
+        let (id, rest) = rest.lines().next()?.split_once(" in the tag ")?;
+        Some(format!("Task{id}: {}", rest.split_once(": ")?.1))
+    });
+    let (text, mut title) = (handed.as_deref().unwrap_or(text), String::new());
     for line in text.lines().map(str::trim).filter(|line| !line.starts_with("```")) {
         title += line;
         if title.len() > TITLE_CHARS || (title.trim().len() >= 24 && !title.trim().ends_with([':', ','])) {

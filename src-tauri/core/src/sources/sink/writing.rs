@@ -27,6 +27,10 @@ pub struct Sink<'a> {
     pub problems: Vec<Problem>,
     /// A file that holds the conversation was missing, cut or broken. If that leaves less than is stored, the read is abandoned.
     pub is_damaged: bool,
+    /// The files are locked for the moment. The read is thrown away, and made again later.
+    pub is_postponed: bool,
+    /// The time of what the methods in `dialogue` are given next.
+    pub at: Option<Timestamp>,
     /// What it is doing now. The sink adds what its calls have left behind.
     pub activity: Option<Activity>,
     /// How much was read of a file that is only ever added to.
@@ -40,6 +44,7 @@ pub struct Reading {
     pub rows: Rows,
     pub problems: Vec<Problem>,
     pub is_damaged: bool,
+    pub is_postponed: bool,
     pub activity: Option<Activity>,
     pub bytes_read: u64,
 }
@@ -55,6 +60,8 @@ impl<'a> Sink<'a> {
             rows,
             problems,
             is_damaged: false,
+            is_postponed: false,
+            at: None,
             activity: None,
             bytes_read: 0,
             stored,
@@ -200,6 +207,18 @@ impl<'a> Sink<'a> {
         }
     }
 
+    /// Counts one more message of the model's history in the last subtask, and returns its index there.
+    pub fn count_message(&mut self) -> u32 {
+        let index = self.totals.about.message_count;
+        self.totals.about.message_count += 1;
+        if let Some(subtask) = self.subtask() {
+            subtask.message_range_start.get_or_insert(index);
+            subtask.message_range_end = Some(index);
+            subtask.message_count += 1;
+        }
+        index
+    }
+
     /// Adds a message to the last subtask, and returns its position.
     pub fn message(&mut self, message: Message) -> u32 {
         let (position, Message { role, index, timestamp: at, blocks, .. }) = (self.totals.row_count, message);
@@ -276,9 +295,9 @@ impl<'a> Sink<'a> {
 
     pub fn finish(mut self) -> Reading {
         let turn_start = self.subtask().and_then(|subtask| subtask.timestamp);
-        let Self { totals, mut rows, problems, is_damaged, activity, bytes_read, .. } = self;
+        let Self { totals, mut rows, problems, is_damaged, is_postponed, activity, bytes_read, .. } = self;
         rows.passages.push(totals.passages.open.clone());
         let activity = activity.map(|activity| totals.completed(activity, turn_start));
-        Reading { totals, rows, problems, is_damaged, activity, bytes_read }
+        Reading { totals, rows, problems, is_damaged, is_postponed, activity, bytes_read }
     }
 }

@@ -72,6 +72,7 @@ pub fn plan(
         tags: document.tag_names(),
         next: ready(&tasks).first().map(|task| task.id.clone()),
         free: Vec::new(),
+        claimed: Vec::new(),
         worktrees: Vec::new(),
         progress: PlanProgress { tasks: total, tasks_done, subtasks, subtasks_done },
         tasks,

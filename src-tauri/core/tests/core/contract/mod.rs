@@ -62,6 +62,14 @@ fn contents(app: &Yardlight) -> Value {
     })
 }
 
+fn standing_prompts(app: &Yardlight) -> Value {
+    app.sync().unwrap();
+    let subtasks = app.subtasks(Target::Id(SESSION)).unwrap().subtasks;
+    let brief =
+        |it: &SubtaskEntry| json!({ "prompt": it.prompt, "outcome": it.outcome, "tokens": it.tokens });
+    json!({ "outline": { "subtasks": subtasks.iter().map(brief).collect::<Value>() } })
+}
+
 fn prompts(contents: &Value) -> Vec<&str> {
     contents["outline"]["subtasks"]
         .as_array()
@@ -102,7 +110,11 @@ fn all_that_was_said_is_there() {
 }
 
 /// Returns what all three ways of reading give.
-fn assert_same_however_it_is_read(format: &Format, steps: &[Step]) -> Value {
+fn assert_same_however_it_is_read(
+    format: &Format,
+    steps: &[Step],
+    contents: fn(&Yardlight) -> Value,
+) -> Value {
     let at_once = contents(&app(&played(format, steps, |_| {}).0, false));
     let mut running = None;
     let (_home, _) =
@@ -115,14 +127,17 @@ fn assert_same_however_it_is_read(format: &Format, steps: &[Step]) -> Value {
 
 #[test]
 fn it_is_the_same_read_at_once_step_by_step_or_with_restarts() {
-    FORMATS.iter().for_each(|format| _ = assert_same_however_it_is_read(format, &SCRIPT));
+    FORMATS.iter().for_each(|format| _ = assert_same_however_it_is_read(format, &SCRIPT, contents));
 }
 
 #[test]
 fn a_rewind_is_the_same_however_it_is_read() {
     let steps = [&SCRIPT[..], &[Rewind, Rewind, Prompt("Now the quinces"), Answer("There is one.")]].concat();
     for format in &FORMATS {
-        let all = assert_same_however_it_is_read(format, &steps);
+        // These agents erase what is undone, so it stays only if it had been read by then.
+        let erases = ["opencode", "kilo", "copilot"].contains(&format.agent);
+        let all =
+            assert_same_however_it_is_read(format, &steps, if erases { standing_prompts } else { contents });
         assert!(matches!(prompts(&all)[..], ["Count the apples", .., "Now the quinces"]), "{}", format.name);
     }
 }
@@ -203,6 +218,31 @@ async fn the_watcher_tells_of_each_prompt() {
         has_prompts(1).await;
         SCRIPT[4..].iter().for_each(|step| player.play(*step));
         has_prompts(3).await;
+    }
+}
+
+#[tokio::test]
+async fn the_watcher_finds_a_session_in_folders_that_are_made_for_it() {
+    for format in &FORMATS {
+        let (home, player) = played(format, &SCRIPT[..1], |_| {});
+        let (file, aside) = (player.files().remove(0), home.at("aside"));
+        let roots = Sources::ALL.iter().flat_map(|source| source.roots(&home.env()));
+        let Some(top) = roots
+            .filter_map(|root| Some(root.path.join(file.strip_prefix(&root.path).ok()?.iter().next()?)))
+            .next()
+        else {
+            continue;
+        };
+        fs::rename(&top, &aside).unwrap();
+        let app = app(&home, true);
+        let mut changes = app.changes();
+        while !app.status().unwrap().ready {
+            changes.next().await;
+        }
+        copy_folder(&aside, &top);
+        while app.status().unwrap().session_count == 0 {
+            tokio::time::timeout(Duration::from_secs(20), changes.next()).await.expect(format.name);
+        }
     }
 }
 

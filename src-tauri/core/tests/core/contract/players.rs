@@ -6,7 +6,11 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use super::notebook;
-use crate::{claude::*, support::*};
+use crate::{
+    agents::{CASTS, Deed, Performer},
+    claude::*,
+    support::*,
+};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Step {
@@ -32,7 +36,32 @@ pub struct Format {
     pub start: fn(&Home) -> Box<dyn Player>,
 }
 
-pub const FORMATS: [Format; 4] = [
+/// That of the cast at this place.
+const fn performed<const AT: usize>() -> Format {
+    let start = |home: &Home| {
+        set_clock(START);
+        Box::new((CASTS[AT].start)(home)) as _
+    };
+    Format { name: CASTS[AT].name, agent: CASTS[AT].agent, start }
+}
+
+impl Player for Box<dyn Performer> {
+    fn play(&mut self, step: Step) {
+        match step {
+            Step::Prompt(text) => self.prompt(text),
+            Step::Run(command) => self.call(Deed::Run(command)),
+            Step::Output(text) => self.result(text),
+            Step::Answer(text) => self.answer(text),
+            Step::Rewind => self.rewind(),
+        }
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        Performer::files(&**self)
+    }
+}
+
+pub const FORMATS: [Format; 11] = [
     Format {
         name: "transcript",
         agent: "claude",
@@ -73,6 +102,13 @@ pub const FORMATS: [Format; 4] = [
         agent: "notebook",
         start: |home| Box::new(Rows { file: home.at(notebook::FILE), millis: START }),
     },
+    performed::<0>(),
+    performed::<1>(),
+    performed::<2>(),
+    performed::<3>(),
+    performed::<4>(),
+    performed::<5>(),
+    performed::<6>(),
 ];
 
 struct Claude {

@@ -234,7 +234,7 @@ fn make_tasks(claude: &mut Claude, name: Option<&str>, folder: &str, subjects: &
         });
         set_clock(claude.log.millis);
         if claude.is_hooked {
-            spool_hook_event(&env, None, event.to_string().as_bytes()).unwrap();
+            spool_hook_event(&env, None, None, event.to_string().as_bytes()).unwrap();
         }
     }
 }

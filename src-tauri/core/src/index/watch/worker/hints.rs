@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeSet,
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -29,7 +30,8 @@ impl Worker {
                     .find(|folder| path.parent() == Some(folder))
                     .cloned(),
             );
-            let transcript = self.sources.affected_by(path);
+            let own_place = self.sources.leads_to_sessions(path).then(|| path.clone());
+            let transcript = self.sources.affected_by(path).or(own_place);
             for (root, _) in &self.roots {
                 if let Some(place) = &transcript {
                     places.extend(self.sources.holds(root, place).then(|| place.clone()));
@@ -51,6 +53,12 @@ impl Worker {
         places
     }
 
+    /// Several levels of folders can be made at once, before any of them is watched.
+    fn new_folders_in(&self, place: &Path) -> impl Iterator<Item = PathBuf> {
+        let paths = fs::read_dir(place).into_iter().flatten().flatten().map(|entry| entry.path());
+        paths.filter(|path| self.sources.leads_to_sessions(path) && !self.changed_at.contains_key(path))
+    }
+
     fn is_place(&self, folder: &Path) -> bool {
         let store = &self.index.store;
         store.sightings_at(folder).is_ok_and(|seen| !seen.is_empty())
@@ -66,8 +74,10 @@ impl Worker {
             self.index.announce_states()?;
         }
         // Watched before they are read, so that no write falls between the two.
-        for folder in places.iter().flat_map(|place| self.sources.folders_to_watch(place)) {
-            let _ = self.watches.add(&folder);
+        let mut waiting = Vec::from_iter(places.iter().cloned());
+        while let Some(place) = waiting.pop() {
+            self.sources.folders_to_watch(&place).iter().for_each(|folder| drop(self.watches.add(folder)));
+            waiting.extend(self.new_folders_in(&place).filter(|folder| places.insert(folder.clone())));
         }
         let refreshed = self.index.refresh_places(&places, true)?;
         let now = (self.index.env.clock)().millis();

@@ -1,0 +1,44 @@
+//! Whether a session's process still runs, and whether it has left a command in the background.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::paths;
+use crate::{
+    model::*,
+    process::Presence,
+    sources::{Machine, Observed, Stamp, json, observing::is_locked, places::name},
+};
+
+pub fn observe(session: &mut Observed, machine: &Machine) -> Process {
+    let (Some(lead), Some(folder)) = (session.lead(), session.place.parent()) else {
+        return Process::Unknown;
+    };
+    let open_sessions = paths::home_of(session.place).map(|home| home.join("open-sessions-state.json"));
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let locks: Vec<_> = files.filter_map(|file| Some((pid_of(&file)?, file))).collect();
+    let is_held = |(pid, file): &(u32, PathBuf)| {
+        let written = Timestamp::from_millis(Stamp::of_file(file).modified_millis).unwrap_or(machine.now);
+        // A number that is used again would not hold the lock. Older versions have none.
+        is_locked(&file.with_extension("hold"), lead.at).unwrap_or_else(|| {
+            (machine.presence)(machine.account.platform, *pid, None, written) != Presence::Gone
+        })
+    };
+    if !locks.iter().any(is_held) {
+        // Early versions leave no such files at all.
+        let would_show = !locks.is_empty() || open_sessions.is_some_and(|file| file.exists());
+        return if would_show { Process::Dead } else { Process::Unknown };
+    }
+    let has_answered = matches!(lead.sign, Sign::Done(_));
+    let is_working =
+        |file: PathBuf| json::read_value(&file, &mut Vec::new())[name(folder)]["working"] == true;
+    session.reporting(
+        (has_answered && open_sessions.is_some_and(is_working)).then_some(ProcessStatus::Background),
+    )
+}
+
+fn pid_of(file: &Path) -> Option<u32> {
+    name(file).strip_prefix("inuse.")?.strip_suffix(".lock")?.parse().ok()
+}

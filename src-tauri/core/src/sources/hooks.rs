@@ -1,0 +1,95 @@
+//! What Yardlight asks of an agent that can run a command when something happens.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::{Account, Platform, model::*};
+
+pub trait Hooks: Sync {
+    fn agent(&self) -> Agent;
+    /// The folder with its settings, for this account.
+    fn usual_folder(&self, account: &Account) -> Option<PathBuf>;
+    fn file(&self, folder: &Path) -> PathBuf;
+    /// What they add, as a sentence.
+    fn purpose(&self) -> &'static str;
+    /// What must be in the file for `command` to be run.
+    fn wanted(&self, command: &HookCommand) -> Wanted;
+    fn read_event(&self, event: &Value, delivery: &Delivery) -> HookEvent;
+
+    /// The file is not the agent's settings, but a plugin that is all Yardlight's.
+    fn is_plugin(&self) -> bool {
+        false
+    }
+
+    fn allows_comments(&self) -> bool {
+        false
+    }
+
+    /// Why the installed hooks do not run, as a sentence. `ours` is each one's event, group and place in that group.
+    fn obstacle(&self, _file: &Path, _settings: &Value, _ours: &[(&str, usize, usize)]) -> Option<String> {
+        None
+    }
+
+    fn task_variables(&self) -> Option<TaskVariables> {
+        None
+    }
+}
+
+pub struct TaskVariables {
+    /// Names a session's task list.
+    pub list: &'static str,
+    /// In the agent's settings, turns its task tools on.
+    pub tools: &'static str,
+}
+
+pub enum Wanted {
+    /// Groups of hooks under `hooks` in the settings, each with its event.
+    Groups(Vec<(&'static str, Value)>),
+    /// The file's whole text.
+    Plugin(String),
+}
+
+pub struct HookCommand {
+    pub program: String,
+    pub args: Vec<String>,
+    pub platform: Platform,
+}
+
+impl HookCommand {
+    /// For an agent that gives it to a POSIX shell. On Windows, each word is quoted by `quote`.
+    pub fn line(&self, quote: fn(&str) -> String) -> String {
+        let word = |word: &String| match self.platform {
+            Platform::Windows if word.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') => word.clone(),
+            Platform::Windows => quote(word),
+            _ => shlex::try_quote(word).unwrap_or_default().into_owned(),
+        };
+        [&self.program].into_iter().chain(&self.args).map(word).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// What is known of a hook event besides its own text.
+pub struct Delivery {
+    pub at: Timestamp,
+    /// Tells it from every other delivery, for an event whose call has no id.
+    pub name: String,
+    /// From the hook's environment.
+    pub list_id: Option<String>,
+    pub agent_name: Option<String>,
+}
+
+#[derive(Default)]
+pub struct HookEvent {
+    pub facts: Vec<Fact>,
+    pub signal: Option<Signal>,
+}
+
+impl HookEvent {
+    /// A session has begun to wait for permission for a call.
+    pub fn asking(agent: Agent, session_id: String, call: PendingCall) -> Self {
+        let project = call.request.folder.clone().map(crate::text::project_path);
+        let activity = Activity::new(Sign::Asks(call.reason.clone()), call.at);
+        let activity = Activity { pending: vec![call], ..activity };
+        Self { facts: Vec::new(), signal: Some(Signal { session_id, agent, project, activity }) }
+    }
+}
