@@ -82,10 +82,9 @@ fn the_demo_has_every_agent_and_never_touches_the_real_home() {
     let app = Yardlight::new(home.env(), Options { demo: true, watch: false }).unwrap();
     app.sync().unwrap();
     let status = app.status().unwrap();
-    assert_eq!(
-        (status.demo, status.problem_count, status.agents),
-        (true, 0, vec![Agent::new("cline"), Agent::new("roo"), Agent::new("kilo"), Agent::new("claude")])
-    );
+    let agents: Vec<_> = status.agents.iter().map(Agent::id).collect();
+    assert_eq!((status.demo, status.problem_count), (true, 0));
+    assert_eq!(agents, ["claude", "cline", "codex", "copilot", "gemini", "kilo", "opencode", "roo"]);
     let latest = app.sessions(SessionQuery::default()).unwrap().sessions.remove(0).updated_at.unwrap();
     assert!((0..600_000).contains(&((home.env().clock)().millis() - latest.millis())));
     assert_eq!(fs::read_dir(&home.path).unwrap().count(), 0);
