@@ -57,6 +57,13 @@ for (const colorScheme of ["light", "dark"] as const) {
       "Focus chain",
     ]);
 
+    await keys("g");
+    await check("hand-off", "Copy the command");
+    await keys("Escape", "Control+f");
+    await page.keyboard.type("checkout");
+    await check("find", /1 of \d+ messages/);
+    await keys("Escape");
+
     await keys("s");
     await check("sessions", "Speed up the product list");
     await keys("b");
@@ -81,7 +88,9 @@ for (const colorScheme of ["light", "dark"] as const) {
     await check("commands", "Go to Settings");
     await page.keyboard.type("webhook");
     await check("search", /\d+ hits/);
-    await keys("Control+a");
+    await keys("Shift+Enter");
+    await check("all results", "Everywhere");
+    await keys("Control+k");
     await page.keyboard.type("project shop\n");
     await check("project", "Logged cost");
 

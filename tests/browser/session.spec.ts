@@ -88,7 +88,8 @@ test.describe("the demo's first session", () => {
     await expect(page.getByText("Both rows are the same event")).toBeInViewport();
 
     await tab(page, "Files").click();
-    await page.getByRole("link", { name: /src\/cards\/repository\.ts\s+1 edit · in #1\s+\+13/ }).click();
+    await page.getByRole("button", { name: /repository\.ts src\/cards.*\+13/ }).click();
+    await page.keyboard.type("nc");
     await expect(page.getByRole("group", { name: "Changes to src/cards/repository.ts" })).toBeInViewport();
 
     await tab(page, "Environment").click();

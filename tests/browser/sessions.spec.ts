@@ -44,7 +44,8 @@ test("the list is sorted and filtered, and stays so after a visit to a session",
   await page.getByLabel("Reverse the order").click();
   await expect(rows(page).first()).toContainText("$0.03");
   await page.getByLabel("Agent").selectOption("Kilo Code");
-  await expect(rows(page)).toHaveText([/Reject journal entries/]);
+  await expect(rows(page)).toHaveCount(2);
+  await expect(rows(page).filter({ hasText: "Reject journal entries" })).toBeVisible();
 
   await page.getByRole("link", { name: /^shop-api/ }).click();
   await page.getByRole("link", { name: "All 3 sessions" }).click();

@@ -11,6 +11,8 @@ export class Claude {
   transcript: string;
   #tasks: Record<string, { id: string; status: string; blockedBy: string[] }> = {};
   #lines = 0;
+  /** How long ago it says that its records were written, in milliseconds. */
+  age = 0;
 
   constructor(home: Home, root = join(home.path, ".claude")) {
     this.list = join(root, "tasks", SESSION);
@@ -25,7 +27,7 @@ export class Claude {
     const record = {
       type,
       uuid,
-      timestamp: new Date().toISOString(),
+      timestamp: new Date(Date.now() - this.age).toISOString(),
       cwd: "/work/app",
       message: { id: uuid, content },
       ...extra,
@@ -34,15 +36,35 @@ export class Claude {
   }
 
   #call(name: string, input: object, id: string, toolUseResult: object) {
-    const call = `call-${this.#lines}`;
-    this.#log("assistant", [{ type: "tool_use", id: call, name, input }]);
     writeFileSync(join(this.list, `${id}.json`), JSON.stringify(this.#tasks[id], null, 2));
-    this.#log("user", [{ type: "tool_result", tool_use_id: call, content: "ok" }], { toolUseResult });
-    return this;
+    return this.#use(name, input, "ok", toolUseResult);
   }
 
   prompt(text: string) {
     this.#log("user", text);
+    return this;
+  }
+
+  say(text: string) {
+    this.#log("assistant", [{ type: "text", text }]);
+    return this;
+  }
+
+  /** With `before`, it overwrites a file. */
+  write(path: string, content: string, before?: string) {
+    const result = { type: before === undefined ? "create" : "update", originalFile: before };
+    return this.#use("Write", { file_path: `/work/app/${path}`, content }, "ok", result);
+  }
+
+  /** An output that starts with "Exit code" is a failure. */
+  run(command: string, output: string) {
+    return this.#use("Bash", { command }, output, {});
+  }
+
+  #use(name: string, input: object, content: string, toolUseResult: object) {
+    const [id, is_error] = [`call-${this.#lines}`, content.startsWith("Exit code")];
+    this.#log("assistant", [{ type: "tool_use", id, name, input }]);
+    this.#log("user", [{ type: "tool_result", tool_use_id: id, content, is_error }], { toolUseResult });
     return this;
   }
 

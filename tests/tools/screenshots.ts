@@ -20,6 +20,9 @@ test("screenshots", async ({ desktop }) => {
     await desktop.click("Move checkout");
     await expect.poll(() => desktop.texts("article")).toHaveLength(5);
     await desktop.screenshot(join(PROJECT, `docs/images/subtasks-${theme}.png`));
+    await desktop.click("Files");
+    await expect.poll(() => desktop.texts(".line.added")).not.toEqual([]);
+    await desktop.screenshot(join(PROJECT, `docs/images/review-${theme}.png`));
     await desktop.click("Boards");
     await desktop.click("Reserve stock during checkout");
     await expect.poll(() => desktop.texts(".node")).not.toEqual([]);

@@ -15,6 +15,7 @@
   import PlansScreen from "./plan/PlansScreen.svelte";
   import ProjectScreen from "./project/ProjectScreen.svelte";
   import Palette from "./search/Palette.svelte";
+  import SearchScreen from "./search/SearchScreen.svelte";
   import SessionScreen from "./session/SessionScreen.svelte";
   import FirstRun from "./sessions/FirstRun.svelte";
   import SessionsScreen, { focusFilter } from "./sessions/SessionsScreen.svelte";
@@ -100,6 +101,8 @@
         {#key `${id} ${route.params.tag}`}<PlanScreen project={id} tag={route.params.tag ?? null} />{/key}
       {:else if screen === "plans"}
         <PlansScreen status={status.value} />
+      {:else if screen === "search"}
+        <SearchScreen status={status.value} />
       {:else if screen === "settings"}
         <SettingsScreen status={status.value} />
       {:else if screen === "sessions"}

@@ -1,7 +1,7 @@
 //! Everything that is printed goes through here, so that agent text never drives the terminal.
 
 use std::{
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     process::ExitCode,
 };
 
@@ -51,6 +51,11 @@ impl Output {
         write(text, is_json).map(drop)
     }
 
+    /// A patch must reach a file or a pipe byte for byte, with its carriage returns.
+    pub fn print_exactly(self, text: &str) -> Result<()> {
+        if io::stdout().is_terminal() { self.print(text, false) } else { write_as_is(text).map(drop) }
+    }
+
     /// Returns whether anyone is still reading.
     pub fn print_line(self, line: &str) -> Result<bool> {
         write(&format!("{line}\n"), self.json)
@@ -74,8 +79,11 @@ pub fn to_json(value: &impl Serialize, on_one_line: bool) -> Result<String> {
 }
 
 fn write(text: &str, is_json: bool) -> Result<bool> {
-    let safe = if is_json { with_controls_escaped(text) } else { without_controls(text) };
-    match io::stdout().write_all(safe.as_bytes()).and_then(|()| io::stdout().flush()) {
+    write_as_is(&if is_json { with_controls_escaped(text) } else { without_controls(text) })
+}
+
+fn write_as_is(text: &str) -> Result<bool> {
+    match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
         // A reader such as `head` may leave early.
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(false),
         Err(cause) => Err(Error::io("write to", "standard output".as_ref(), &cause)),

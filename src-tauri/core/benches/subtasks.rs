@@ -6,6 +6,15 @@
 #[path = "../tests/core/support.rs"]
 mod support;
 
+/// What `support` needs of the tests: no process is seen.
+mod agents {
+    use yardlight_core::programs::{Program, Running};
+
+    pub fn running(_: &Program) -> Option<Vec<Running>> {
+        None
+    }
+}
+
 use std::{fs, time::Instant};
 
 use serde_json::json;

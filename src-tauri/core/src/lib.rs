@@ -4,11 +4,14 @@
 
 mod account;
 pub mod api;
+mod changes;
 mod demo;
 mod env;
 mod error;
 mod files;
+mod hand_off;
 mod hash;
+mod helper_program;
 mod hooks;
 mod index;
 mod mask;

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-const MASK: &str = "[masked]";
+pub const MASK: &str = "[masked]";
 
 /// In each, the first group is what is masked. Each starts with a fixed text, which keeps the search quick.
 const SHAPES: &[&str] = &[

@@ -21,6 +21,16 @@ export const commands = {
 	projectOverview: (project: string) => __TAURI_INVOKE<ProjectOverview>("project_overview", { project }),
 	muteProject: (project: string, muted: boolean) => __TAURI_INVOKE<string>("mute_project", { project, muted }),
 	search: (query: SearchQuery) => __TAURI_INVOKE<Hits>("search", { query }),
+	findInSession: (id: string, text: string) => __TAURI_INVOKE<number[]>("find_in_session", { id, text }),
+	diff: (id: string, query: DiffQuery) => __TAURI_INVOKE<Diff>("diff", { id, query }),
+	patch: (id: string, query: DiffQuery) => __TAURI_INVOKE<string>("patch", { id, query }),
+	fix: (id: string, message: number | null) => __TAURI_INVOKE<Fix>("fix", { id, message }),
+	review: (id: string) => __TAURI_INVOKE<Review>("review", { id }),
+	accept: (id: string, accepted: boolean, version: string | null) => __TAURI_INVOKE<Review>("accept", { id, accepted, version }),
+	acceptAll: (ids: string[], accepted: boolean) => __TAURI_INVOKE<null>("accept_all", { ids, accepted }),
+	comment: (id: string, comments: Comment[]) => __TAURI_INVOKE<Review>("comment", { id, comments }),
+	handOff: (id: string) => __TAURI_INVOKE<HandOff>("hand_off", { id }),
+	startCommand: (id: string, agent: Agent, shell: Shell | null, brief: string) => __TAURI_INVOKE<string>("start_command", { id, agent, shell, brief }),
 	sessions: (query: SessionQuery) => __TAURI_INVOKE<SessionPage>("sessions", { query }),
 	sessionSince: (id: string, revision: string | null, page: Paging) => __TAURI_INVOKE<SessionDetail>("session_since", { id, revision, page }),
 	renameSession: (id: string, title: string) => __TAURI_INVOKE<SessionSummary>("rename_session", { id, title }),
@@ -177,6 +187,20 @@ export type Board = {
 	sessions: SessionSummary[],
 };
 
+/**  Where a worktree stands in git. */
+export type Branch = {
+	/**  Null if no branch is checked out. */
+	name: string | null,
+	/**  What it is compared with. Null if that is only its own last commit. */
+	base: string | null,
+	/**  Something is not committed. */
+	dirty: boolean,
+	/**  Its last commit is on a remote, as far as the repository last heard. */
+	pushed: boolean,
+	/**  As one of its sessions logged it. */
+	pullRequest: string | null,
+};
+
 /**  A notice that something should be fetched again. It carries no data of its own. */
 export type Change = {
 	/**  The sessions that changed, and their ancestors. With no session, list or project, only the status did. */
@@ -189,6 +213,11 @@ export type Change = {
 };
 
 export type Changed = Change;
+
+/**  The last run of a test, build or lint command. */
+export type Check = {
+	editsAfter: number,
+} & CommandRun;
 
 /**  A focus chain, a todo list, or the tasks that a session's own calls show. */
 export type Checklist = {
@@ -222,9 +251,54 @@ export type Collision = {
 	lastEdit: Timestamp,
 };
 
+/**  One run of a command. */
+export type CommandRun = {
+	command: string,
+	/**  Null where it cannot be told, as when a pipe hid the exit code and the output shows no failure. */
+	passed: boolean | null,
+	/**  Of a long one, its failures and its end. */
+	output: string,
+	sessionId: string,
+	message: number,
+	timestamp: Timestamp | null,
+};
+
+/**  A remark on a line of a diff. A line has at most one. */
+export type Comment = {
+	path: string,
+	/**  Its number in the file, from 1. 0 where that is not known. */
+	line: number,
+	/**  The line as the diff has it, with its sign. */
+	code: string,
+	text: string,
+};
+
+export type Commit = {
+	hash: string,
+	subject: string,
+};
+
 export type DesktopSetup = {
 	hasTray: boolean,
 	startsAtLogin: boolean,
+};
+
+export type Diff = {
+	files: FileChange[],
+	commits: Commit[],
+	checks: Check[],
+	/**  What each file's `origins` point to. */
+	origins: EditOrigin[],
+	/**  Null unless git's view was asked for. */
+	branch: Branch | null,
+	review: Review,
+};
+
+export type DiffQuery = {
+	/**  Only what followed this prompt, counted from 0. */
+	subtask?: number | null,
+	/**  Git's view of the working folder: all since the merge base, whoever changed it. */
+	branch?: boolean | null,
 };
 
 export type Dismissed = {
@@ -257,6 +331,18 @@ export type Edit = {
 	path: string,
 	/**  Lines that start with `+`, `-`, a space or `@@`. */
 	diff: string,
+};
+
+/**  A call that changed a file, with what led to it. */
+export type EditOrigin = {
+	sessionId: string,
+	sessionTitle: string,
+	subtask: number,
+	message: number,
+	/**  Its opening, on one line. */
+	prompt: string,
+	/**  The opening of what the agent last said before the call. */
+	explanation: string | null,
 };
 
 /**  The editor that stands for VS Code, where an agent cannot tell that from its forks. */
@@ -322,6 +408,35 @@ export type Field = {
 	value: string,
 };
 
+export type FileChange = {
+	/**  Relative to the working folder, where it lies inside it. In git's view, relative to the worktree. */
+	path: string,
+	renamedFrom: string | null,
+	status: FileStatus,
+	added: number,
+	removed: number,
+	/**  In git's format. A hunk whose place in the file is not known has no line numbers. */
+	patch: string,
+	exact: boolean,
+	/**  `patch` is fit for `git apply`. */
+	applies: boolean,
+	/**  Why it is not exact, or does not apply. */
+	note: string | null,
+	binary: boolean,
+	/**  For each hunk, the calls behind it. A change that has no hunks has one entry. */
+	origins: number[][],
+	/**  The ids of the sessions that made those calls. */
+	sessions: string[],
+	/**  It has a change that no logged call explains. */
+	unexplained: boolean,
+	/**  In git's view: it differs from the last commit. */
+	uncommitted: boolean,
+	/**  In git's view: the other worktrees that change it too. */
+	worktrees: string[],
+};
+
+export type FileStatus = "added" | "changed" | "renamed" | "deleted";
+
 export type FileUse = {
 	/**  Relative to the project, where it lies inside it. */
 	path: string,
@@ -339,6 +454,17 @@ export type FileUse = {
 export type Finished = {
 	note: Note,
 } & StatusWrite;
+
+/**  What came between a command's failure and its next run that did not fail. */
+export type Fix = {
+	failure: CommandRun,
+	/**  Null if it never passed. Its own `passed` is null if it only showed no failure. */
+	pass: CommandRun | null,
+	files: FileChange[],
+	origins: EditOrigin[],
+	/**  The other commands between the two, such as one that installs a package. */
+	commands: string[],
+};
 
 /**  A folder that Yardlight looks in for sessions. */
 export type Folder = {
@@ -394,6 +520,15 @@ export type GraphNode = {
 	available: boolean,
 };
 
+export type HandOff = {
+	/**  Markdown, under 8 KB. */
+	brief: string,
+	/**  Those that can be started with it. */
+	agents: AgentInfo[],
+	/**  The person's own. */
+	shell: Shell,
+};
+
 export type HandOut = {
 	id: string,
 	title: string,
@@ -432,13 +567,32 @@ export type Hit = {
 	timestamp: Timestamp | null,
 	/**  It is no longer in the agent's files. */
 	removed: boolean,
+	branch: string | null,
+	/**  It has the query as it was typed, whatever the case. */
+	exactPhrase: boolean,
+	/**  The part of its message that has it. */
+	foundIn: Within | null,
+	/**  The snippet's line in that part, from 1. */
+	line: number | null,
+	/**  The call that it is in, on one line. */
+	command: string | null,
+	/**  That call ran a command which failed, so what fixed it can be asked. */
+	failed: boolean,
+	/**  How many other messages were seen to have the same line. */
+	repeatCount: number,
+	/**  The latest of those. */
+	repeats: Repeat[],
 };
 
 export type HitKind = "session" | "task" | "note";
 
 export type Hits = {
-	/**  The best first. */
+	/**  The best first, or for a pattern, the latest. */
 	hits: Hit[],
+	/**  There are more, or may be: a higher limit looks further. */
+	more: boolean,
+	/**  For a pattern that has not been through everything: the `cursor` with which it goes on. */
+	next: string | null,
 };
 
 export type HookState = "absent" | "installed" | 
@@ -667,7 +821,9 @@ export type Piece = {
 };
 
 /**  Something that the window can show. */
-export type Place = { screen: "now" } | { screen: "sessions" } | { screen: "lists" } | { screen: "plans" } | { screen: "session"; id: string; subtask: number | null } | 
+export type Place = { screen: "now" } | { screen: "sessions" } | { screen: "lists" } | { screen: "plans" } | { screen: "session"; id: string; subtask: number | null; 
+/**  A message's position. */
+message?: number | null } | 
 /**  `task` is a task's `id`. */
 { screen: "board"; id: string; task: string | null } | 
 /**  `task` is a task's `key`, and `note` the time of one of its notes. */
@@ -842,6 +998,13 @@ export type Reason = {
 	isCode: boolean,
 };
 
+/**  Another place with the same line. */
+export type Repeat = {
+	title: string,
+	place: Place,
+	timestamp: Timestamp | null,
+};
+
 /**  Something for the window to do. */
 export type Request = { action: "open"; paths: string[]; inDemo: boolean } | { action: "show"; place: Place };
 
@@ -851,11 +1014,30 @@ export type Restored = {
 	note: Note,
 };
 
+export type Review = {
+	id: string,
+	/**  It has changes that were not accepted. */
+	unreviewed: boolean,
+	/**  It has changes, and they were all accepted. */
+	accepted: boolean,
+	/**  It differs after each further edit. Given when accepting, it keeps unseen edits from being accepted. */
+	version: string,
+	comments: Comment[],
+	/**  The comments as a prompt. Empty if there are none. */
+	prompt: string,
+};
+
 export type Role = "user" | "assistant" | 
 /**  The agent's own machinery, neither the person nor the model. */
 "system";
 
 export type SearchQuery = {
+	/**  The text is a regular expression. */
+	regex?: boolean | null,
+	/**  Only in this part of messages. */
+	in?: Within | null,
+	/**  Only in this session and its subagents. */
+	session?: string | null,
 	/**  A project's path or name. */
 	project?: string | null,
 	agent?: Agent | null,
@@ -866,6 +1048,8 @@ export type SearchQuery = {
 	until?: string | null,
 	/**  30 unless given. */
 	limit?: number | null,
+	/**  For a pattern: an earlier answer's `next`, or nothing but the empty text to begin. The answer then comes within a moment. */
+	cursor?: string | null,
 } & ({
 	/**  Words that must all be there. Punctuation is text. */
 	text?: string,
@@ -899,6 +1083,8 @@ export type SessionQuery = {
 	project?: string | null,
 	branch?: string | null,
 	state?: State | null,
+	/**  Only those that have stopped, and have changes that were not accepted. */
+	unreviewed?: boolean | null,
 	/**  Only those with work from a day such as 2026-03-01, an age such as 12h, 7d or 2w, or a time on. */
 	since?: string | null,
 	/**  Only those that had begun by the end of such a day, or by a time. */
@@ -1010,6 +1196,10 @@ export type SettingsChange = {
 };
 
 export type SettingsEdit = "installHooks" | "uninstallHooks" | "enableTaskTools";
+
+export type Shell = 
+/**  Bash, zsh and their kind. */
+"posix" | "fish" | "powershell";
 
 /**  The most pressing first. */
 export type State = 
@@ -1321,6 +1511,8 @@ export type ToolCall = {
 	images: string[],
 	/**  It reported an error, or the person refused it. */
 	failed: boolean,
+	/**  It ran a command that failed, by its exit code or else by its output. Given where messages are listed. */
+	commandFailed: boolean,
 };
 
 export type ToolCount = {
@@ -1349,6 +1541,17 @@ export type WayBack = {
 	/**  For a shell. */
 	resumeCommand: string | null,
 };
+
+/**  A part of a message. */
+export type Within = "prompt" | "answer" | "thinking" | 
+/**  The arguments of any call. */
+"command" | 
+/**  The lines that a call wrote to a file, or took out. */
+"edit" | 
+/**  What a call returned. Asking for it gives the errors too. */
+"output" | 
+/**  What a call that failed returned, or the agent's own error. */
+"error";
 
 /**  A plan's folder in one worktree of its repository. */
 export type Worktree = {

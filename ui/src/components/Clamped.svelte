@@ -1,14 +1,29 @@
-<!-- @component Shows the start of a long text, and more of it when asked. -->
+<!-- @component Shows the start of a long text, or the part that was searched for, and more of it when asked. -->
 <script lang="ts">
   import type { Snippet } from "svelte";
 
   import { counted } from "../lib/format";
+  import { placeIn, useSought } from "../lib/sought";
 
-  let { text, lines, children }: { text: string; lines: number; children: Snippet<[string]> } = $props();
+  let {
+    text: whole,
+    lines,
+    children,
+  }: { text: string; lines: number; children: Snippet<[string]> } = $props();
 
   /** Bounds a text of few but enormous lines, too. */
   const CHARS_PER_LINE = 400;
   const LINES_PER_CLICK = 2000;
+
+  const sought = useSought();
+  /** Where the part on show begins. */
+  let start = $derived.by(() => {
+    const at = placeIn(whole, sought());
+    const before = whole.slice(0, Math.max(0, at)).split("\n");
+    if (before.length <= lines && at < (lines - 1) * CHARS_PER_LINE) return 0;
+    return at - Math.min(before.slice(-Math.ceil(lines / 3)).join("\n").length, (lines * CHARS_PER_LINE) / 3);
+  });
+  const text = $derived(whole.slice(start));
 
   let clicks = $state(0);
   const limit = $derived(lines + clicks * LINES_PER_CLICK);
@@ -19,6 +34,9 @@
   const linesLeft = $derived(all.length - head.length);
 </script>
 
+{#if start > 0}<button class="more link" onclick={() => ((start = 0), clicks++)}>
+    Show from the start
+  </button>{/if}
 {@render children(shown)}
 {#if shown.length < text.trimEnd().length}
   <button class="more link" onclick={() => clicks++}>

@@ -21,3 +21,18 @@ export function highlight(code: string, language: string): string {
 export function languageOf(path: string): string {
   return path.split(/[./\\]/).at(-1) ?? "";
 }
+
+/** Highlights lines together, so that a comment or a string may span several. Each comes back as HTML of its own. */
+export function highlightLines(lines: string[], language: string): string[] {
+  const open: string[] = [];
+  return highlight(lines.join("\n"), language)
+    .split("\n")
+    .map((line) => {
+      const opening = open.join("");
+      for (const [tag] of line.matchAll(/<span[^>]*>|<\/span>/g)) {
+        if (tag === "</span>") open.pop();
+        else open.push(tag);
+      }
+      return opening + line + "</span>".repeat(open.length);
+    });
+}

@@ -18,6 +18,7 @@ class Route {
   /** The screen from which the session on show was reached. */
   beforeSession = $state(sessionsHref());
   lastBoards = $state(AGENTS_HREF);
+  cameFromSession = false;
 
   constructor() {
     addEventListener("hashchange", () => this.#read());
@@ -27,6 +28,7 @@ class Route {
     if (/^#\/sessions(\?|$)/.test(this.#hash)) this.lastList = this.#hash;
     if (this.path[0] !== "session") this.beforeSession = this.#hash || NOW_HREF;
     if (this.#hash.startsWith(AGENTS_HREF)) this.lastBoards = this.#hash;
+    if (this.#hash !== location.hash) this.cameFromSession = this.path[0] === "session";
     this.#hash = location.hash;
   }
 
@@ -95,7 +97,12 @@ export function projectHref(project: string): string {
   return href(["project", project], {});
 }
 
-export function placeHref(place: Place): string {
+export function searchHref(params: Params = {}): string {
+  return href(["search"], params);
+}
+
+/** `mark` is what to mark in a message. */
+export function placeHref(place: Place, mark?: string): string {
   switch (place.screen) {
     case "now":
       return NOW_HREF;
@@ -106,6 +113,8 @@ export function placeHref(place: Place): string {
     case "plans":
       return PLANS_HREF;
     case "session":
+      if (typeof place.message === "number")
+        return sessionHref(place.id, "messages", { at: place.message, mark });
       return sessionHref(place.id, place.subtask === null ? "subtasks" : "messages", {
         subtask: place.subtask,
       });

@@ -1,11 +1,13 @@
 <script lang="ts">
-  import type { NoteTarget, Now, SessionState, Status } from "../api/bindings";
+  import { commands, type NoteTarget, type Now, type SessionState, type Status } from "../api/bindings";
   import Notice from "../components/Notice.svelte";
   import { cost, counted, dotted } from "../lib/format";
+  import { Live } from "../lib/live.svelte";
   import { projectName } from "../lib/overview";
   import { boardHref, sessionsHref } from "../lib/route.svelte";
   import { useRowKeys } from "../lib/rowKeys.svelte";
   import HandOutDialog from "../plan/HandOutDialog.svelte";
+  import ToReview from "../review/ToReview.svelte";
   import CollisionItem from "./CollisionItem.svelte";
   import DismissedList from "./DismissedList.svelte";
   import ReadyItem from "./ReadyItem.svelte";
@@ -27,14 +29,22 @@
     showsAll[group] ? items : items.slice(0, SHOWN_AT_FIRST);
   const isQuiet = $derived(waiting.length + stalled.length + working.length === 0);
 
+  const queue = new Live(() => commands.sessions({ unreviewed: true, limit: 30 }));
+  const unreviewed = $derived(queue.value?.sessions ?? []);
+  // One that has just finished has a row already, which leads to its review.
+  const toReview = $derived(unreviewed.filter(({ id }) => !ended.some((it) => it.id === id)).slice(0, 3));
+
   let handing: NoteTarget | undefined = $state.raw();
 
-  useRowKeys(() => now);
+  useRowKeys(() => [now, toReview]);
 </script>
 
 {#snippet sessions(items: SessionState[])}
   <ul class="card rows">
-    {#each items as session (session.id)}<SessionItem {session} />{/each}
+    {#each items as session (session.id)}<SessionItem
+        {session}
+        isUnreviewed={unreviewed.some(({ id }) => id === session.id)}
+      />{/each}
   </ul>
 {/snippet}
 
@@ -70,7 +80,7 @@
       )}
     </p>
   </header>
-  {#if isQuiet && ended.length + now.ready.length + now.boards.length === 0}
+  {#if isQuiet && ended.length + now.ready.length + now.boards.length + toReview.length === 0}
     <Notice title={status.ready ? "Nobody needs you" : "Reading your sessions…"}>
       <p>
         No agent is at work in the {counted(status.folderCount, "folder")} that Yardlight watches. Give one a prompt,
@@ -152,6 +162,11 @@
             onhandout={(target) => (handing = target)}
           />{/each}
       </ul>
+    </section>
+  {/if}
+  {#if toReview.length > 0}
+    <section aria-label="To review">
+      <ToReview sessions={toReview} total={queue.value?.totalCount ?? 0} />
     </section>
   {/if}
   <DismissedList items={now.dismissed} />

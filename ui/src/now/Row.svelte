@@ -15,11 +15,13 @@
     progress?: { done: number; total: number; href: string };
     /** Its second line is not cut short. */
     isPressing?: boolean;
+    /** It cannot be dismissed. */
+    isKept?: boolean;
     figure?: Snippet;
     buttons?: Snippet;
   }
 
-  let { key, title, href, mark, about, progress, isPressing, figure, buttons }: Props = $props();
+  let { key, title, href, mark, about, progress, isPressing, isKept, figure, buttons }: Props = $props();
 </script>
 
 <li class="row" data-key={key}>
@@ -42,15 +44,15 @@
   <span class="figure mono muted">{@render figure?.()}</span>
   <span class="buttons row">
     {@render buttons?.()}
-    <button
-      class="quiet-button"
-      aria-label="Dismiss"
-      title="Dismiss (x)"
-      onclick={() => dismiss([key], `“${title}”`)}
-      data-dismiss
-    >
-      <X size={14} />
-    </button>
+    {#if !isKept}<button
+        class="quiet-button"
+        aria-label="Dismiss"
+        title="Dismiss (x)"
+        onclick={() => dismiss([key], `“${title}”`)}
+        data-dismiss
+      >
+        <X size={14} />
+      </button>{/if}
   </span>
 </li>
 

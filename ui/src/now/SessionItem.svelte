@@ -1,9 +1,11 @@
 <script lang="ts">
+  import FileDiff from "@lucide/svelte/icons/file-diff";
+
   import type { SessionState } from "../api/bindings";
   import { clock, stopwatch } from "../lib/clock.svelte";
   import { ago, dotted, elapsed, fullTime } from "../lib/format";
   import { agentName, projectName } from "../lib/overview";
-  import { boardHref, placeHref } from "../lib/route.svelte";
+  import { boardHref, placeHref, sessionHref } from "../lib/route.svelte";
   import Reason from "./Reason.svelte";
   import Row from "./Row.svelte";
   import StateMark from "./StateMark.svelte";
@@ -11,7 +13,7 @@
   import WayBack from "./WayBack.svelte";
   import WholeRequest from "./WholeRequest.svelte";
 
-  let { session }: { session: SessionState } = $props();
+  let { session, isUnreviewed = false }: { session: SessionState; isUnreviewed?: boolean } = $props();
 
   const { state: standing, since, progress, place } = $derived(session);
 </script>
@@ -39,5 +41,16 @@
       {isLive(standing) ? elapsed((stopwatch.now - Date.parse(since)) / 1000) : ago(since, clock.now)}
     </span>
   {/snippet}
-  {#snippet buttons()}<WholeRequest {session} /><WayBack {session} />{/snippet}
+  {#snippet buttons()}
+    {#if isUnreviewed}
+      <a
+        class="quiet-button"
+        href={sessionHref(session.id, "files")}
+        aria-label="Review its changes"
+        title="Review its changes"
+      >
+        <FileDiff size={14} />
+      </a>
+    {/if}
+    <WholeRequest {session} /><WayBack {session} />{/snippet}
 </Row>

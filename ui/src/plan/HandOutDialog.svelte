@@ -37,7 +37,7 @@
 </script>
 
 <Modal bind:this={modal} label="Hand out {chosen.id}" isHigh {onclose}>
-  <div class="body">
+  <div class="dialog-body">
     <h2>Hand out <span class="mono muted">{chosen.id}</span> {chosen.title}</h2>
     {#if shown}
       {const { prompt, tasksPath, others, canClaim, claimStep, waitsFor } = $derived(shown)}
@@ -76,19 +76,6 @@
 </Modal>
 
 <style>
-  .body {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 12px;
-    padding: 18px 20px;
-    overflow-wrap: anywhere;
-  }
-
-  h2 {
-    font-size: 15px;
-    font-weight: 600;
-  }
-
   .chip {
     max-width: 180px;
   }

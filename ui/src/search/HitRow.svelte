@@ -5,7 +5,7 @@
 
   import type { Hit, Piece } from "../api/bindings";
   import { clock } from "../lib/clock.svelte";
-  import { ago, dotted } from "../lib/format";
+  import { ago, dotted, fullTime, number } from "../lib/format";
   import { agentName, projectName } from "../lib/overview";
 
   let { hit }: { hit: Hit } = $props();
@@ -19,36 +19,53 @@
 {/snippet}
 
 <span class="row muted" role="img" aria-label={hit.kind} title={hit.kind}><Icon size={15} /></span>
-<div class="grow">
+<div class="words grow">
   <div class="row">
     <span class="title clip">{@render marked(hit.titleParts)}</span>
     {#if subtask}<span class="mono muted">#{subtask}</span>{/if}
+    {#if hit.repeatCount > 0}
+      <span class="chip" title="So many messages have this same line">×{number(hit.repeatCount + 1)}</span>
+    {/if}
     {#if hit.removed}<span class="chip">removed</span>{/if}
-    <span class="about muted">
+    <span class="about muted clip" title={fullTime(hit.timestamp)}>
       {dotted(
         hit.project && projectName(hit.project),
+        hit.branch,
         hit.agent ? agentName(hit.agent) : "Taskmaster",
         hit.timestamp && ago(hit.timestamp, clock.now),
       )}
     </span>
   </div>
-  {#if hit.snippet !== hit.title}<p class="muted clip">{@render marked(hit.snippetParts)}</p>{/if}
+  {#if hit.snippet !== hit.title}
+    <p class={["muted clip", { mono: hit.command }]}>{@render marked(hit.snippetParts)}</p>
+  {/if}
+  {#if hit.foundIn === "thinking" || (hit.command && hit.foundIn !== "command")}
+    <p class="where muted clip">
+      Line {number(hit.line ?? 1)} of the {hit.foundIn}
+      {#if hit.command}of <span class="mono">{hit.command}</span>{/if}
+    </p>
+  {/if}
 </div>
 
 <style>
+  .where,
+  .where .mono {
+    font-size: 11.5px;
+  }
+
   .title {
     font-weight: 550;
   }
 
   .about {
     flex: none;
+    max-width: 55%;
     margin-left: auto;
     font-size: 12px;
   }
 
-  mark {
-    border-radius: 2px;
-    background: color-mix(in srgb, var(--blue) 22%, transparent);
-    color: var(--text);
+  .words {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
   }
 </style>

@@ -4,28 +4,21 @@
   import SquareChevronRight from "@lucide/svelte/icons/square-chevron-right";
   import { untrack } from "svelte";
 
-  import { commands, type Hit, type SearchQuery, type Status } from "../api/bindings";
+  import { commands, type Hit, type Status } from "../api/bindings";
   import { isDesktop } from "../api/transport";
   import Modal from "../components/Modal.svelte";
-  import Select from "../components/Select.svelte";
-  import { counted, midnight } from "../lib/format";
-  import { agentName } from "../lib/overview";
+  import { counted } from "../lib/format";
   import { Live } from "../lib/live.svelte";
-  import { placeHref, route } from "../lib/route.svelte";
+  import { route, searchHref } from "../lib/route.svelte";
   import { dialogs } from "../shell/actions.svelte";
   import { allCommands, type Command, matching } from "./commands";
+  import { type Filters, hitHref, queryOf } from "./filters";
+  import FilterSelects from "./FilterSelects.svelte";
   import HitRow from "./HitRow.svelte";
 
   let { status }: { status: Status } = $props();
 
   const COMMANDS_ABOVE_HITS = 3;
-  const SPANS: [string, string][] = [
-    ["", "Any time"],
-    ["1", "Today"],
-    ["7", "Last 7 days"],
-    ["30", "Last 30 days"],
-    ["365", "Last year"],
-  ];
 
   let modal: Modal | undefined = $state();
   let text = $state("");
@@ -35,12 +28,7 @@
   const filters = $state({ project: "", agent: "", days: "" });
 
   const wantsCommands = $derived(text.trim() === "" || text.startsWith(">"));
-  const query: SearchQuery = $derived({
-    text: wantsCommands ? "" : text,
-    project: filters.project || null,
-    agent: status.agents.find((agent) => agent === filters.agent),
-    since: filters.days ? midnight(Date.now(), Number(filters.days) - 1).toISOString() : null,
-  });
+  const query = $derived(queryOf(wantsCommands ? "" : text, filters, status));
   // New files do not change the list under the cursor.
   const found = new Live(
     async () => {
@@ -56,7 +44,12 @@
       allCommands(status, isDesktop ? notifications.value : undefined),
       text.replace(/^>/, ""),
     );
-    return wantsCommands ? named : [...named.slice(0, COMMANDS_ABOVE_HITS), ...(found.value?.hits ?? [])];
+    const hits = found.value?.hits ?? [];
+    const rest =
+      found.value?.more && hits.length > 0
+        ? [{ name: "There are more. Show all results", run: showAll }]
+        : [];
+    return wantsCommands ? named : [...named.slice(0, COMMANDS_ABOVE_HITS), ...hits, ...rest];
   });
 
   $effect(() => {
@@ -71,7 +64,12 @@
     if (!option) return;
     modal?.close();
     if ("run" in option) return option.run();
-    route.go(placeHref(option.place));
+    route.go(hitHref(option));
+  }
+
+  function showAll(): void {
+    modal?.close();
+    route.go(searchHref({ text, ...filters }));
   }
 
   function onkeydown(event: KeyboardEvent): void {
@@ -80,12 +78,13 @@
     if (event.isComposing || (step === undefined && event.key !== "Enter")) return;
     event.preventDefault();
     if (step !== undefined) cursor = (cursor + step + options.length) % Math.max(1, options.length);
+    else if (event.shiftKey && !wantsCommands) showAll();
     else if (isCurrent || "run" in (options[cursor] ?? {})) choose(options[cursor]);
     else opensFirst = true;
   }
 
-  function filter(name: keyof typeof filters, value: string): void {
-    filters[name] = value;
+  function filter(changed: Filters): void {
+    Object.assign(filters, changed);
     cursor = 0;
   }
 </script>
@@ -100,7 +99,7 @@
       aria-controls="palette-options"
       aria-expanded={options.length > 0}
       aria-activedescendant={options.length > 0 ? `palette-option-${cursor}` : undefined}
-      placeholder="Search prompts, answers, commands, files, tasks and notes"
+      placeholder="Search prompts, answers, commands, output, tasks and notes"
       autocomplete="off"
       spellcheck="false"
       bind:value={text}
@@ -109,32 +108,23 @@
     />
   </div>
   <div class="filters row">
-    <Select
-      label="Project"
-      value={filters.project}
-      options={[
-        ["", "All projects"],
-        ...status.projects.map(({ path, name }): [string, string] => [path, name]),
-      ]}
-      onchange={(value) => filter("project", value)}
-    />
-    <Select
-      label="Agent"
-      value={filters.agent}
-      options={[
-        ["", "All agents"],
-        ...status.agents.map((agent): [string, string] => [agent, agentName(agent)]),
-      ]}
-      onchange={(value) => filter("agent", value)}
-    />
-    <Select label="Date" value={filters.days} options={SPANS} onchange={(value) => filter("days", value)} />
+    <FilterSelects {status} {filters} onchange={filter} />
     <span class="hint grow clip muted" role="status">
       {wantsCommands
         ? "Type > for commands alone"
         : isCurrent
-          ? counted(found.value?.hits.length ?? 0, "hit")
+          ? `${found.value?.more ? "The first " : ""}${counted(found.value?.hits.length ?? 0, "hit")}`
           : ""}
     </span>
+    {#if !wantsCommands}
+      <button
+        class="all link"
+        title="With more filters, and regular expressions (Shift+Enter)"
+        onclick={showAll}
+      >
+        All results
+      </button>
+    {/if}
   </div>
   <ul id="palette-options" role="listbox" aria-label="Results" hidden={options.length === 0}>
     {#each options as option, at (at)}
@@ -188,6 +178,10 @@
 
   .filters :global(select) {
     height: 26px;
+  }
+
+  .all {
+    flex: none;
   }
 
   .hint {

@@ -6,6 +6,7 @@ import {
   PLANS_HREF,
   projectHref,
   route,
+  searchHref,
   sessionsHref,
   SETTINGS_HREF,
 } from "../lib/route.svelte";
@@ -37,6 +38,8 @@ export function allCommands(status: Status, notifications: Notifications | undef
     goTo("Sessions", sessionsHref()),
     goTo("Boards", AGENTS_HREF),
     goTo("Taskmaster", PLANS_HREF),
+    goTo("the review queue", sessionsHref({ unreviewed: true })),
+    goTo("Search", searchHref()),
     goTo("Settings", SETTINGS_HREF),
     { name: "Open a folder…", run: chooseFolder },
     { name: "Check the folders now", run: checkFolders },

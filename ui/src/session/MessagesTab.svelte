@@ -11,6 +11,7 @@
   import { useKeys } from "../lib/keys.svelte";
   import { route, sessionHref } from "../lib/route.svelte";
   import ExportMenu from "./ExportMenu.svelte";
+  import FindBar, { finding } from "./FindBar.svelte";
   import MessageList from "./messages/MessageList.svelte";
   import { MessagePages } from "./messages/pages.svelte";
 
@@ -22,7 +23,9 @@
   /** The address names a subtask or one row to show. */
   const askedSubtask = $derived(route.number("subtask"));
   const askedRow = $derived(route.number("at"));
-  const target = $derived(askedSubtask === undefined ? askedRow : pages.subtaskPositions[askedSubtask]);
+  const target = $derived(
+    askedRow ?? (askedSubtask === undefined ? undefined : pages.subtaskPositions[askedSubtask]),
+  );
 
   let list: VirtualList | undefined = $state();
   let onScreen: [number, number] | undefined = $state();
@@ -50,7 +53,9 @@
     if (position === undefined || !list) return;
     untrack(() => {
       onScreen = undefined;
-      list?.focus(position, "start");
+      // The focus stays in the field while a text is being looked for.
+      if (finding.isOpen) list?.scrollTo(position);
+      else list?.focus(position, "start");
     });
   });
 
@@ -79,6 +84,7 @@
   useKeys({ n: () => step(1), p: () => step(-1), f: () => (following = !following) });
 </script>
 
+{#if finding.isOpen}<FindBar id={session.id} from={() => list?.visible()[0] ?? 0} />{/if}
 {#if current && total > 0}
   <div class="bar row" role="toolbar" aria-label="Current subtask" data-kind={current.kind}>
     <span class="kind">#{current.subtaskIndex} {KIND_NAMES[current.kind]}</span>

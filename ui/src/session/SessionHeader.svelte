@@ -1,5 +1,6 @@
 <script lang="ts">
   import ArrowLeft from "@lucide/svelte/icons/arrow-left";
+  import Forward from "@lucide/svelte/icons/forward";
   import SquareKanban from "@lucide/svelte/icons/square-kanban";
 
   import type { SessionDetail, SessionState } from "../api/bindings";
@@ -14,6 +15,7 @@
   import StateBanner from "../now/StateBanner.svelte";
   import SessionFlags from "../sessions/SessionFlags.svelte";
   import ExportMenu from "./ExportMenu.svelte";
+  import HandOffDialog from "./HandOffDialog.svelte";
   import LinkedTasks from "./LinkedTasks.svelte";
   import Title from "./Title.svelte";
 
@@ -40,7 +42,8 @@
   ]);
 
   let exportMenu: ExportMenu | undefined = $state();
-  useKeys({ e: () => exportMenu?.show() });
+  let isHandingOff = $state(false);
+  useKeys({ e: () => exportMenu?.show(), g: () => (isHandingOff = true) });
 </script>
 
 <header class="screen-header">
@@ -63,6 +66,13 @@
           : ""}
       </a>
     {/each}
+    <button
+      class="button"
+      title="Carry this session over to another agent (g)"
+      onclick={() => (isHandingOff = true)}
+    >
+      <Forward size={14} /> Hand off
+    </button>
     <ExportMenu bind:this={exportMenu} id={session.id} />
     <Forget
       id={session.id}
@@ -122,6 +132,7 @@
     }))}
   />
 </header>
+{#if isHandingOff}<HandOffDialog {session} onclose={() => (isHandingOff = false)} />{/if}
 
 <style>
   .branch:hover {

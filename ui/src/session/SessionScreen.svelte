@@ -8,6 +8,7 @@
   import { liveSession } from "./detail";
   import EnvironmentTab from "./EnvironmentTab.svelte";
   import FilesTab from "./FilesTab.svelte";
+  import { finding } from "./FindBar.svelte";
   import FocusChainTab from "./FocusChainTab.svelte";
   import MessagesTab from "./MessagesTab.svelte";
   import SessionHeader from "./SessionHeader.svelte";
@@ -32,7 +33,16 @@
     }[tab],
   );
 
+  $effect(() => () => (finding.isOpen = false));
+
+  function find(): void {
+    if (tab !== "messages") route.go(sessionHref(id, "messages"));
+    finding.isOpen = true;
+    finding.requests++;
+  }
+
   useKeys({
+    "mod+f": find,
     Escape: () => route.go(tab === "subtasks" ? route.beforeSession : sessionHref(id)),
   });
 </script>

@@ -28,10 +28,17 @@
   {fetch}
   idOf={(session) => session.id}
 >
-  {#snippet item(session: SessionSummary)}<SessionRow {session} />{/snippet}
+  {#snippet item(session: SessionSummary)}<SessionRow
+      {session}
+      tab={query.unreviewed ? "files" : "subtasks"}
+    />{/snippet}
   {#snippet empty()}
-    <Notice title="No session matches">
-      <p>The filter looks in every prompt, and in the title, project, branch, model, agent and id.</p>
+    <Notice title={query.unreviewed && !query.text ? "Nothing to review" : "No session matches"}>
+      <p>
+        {query.unreviewed && !query.text
+          ? "A session that has changed files waits here, once it has stopped, until you accept the changes."
+          : "The filter looks in every prompt, and in the title, project, branch, model, agent and id."}
+      </p>
       <a class="button" href={sessionsHref()}>Show all sessions</a>
     </Notice>
   {/snippet}

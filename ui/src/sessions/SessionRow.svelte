@@ -5,18 +5,18 @@
   import RowTime from "../components/RowTime.svelte";
   import { cost, counted, dotted, number } from "../lib/format";
   import { agentName, projectName, standingOf } from "../lib/overview";
-  import { sessionHref } from "../lib/route.svelte";
+  import { sessionHref, type Tab } from "../lib/route.svelte";
   import StateMark from "../now/StateMark.svelte";
   import { isLive } from "../now/states";
   import SessionFlags from "./SessionFlags.svelte";
 
-  let { session }: { session: SessionSummary } = $props();
+  let { session, tab }: { session: SessionSummary; tab?: Tab } = $props();
 
   const state = $derived(standingOf(session.id)?.state ?? "idle");
   const hasChildren = $derived(session.childCount > 0);
 </script>
 
-<a class="list-row row" href={sessionHref(session.id)} data-row data-session={session.id}>
+<a class="list-row row" href={sessionHref(session.id, tab)} data-row data-session={session.id}>
   <div class="grow">
     <div class="row">
       {#if session.parentId !== null}

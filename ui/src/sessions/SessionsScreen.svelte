@@ -12,11 +12,20 @@
   import ArrowDownWideNarrow from "@lucide/svelte/icons/arrow-down-wide-narrow";
   import ArrowUpNarrowWide from "@lucide/svelte/icons/arrow-up-narrow-wide";
 
-  import { type SessionQuery, type SessionSort, type State, STATE_NAMES, type Status } from "../api/bindings";
+  import {
+    commands,
+    type SessionQuery,
+    type SessionSort,
+    type State,
+    STATE_NAMES,
+    type Status,
+  } from "../api/bindings";
   import Pending from "../components/Pending.svelte";
   import Select from "../components/Select.svelte";
   import { agentName, projectName } from "../lib/overview";
   import { route, sessionsHref } from "../lib/route.svelte";
+  import { acceptAll } from "../review/accepting";
+  import { attempt } from "../shell/toasts.svelte";
   import FirstRun from "./FirstRun.svelte";
   import SessionList from "./SessionList.svelte";
 
@@ -45,6 +54,7 @@
     agent: status.agents.find((agent) => agent === route.params.agent),
     branch: route.params.branch,
     state: STATES.find(([state]) => state === route.params.state)?.[0],
+    unreviewed: route.params.unreviewed !== undefined,
     since: route.params.since,
     until: route.params.until,
     sort: SORTS.find(([sort]) => sort === route.params.sort)?.[0],
@@ -56,6 +66,13 @@
 
   function change(changes: Record<string, string | boolean>): void {
     route.replace(sessionsHref({ ...query, ...changes }));
+  }
+
+  function acceptListed(): void {
+    attempt(async () => {
+      const { sessions } = await commands.sessions(query);
+      if (sessions.length > 0) acceptAll(sessions.map(({ id }) => id));
+    });
   }
 
   function leaveFilter(event: KeyboardEvent & { currentTarget: HTMLInputElement }): void {
@@ -70,7 +87,9 @@
 
 {#if status.sessionCount > 0}
   <header class="row wrap">
-    <h1 class="grow clip" title={query.project}>{query.project ? projectName(query.project) : "Sessions"}</h1>
+    <h1 class="grow clip" title={query.project}>
+      {query.project ? projectName(query.project) : query.unreviewed ? "To review" : "Sessions"}
+    </h1>
     <input
       id={FILTER_ID}
       class="field"
@@ -90,9 +109,10 @@
     />
     <Select
       label="State"
-      value={query.state ?? ""}
-      options={[["", "Any state"], ...STATES]}
-      onchange={(state) => change({ state })}
+      value={query.unreviewed ? "unreviewed" : (query.state ?? "")}
+      options={[["", "Any state"], ["unreviewed", "To review"], ...STATES]}
+      onchange={(state) =>
+        change({ state: state !== "unreviewed" && state, unreviewed: state === "unreviewed" })}
     />
     <Select
       label="Last active"
@@ -127,6 +147,15 @@
     >
       {#if query.reverse}<ArrowUpNarrowWide size={15} />{:else}<ArrowDownWideNarrow size={15} />{/if}
     </button>
+    {#if query.unreviewed}
+      <button
+        class="button"
+        title="Take every session in this list out of the review queue"
+        onclick={acceptListed}
+      >
+        Accept all
+      </button>
+    {/if}
   </header>
   {#key sessionsHref(query)}<SessionList bind:this={list} {query} />{/key}
 {:else if status.ready}

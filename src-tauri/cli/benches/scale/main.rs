@@ -1,6 +1,6 @@
 //! Yardlight on years of history, beside agentsview where that is installed.
 //!
-//! `scripts/bench` runs it, in the parts `small`, `large`, `long` and `search`.
+//! `scripts/bench` runs it, in the parts `small`, `large`, `long` and `sources`.
 
 mod agents;
 mod measure;
@@ -37,7 +37,6 @@ fn generate(name: &str) -> PathBuf {
         "large" => store::sessions(name, 8000, true),
         "database" => sources::generate_database(),
         "rollout" => sources::generate_rollout(),
-        "search" => store::sessions(name, 10_000, true),
         _ => store::one_session(name, 200_000_000),
     }
 }
@@ -105,6 +104,8 @@ fn screens(server: &Server) {
     ] {
         time(server, what, "messages", json!({ "id": id, "query": query }));
     }
+    time(server, "its diff", "diff", json!({ "id": id, "query": {} }));
+    time(server, "the review queue", "sessions", json!({ "query": { "unreviewed": true, "limit": 30 } }));
     time(server, "agents", "agents", json!({ "paging": { "limit": 50 } }));
     let lists = time(server, "lists", "task_lists", json!({ "paging": page }));
     if let Some(list) = lists["taskLists"][0]["listId"].as_str() {
@@ -155,6 +156,10 @@ fn searches(server: &Server) {
         "search",
         json!({ "query": { "text": "config", "until": "2025-06-01T00:00:00Z" } }),
     );
+    for pattern in [r"await config\w+\(", r"NoSuchError: \d+", r"\b\d{9}-\d{9}\b"] {
+        let (millis, _) = server.call("search", &json!({ "query": { "text": pattern, "regex": true } }));
+        println!("  the pattern {pattern}, to 30 hits or the end: {millis:.0} ms");
+    }
 }
 
 /// Each agent logs a tool call and its result twice a second. A write is timed to the next event that names its session.
@@ -245,6 +250,7 @@ fn main() {
         index(&program, 3);
         let server = Server::start(&program);
         screens(&server);
+        searches(&server);
         busy(&server, &program.home);
     }
     if is_wanted("long") {
@@ -262,10 +268,5 @@ fn main() {
         let program = Program::yardlight(&home("database"));
         index(&program, 1);
         sources::follow_database(&program);
-    }
-    if is_wanted("search") {
-        let program = Program::yardlight(&home("search"));
-        program.sync(1, false);
-        searches(&Server::start(&program));
     }
 }

@@ -1,5 +1,6 @@
 pub mod now;
 pub mod plans;
+pub mod review;
 pub mod tasks;
 
 use std::path::PathBuf;
@@ -33,7 +34,7 @@ pub struct Args {
 pub enum Command {
     /// Show who needs you, who is working, what has finished and what is ready
     Now(now::Now),
-    /// Search prompts, answers, commands, file paths, tasks and notes
+    /// Search prompts, answers, thinking, commands, their output, tasks and notes
     Search(now::Search),
     /// List sessions, latest first
     Sessions(Sessions),
@@ -43,6 +44,20 @@ pub enum Command {
         #[arg(value_name = "ID|PATH")]
         target: String,
     },
+    /// Print what a session changed, as a patch
+    Diff(review::Diff),
+    /// Accept a session's changes, or print the comments on them
+    Review(review::Review),
+    /// Show what came between a command's failure and its next pass
+    Fix {
+        /// A session's id or a unique start of it
+        id: String,
+        /// The message with the failure, as a search gives it. The last failure unless given
+        #[arg(long, value_name = "N")]
+        message: Option<u32>,
+    },
+    /// Print a brief with which another agent can take a session over
+    Handoff(review::Handoff),
     /// Give a session a title of your own
     Rename {
         /// A session's id or a unique start of it
@@ -80,8 +95,12 @@ pub enum Command {
     /// Choose the hosts to which a project's config may send your model keys
     #[command(subcommand)]
     Hosts(plans::Hosts),
-    /// Offer the plans and boards to an agent, over MCP on standard input and output
-    Mcp,
+    /// Offer the history, plans and boards to an agent, over MCP on standard input and output
+    Mcp {
+        /// Let it read every project's history, and not only that of the repository that it is started in
+        #[arg(long)]
+        all_projects: bool,
+    },
     /// Show or change Yardlight's entries in an agent's settings
     Hooks(Hooks),
     /// Spool one hook event from standard input. Prints nothing, and always succeeds
@@ -127,6 +146,9 @@ pub struct Sessions {
     /// Only those in this state now
     #[arg(long, value_parser = one_of::<State>())]
     pub state: Option<State>,
+    /// Only those that have stopped, and have changes that were not accepted
+    #[arg(long)]
+    pub unreviewed: bool,
     /// Only those with work from this day on, as in 2026-03-01, or from so long ago, as in 12h, 7d or 2w
     #[arg(long, value_name = "DATE")]
     pub since: Option<When>,

@@ -1,4 +1,4 @@
-use yardlight_core::model::{Agent, HitKind, When};
+use yardlight_core::model::{Agent, HitKind, When, Within};
 
 use super::{an_agent, one_of};
 
@@ -35,6 +35,15 @@ pub struct Search {
     /// Words that must all be there. Punctuation is text; put -- before a word that starts with a dash
     #[arg(required = true, value_name = "QUERY")]
     pub words: Vec<String>,
+    /// Take QUERY as a regular expression. Case counts unless it starts with (?i)
+    #[arg(long)]
+    pub regex: bool,
+    /// Only in this part of messages
+    #[arg(long = "in", value_name = "PART", value_parser = one_of::<Within>())]
+    pub within: Option<Within>,
+    /// Only in this session and its subagents
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
     /// Only in this project, by its path or name
     #[arg(long)]
     pub project: Option<String>,

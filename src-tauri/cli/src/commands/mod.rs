@@ -6,6 +6,7 @@ mod hooks;
 mod now;
 mod plan_work;
 mod plans;
+mod review;
 mod search;
 mod sessions;
 mod tasks;
@@ -43,6 +44,10 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         Command::Search(args) => search::run(&app, args, output),
         Command::Sessions(args) => sessions::list(&app, args, output),
         Command::Subtasks { target } => sessions::subtasks(&app, &target, output),
+        Command::Diff(args) => review::diff(&app, args, output),
+        Command::Review(args) => review::review(&app, args, output),
+        Command::Fix { id, message } => review::fix(&app, id, message, output),
+        Command::Handoff(args) => review::hand_off(&app, args, output),
         Command::Rename { id, title } => output
             .show(&app.rename_session(id, title)?, |it| format!("{} is now called “{}”.", it.id, it.title)),
         Command::Export(args) => sessions::export(&app, args, output),
@@ -56,7 +61,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         Command::Unlink { link, undo } => plan_work::unlink(&app, link, undo, output),
         Command::Notes(command) => plans::notes(&app, command, output),
         Command::Hosts(command) => plans::hosts(&app, command, output),
-        Command::Mcp => mcp::serve(app),
+        Command::Mcp { all_projects } => mcp::serve(app, all_projects),
         Command::Hooks(args) => hooks::run(&app, args, output),
         // It is run before the arguments are parsed, and is listed only for the help.
         Command::Hook => Ok(()),

@@ -21,6 +21,7 @@ pub fn list(app: &Yardlight, args: args::Sessions, output: Output) -> Result<()>
         project: args.project,
         branch: args.branch,
         state: args.state,
+        unreviewed: Some(args.unreviewed),
         since: args.since,
         until: args.until,
         sort: Some(args.sort),
@@ -30,6 +31,7 @@ pub fn list(app: &Yardlight, args: args::Sessions, output: Output) -> Result<()>
     })?;
     let names = app.project_names()?;
     output.show(&page, |page| match page.sessions.len() {
+        0 if args.unreviewed => "No session waits for a review.".into(),
         0 if report.read + report.unchanged > 0 => "No session matches.".into(),
         0 => "No sessions found. `yardlight doctor` shows where it looked, `yardlight sync PATH` adds a folder, \
               and `yardlight sessions --demo` shows invented ones."

@@ -7,6 +7,7 @@ mod history;
 mod hooks;
 mod now;
 mod reply;
+mod review;
 mod taskmaster;
 mod tasks;
 mod zone;
@@ -106,6 +107,7 @@ fn listen(port: Option<u16>) -> Result<TcpListener> {
 fn router(app: App, ui_view: App, token: Arc<Token>) -> Result<Router> {
     let data = OpenApiRouter::with_openapi(Description::openapi())
         .merge(history::routes())
+        .merge(review::routes())
         .merge(now::routes())
         .merge(tasks::routes())
         .merge(hooks::routes())

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 use yardlight_core::{
-    api::{Hits, Now},
-    model::SearchQuery,
+    api::Now,
+    model::{Hits, SearchQuery},
 };
 
 use super::{

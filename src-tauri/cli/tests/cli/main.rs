@@ -8,6 +8,7 @@ mod http;
 mod limits;
 mod now;
 mod plans;
+mod review;
 mod running;
 #[cfg(target_os = "linux")]
 mod starved;

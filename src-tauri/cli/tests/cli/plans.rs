@@ -143,6 +143,11 @@ fn an_agent_reads_and_appends_over_mcp() {
         arguments["projectRoot"] = json!(home.path());
         mcp.call(name, arguments)
     };
+    let page = call("get_plan", json!({ "limit": 0 })).1;
+    assert_eq!(
+        (&page["tasks"], &page["totalCount"], page["more"].is_string()),
+        (&json!([]), &json!(1), true)
+    );
     assert_eq!(
         call("update_subtask", json!({ "id": "1.1", "prompt": "Over MCP" })).1["data"]["mode"],
         "verbatim"

@@ -113,7 +113,11 @@ pub struct Mcp {
 
 impl Mcp {
     pub fn start(home: &Home) -> Self {
-        let mut child = home.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self::from(home.command(&["mcp"]))
+    }
+
+    pub fn from(mut command: Command) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut mcp = Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child };
         let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
         assert_eq!(mcp.ask("initialize", hello)["result"]["serverInfo"]["name"], "yardlight");

@@ -127,7 +127,7 @@ impl Yardlight {
         }
         opened.place = match (&opened.session_ids[..], &opened.projects[..], &opened.list_ids[..]) {
             _ if opened.errors.len() == paths.len() => None,
-            ([id], ..) => Some(Place::Session { id: id.clone(), subtask: None }),
+            ([id], ..) => Some(Place::session(id, None)),
             ([_, ..], ..) => Some(Place::Sessions),
             (_, [project], _) => {
                 Some(Place::Plan { project: project.clone(), tag: None, task: None, note: None })

@@ -2,10 +2,12 @@
 //!
 //! Operations block on files and SQLite, so async callers use [`Yardlight::in_background`].
 
+mod diff;
 mod escape_markdown;
 mod export;
 mod folders;
 mod follow;
+mod hand_off;
 mod hand_out;
 mod hooks;
 mod ids;
@@ -18,6 +20,7 @@ mod plan_briefs;
 mod plan_changes;
 mod plans;
 mod projects;
+mod review;
 mod search;
 mod sessions;
 mod settings;
@@ -35,6 +38,7 @@ use tokio_util::sync::CancellationToken;
 pub use export::*;
 pub use folders::*;
 pub use follow::*;
+pub use hand_off::*;
 pub use hand_out::*;
 pub use hooks::*;
 pub use keeping::*;
@@ -44,7 +48,6 @@ pub use plan_briefs::*;
 pub use plan_changes::*;
 pub use plans::*;
 pub use projects::*;
-pub use search::*;
 pub use sessions::*;
 pub use settings::*;
 pub use tasks::*;
@@ -52,6 +55,7 @@ pub use tray_updates::*;
 pub use update_subtask::*;
 pub use upkeep::*;
 
+pub use crate::changes::whole_patch;
 use crate::{
     Env, Error, ErrorCode, Result, demo,
     index::{Index, watch::Watch},

@@ -20,7 +20,17 @@ macro_rules! with_operations {
             set_editor(name: String) -> ();
             project_overview(project: String) -> $crate::api::ProjectOverview;
             mute_project(project: String, muted: bool) -> String;
-            search(query: $crate::model::SearchQuery) -> $crate::api::Hits;
+            search(query: $crate::model::SearchQuery) -> $crate::model::Hits;
+            find_in_session(id: String, text: String) -> Vec<u32>;
+            diff(id: String, query: $crate::model::DiffQuery) -> $crate::model::Diff;
+            patch(id: String, query: $crate::model::DiffQuery) -> String;
+            fix(id: String, message: Option<u32>) -> $crate::model::Fix;
+            review(id: String) -> $crate::model::Review;
+            accept(id: String, accepted: bool, version: Option<String>) -> $crate::model::Review;
+            accept_all(ids: Vec<String>, accepted: bool) -> ();
+            comment(id: String, comments: Vec<$crate::model::Comment>) -> $crate::model::Review;
+            hand_off(id: String) -> $crate::api::HandOff;
+            start_command(id: String, agent: $crate::model::Agent, shell: Option<$crate::api::Shell>, brief: String) -> String;
             sessions(query: $crate::model::SessionQuery) -> $crate::model::SessionPage;
             session_since(id: String, revision: Option<String>, page: $crate::model::Paging) -> $crate::api::SessionDetail;
             rename_session(id: String, title: String) -> $crate::model::SessionSummary;

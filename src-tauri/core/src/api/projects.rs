@@ -31,6 +31,21 @@ impl ProjectNames {
 }
 
 impl Yardlight {
+    /// The project that a folder lies in: its repository's main worktree, or else the folder itself.
+    pub fn project_at(&self, folder: &std::path::Path) -> String {
+        let folder = crate::text::project_path(crate::files::real(folder).display().to_string());
+        crate::repository::of_folder(&folder, self.env.home().as_deref()).unwrap_or(folder)
+    }
+
+    /// Whether a session worked in a project, which is given by its path.
+    pub fn is_in_project(&self, id: &str, project: &str) -> Result<bool> {
+        let store = &self.index()?.store;
+        let folder = store.summary(&self.session_id(id)?)?.and_then(|session| session.project);
+        Ok(folder.is_some_and(|folder| {
+            store.projects().is_ok_and(|all| all.folders_of(project).contains(&folder))
+        }))
+    }
+
     pub fn project_names(&self) -> Result<ProjectNames> {
         let projects = self.index()?.store.projects()?;
         let names = projects.names();

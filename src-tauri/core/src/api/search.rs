@@ -1,23 +1,49 @@
 //! Search over everything that is stored.
 
-use serde::Serialize;
-use specta::Type;
-use utoipa::ToSchema;
+use std::time::Duration;
 
 use super::Yardlight;
-use crate::{Result, model::*};
+use crate::{Error, ErrorCode, Result, model::*};
 
 const USUAL_LIMIT: u32 = 30;
-
-#[derive(Debug, Clone, Serialize, Type, ToSchema)]
-pub struct Hits {
-    /// The best first.
-    pub hits: Vec<Hit>,
-}
+/// A pattern is run in slices of this length for a caller that follows its cursor, who can then stop at any time.
+const SLICE: Duration = Duration::from_millis(150);
+const LONGEST_RUN: Duration = Duration::from_secs(10);
 
 impl Yardlight {
-    pub fn search(&self, query: SearchQuery) -> Result<Hits> {
-        let limit = query.limit.unwrap_or(USUAL_LIMIT) as usize;
-        Ok(Hits { hits: self.index()?.store.search(&query, limit, self.time())? })
+    pub fn search(&self, mut query: SearchQuery) -> Result<Hits> {
+        let (index, limit) = (self.index()?, query.limit.unwrap_or(USUAL_LIMIT) as usize);
+        query.session = query.session.as_deref().map(|start| self.session_id(start)).transpose()?;
+        if query.regex != Some(true) {
+            return index.store.search(&query, limit, self.time());
+        }
+        let cursor = query
+            .cursor
+            .as_deref()
+            .filter(|it| !it.is_empty())
+            .map(str::parse)
+            .transpose()
+            .map_err(|_| {
+                Error::new(ErrorCode::InvalidArgument, "The cursor must be the `next` of an earlier answer.")
+            })?;
+        let patience = if query.cursor.is_some() { SLICE } else { LONGEST_RUN };
+        let mut found = index.store.search_by_pattern(&query, cursor, limit, patience, self.time())?;
+        // For one who does not follow the cursor, the limit is exact.
+        if query.cursor.is_none() && found.hits.len() > limit {
+            found.hits.truncate(limit);
+            (found.more, found.next) = (true, None);
+        }
+        Ok(found)
+    }
+
+    /// The positions of a session's messages that have a text, whatever its case.
+    pub fn find_in_session(&self, id: String, text: String) -> Result<Vec<u32>> {
+        match text.is_empty() {
+            true => Ok(Vec::new()),
+            false => self
+                .index()?
+                .store
+                .positions_with(&self.session_id(&id)?, &text[..text.floor_char_boundary(500)]),
+        }
     }
 }

@@ -79,7 +79,10 @@ impl Yardlight {
         let having = |is_wanted: &dyn Fn(State) -> bool| {
             states.iter().filter(|(_, state)| is_wanted(**state)).map(|(id, _)| id.as_str()).collect()
         };
+        let is_queue = query.unreviewed == Some(true);
         let among = match query.state {
+            None if is_queue => Among::AllBut(having(&State::is_live)),
+            Some(state) if is_queue && state.is_live() => Among::Only(Vec::new()),
             None => Among::All,
             Some(State::Idle) => Among::AllBut(having(&|state| state != State::Idle)),
             Some(wanted) => Among::Only(having(&|state| state == wanted)),

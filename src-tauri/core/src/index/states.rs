@@ -24,6 +24,8 @@ pub struct Standing {
     pub trail: Trail,
     /// The state that it would show, had the person not seen or dismissed it.
     pub dismissed: Option<State>,
+    /// Whether its process is there. `None` if that cannot be seen.
+    pub is_running: Option<bool>,
 }
 
 /// A subagent's id is that of its session, `__`, and its own.
@@ -127,6 +129,11 @@ impl Index {
                 session: self.describe(session, verdict, helpers, &projects)?,
                 trail,
                 dismissed,
+                is_running: match evidence.process {
+                    Process::Dead => Some(false),
+                    Process::Alive(_) => Some(true),
+                    _ => None,
+                },
             });
         }
         if mem::replace(&mut self.state.lock().live_problems, roster.problems.clone()) != roster.problems {
@@ -254,7 +261,7 @@ impl Index {
                 resume,
                 self.env.platform,
             ),
-            place: path.as_ref().map(|_| Place::Session { id: id.clone(), subtask: None }).or(board),
+            place: path.as_ref().map(|_| Place::session(id, None)).or(board),
             id: id.clone(),
             title: session.title.clone(),
             project: project.clone(),

@@ -42,6 +42,9 @@ pub struct AgentInfo {
     /// Whether `subtasks` has the prompts that were undone in their places, and not in a list of their own.
     #[serde(skip)]
     pub lists_undone_in_place: bool,
+    /// The command that starts it with a prompt, which follows after a space, or at once after `=`.
+    #[serde(skip)]
+    pub start_words: Option<&'static str>,
     /// It reports VS Code in that editor's forks too, so the person chooses which is meant.
     pub guesses_editor: bool,
 }
@@ -55,7 +58,13 @@ impl AgentInfo {
             checklist_name: "Tasks",
             lists_every_session: false,
             lists_undone_in_place: false,
+            start_words: None,
             guesses_editor: false,
         }
+    }
+
+    pub const fn started_by(mut self, words: &'static str) -> Self {
+        self.start_words = Some(words);
+        self
     }
 }

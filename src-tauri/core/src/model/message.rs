@@ -92,12 +92,33 @@ pub struct ToolCall {
     pub images: Vec<String>,
     /// It reported an error, or the person refused it.
     pub failed: bool,
+    /// It ran a command that failed, by its exit code or else by its output. Given where messages are listed.
+    pub command_failed: bool,
+    /// A command's, where the log has it.
+    #[serde(skip)]
+    pub exit_code: Option<i64>,
     /// What it does, if its source knows the tool and its files do not tell.
     #[serde(skip)]
     pub verb: Option<Verb>,
     /// An edit's arguments and result as the agent logged them, since the diff in `edits` cannot be applied.
     #[serde(skip)]
     pub logged: Option<Box<LoggedEdit>>,
+}
+
+impl ToolCall {
+    pub fn argument(&self, name: &str) -> Option<&str> {
+        self.input.iter().find(|field| field.name == name).map(|field| field.value.as_str())
+    }
+
+    /// The whole of what it gave to a shell.
+    pub fn command(&self) -> Option<String> {
+        let several = || {
+            let list: Vec<serde_json::Value> = serde_json::from_str(self.argument("commands")?).ok()?;
+            let lines = list.iter().filter_map(|item| item.as_str().or(item["command"].as_str()));
+            Some(lines.collect::<Vec<_>>().join("\n"))
+        };
+        (self.verb == Some(Verb::Run)).then(|| self.argument("command").map(String::from).or_else(several))?
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

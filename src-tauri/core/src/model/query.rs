@@ -20,6 +20,8 @@ pub struct SessionQuery {
     pub branch: Option<String>,
     #[param(inline)]
     pub state: Option<State>,
+    /// Only those that have stopped, and have changes that were not accepted.
+    pub unreviewed: Option<bool>,
     /// Only those with work from a day such as 2026-03-01, an age such as 12h, 7d or 2w, or a time on.
     #[specta(type = Option<String>)]
     #[param(value_type = Option<String>)]
@@ -114,74 +116,6 @@ pub struct Paging {
 pub struct AgentPage {
     pub agents: Vec<AgentSummary>,
     pub total_count: u32,
-}
-
-#[derive(Debug, Clone, Default, Deserialize, Type, IntoParams)]
-#[serde(default)]
-#[into_params(parameter_in = Query)]
-pub struct SearchQuery {
-    /// Words that must all be there. Punctuation is text.
-    #[serde(alias = "q")]
-    pub text: String,
-    /// A project's path or name.
-    pub project: Option<String>,
-    pub agent: Option<Agent>,
-    #[param(inline)]
-    pub kind: Option<HitKind>,
-    /// From a day such as 2026-03-01, an age such as 12h, 7d or 2w, or a time.
-    #[specta(type = Option<String>)]
-    #[param(value_type = Option<String>)]
-    pub since: Option<When>,
-    /// Up to the end of such a day, or to a time.
-    #[specta(type = Option<String>)]
-    #[param(value_type = Option<String>)]
-    pub until: Option<When>,
-    /// 30 unless given.
-    pub limit: Option<u32>,
-}
-
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Type, ToSchema, IntoStaticStr, VariantArray,
-)]
-#[serde(rename_all = "camelCase")]
-#[strum(serialize_all = "camelCase")]
-pub enum HitKind {
-    Session,
-    Task,
-    Note,
-}
-
-impl HitKind {
-    /// The name in JSON, in the database and in flags.
-    pub fn id(self) -> &'static str {
-        self.into()
-    }
-}
-
-#[derive(Debug, Clone, Serialize, Type, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Hit {
-    pub kind: HitKind,
-    /// The session's or the task's. For a note, that of the task that it is on.
-    pub id: String,
-    pub title: String,
-    pub snippet: String,
-    /// The same two, cut where the query matches.
-    pub title_parts: Vec<Piece>,
-    pub snippet_parts: Vec<Piece>,
-    pub place: Place,
-    pub project: Option<String>,
-    /// Null for Taskmaster.
-    pub agent: Option<Agent>,
-    pub timestamp: Option<Timestamp>,
-    /// It is no longer in the agent's files.
-    pub removed: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
-pub struct Piece {
-    pub text: String,
-    pub matched: bool,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, Type, IntoParams)]

@@ -218,6 +218,9 @@ pub enum Place {
     Session {
         id: String,
         subtask: Option<u32>,
+        /// A message's position.
+        #[serde(default)]
+        message: Option<u32>,
     },
     /// `task` is a task's `id`.
     Board {
@@ -231,6 +234,12 @@ pub enum Place {
         task: Option<String>,
         note: Option<Timestamp>,
     },
+}
+
+impl Place {
+    pub fn session(id: &str, subtask: Option<u32>) -> Self {
+        Self::Session { id: id.into(), subtask, message: None }
+    }
 }
 
 /// What the person wants to be told of.

@@ -1,9 +1,11 @@
 //! What the search index is given, what it is asked, and how a hit is shown.
 
+mod finder;
 mod query;
 mod snippet;
 mod words;
 
+pub use finder::{Finder, Found};
 pub use query::Query;
 pub use snippet::{has_last_term, highlighted, snippet};
-pub use words::Indexed;
+pub use words::{Indexed, Vocabulary};

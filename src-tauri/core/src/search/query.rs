@@ -1,6 +1,6 @@
 //! Reads what the person typed. Nothing in it is an operator, so nothing in it is an error.
 
-use super::words::{folded, for_each_run};
+use super::words::{folded, for_each_run, known_start};
 
 const MAX_TERMS: usize = 16;
 const MAX_PARTS: usize = 64;
@@ -8,13 +8,17 @@ const MAX_PARTS: usize = 64;
 const LEAST_PREFIX_CHARS: usize = 3;
 
 /// What stands between two spaces.
+#[derive(Clone)]
 pub(super) struct Term {
     pub parts: Vec<String>,
     /// Its last part may be the start of a word.
     pub is_prefix: bool,
 }
 
+#[derive(Clone)]
 pub struct Query {
+    /// All of it, in lower case and with single spaces.
+    pub phrase: String,
     pub(super) terms: Vec<Term>,
     /// The terms that have punctuation, in lower case. A document that has them as typed ranks first.
     pub literals: Vec<String>,
@@ -42,7 +46,8 @@ impl Query {
                 terms.push(Term { is_prefix: !is_short(&parts.concat()) && is_spaced_script, parts });
             }
         }
-        Self { terms, literals, has_open_end: false }
+        let phrase = text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        Self { phrase, terms, literals, has_open_end: false }
     }
 
     /// Lets the last word be unfinished however short it is. Returns whether that is any change.
@@ -53,6 +58,32 @@ impl Query {
             (last.is_prefix, self.has_open_end) = (true, true);
         }
         self.has_open_end
+    }
+
+    /// Whether having all its words is less than having it as typed.
+    pub fn is_phrase(&self) -> bool {
+        self.terms.len() > 1 || !self.literals.is_empty()
+    }
+
+    /// Its words in a row, in the language of FTS5. `None` for a single word.
+    pub fn phrase_expression(&self) -> Option<String> {
+        let parts: Vec<_> = self.terms.iter().flat_map(|term| &term.parts).map(String::as_str).collect();
+        let star = if parts.last().is_some_and(|last| !is_short(last)) { "*" } else { "" };
+        (self.terms.len() > 1 && !self.has_open_end).then(|| format!("\"{}\"{star}", parts.join(" ")))
+    }
+
+    /// For an index of [`Vocabulary`](super::Vocabulary). `None` if it has nothing but punctuation.
+    pub fn vocabulary_expression(&self) -> Option<String> {
+        let word = |word: &str| format!("\"{}\"{}", known_start(word), if is_short(word) { "" } else { "*" });
+        let term = |Term { parts, .. }: &Term| match &parts[..] {
+            [only] => word(only),
+            _ => format!(
+                "({} OR {})",
+                parts.iter().map(|it| word(it)).collect::<Vec<_>>().join(" AND "),
+                word(&parts.concat())
+            ),
+        };
+        Some(self.terms.iter().map(term).collect::<Vec<_>>().join(" AND ")).filter(|all| !all.is_empty())
     }
 
     /// In the language of FTS5, and without an open end. `None` if that leaves nothing but punctuation.

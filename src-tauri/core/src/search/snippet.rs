@@ -13,7 +13,7 @@ const BYTES_BEFORE: usize = 50;
 const BYTES: usize = 220;
 
 /// Where each term matches, in order, with the term's number.
-fn matches(text: &str, query: &Query) -> Vec<(Range<usize>, usize)> {
+pub(super) fn matches(text: &str, query: &Query) -> Vec<(Range<usize>, usize)> {
     // The words run together, so that a term is found however it was cut into parts.
     let (mut letters, mut words) = (String::new(), Vec::new());
     for_each_run(text, |parts| {
@@ -83,7 +83,10 @@ pub fn highlighted(text: &str, query: &Query) -> Vec<Piece> {
 
 /// The first stretch that has the most of the terms.
 pub fn snippet(text: &str, query: &Query) -> Vec<Piece> {
-    let found = matches(text, query);
+    around(text, &matches(text, query))
+}
+
+pub(super) fn around(text: &str, found: &[(Range<usize>, usize)]) -> Vec<Piece> {
     let terms_from = |first: &usize| {
         let near =
             found[*first..].iter().take_while(|(span, _)| span.start < found[*first].0.start + BYTES / 2);
@@ -94,5 +97,5 @@ pub fn snippet(text: &str, query: &Query) -> Vec<Piece> {
     let before = &text[earliest..best];
     let cut = before.rfind('\n').or_else(|| before.find(' ').filter(|_| earliest > 0));
     let start = earliest + cut.map_or(0, |at| at + 1);
-    pieces(text, start..text.floor_char_boundary(start + BYTES), &found)
+    pieces(text, start..text.floor_char_boundary(start + BYTES), found)
 }

@@ -3,7 +3,10 @@
 
 use std::ops::Range;
 
+use fnv::FnvHashSet;
 use unicode_normalization::char::decompose_compatible;
+
+use crate::hash::stable_hash;
 
 /// A longer run is a hash or base64, and is not taken apart.
 const MAX_IDENTIFIER_BYTES: usize = 64;
@@ -124,5 +127,48 @@ impl Indexed {
             });
         }
         all
+    }
+}
+
+/// A longer word is known by its start.
+const KNOWN_BYTES: usize = 16;
+
+pub fn known_start(word: &str) -> &str {
+    &word[..word.floor_char_boundary(KNOWN_BYTES)]
+}
+
+/// The different words of some messages. It says which messages are worth reading, and not where a word is.
+#[derive(Default)]
+pub struct Vocabulary {
+    /// With a space after each.
+    pub words: String,
+    seen: FnvHashSet<u64>,
+}
+
+impl Vocabulary {
+    /// An identifier is added from each of its parts on, so that any part finds it as the start of a word.
+    pub fn add(&mut self, text: &str) {
+        for_each_run(text, |parts| {
+            let (start, end) = (parts[0].start, parts[parts.len() - 1].end);
+            if !self.seen.insert(stable_hash(&text.as_bytes()[start..end])) {
+                return;
+            }
+            // One that is mostly digits and single letters is a hash, which is only ever looked for from its start.
+            let is_hash = parts.len() > 4 && end - start < 3 * parts.len();
+            for part in &parts[..if is_hash { 1 } else { parts.len() }] {
+                self.push(&text[part.start..end]);
+                // A short word is looked up whole.
+                if part.end < end && text[part.clone()].chars().nth(2).is_none() {
+                    self.push(&text[part.clone()]);
+                }
+            }
+        });
+    }
+
+    fn push(&mut self, word: &str) {
+        let start = self.words.len();
+        push_folded(&mut self.words, &word[..word.floor_char_boundary(4 * KNOWN_BYTES)]);
+        self.words.truncate(start + known_start(&self.words[start..]).len());
+        self.words.push(' ');
     }
 }

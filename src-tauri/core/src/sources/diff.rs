@@ -1,10 +1,10 @@
 //! Turns the ways in which agents describe a change into one form of diff.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use similar::{ChangeTag, TextDiff};
 
-use crate::model::Edit;
+use crate::model::{Content, Edit, FileStep, Replacement};
 
 /// Past this, the diff is still right, only not the shortest.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -58,4 +58,32 @@ fn push_line(diff: &mut String, sign: char, line: &str) {
     diff.push(sign);
     diff.push_str(line);
     diff.push('\n');
+}
+
+/// The same patch as steps. It has no line numbers, and not the text of a file that it deletes.
+pub fn steps_of_patch(patch: &str) -> Vec<FileStep> {
+    let mut headers = patch.lines().filter_map(|line| line.strip_prefix("*** ")?.split_once(": ")).peekable();
+    let step = |edit: &Edit| {
+        let (action, path) = headers.find(|(action, _)| action.ends_with(" File"))?;
+        let moved_from = headers.next_if(|(action, _)| *action == "Move to").map(|_| path.trim().into());
+        Some(match action {
+            "Add File" => FileStep::writing(edit, &added_text(&edit.diff), true),
+            "Delete File" => FileStep { after: Some(Content::Absent), ..FileStep::unknown(edit) },
+            _ => FileStep { moved_from, ..FileStep::shown(edit) },
+        })
+    };
+    of_patch(patch).iter().filter_map(step).collect()
+}
+
+fn added_text(diff: &str) -> String {
+    diff.lines().filter_map(|line| line.strip_prefix('+')).flat_map(|line| [line, "\n"]).collect()
+}
+
+/// Some agents change the indentation of the hunks that they log. One of a call's own indented lines shows whether it did.
+pub fn keeps_indentation(hunks: &str, replacements: &[Replacement]) -> bool {
+    let shown: HashSet<_> = hunks.lines().filter_map(|line| line.get(1..)).collect();
+    let given = replacements.iter().flat_map(|it| it.old.lines().chain(it.new.lines()));
+    given
+        .filter(|line| line.starts_with([' ', '\t']) && !line.trim().is_empty())
+        .any(|line| shown.contains(line))
 }

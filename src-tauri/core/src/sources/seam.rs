@@ -127,6 +127,11 @@ pub trait Source: Sync {
         Ok(None)
     }
 
+    /// What a stored call with edits did to its files. `None` leaves that to be read from its diffs for display.
+    fn steps(&self, _call: &ToolCall, _logged: &LoggedEdit) -> Option<Vec<FileStep>> {
+        None
+    }
+
     fn resume(&self, _session: &Resumable, _account: &Account) -> Option<Resume> {
         None
     }
@@ -204,6 +209,21 @@ impl Sources {
 
     pub fn of(self, agent: &Agent) -> Option<&'static dyn Source> {
         self.iter().find(|source| source.agents().iter().any(|info| info.id == *agent))
+    }
+
+    /// What one of an agent's calls did to its files.
+    pub fn steps(self, agent: &Agent, call: &ToolCall) -> Vec<FileStep> {
+        let mut own = self.iter().filter(|source| source.agents().iter().any(|info| info.id == *agent));
+        let exact = call.logged.as_ref().and_then(|logged| own.find_map(|source| source.steps(call, logged)));
+        exact.unwrap_or_else(|| call.edits.iter().map(FileStep::shown).collect())
+    }
+
+    /// The words that start an agent with a prompt, which follows them.
+    pub fn start_words(self, agent: &Agent) -> Option<&'static str> {
+        self.iter()
+            .flat_map(|source| source.agents())
+            .filter(|it| it.id == *agent)
+            .find_map(|it| it.start_words)
     }
 
     /// The first that keeps task files. A folder that is registered by hand is read as one of its.

@@ -9,7 +9,7 @@ use super::{
     packed,
     prepared::{Prepared, PreparedBlock},
     requests::{self, Recount},
-    rows,
+    reviews, rows,
     task_links::save_mentions,
 };
 use crate::sources::BlockKey;
@@ -27,6 +27,10 @@ pub(super) fn save(
     new.blocks.iter().try_for_each(|block| writer.block(block))?;
     writer.subtasks(new, recount)?;
     writer.small_rows(new)?;
+    let has_changed_files = new.blocks.iter().any(|block| block.deed == Some("change"));
+    if has_changed_files || new.restart_at.is_some() || new.subtasks.iter().any(|subtask| subtask.is_undone) {
+        reviews::mark(db, session)?;
+    }
     requests::save(db, session, &new.requests, recount)?;
     for subtask in new.subtasks.iter().filter(|subtask| subtask.identity.is_some()) {
         share_with_migrated_twins(db, session, subtask, recount)?;
@@ -122,6 +126,7 @@ impl Writer<'_> {
             at_millis,
             kind,
             tool,
+            deed,
             hash,
             body,
             ..
@@ -133,7 +138,7 @@ impl Writer<'_> {
         let (bytes, body_id) = (packed::size(body) as i64, self.body(block)?);
         self.growth += bytes;
         self.run(
-            "INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 self.session,
                 position,
@@ -147,6 +152,7 @@ impl Writer<'_> {
                 hash,
                 bytes,
                 body_id,
+                deed,
             ),
         )?;
         save_mentions(self.db, self.session, block.key, &block.mentions, self.revision)
@@ -166,12 +172,12 @@ impl Writer<'_> {
         for it in &new.subtasks {
             let (identity, is_marked_copy) = requests::columns(it.identity);
             let has_changed = self.run(
-                "INSERT INTO subtasks (session, number, revision, position, at_millis, is_unprompted, identity, is_marked_copy, entry)
-                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+                "INSERT INTO subtasks (session, number, revision, position, at_millis, is_unprompted, identity, is_marked_copy, entry, is_undone)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
                  ON CONFLICT DO UPDATE SET revision = ?3, position = ?4, at_millis = ?5, is_unprompted = ?6, identity = ?7,
-                   is_marked_copy = ?8, entry = ?9, is_migrated = 0, is_copy = is_copy AND identity IS ?7
+                   is_marked_copy = ?8, entry = ?9, is_undone = ?10, is_migrated = 0, is_copy = is_copy AND identity IS ?7
                  WHERE is_migrated OR (position, is_unprompted, identity, is_marked_copy, entry) IS NOT (?4, ?6, ?7, ?8, ?9)",
-                (session, it.number, revision, it.position, it.at_millis, it.is_unprompted, identity, is_marked_copy, &it.entry),
+                (session, it.number, revision, it.position, it.at_millis, it.is_unprompted, identity, is_marked_copy, &it.entry, it.is_undone),
             )?;
             recount.prompt_identities.extend(identity.filter(|_| has_changed));
         }

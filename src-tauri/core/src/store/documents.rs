@@ -13,6 +13,17 @@ use crate::{hash::stable_hash, mask::Masker, model::*, search::Indexed, sources:
 /// How many documents of one minute have ids in their time's order.
 const PER_MINUTE: i64 = 1 << 14;
 
+/// The lowest id that a row of this time can have.
+pub(super) fn first_id(millis: i64) -> i64 {
+    millis / 60_000 * PER_MINUTE + 1
+}
+
+/// One that rises with the time. `None` if that minute has none left.
+pub(super) fn free_id(db: &Connection, table: &str, millis: i64) -> rusqlite::Result<Option<i64>> {
+    let sql = format!("SELECT nullif(coalesce(max(id) + 1, ?1), ?2) FROM {table} WHERE id >= ?1 AND id < ?2");
+    db.prepare_cached(&sql)?.query_row((first_id(millis), first_id(millis) + PER_MINUTE), |row| row.get(0))
+}
+
 pub(super) struct Document {
     key: String,
     kind: &'static str,
@@ -60,22 +71,31 @@ impl Document {
         passages: &[Passage],
         masker: Masker,
     ) -> Vec<Self> {
-        let document = |key, subtask, at, head: &str, body: &str| {
-            let (place, head, body) =
-                (Place::Session { id: summary.id.clone(), subtask }, masker.text(head), masker.text(body));
+        let document = |key, (subtask, message), at, head: &str, body: &str| {
+            let (place, head, body) = (
+                Place::Session { id: summary.id.clone(), subtask, message },
+                masker.text(head),
+                masker.text(body),
+            );
             Self::new(key, "session", at, place, None, head.into(), body.into())
         };
-        let passages = passages
-            .iter()
-            .map(|it| document(it.number.to_string(), Some(it.subtask_index), it.at, &it.prompt, &it.work));
-        [document("title".into(), None, summary.started_at, title.unwrap_or_default(), "")]
+        let passages = passages.iter().map(|it| {
+            document(
+                it.number.to_string(),
+                (Some(it.subtask_index), it.position),
+                it.at,
+                &it.prompt,
+                &it.work,
+            )
+        });
+        [document("title".into(), (None, None), summary.started_at, title.unwrap_or_default(), "")]
             .into_iter()
             .chain(passages)
             .collect()
     }
 
     pub fn of_given_title(session: &SessionSummary, title: &str) -> Self {
-        let place = Place::Session { id: session.id.clone(), subtask: None };
+        let place = Place::session(&session.id, None);
         Self::new(
             "given title".into(),
             "session",
@@ -121,12 +141,7 @@ impl NewWords {
             None => {}
         }
         let Some(Text { head, body, words }) = text else { return Ok(()) };
-        let first = millis.unwrap_or(0) / 60_000 * PER_MINUTE + 1;
-        let id: Option<i64> = db
-            .prepare_cached(
-                "SELECT nullif(coalesce(max(id) + 1, ?1), ?2) FROM documents WHERE id >= ?1 AND id < ?2",
-            )?
-            .query_row((first, first + PER_MINUTE), |row| row.get(0))?;
+        let id = free_id(db, "documents", millis.unwrap_or(0))?;
         db.prepare_cached("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, 0, ?)")?
             .execute((id, source, owner, key, kind, millis, hash))?;
         let id = db.last_insert_rowid();

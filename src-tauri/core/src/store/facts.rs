@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::LazyLock};
 use rusqlite::{Connection, ToSql};
 use serde_json::Value;
 
-use super::{Store, documents::NewWords, from_json, rebuild::rebuild, rows, to_json};
+use super::{Store, chunks::NewChunks, documents::NewWords, from_json, rebuild::rebuild, rows, to_json};
 use crate::{
     Result,
     model::{Agent, Claim, Fact, TaskSource, Timestamp},
@@ -26,6 +26,7 @@ pub(super) struct Touched {
     pub guests: BTreeSet<String>,
     pub lists: BTreeSet<String>,
     pub index: NewWords,
+    pub chunks: NewChunks,
     /// Whose the lists are that have no session to say so.
     pub agent: Option<Agent>,
 }
@@ -116,6 +117,7 @@ impl Touched {
             let sql = "UPDATE lists SET agent = coalesce((SELECT agent FROM sessions WHERE id = session_id), ?) WHERE id = ? AND agent IS NULL";
             db.prepare_cached(sql)?.execute((self.agent.as_ref().map(Agent::id), list_id))?;
         }
+        self.chunks.finish(db)?;
         self.index.finish(db)
     }
 }

@@ -162,6 +162,10 @@ struct CallFormat {
     images: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     failed: bool,
+    #[serde(skip)]
+    command_failed: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    exit_code: Option<i64>,
     #[serde(default, skip_serializing_if = "is_default")]
     verb: Option<Verb>,
     #[serde(default, skip_serializing_if = "is_default")]

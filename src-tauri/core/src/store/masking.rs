@@ -1,5 +1,7 @@
 //! Masks what was stored while masking was off, or by a release that had none. Its files may be gone.
 
+use std::collections::HashSet;
+
 use rusqlite::{
     Connection,
     functions::{Context, FunctionFlags},
@@ -7,15 +9,15 @@ use rusqlite::{
 };
 
 use super::{
-    Store, documents,
+    Store, chunks, documents,
     packed::{decompress, pack},
     rows,
     scrub::call_for_scrub,
 };
 use crate::{Result, mask::Masker};
 
-/// What the person wrote in Yardlight must reach their plan as it was written.
-const OWN_WORDS: &str = "'notes', 'drafts'";
+/// What the person wrote in Yardlight must reach their plan or their agent as it was written.
+const OWN_WORDS: &str = "'notes', 'drafts', 'review_comments'";
 
 /// To be called in the transaction that turns masking on.
 pub(super) fn call_for_masking(db: &Connection) -> rusqlite::Result<()> {
@@ -35,13 +37,16 @@ impl Store {
                 "SELECT t.name, c.name FROM pragma_table_list t, pragma_table_info(t.name) c
                  WHERE t.type = 'table' AND c.type IN ('TEXT', 'ANY') AND t.name NOT GLOB 'sqlite_*' AND t.name NOT IN ({OWN_WORDS})"
             );
-            let mut has_stale_words = false;
+            let mut changed_tables = HashSet::new();
             for (table, column) in rows(db, &sql, [], |row| <(String, String)>::try_from(row))? {
                 let new = format!("masked({column}, {})", column == "filter_text");
                 let changed = db.execute(&format!("UPDATE OR IGNORE {table} SET {column} = {new} WHERE {new} NOT NULL"), [])?;
-                has_stale_words |= changed > 0 && table == "document_texts";
+                changed_tables.extend((changed > 0).then_some(table));
             }
-            if has_stale_words {
+            if changed_tables.contains("bodies") {
+                chunks::index_afresh(db)?;
+            }
+            if changed_tables.contains("document_texts") {
                 db.execute_batch("INSERT INTO words (words) VALUES ('delete-all')")?;
                 documents::index_afresh(db)?;
             }

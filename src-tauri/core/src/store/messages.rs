@@ -9,7 +9,7 @@ use super::{
     packed::from_json,
     rows,
 };
-use crate::{Result, model::*, sources::BlockRow};
+use crate::{Result, changes::has_failed, model::*, sources::BlockRow};
 
 /// The start of a query whose rows [`block`] reads.
 pub(super) const BLOCKS: &str =
@@ -55,7 +55,10 @@ impl Store {
             let mut messages: Vec<Message> = Vec::new();
             let values = params![id, kind, query.tool, query.subtask, from, until];
             for (row, position) in rows(db, &sql, values, |row| Ok((block(row)?, row.get(5)?)))? {
-                let BlockRow { subtask_index, role, index, at: timestamp, block } = row;
+                let BlockRow { subtask_index, role, index, at: timestamp, mut block } = row;
+                if let Block::Tool { call } = &mut block {
+                    call.command_failed = has_failed(call);
+                }
                 match messages.last_mut().filter(|last| last.position == position) {
                     Some(message) => message.blocks.push(block),
                     None => messages.push(Message {

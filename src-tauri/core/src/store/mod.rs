@@ -4,6 +4,7 @@
 
 mod activities;
 mod choices;
+mod chunks;
 mod connection;
 mod contents;
 mod damaged;
@@ -17,6 +18,7 @@ mod formats;
 mod keeping;
 mod lists;
 mod masking;
+mod message_search;
 mod messages;
 mod migrated;
 mod notes;
@@ -29,6 +31,7 @@ mod readings;
 mod rebuild;
 mod repair;
 mod requests;
+mod reviews;
 mod salvage;
 mod scrub;
 mod search;

@@ -1,6 +1,6 @@
 //! Text as it is kept in a column of the type ANY: compressed with zstd, unless it is too short to gain.
 
-use std::{cell::RefCell, io};
+use std::{borrow::Cow, cell::RefCell, io};
 
 use rusqlite::{
     Row,
@@ -62,11 +62,22 @@ pub fn unpack(row: &Row, column: usize) -> rusqlite::Result<String> {
         .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(column, Type::Blob, cause.into()))
 }
 
-pub fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
-    let text = unpack(row, column)?;
-    let mut json = serde_json::Deserializer::from_str(&text);
+pub fn text_of(value: &Value) -> io::Result<Cow<'_, str>> {
+    match value {
+        Value::Blob(bytes) => decompress(bytes).map(Cow::from),
+        Value::Text(text) => Ok(text.into()),
+        _ => Ok("".into()),
+    }
+}
+
+pub fn parse<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    let mut json = serde_json::Deserializer::from_str(text);
     // Input may be nested up to the parser's limit, and is stored a few levels deeper than that.
     json.disable_recursion_limit();
     T::deserialize(&mut json)
+}
+
+pub fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    parse(&unpack(row, column)?)
         .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, cause.into()))
 }

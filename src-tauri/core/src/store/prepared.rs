@@ -6,13 +6,15 @@ use std::collections::{BTreeMap, HashMap};
 use rusqlite::types::Value;
 
 use super::{
+    chunks::{Chunk, Chunks},
     documents::Document,
     formats::{StoredBlock, StoredFileUse, StoredSubtask, StoredSummary, role_name},
     packed::{self, pack},
 };
 use crate::{
+    changes::deed_of,
     hash::{hash_of, stable_hash},
-    mask::Masker,
+    mask::{MASK, Masker},
     model::*,
     normal_form::{filter_text_of, folded},
     sources::{BlockKey, BlockRow, Reading, SessionTotals, Spawn, SubtaskRow},
@@ -63,6 +65,7 @@ pub struct Prepared {
     pub(super) remembered: BTreeMap<i64, String>,
     pub(super) activity: Option<Activity>,
     pub(super) documents: Vec<Document>,
+    pub(super) chunks: Vec<Chunk>,
     pub(super) facts: Vec<Fact>,
     pub(super) spawns: Vec<Spawn>,
 }
@@ -82,6 +85,7 @@ pub(super) struct PreparedSubtask {
     pub position: u32,
     pub at_millis: Option<i64>,
     pub is_unprompted: bool,
+    pub is_undone: bool,
     pub identity: Option<Identity>,
     pub entry: Value,
 }
@@ -94,6 +98,7 @@ pub(super) struct PreparedBlock {
     pub at_millis: Option<i64>,
     pub kind: &'static str,
     pub tool: Option<String>,
+    pub deed: Option<&'static str>,
     pub hash: i64,
     pub body: Value,
     /// For one that is large enough to be worth sharing.
@@ -120,14 +125,24 @@ impl Prepared {
             let text = mask(&text);
             (number, filter_text_of(&text), pack(text))
         };
-        let mut blocks = Vec::new();
+        let (mut blocks, mut chunks) = (Vec::new(), Chunks::default());
+        let mut latest = summary.started_at.map_or(0, Timestamp::millis);
         for (key, row) in rows.blocks {
+            latest = row.at.map_or(latest, Timestamp::millis);
+            let stored = StoredBlock(row.block);
+            let json = masker.json(&stored)?;
+            let row = BlockRow { block: stored.0, ..row };
+            // Nearly no block has a credential, and its parts then need no second look.
+            let masker = Masker { is_on: masker.is_on && json.contains(MASK) };
+            let Some(block) =
+                PreparedBlock::of(key, &row, json, hashes.remove(&key), summary.project.as_deref())
+            else {
+                continue;
+            };
+            chunks.add(key.0, latest, &row.block, masker);
             let mut mentions = mentions.remove(&key).unwrap_or_default();
             mentions.iter_mut().for_each(|it| it.task_title = it.task_title.as_deref().map(mask));
-            blocks.extend(
-                PreparedBlock::of(key, row, hashes.remove(&key), masker)?
-                    .map(|block| PreparedBlock { mentions, ..block }),
-            );
+            blocks.push(PreparedBlock { mentions, ..block });
         }
         let own_title = totals.about.title.as_ref().map(|_| summary.title.as_str());
         Ok(Self {
@@ -147,6 +162,7 @@ impl Prepared {
             subtasks: all(rows.subtasks, |(number, row)| PreparedSubtask::of(number, row, masker))?,
             prompts: rows.prompts.into_iter().map(prompt).collect(),
             blocks,
+            chunks: chunks.finish(),
             stale_blocks: hashes.into_keys().filter(|_| rows.restart_at == Some(0)).collect(),
             side_outputs: rows.side_outputs,
             requests: rows.requests,
@@ -177,7 +193,8 @@ impl Prepared {
     pub fn bytes(&self) -> usize {
         let bodies =
             self.blocks.iter().map(|block| &block.body).chain(self.prompts.iter().map(|prompt| &prompt.2));
-        bodies.chain([&self.totals]).map(packed::size).chain(self.documents.iter().map(Document::bytes)).sum()
+        let words = self.documents.iter().map(Document::bytes).chain(self.chunks.iter().map(Chunk::bytes));
+        bodies.chain([&self.totals]).map(packed::size).chain(words).sum()
     }
 }
 
@@ -213,6 +230,7 @@ impl PreparedSubtask {
             position,
             at_millis,
             is_unprompted,
+            is_undone: entry.outcome == Outcome::Undone,
             identity,
             entry: pack(masker.json(&StoredSubtask(entry))?),
         })
@@ -223,18 +241,19 @@ impl PreparedBlock {
     /// `None` if it is stored as it is.
     fn of(
         key: BlockKey,
-        row: BlockRow,
+        row: &BlockRow,
+        json: String,
         stored_hash: Option<i64>,
-        masker: Masker,
-    ) -> serde_json::Result<Option<Self>> {
-        let BlockRow { subtask_index: subtask, role, index, at, block } = row;
-        let (kind, tool) = match &block {
-            Block::Tool { call } => ("tool", Some(call.name.clone())),
+        project: Option<&str>,
+    ) -> Option<Self> {
+        let BlockRow { subtask_index: subtask, role, index, at, .. } = *row;
+        let (kind, call) = match &row.block {
+            Block::Tool { call } => ("tool", Some(call)),
             Block::Thinking { .. } => ("thinking", None),
+            Block::Text { .. } => ("text", None),
             _ => ("other", None),
         };
-        let (json, role, at_millis) =
-            (masker.json(&StoredBlock(block))?, role_name(role), at.map(Timestamp::millis));
+        let (role, at_millis) = (role_name(role), at.map(Timestamp::millis));
         let body_hash = stable_hash(json.as_bytes()).cast_signed();
         let hash = hash_of(&(body_hash, subtask, role, index, at_millis)).cast_signed();
         let body_hash = (json.len() >= SHARED_BYTES).then_some(body_hash);
@@ -245,12 +264,13 @@ impl PreparedBlock {
             index,
             at_millis,
             kind,
-            tool,
+            tool: call.map(|call| call.name.clone()),
+            deed: call.and_then(|call| deed_of(call, row, project)),
             hash,
             body: pack(json),
             body_hash,
             mentions: Vec::new(),
         };
-        Ok((stored_hash != Some(hash)).then(prepared))
+        (stored_hash != Some(hash)).then(prepared)
     }
 }

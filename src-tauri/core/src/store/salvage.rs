@@ -5,7 +5,7 @@ use std::path::Path;
 use rusqlite::{Connection, ErrorCode as Sqlite, Statement, params_from_iter, types::Value};
 
 use super::{
-    connection,
+    chunks, connection,
     damaged::{Damaged, Table},
     documents,
     facts::Touched,
@@ -41,6 +41,7 @@ pub fn salvage(new: &mut Connection, damaged: &Path, now: Timestamp) -> Result<(
     raise_revision(&mending, now)?;
     mend_sessions(&mending)?;
     attempt(&mending, || documents::index_afresh(&mending))?;
+    attempt(&mending, || chunks::index_afresh(&mending))?;
     mend_lists(&mending, with_gaps.iter().any(|table| table == "facts"), now)?;
     Ok(mending.commit()?)
 }

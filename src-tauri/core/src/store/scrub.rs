@@ -28,7 +28,8 @@ impl Store {
             }
             db.execute_batch(
                 "DELETE FROM working_folders WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE project = path);
-                 INSERT INTO words (words) VALUES ('optimize')",
+                 INSERT INTO words (words) VALUES ('optimize');
+                 INSERT INTO chunk_words (chunk_words) VALUES ('optimize')",
             )
         })?;
         self.rewrite_file().map_err(|fault| {

@@ -1,12 +1,13 @@
-//! Finds and ranks documents.
+//! Finds and ranks documents: titles, tasks, notes, and the prompts, answers and commands of each subtask.
 
-use rusqlite::{Connection, ToSql, types::Null};
+use indexmap::IndexSet;
+use rusqlite::{Connection, params_from_iter, types::Value};
 
-use super::{Store, from_json, packed::unpack, projects::projects, rows, to_json};
+use super::{from_json, packed::unpack, projects::projects, reviews::FAMILY, rows, to_json};
 use crate::{
-    Result,
     model::*,
-    search::{Query, has_last_term, highlighted, snippet},
+    search::{Finder, Query, has_last_term, highlighted, snippet},
+    text::one_line,
 };
 
 /// Only this many of the latest matches are ranked, so that a common word is as quick as a rare one.
@@ -24,44 +25,109 @@ const OWNERS: &str = "
 const PROJECT: &str = "iif(d.source = 'plan', d.owner, coalesce(s.project, l.project))";
 const AGENT: &str = "iif(d.source = 'plan', NULL, coalesce(s.agent, l.agent))";
 
-impl Store {
-    /// The best first, and one for each subtask, task or note.
-    pub fn search(&self, filters: &SearchQuery, limit: usize, now: Timestamp) -> Result<Vec<Hit>> {
-        let mut query = Query::parse(&filters.text);
-        self.read(|db| {
-            let (mut hits, mut ids) = (Vec::<Hit>::new(), ranked(db, &query, filters, now)?);
-            if ids.is_empty() && query.open_end() {
-                ids = ranked(db, &query, filters, now)?;
+/// The best first, and one for each subtask, task or note. One past the limit says that there are more.
+pub(super) fn documents(
+    db: &Connection,
+    query: &Query,
+    filters: &SearchQuery,
+    limit: usize,
+    now: Timestamp,
+) -> rusqlite::Result<Vec<Hit>> {
+    let in_a_row =
+        query.phrase_expression().map(|it| ranked(db, query, Some(it), filters, now)).transpose()?;
+    let ids: IndexSet<_> =
+        in_a_row.into_iter().flatten().chain(ranked(db, query, query.expression(), filters, now)?).collect();
+    let mut hits = Vec::<Hit>::new();
+    for id in ids.into_iter().take(RANKED) {
+        let text = text_of(db, id)?;
+        if query.has_open_end && !has_last_term(&text, query) {
+            continue;
+        }
+        let exact_phrase =
+            text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase().contains(&query.phrase);
+        let hit = Hit {
+            exact_phrase,
+            ..hit(db, id, &|text| snippet(text, query), &|title| highlighted(title, query))?
+        };
+        // A session's title is the same find as any of its subtasks.
+        let is_same = |other: &Hit| match (&hit.place, &other.place) {
+            (Place::Session { id, subtask, .. }, Place::Session { id: known, subtask: shown, .. }) => {
+                id == known && (subtask == shown || subtask.is_none())
             }
-            for id in ids.into_iter().take(RANKED) {
-                if query.has_open_end && !has_last_term(&text_of(db, id)?, &query) {
-                    continue;
-                }
-                let hit = hit(db, id, &query)?;
-                // A session's title is the same find as any of its subtasks.
-                let is_same = |other: &Hit| match (&hit.place, &other.place) {
-                    (Place::Session { id, subtask }, Place::Session { id: known, subtask: shown }) => {
-                        id == known && (subtask == shown || subtask.is_none())
-                    }
-                    _ => false,
-                };
-                if hits.len() == limit {
-                    break;
-                }
-                hits.extend((!hits.iter().any(is_same)).then_some(hit));
-            }
-            Ok(hits)
-        })
+            _ => false,
+        };
+        hits.extend((!hits.iter().any(is_same)).then_some(hit));
+        if hits.len() > limit {
+            break;
+        }
     }
+    Ok(hits)
+}
+
+/// The tasks and notes that a pattern matches, and what is kept of sessions that have no messages. The latest first.
+pub(super) fn matching_documents(
+    db: &Connection,
+    finder: &Finder,
+    filters: &SearchQuery,
+    limit: usize,
+    now: Timestamp,
+) -> rusqlite::Result<Vec<Hit>> {
+    let (mut conditions, values) = conditions(db, filters, now)?;
+    conditions
+        .push("(d.source != 'session' OR NOT EXISTS (SELECT 1 FROM blocks WHERE session = s.number))".into());
+    let sql = format!(
+        "SELECT d.id FROM documents d {OWNERS} WHERE {} ORDER BY d.id DESC",
+        conditions.join(" AND ")
+    );
+    let found = |text: &str| finder.best_in(&[(Within::Answer, text)]).map(|found| found.pieces);
+    let whole = |text: &str| vec![Piece { text: one_line(text, 200), matched: false }];
+    let mut hits = Vec::new();
+    for id in rows(db, &sql, params_from_iter(values), |row| row.get(0))? {
+        if hits.len() <= limit && found(&text_of(db, id)?).is_some() {
+            let parts = |text: &str| found(text).unwrap_or_else(|| whole(text));
+            hits.push(Hit { exact_phrase: true, ..hit(db, id, &parts, &parts)? });
+        }
+    }
+    Ok(hits)
+}
+
+/// What the filters ask of a document `d`, with the value of each. Some need its `OWNERS`.
+fn conditions(
+    db: &Connection,
+    filters: &SearchQuery,
+    now: Timestamp,
+) -> rusqlite::Result<(Vec<String>, Vec<Value>)> {
+    let folders = folders_of(db, filters)?;
+    let few = few_of(db, folders.as_deref(), filters.agent.as_ref())?;
+    let (project, agent) =
+        (folders.filter(|_| few.is_none()), filters.agent.as_ref().filter(|_| few.is_none()));
+    let text = |text: Option<&str>| text.map(|text| Value::Text(text.into()));
+    let family = FAMILY.replace("?1", "?").replace("SELECT number", "SELECT id");
+    let conditions = [
+        ("+d.id IN (SELECT value FROM json_each(?))".into(), text(few.as_deref())),
+        (format!("{PROJECT} IN (SELECT value FROM json_each(?))"), text(project.as_deref())),
+        (format!("{AGENT} = ?"), text(agent.map(Agent::id))),
+        (format!("d.source = 'session' AND +d.owner IN ({family})"), text(filters.session.as_deref())),
+        ("d.kind = ?".into(), text(filters.kind.map(HitKind::id))),
+        ("d.at_millis >= ?".into(), filters.since.map(|since| since.start(now).millis().into())),
+        ("d.at_millis < ?".into(), filters.until.map(|until| until.end(now).millis().into())),
+        ("? IS NULL".into(), Some(Value::Null)),
+    ];
+    Ok(conditions.into_iter().filter_map(|(condition, value)| Some((condition, value?))).unzip())
+}
+
+/// Those of the project that is asked for, as a JSON array.
+pub(super) fn folders_of(db: &Connection, filters: &SearchQuery) -> rusqlite::Result<Option<String>> {
+    filters.project.as_ref().map(|given| to_json(&projects(db)?.folders_of(given))).transpose()
 }
 
 fn ranked(
     db: &Connection,
     query: &Query,
+    expression: Option<String>,
     filters: &SearchQuery,
     now: Timestamp,
 ) -> rusqlite::Result<Vec<i64>> {
-    let expression = query.expression();
     if expression.is_none() && query.literals.is_empty() && !query.has_open_end {
         return Ok(Vec::new());
     }
@@ -74,35 +140,17 @@ fn ranked(
         ),
         None => ("documents d", "d.id", "0", READ_WITHOUT_WORDS),
     };
-    let folders =
-        filters.project.as_ref().map(|given| to_json(&projects(db)?.folders_of(given))).transpose()?;
-    let few = few_of(db, folders.as_deref(), filters.agent.as_ref())?;
-    let project = folders.filter(|_| few.is_none());
-    let (agent, kind) =
-        (filters.agent.as_ref().map(Agent::id).filter(|_| few.is_none()), filters.kind.map(HitKind::id));
-    let owners = if project.is_some() || agent.is_some() { OWNERS } else { "" };
-    let since = filters.since.map(|since| since.start(now).millis());
-    let until = filters.until.map(|until| until.end(now).millis());
-    fn given<T: ToSql>(value: &Option<T>, condition: String) -> Option<(String, &dyn ToSql)> {
-        value.as_ref().map(|value| (condition, value as &dyn ToSql))
-    }
-    let conditions = [
-        given(&expression, "words MATCH ?".into()),
-        given(&few, format!("+{order} IN (SELECT value FROM json_each(?))")),
-        given(&project, format!("{PROJECT} IN (SELECT value FROM json_each(?))")),
-        given(&agent, format!("{AGENT} = ?")),
-        given(&kind, "d.kind = ?".into()),
-        given(&since, "d.at_millis >= ?".into()),
-        given(&until, "d.at_millis < ?".into()),
-        Some(("? IS NULL".into(), &Null as &dyn ToSql)),
-    ];
-    let (conditions, values): (Vec<_>, Vec<_>) = conditions.into_iter().flatten().unzip();
+    let (mut conditions, mut values) = conditions(db, filters, now)?;
+    let owners =
+        if conditions.iter().any(|it| it.contains(PROJECT) || it.contains(AGENT)) { OWNERS } else { "" };
+    conditions.extend(expression.as_ref().map(|_| "words MATCH ?".into()));
+    values.extend(expression.clone().map(Value::Text));
     let sql = format!(
         "SELECT id FROM (SELECT d.id, {score} AS score FROM {from} {owners} WHERE {} ORDER BY {order} DESC LIMIT {most})
          ORDER BY score, id DESC",
         conditions.join(" AND ")
     );
-    let mut ids: Vec<i64> = rows(db, &sql, &values[..], |row| row.get(0))?;
+    let mut ids: Vec<i64> = rows(db, &sql, params_from_iter(values), |row| row.get(0))?;
     if query.literals.is_empty() {
         return Ok(ids);
     }
@@ -147,10 +195,14 @@ fn few_of(db: &Connection, folders: Option<&str>, agent: Option<&Agent>) -> rusq
     Ok((count < FEW).then_some(ids))
 }
 
-fn hit(db: &Connection, id: i64, query: &Query) -> rusqlite::Result<Hit> {
+/// Cuts a text where it matches.
+type Marking<'a> = &'a dyn Fn(&str) -> Vec<Piece>;
+
+fn hit(db: &Connection, id: i64, snippet: Marking, highlighted: Marking) -> rusqlite::Result<Hit> {
     let sql = format!(
         "SELECT json_quote(d.kind), t.place, coalesce(t.title, s.title, ''), t.head, t.body, {PROJECT}, json_quote({AGENT}), d.at_millis,
-           d.removed OR iif(d.source = 'session', s.stamp = '', EXISTS (SELECT 1 FROM tasks WHERE id = d.key AND (removed OR status = 'deleted')))
+           d.removed OR iif(d.source = 'session', s.stamp = '', EXISTS (SELECT 1 FROM tasks WHERE id = d.key AND (removed OR status = 'deleted'))),
+           s.summary ->> 'branch'
          FROM documents d JOIN document_texts t USING (id) {OWNERS} WHERE d.id = ?"
     );
     db.prepare_cached(&sql)?.query_row([id], |row| {
@@ -160,7 +212,7 @@ fn hit(db: &Connection, id: i64, query: &Query) -> rusqlite::Result<Hit> {
         // A task's head is its title, which is shown anyway.
         let text =
             if kind == HitKind::Task && !body.trim().is_empty() { body } else { format!("{head}{body}") };
-        let snippet_parts = snippet(&text, query);
+        let snippet_parts = snippet(&text);
         Ok(Hit {
             id: match &place {
                 Place::Session { id, .. }
@@ -169,7 +221,7 @@ fn hit(db: &Connection, id: i64, query: &Query) -> rusqlite::Result<Hit> {
                 _ => String::new(),
             },
             snippet: snippet_parts.iter().map(|piece| piece.text.as_str()).collect(),
-            title_parts: highlighted(&title, query),
+            title_parts: highlighted(&title),
             project: row.get(5)?,
             agent: from_json(row, 6)?,
             timestamp: row.get::<_, Option<i64>>(7)?.and_then(Timestamp::from_millis),
@@ -178,6 +230,14 @@ fn hit(db: &Connection, id: i64, query: &Query) -> rusqlite::Result<Hit> {
             title,
             snippet_parts,
             place,
+            branch: row.get(9)?,
+            exact_phrase: false,
+            found_in: None,
+            line: None,
+            command: None,
+            failed: false,
+            repeat_count: 0,
+            repeats: Vec::new(),
         })
     })
 }

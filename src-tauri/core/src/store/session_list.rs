@@ -9,7 +9,9 @@ use rusqlite::params_from_iter;
 use serde_json::json;
 
 use super::{
-    Store, from_json, rows,
+    Store, from_json,
+    reviews::IS_UNREVIEWED,
+    rows,
     sessions::{TOTAL_COST, select_summaries, summary},
     time, to_json,
 };
@@ -45,6 +47,7 @@ impl Store {
                OR EXISTS (SELECT 1 FROM given_titles WHERE session_id = s.id AND instr(filter_text, word))
                OR EXISTS (SELECT 1 FROM prompts WHERE session = s.number AND instr(filter_text, word)))";
         let mut conditions = vec![has_word; values.len()];
+        conditions.extend((query.unreviewed == Some(true)).then_some(IS_UNREVIEWED));
         let folders = query
             .project
             .as_deref()

@@ -140,6 +140,8 @@ fn save(
         .execute((id, &session.filter_text))?;
     save_activity(db, id, session.activity.as_ref().filter(|_| !session.is_unfinished))?;
     let passage_count = Some(session.extent.passages).filter(|_| !session.is_unfinished);
+    let message_count = Some(session.extent.messages).filter(|_| !session.is_unfinished);
+    touched.chunks.save(db, number, session.chunks, message_count)?;
     touched.index.save_session(db, id, session.documents, passage_count)?;
     if db.prepare_cached("DELETE FROM forgotten_sessions WHERE id = ?")?.execute([id])? > 0 {
         db.execute("DELETE FROM forgotten_tasks WHERE list_id IN (?1, 'session-' || substr(?1, 1, 8)) AND task_id = ''", [id])?;

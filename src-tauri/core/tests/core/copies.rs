@@ -93,7 +93,8 @@ fn it_still_counts_once_when_the_original_is_gone_or_forgotten() {
 
 #[test]
 fn a_large_message_is_stored_once_until_its_last_copy_is_forgotten() {
-    let (home, said) = (Home::new(), noise(1, 20_000));
+    // Each copy's words are indexed, so it has only one.
+    let (home, said) = (Home::new(), noise(1, 20_000).replace(' ', ""));
     let (app, ending) = (home.app(), &said[said.len() - 30..]);
     let sizes = [SESSION, OTHER_SESSION].map(|id| {
         home.transcript(id).user("Go").block("a", json!({ "type": "thinking", "thinking": said }), 1);

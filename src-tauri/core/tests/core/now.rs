@@ -211,7 +211,7 @@ async fn a_change_is_told_once_a_burst_together_and_history_never() {
         (notice.title.as_str(), notice.body.as_str()),
         ("Needs you: Job 1", "app · Cline wants to run rm [2J-rf build")
     );
-    assert_eq!(notice.place, Place::Session { id: "1".into(), subtask: None });
+    assert_eq!(notice.place, Place::session("1", None));
 
     // Written together, since a slow machine could otherwise end the burst between them.
     let now = Timestamp::now().millis();

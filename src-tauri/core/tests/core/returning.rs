@@ -48,7 +48,8 @@ fn a_deleted_transcript_that_begins_again_keeps_its_prompts_and_gains_the_new() 
         let summary = app.session(SESSION.into()).unwrap().summary;
         assert_eq!((&*summary.title, summary.tokens.output, summary.message_count), ("Apples", 15, 7));
         for (index, word) in (0..).zip(["apples", "pears", "plums", "figs"]) {
-            assert_eq!(found_in(&app, word), [Place::Session { id: SESSION.into(), subtask: Some(index) }]);
+            let place = Place::Session { id: SESSION.into(), subtask: Some(index), message: Some(2 * index) };
+            assert_eq!(found_in(&app, word), [place]);
         }
         let page = app.messages(SESSION.into(), MessageQuery::default()).unwrap();
         assert_eq!((page.messages[0].subtask_index, page.subtask_positions), (0, vec![0, 2, 4, 6]));

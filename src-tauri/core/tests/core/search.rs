@@ -26,10 +26,6 @@ fn marked(hit: &Hit) -> String {
         .collect()
 }
 
-fn spot(id: &str, subtask: u32) -> Place {
-    Place::Session { id: id.into(), subtask: Some(subtask) }
-}
-
 #[test]
 fn words_parts_of_identifiers_and_short_east_asian_words_are_found_and_marked() {
     #[rustfmt::skip]
@@ -105,7 +101,15 @@ fn every_kind_of_text_leads_to_its_exact_place_and_outlives_its_file() {
             hit.place.clone()
         };
         for (word, id) in [("walrus", "1"), ("pelican", "1"), ("ocelot", SESSION), ("gecko.rs", SESSION)] {
-            assert_eq!(place(word, HitKind::Session), spot(id, 1));
+            let Place::Session { id: found, subtask, message } = place(word, HitKind::Session) else {
+                panic!()
+            };
+            let page = app.messages(
+                found.clone(),
+                MessageQuery { offset: message, limit: Some(1), ..MessageQuery::default() },
+            );
+            assert!(json!(page.unwrap().messages).to_string().contains(word), "{word}");
+            assert_eq!((&*found, subtask), (id, Some(1)));
         }
         assert_eq!(
             place("narwhal", HitKind::Task),

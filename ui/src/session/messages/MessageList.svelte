@@ -8,6 +8,7 @@
   import VirtualList from "../../components/VirtualList.svelte";
   import type { Pager } from "../../lib/pager.svelte";
   import { route, sessionHref } from "../../lib/route.svelte";
+  import { soughtOf } from "../../lib/sought";
   import MessageRow from "./MessageRow.svelte";
 
   interface Props {
@@ -39,6 +40,9 @@
 
   /** Kept here, since a row that scrolls out of sight is destroyed. */
   const unfolded = new SvelteSet<string>();
+
+  const NOTHING: RegExp[] = [];
+  const hit = $derived({ at: route.number("at"), sought: soughtOf(route.params.mark) });
 </script>
 
 {#if session.removed && rows.total === 0 && !excerpts}
@@ -72,6 +76,8 @@
             {unfolded}
             excerpt={excerpts}
             marked={isMarked?.(message) ?? false}
+            sought={message.position === hit.at ? hit.sought : NOTHING}
+            onreveal={(pixels) => list?.scrollBy(pixels)}
           />
         {/if}
       </div>

@@ -1,4 +1,9 @@
+<script lang="ts" module>
+  const revealed = new WeakSet<object>();
+</script>
+
 <script lang="ts">
+  import { untrack } from "svelte";
   import type { SvelteSet } from "svelte/reactivity";
 
   import { KIND_NAMES, type Message, type SessionDetail } from "../../api/bindings";
@@ -8,6 +13,8 @@
   import Typed from "../../components/Typed.svelte";
   import { clockTime, fullTime, messageRange } from "../../lib/format";
   import { sessionHref } from "../../lib/route.svelte";
+  import { provideSought, rangesIn, type Sought } from "../../lib/sought";
+  import FixButton from "../../review/FixButton.svelte";
   import Fold from "./Fold.svelte";
   import ToolCallView from "./ToolCallView.svelte";
 
@@ -17,9 +24,43 @@
     unfolded: SvelteSet<string>;
     excerpt: boolean;
     marked: boolean;
+    /** Empty unless a search led to this message. */
+    sought: Sought;
+    /** Scrolls the list by so many pixels. */
+    onreveal: (pixels: number) => void;
   }
 
-  let { session, message, unfolded, excerpt, marked }: Props = $props();
+  let { session, message, unfolded, excerpt, marked, sought, onreveal }: Props = $props();
+
+  /** The list measures its rows for a moment after it has scrolled to one. */
+  const SETTLING_MS = [0, 120, 400];
+
+  provideSought(() => sought);
+  $effect(() => {
+    if (sought.length > 0)
+      untrack(() => message.blocks.forEach((_, at) => unfolded.add(`${message.position}/${at}`)));
+  });
+
+  function markSought(blocks: HTMLElement): (() => void) | undefined {
+    if (sought.length === 0) return undefined;
+    const mark = (): void => {
+      const ranges = rangesIn(blocks, sought);
+      CSS.highlights?.set("sought", new Highlight(...ranges));
+      const [found, frame] = [
+        ranges[0]?.getBoundingClientRect(),
+        blocks.closest("[role=list]")?.getBoundingClientRect(),
+      ];
+      const isHidden = found && frame && (found.top < frame.top || found.top > frame.bottom - 60);
+      if (isHidden && !revealed.has(sought)) onreveal(found.top - frame.top - frame.height / 3);
+    };
+    const timers = SETTLING_MS.map((delay) => setTimeout(mark, delay));
+    // After that, scrolling back to the message must not move the list again.
+    timers.push(setTimeout(() => revealed.add(sought), 500));
+    return () => {
+      timers.forEach(clearTimeout);
+      CSS.highlights?.delete("sought");
+    };
+  }
 
   const subtask = $derived(session.subtasks[message.subtaskIndex]);
   const isPrompt = $derived(message.role === "user");
@@ -53,7 +94,7 @@
         {clockTime(message.timestamp)}
       </time>{/if}
   </div>
-  <div class="blocks grow">
+  <div class="blocks grow" {@attach markSought}>
     {#if isPrompt && subtask}
       <h2 class="row">
         <span class="kind">#{subtask.subtaskIndex} {KIND_NAMES[subtask.kind]}</span>
@@ -78,7 +119,9 @@
       {:else if block.type === "error"}
         <div class="bad"><Code text={block.text} /></div>
       {:else}
-        <ToolCallView call={block.call} compact={excerpt} {...fold(at)} />
+        <ToolCallView call={block.call} compact={excerpt} {...fold(at)}>
+          {#if block.call.commandFailed}<FixButton id={session.id} message={message.position} />{/if}
+        </ToolCallView>
       {/if}
     {/each}
   </div>

@@ -1,6 +1,7 @@
 <script lang="ts">
   import ChevronDown from "@lucide/svelte/icons/chevron-down";
   import ChevronRight from "@lucide/svelte/icons/chevron-right";
+  import type { Snippet } from "svelte";
 
   import type { ToolCall } from "../../api/bindings";
   import Code from "../../components/Code.svelte";
@@ -17,9 +18,11 @@
     compact: boolean;
     open: boolean;
     ontoggle: () => void;
+    /** Buttons, beside its heading. */
+    children: Snippet;
   }
 
-  let { call, compact, open, ontoggle }: Props = $props();
+  let { call, compact, open, ontoggle, children }: Props = $props();
 
   const showsWork = $derived(open || !(compact || call.failed));
 
@@ -41,20 +44,26 @@
 </script>
 
 <div class="call card rows" data-tool={call.name}>
-  <button class="head row" aria-expanded={open} onclick={ontoggle}>
-    <span class="row muted">
-      {#if open}<ChevronDown size={14} />{:else}<ChevronRight size={14} />{/if}
-    </span>
-    <span class="name mono">{call.name}</span>
-    <span class="grow clip mono muted">
-      {showsWork || call.speech === null ? call.summary : call.speech.slice(0, 200)}
-    </span>
-    {#if call.failed}
-      <span class="failed mono bad">✕ failed</span>
-    {:else}
-      <LineCounts added={linesWith(/^\+/gm)} removed={linesWith(/^-/gm)} />
-    {/if}
-  </button>
+  <div class="top row">
+    <button class="head row grow" aria-expanded={open} onclick={ontoggle}>
+      <span class="row muted">
+        {#if open}<ChevronDown size={14} />{:else}<ChevronRight size={14} />{/if}
+      </span>
+      <span class="name mono">{call.name}</span>
+      <span class="grow clip mono muted">
+        {showsWork || call.speech === null ? call.summary : call.speech.slice(0, 200)}
+      </span>
+      {#if call.failed}
+        <span class="failed mono bad">✕ failed</span>
+      {:else if call.commandFailed}
+        <span class="failed mono bad" title="Its exit code was hidden, and its output shows a failure">
+          ✕ failed
+        </span>
+      {:else}
+        <LineCounts added={linesWith(/^\+/gm)} removed={linesWith(/^-/gm)} />
+      {/if}
+    </button>{@render children()}
+  </div>
   {#if call.speech !== null && showsWork}<div class="speech"><Markdown text={call.speech} /></div>{/if}
   {#if call.answer !== null && (open || !compact)}
     <div class="speech">
@@ -93,8 +102,15 @@
     border-radius: 6px;
   }
 
+  .top {
+    gap: 0;
+  }
+
+  .top > :global(.button) {
+    margin-right: 2px;
+  }
+
   .head {
-    width: 100%;
     height: 28px;
     padding: 0 10px 0 6px;
   }

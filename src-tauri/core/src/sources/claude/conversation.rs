@@ -339,6 +339,7 @@ impl Conversation {
         out.note_result(open.subtask_index, open.block.0, &open.name, failed, open.touches);
         if let Some(call) = out.call(open.block) {
             call.logged.iter_mut().for_each(|edit| edit.result = response());
+            call.exit_code = tools::exit_code(call, &text, failed);
             (call.result, call.failed, call.images, call.answer) =
                 (Some(text), failed, images(&content).collect(), answer);
         }

@@ -15,6 +15,7 @@ mod replies;
 mod requests;
 mod retries;
 mod running;
+mod steps;
 mod surroundings;
 mod tools;
 mod transcript;
@@ -33,6 +34,7 @@ static AGENTS: [AgentInfo; 1] = [AgentInfo {
     checklist_name: "Tasks",
     lists_every_session: false,
     lists_undone_in_place: true,
+    start_words: Some("claude"),
     guesses_editor: true,
 }];
 
@@ -53,6 +55,10 @@ impl Source for Claude {
 
     fn roots(&self, account: &Account) -> Vec<Root> {
         paths::home(account).iter().flat_map(|home| paths::roots(home)).collect()
+    }
+
+    fn steps(&self, call: &ToolCall, logged: &LoggedEdit) -> Option<Vec<FileStep>> {
+        steps::of(call, logged)
     }
 
     fn read(&self, locations: &[Location], cursor: Option<Value>, out: &mut Sink) -> Option<Value> {

@@ -96,6 +96,17 @@ fn only_looks(command: &str) -> bool {
     !command.contains(['>', '`', '$']) && parts.all(is_looker)
 }
 
+/// `text` is the call's result.
+pub fn exit_code(call: &ToolCall, text: &str, failed: bool) -> Option<i64> {
+    let opening = text.lines().next().unwrap_or_default();
+    let goes_on = call.argument("run_in_background") == Some("true") || opening.contains("background");
+    match failed {
+        _ if call.verb != Some(Verb::Run) => None,
+        true => opening.trim_start_matches("Error: ").strip_prefix("Exit code ")?.parse().ok(),
+        false => (!goes_on).then_some(0),
+    }
+}
+
 fn verb(name: &str) -> Option<Verb> {
     match name {
         "Bash" | "PowerShell" => Some(Verb::Run),

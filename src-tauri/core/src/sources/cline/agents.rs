@@ -18,11 +18,17 @@ const fn info(id: Agent, label: &'static str) -> AgentInfo {
         checklist_name: "Focus chain",
         lists_every_session: true,
         lists_undone_in_place: false,
+        start_words: None,
         guesses_editor: false,
     }
 }
 
-pub static ALL: [AgentInfo; 3] = [info(CLINE, "Cline"), info(ROO, "Roo Code"), info(KILO, "Kilo Code")];
+/// Unless it is told otherwise, Cline's command line approves every call by itself.
+pub static ALL: [AgentInfo; 3] = [
+    info(CLINE, "Cline").started_by("cline --auto-approve false"),
+    info(ROO, "Roo Code"),
+    info(KILO, "Kilo Code"),
+];
 
 pub fn label(agent: &Agent) -> &'static str {
     ALL.iter().find(|info| info.id == *agent).map_or("", |info| info.label)

@@ -87,7 +87,10 @@ fn change(text: &str) -> String {
             line.split_once(" REPLACE").is_some_and(|(rule, _)| is_rule(rule, b'>') || is_rule(rule, b'+'))
         };
         let new: Vec<_> = lines.take_while(|line| !is_end(line)).collect();
-        diff::between(&old.join("\n"), &new.join("\n"))
+        // A block may end in an empty line.
+        let [old, new] =
+            [old, new].map(|lines| lines.iter().flat_map(|line| [line, "\n"]).collect::<String>());
+        diff::between(&old, &new)
     }))
 }
 

@@ -107,7 +107,12 @@ fn tool_call(mut data: Value) -> Option<ToolCall> {
                 let call = tools::call("replace_in_file", json!({ "path": path, "diff": diff }));
                 return Some(ToolCall { name: "write_to_file".into(), ..call });
             }
-            None => ("write_to_file", json!({ "path": path, "content": content }), None),
+            None => {
+                let mut call = tools::call("write_to_file", json!({ "path": path, "content": content }));
+                let is_new = logged_name == "newFileCreated";
+                call.logged.iter_mut().for_each(|it| it.input[super::steps::IS_NEW] = is_new.into());
+                return Some(call);
+            }
         },
         "fileDeleted" => ("delete_file", json!({ "path": path }), None),
         "readFile" => ("read_file", json!({ "path": path, "files": data["batchFiles"] }), None),

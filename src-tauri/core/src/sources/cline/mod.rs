@@ -13,6 +13,7 @@ mod parsed;
 mod roots;
 mod rows;
 mod session;
+mod steps;
 mod surroundings;
 mod task;
 mod tools;
@@ -48,6 +49,10 @@ impl Source for Cline {
 
     /// Its files are rewritten whole, so each read begins at the start. Resuming an old task in a
     /// new Cline leaves it in both formats, and it is then read as one.
+    fn steps(&self, call: &ToolCall, logged: &LoggedEdit) -> Option<Vec<FileStep>> {
+        steps::of(call, logged)
+    }
+
     fn read(&self, locations: &[Location], cursor: Option<Value>, out: &mut Sink) -> Option<Value> {
         let of_format = |format| locations.iter().find(|location| location.part == format);
         let task = of_format(agents::TASK_FOLDER).map(task::read);

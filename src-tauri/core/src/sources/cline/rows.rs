@@ -8,7 +8,7 @@ use super::{
     tools, wrappers,
     xml::{self, Piece},
 };
-use crate::model::{Block, Message, Outcome, Role, ToolCall};
+use crate::model::{Block, Message, Outcome, Role, ToolCall, Verb};
 
 /// Reminders that Cline repeats to its model every few messages. They say nothing of the work.
 const REMINDERS: [&str; 3] = ["# task_progress", "# TODO LIST", "# Todo"];
@@ -241,6 +241,7 @@ fn add_result(call: &mut ToolCall, text: &str) {
     if result.is_empty() {
         // A reply to a question or a result is the next prompt, not a failure.
         call.failed |= call.speech.is_none() && tools::reports_failure(text);
+        call.exit_code = tools::exit_code(text).filter(|_| call.verb == Some(Verb::Run));
     } else {
         result.push_str("\n\n");
     }

@@ -274,6 +274,17 @@ fn fill_logged(
     }
 }
 
+/// The history does not tell a new file from one that was overwritten. The log may name it by the end of its path.
+fn note_new_file(row: &mut Message, path: &str) {
+    for block in &mut row.blocks {
+        if let Block::Tool { call: ToolCall { edits, logged: Some(logged), .. } } = block
+            && edits.iter().any(|edit| edit.path.replace('\\', "/").ends_with(path))
+        {
+            logged.input[super::steps::IS_NEW] = true.into();
+        }
+    }
+}
+
 /// Older histories have no times, and leave out a model's reasoning. The log has both.
 fn add_logged_details(rows: &mut Rows, records: &[Record], entries: &[Entry]) {
     let replies: Vec<_> =
@@ -292,6 +303,9 @@ fn add_logged_details(rows: &mut Rows, records: &[Record], entries: &[Entry]) {
             continue;
         };
         row.timestamp = row.timestamp.or(request[0].timestamp);
+        for record in request.iter().filter(|record| record.data["tool"] == "newFileCreated") {
+            note_new_file(row, record.data.text("path").unwrap_or_default());
+        }
         let reasoning =
             request.iter().rfind(|record| record.kind == "reasoning" && !record.text.trim().is_empty());
         if let Some(record) =

@@ -104,6 +104,14 @@ pub fn reports_failure(result: &str) -> bool {
         || COMMAND_FAILURES.iter().any(|words| first_line.contains(words))
 }
 
+/// Many versions give none, whatever became of the command.
+pub fn exit_code(result: &str) -> Option<i64> {
+    let header =
+        result.split("\nOutput:").next()?.lines().take(3).collect::<Vec<_>>().join(" ").to_lowercase();
+    let (_, rest) = header.starts_with("command ").then(|| header.split_once("exit code"))??;
+    rest.trim_start_matches([':', ' ']).split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
 /// What the person replied to a call, from its result. `has_gone_on` says that the same turn went on after it.
 pub fn answer(call: &ToolCall, has_gone_on: bool) -> Option<String> {
     let result = call.result.as_deref()?;

@@ -5,13 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{prompts, tools};
+use super::{prompts, steps, tools};
 use crate::{
     model::*,
     sources::{
         CallEnd, Sink,
         blocks::{text_of, todos},
-        diff,
         json::{self, Lazy, Members},
     },
     text::one_line,
@@ -113,16 +112,8 @@ pub fn take_command(out: &mut Sink, id: &str, mut item: Value, is_scripted: bool
 
 /// A patch has been applied, or has failed.
 pub fn take_change(out: &mut Sink, id: &str, mut item: Value, is_scripted: bool) {
-    let edit = |(path, change): (&String, &Value)| {
-        let content = change.text("content").unwrap_or_default();
-        let diff = match change.text("type") {
-            Some("add") => diff::all_new(content),
-            Some("delete") => diff::between(content, ""),
-            _ => diff::hunks_of(change.text("unified_diff").unwrap_or_default()),
-        };
-        Edit { path: change.string("move_path").unwrap_or(path.clone()), diff }
-    };
-    let edits: Vec<_> = item["changes"].as_object().into_iter().flatten().map(edit).collect();
+    let changes = item["changes"].as_object().into_iter().flatten();
+    let edits: Vec<_> = changes.map(|(path, change)| steps::edit(path, change)).collect();
     let own = is_scripted.then(|| out.find_call(|action| action.verb == Verb::Edit));
     let summary = one_line(&edits.iter().map(|edit| edit.path.as_str()).collect::<Vec<_>>().join(", "), 200);
     let id =

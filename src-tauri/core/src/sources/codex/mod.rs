@@ -9,6 +9,7 @@ mod paths;
 mod prompts;
 mod reader;
 mod rollout;
+mod steps;
 mod titles;
 mod tools;
 
@@ -19,7 +20,7 @@ use serde_json::Value;
 use super::{Hooks, Location, Machine, Observed, Resumable, Resume, Root, Sink, Source};
 use crate::{Account, model::*};
 
-static AGENTS: [AgentInfo; 1] = [AgentInfo::new("codex", "Codex")];
+static AGENTS: [AgentInfo; 1] = [AgentInfo::new("codex", "Codex").started_by("codex")];
 
 pub struct Codex;
 
@@ -38,6 +39,10 @@ impl Source for Codex {
 
     fn roots(&self, account: &Account) -> Vec<Root> {
         paths::home(account).iter().flat_map(|home| paths::roots(home)).collect()
+    }
+
+    fn steps(&self, call: &ToolCall, logged: &LoggedEdit) -> Option<Vec<FileStep>> {
+        steps::of(call, logged)
     }
 
     fn read(&self, locations: &[Location], cursor: Option<Value>, out: &mut Sink) -> Option<Value> {

@@ -3,6 +3,7 @@
 mod live;
 mod paths;
 mod reader;
+mod steps;
 mod todos;
 mod tools;
 mod usage;
@@ -14,7 +15,7 @@ use serde_json::Value;
 use super::{Location, Machine, Observed, Resumable, Resume, Root, Sink, Source};
 use crate::{Account, model::*};
 
-static AGENTS: [AgentInfo; 1] = [AgentInfo::new("copilot", "Copilot CLI")];
+static AGENTS: [AgentInfo; 1] = [AgentInfo::new("copilot", "Copilot CLI").started_by("copilot -i")];
 
 pub struct Copilot;
 
@@ -33,6 +34,10 @@ impl Source for Copilot {
 
     fn roots(&self, account: &Account) -> Vec<Root> {
         paths::home(account).iter().flat_map(|home| self.roots_in(home)).collect()
+    }
+
+    fn steps(&self, call: &ToolCall, logged: &LoggedEdit) -> Option<Vec<FileStep>> {
+        steps::of(call, logged)
     }
 
     fn read(&self, locations: &[Location], cursor: Option<Value>, out: &mut Sink) -> Option<Value> {

@@ -6,6 +6,7 @@ mod live;
 mod paths;
 mod prompts;
 mod reader;
+mod steps;
 mod tools;
 
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ use serde_json::Value;
 use super::{Hooks, Location, Machine, Observed, Resumable, Resume, Root, Sink, Source};
 use crate::{Account, model::*};
 
-static AGENTS: [AgentInfo; 1] = [AgentInfo::new("gemini", "Gemini CLI")];
+static AGENTS: [AgentInfo; 1] = [AgentInfo::new("gemini", "Gemini CLI").started_by("gemini -i")];
 
 pub struct Gemini;
 
@@ -34,6 +35,10 @@ impl Source for Gemini {
 
     fn roots(&self, account: &Account) -> Vec<Root> {
         paths::homes(account).iter().flat_map(|home| self.roots_in(home)).collect()
+    }
+
+    fn steps(&self, call: &ToolCall, logged: &LoggedEdit) -> Option<Vec<FileStep>> {
+        steps::of(call, logged)
     }
 
     fn read(&self, locations: &[Location], cursor: Option<Value>, out: &mut Sink) -> Option<Value> {

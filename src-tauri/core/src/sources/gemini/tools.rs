@@ -86,13 +86,22 @@ fn end(logged: &Value) -> CallEnd {
         .unwrap_or(&text);
     let path = shown.string("filePath").or(logged["args"].string("file_path"));
     let edit = path.zip(shown.text("fileDiff")).map(|(path, diff)| Edit { path, diff: diff::hunks_of(diff) });
+    // A command that ends well is given no code.
+    let has_ended = logged["status"] == "success"
+        && logged["args"]["is_background"] != true
+        && ![
+            "\nSignal: SIG",
+            "Command was automatically cancelled",
+            "Command was cancelled",
+            "to background",
+        ]
+        .iter()
+        .any(|words| text.contains(words));
+    let exit_code = EXIT.captures(text).and_then(|it| it[1].parse().ok()).or(has_ended.then_some(0));
     CallEnd {
         text: text.into(),
         failed: logged["status"] != "success",
-        exit_code: EXIT
-            .captures(text)
-            .filter(|_| logged["name"] == "run_shell_command")
-            .and_then(|it| it[1].parse().ok()),
+        exit_code: exit_code.filter(|_| logged["name"] == "run_shell_command"),
         answer: None,
         images: prompts::images(parts),
         logged: if edit.is_some() { shown.clone() } else { Value::Null },

@@ -6,6 +6,7 @@ mod messages;
 mod paths;
 mod plugin;
 mod reader;
+mod steps;
 mod tools;
 
 use std::path::{Path, PathBuf};
@@ -16,7 +17,10 @@ use self::paths::App;
 use super::{Hooks, Location, Machine, Observed, Resumable, Resume, Root, Sink, Source};
 use crate::{Account, files, model::*};
 
-static AGENTS: [AgentInfo; 2] = [AgentInfo::new("opencode", "OpenCode"), AgentInfo::new("kilo", "Kilo Code")];
+static AGENTS: [AgentInfo; 2] = [
+    AgentInfo::new("opencode", "OpenCode").started_by("opencode --prompt"),
+    AgentInfo::new("kilo", "Kilo Code").started_by("kilo --prompt"),
+];
 
 pub struct OpenCode;
 
@@ -39,6 +43,10 @@ impl Source for OpenCode {
             app.databases(account).into_iter().map(root)
         };
         paths::APPS.into_iter().flat_map(roots).collect()
+    }
+
+    fn steps(&self, call: &ToolCall, logged: &LoggedEdit) -> Option<Vec<FileStep>> {
+        steps::of(call, logged)
     }
 
     fn read(&self, locations: &[Location], cursor: Option<Value>, out: &mut Sink) -> Option<Value> {

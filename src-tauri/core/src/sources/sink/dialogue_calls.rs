@@ -117,6 +117,7 @@ impl Sink<'_> {
         answer.iter().for_each(|answer| self.note_answer(answer.clone()));
         if let Some(call) = self.call(open.block) {
             (call.result, call.failed, call.answer, call.images) = (Some(text), failed, answer, images);
+            call.exit_code = exit_code;
             if !edits.is_empty() {
                 call.edits = edits;
                 open.touches = Touches::of(call);

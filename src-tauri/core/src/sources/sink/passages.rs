@@ -1,4 +1,4 @@
-//! Gathers the text of a session that can be searched: prompts, answers, commands and paths.
+//! Gathers the prompts, answers, commands and paths of each subtask, which search ranks as one document.
 
 use std::mem;
 
@@ -21,6 +21,8 @@ pub struct Passage {
     pub number: u32,
     pub subtask_index: u32,
     pub at: Option<Timestamp>,
+    /// That of its first message.
+    pub position: Option<u32>,
     pub prompt: String,
     pub work: String,
 }
@@ -35,7 +37,7 @@ impl Passages {
     pub fn add(
         &mut self,
         block: &Block,
-        subtask_index: u32,
+        (subtask_index, position): (u32, u32),
         at: Option<Timestamp>,
         whole: &mut Vec<Passage>,
     ) {
@@ -45,6 +47,7 @@ impl Passages {
         }
         let open = &mut self.open;
         (open.subtask_index, open.at) = (subtask_index, at);
+        open.position.get_or_insert(position);
         match block {
             Block::Prompt { text } => add_line(&mut open.prompt, text, MAX_TEXT_BYTES),
             Block::Text { text } | Block::Error { text } => add_line(&mut open.work, text, MAX_TEXT_BYTES),

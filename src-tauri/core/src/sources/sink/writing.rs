@@ -236,7 +236,7 @@ impl<'a> Sink<'a> {
     pub fn block(&mut self, key: BlockKey, row: BlockRow) {
         let (index, at) = (self.subtask_index(), self.subtask().and_then(|subtask| subtask.timestamp));
         self.totals.thinking_count += u32::from(matches!(row.block, Block::Thinking { .. }));
-        self.totals.passages.add(&row.block, index, at, &mut self.rows.passages);
+        self.totals.passages.add(&row.block, (index, key.0), at, &mut self.rows.passages);
         self.rows.blocks.insert(key, row);
     }
 
@@ -269,7 +269,8 @@ impl<'a> Sink<'a> {
     /// What the person replied to a call is found by search, as a prompt is.
     pub fn note_answer(&mut self, text: String) {
         let (index, at) = (self.subtask_index(), self.subtask().and_then(|subtask| subtask.timestamp));
-        self.totals.passages.add(&Block::Prompt { text }, index, at, &mut self.rows.passages);
+        let position = self.totals.row_count.saturating_sub(1);
+        self.totals.passages.add(&Block::Prompt { text }, (index, position), at, &mut self.rows.passages);
     }
 
     /// Adds a request, or revises the one with that `number`. Returns its number.

@@ -47,6 +47,7 @@ CREATE TABLE subtasks (
   cache_read INTEGER NOT NULL DEFAULT 0,
   cache_write INTEGER NOT NULL DEFAULT 0,
   cost_usd REAL,
+  is_undone INTEGER NOT NULL DEFAULT 0,
   entry ANY NOT NULL,
   PRIMARY KEY (session, number)
 ) STRICT;
@@ -126,8 +127,11 @@ CREATE TABLE blocks (
   hash INTEGER NOT NULL,
   bytes INTEGER NOT NULL,
   body_id INTEGER NOT NULL,
+  -- 'change' for a call that changed a file, and 'run' for any other command.
+  deed TEXT,
   PRIMARY KEY (session, position, number)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX blocks_that_change ON blocks (session, subtask, at_millis) WHERE deed = 'change';
 CREATE INDEX blocks_by_body ON blocks (body_id);
 
 -- The calls whose outputs were read from files of their own, by each file's name. A session that is read again may no longer have those.
@@ -324,4 +328,36 @@ CREATE TABLE claims (
   task_id TEXT NOT NULL,
   at_millis INTEGER NOT NULL,
   PRIMARY KEY (project, tag, task_id)
+) STRICT, WITHOUT ROWID;
+
+-- A run of messages whose words are indexed together. The id rises with its time. Runs may overlap, and a message
+-- may have changed since, so a hit is always read from the messages themselves.
+CREATE TABLE chunks (
+  id INTEGER PRIMARY KEY,
+  session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+  first_position INTEGER NOT NULL,
+  last_position INTEGER NOT NULL,
+  -- The earliest time in it.
+  since_millis INTEGER NOT NULL
+) STRICT;
+CREATE INDEX chunks_by_session ON chunks (session, first_position);
+CREATE VIRTUAL TABLE chunk_words USING fts5 (words, tokenize = 'ascii', detail = none, content = '', contentless_delete = 1);
+CREATE TRIGGER unindex_chunk AFTER DELETE ON chunks BEGIN
+  DELETE FROM chunk_words WHERE rowid = old.id;
+END;
+
+-- The sessions that have changed a file. The mark differs after each further change, and is 0 once all are undone.
+CREATE TABLE reviews (
+  session INTEGER PRIMARY KEY REFERENCES sessions (number) ON DELETE CASCADE,
+  mark INTEGER NOT NULL,
+  accepted_mark INTEGER
+) STRICT;
+
+CREATE TABLE review_comments (
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  path TEXT NOT NULL,
+  line INTEGER NOT NULL,
+  code TEXT NOT NULL,
+  text TEXT NOT NULL,
+  PRIMARY KEY (session_id, path, line, code)
 ) STRICT, WITHOUT ROWID;

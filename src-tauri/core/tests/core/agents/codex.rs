@@ -175,6 +175,18 @@ impl Performer for Codex {
         self.output(&id, &format!("Script completed\nWall time 0.1 seconds\nOutput:\n{output}"));
     }
 
+    fn edit(&mut self, change: &Rewrite) {
+        let logged = match change.before {
+            None => json!({ "type": "add", "content": change.after }),
+            Some(_) => json!({ "type": "update", "unified_diff": change.hunks(1) }),
+        };
+        self.call(Deed::Edit);
+        let (id, _) = self.call.take().unwrap();
+        let own = if self.has_scripts { format!("exec-{id}") } else { id.clone() };
+        self.item(json!({ "type": "FileChange", "id": own, "status": "completed", "changes": { change.whole_path(): logged } }));
+        self.output(&id, "Done");
+    }
+
     fn answer(&mut self, text: &str) {
         self.item(json!({ "type": "AgentMessage", "content": [{ "text": text }] }));
         self.record(

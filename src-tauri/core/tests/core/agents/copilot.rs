@@ -114,6 +114,21 @@ impl Performer for Copilot {
         self.event("assistant.turn_end", json!({}));
     }
 
+    fn edit(&mut self, change: &Rewrite) {
+        let (id, path) = (format!("call_{}", pass(0)), change.whole_path());
+        let (name, input) = match change.before {
+            None => ("create", json!({ "path": path, "file_text": change.after })),
+            Some(_) => ("edit", json!({ "path": path, "old_str": change.old, "new_str": change.new })),
+        };
+        self.reply("", json!([{ "toolCallId": id, "name": name, "arguments": input }]));
+        self.event("tool.execution_start", json!({ "toolCallId": id, "toolName": name, "arguments": input }));
+        let details = format!("\ndiff --git a{path} b{path}\n--- a{path}\n+++ b{path}\n{}", change.hunks(3));
+        let result = json!({ "content": "Done", "detailedContent": details });
+        let end =
+            json!({ "toolCallId": id, "success": true, "result": result, "fileEdits": [{ "path": path }] });
+        self.event("tool.execution_complete", end);
+    }
+
     fn answer(&mut self, text: &str) {
         self.reply(text, json!([]));
         self.event("assistant.turn_end", json!({}));

@@ -97,6 +97,17 @@ impl Performer for Gemini {
         self.end_call("success", json!({ "output": output }));
     }
 
+    fn edit(&mut self, change: &Rewrite) {
+        let shown = json!({
+            "filePath": change.whole_path(), "fileDiff": change.hunks(3), "originalContent": change.before, "newContent": change.after,
+        });
+        let input = json!({ "file_path": change.path, "old_string": change.old, "new_string": change.new });
+        self.reply = self.say("");
+        self.reply["toolCalls"] =
+            json!([{ "id": "call", "name": "replace", "args": input, "resultDisplay": shown }]);
+        self.end_call("success", json!({ "output": "Done" }));
+    }
+
     fn answer(&mut self, text: &str) {
         self.say(text);
     }

@@ -26,7 +26,7 @@ use yardlight_core::{
     spool_hook_event,
 };
 
-use crate::{claude::*, states::*, support::*};
+use crate::{claude::*, review::Rewrite, states::*, support::*};
 
 pub const FOLDER: &str = "/work/app";
 
@@ -52,6 +52,8 @@ pub trait Performer {
     /// The call is allowed, or needs no permission. Returns the event for a hook, if there is one.
     fn start(&mut self) -> Option<Value>;
     fn result(&mut self, output: &str);
+    /// A call that edits, with its result.
+    fn edit(&mut self, change: &Rewrite);
     fn answer(&mut self, text: &str);
     fn refuse(&mut self);
     fn interrupt(&mut self);

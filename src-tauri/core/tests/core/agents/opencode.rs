@@ -229,6 +229,18 @@ impl Performer for OpenCode {
         self.end_call(state, Self::ended("tool-calls"));
     }
 
+    fn edit(&mut self, change: &Rewrite) {
+        self.call(Deed::Edit);
+        let path = change.whole_path();
+        let file = json!({ "file": path, "patch": format!("Index: {path}\n--- {path}\n+++ {path}\n{}", change.hunks(4)) });
+        let input = json!({ "filePath": path, "oldString": change.old, "newString": change.new });
+        let metadata = if self.is_v2 { json!({ "files": [file] }) } else { json!({ "filediff": file }) };
+        self.end_call(
+            json!({ "status": "completed", "input": input, "metadata": metadata }),
+            Self::ended("tool-calls"),
+        );
+    }
+
     fn answer(&mut self, text: &str) {
         self.save(None, "assistant", Self::ended("stop"), &[json!({ "type": "text", "text": text })]);
         self.end_turn("succeeded");

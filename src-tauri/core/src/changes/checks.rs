@@ -1,0 +1,209 @@
+//! What a session's commands tell: whether its checks passed, and what it committed.
+
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+use regex::Regex;
+
+use super::{
+    shell::{Simple, simple_commands},
+    story::{Deed, Story},
+};
+use crate::{mask::safe_end, model::*};
+
+const OUTPUT_BYTES: usize = 4000;
+/// These only prepare a command, or show its output.
+#[rustfmt::skip]
+const ASIDES: [&str; 18] = [
+    "cd", "echo", "export", "set", "source", ".", "true", "sleep", "tail", "head", "grep", "rg", "tee", "cat", "wc", "sort", "sed", "awk",
+];
+
+static CHECK: LazyLock<Regex> = LazyLock::new(|| {
+    let runner = r"(?:(?:timeout \S+|(?:uv|poetry|pipenv|pdm|hatch|pixi) run|(?:bundle|pnpm|npm|yarn|mise) exec(?: --)?|python[\d.]* -m|pnpm|yarn|bun) )*";
+    let tools = "pytest|unittest|tox|nox|mypy|pyright|ruff check|flake8|pylint|jest|vitest|mocha|tsc|eslint|svelte-check|biome|oxlint|\
+        playwright test|cypress run|rspec|rubocop|phpunit|phpstan|golangci-lint|staticcheck|gotestsum|shellcheck|ctest|ninja|xcodebuild|\
+        msbuild|cmake --build|node --test|pre-commit run|(?:prettier|black|cargo fmt|ruff format) .*--check";
+    let drivers = "cargo|go|npm|pnpm|yarn|bun|deno|make|just|task|mise|rake|rails|mix|dotnet|swift|zig|gradlew?|mvnw?|sbt|bazel|\
+        flutter|dart|composer|turbo|nx|vite|next|docker";
+    let goals =
+        "tests?|nextest|build|check|lint|clippy|vet|typecheck|type-check|verify|compile|ci|analyze|spec";
+    let script = r"(?:(?:ba)?sh |python[\d.]* |node )?(?:\S*[/_.-])?(?:tests?|build|lint|check)(?:[_.-]\S*)?\.(?:sh|py|ps1|m?js)";
+    let goal = format!(
+        r"(?:{drivers})(?: (?:run|workspace \S+|(?:--prefix|--filter|-[CwF]) \S+|[+-]\S+|clean))* (?:\S+[:_-])?(?:{goals})(?:[:_-]\S*)?"
+    );
+    Regex::new(&format!(r"^(?:{runner}(?:{tools}|{script})|(?:timeout \S+ )?{goal}|make$)(?: |$)"))
+        .expect("valid pattern")
+});
+
+/// A line by which a test runner, a compiler or a linter reports a failure.
+static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
+    let openings = [
+        r"(?:--- )?FAIL(?:ED|URES?)?\b|not ok |panic:|Traceback \(most|error(?:\[\w+\]| TS\d+)?:|ERROR[: ]",
+        r"npm (?:ERR!|error)|BUILD FAIL|make(?:\[\d+\])?: \*\*\*|[\w.]*(?:Error|Exception): |exit status [1-9]",
+    ];
+    let anywhere = [
+        r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|test result: FAILED|: (?:fatal )?error(?: TS\d+)?:",
+        r"\[build failed\]|command not found|\bfail(?:ures)?:? [1-9]|\.go:\d+:\d+: ",
+    ];
+    let pattern = format!(r"(?m)^[ \t]*(?:{})|{}", openings.join("|"), anywhere.join("|"));
+    // In ASCII, the edge of a word is quick to find.
+    Regex::new(&pattern.replace(r"\b", r"(?-u:\b)")).expect("valid pattern")
+});
+
+/// A command that was run.
+pub struct Run {
+    /// Its deed's number.
+    pub deed: usize,
+    /// The same for two runs of one command, however their output was cut or sent.
+    pub key: String,
+    pub is_check: bool,
+    pub shown: CommandRun,
+}
+
+fn text_of(part: &Simple) -> String {
+    [part.program()]
+        .into_iter()
+        .chain(part.words.iter().skip(1).map(String::as_str))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+pub fn runs(story: &Story) -> Vec<Run> {
+    story.deeds.iter().enumerate().filter_map(|(number, deed)| run(number, deed)).collect()
+}
+
+pub fn has_failed(call: &ToolCall) -> bool {
+    judged(call).is_some_and(|run| run.shown.passed == Some(false))
+}
+
+fn run(number: usize, Deed { call, origin, at, .. }: &Deed) -> Option<Run> {
+    let run = judged(call)?;
+    let shown = CommandRun {
+        session_id: origin.session_id.clone(),
+        message: origin.message,
+        timestamp: *at,
+        ..run.shown
+    };
+    Some(Run { deed: number, shown, ..run })
+}
+
+/// Without its place. `None` for a command that was refused or cut off.
+fn judged(call: &ToolCall) -> Option<Run> {
+    static COLOUR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[A-Za-z]").expect("valid pattern"));
+    static NOT_RUN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\A.{0,80}(?:user|rejected|denied|interrupted|cancelled|aborted|skipping|blocked|tool_use_error|permission (?:to|for))")
+            .expect("valid pattern")
+    });
+    let command = call.command()?;
+    let output = COLOUR.replace_all(call.result.as_deref().unwrap_or_default(), "");
+    if call.failed && call.exit_code.is_none() && NOT_RUN.is_match(&output) {
+        return None;
+    }
+    let parts = simple_commands(&command);
+    let those = |is_it: &dyn Fn(&Simple) -> bool| {
+        (0..parts.len()).filter(|at| is_it(&parts[*at])).collect::<Vec<_>>()
+    };
+    let checks = those(&|part| CHECK.is_match(&text_of(part)));
+    let is_check = !checks.is_empty();
+    let main = if is_check { checks } else { those(&|part| !ASIDES.contains(&part.program())) };
+    let from_main = &parts[main.first().copied().unwrap_or(parts.len().saturating_sub(1))..];
+    let passes_on = |part: &Simple| {
+        ["&&", ""].contains(&part.joint) || (part.joint == "|" && command.contains("pipefail"))
+    };
+    let is_code_its_own = from_main.iter().all(passes_on);
+    // What follows it may be what failed.
+    let is_last = main.last().is_none_or(|at| parts[*at].joint.is_empty());
+    let passed = match call.exit_code {
+        Some(0) if is_code_its_own && !call.failed => Some(true),
+        _ if call.failed && (is_last || !is_check) => Some(false),
+        // Only a check's output is a verdict. Another command may just be showing a log.
+        _ if (is_check || !main.is_empty()) && shows_failure(&output, is_check) => Some(false),
+        _ => None,
+    };
+    let folders =
+        those(&|part| part.program() == "cd" && part.words.get(1).is_some_and(|to| !to.starts_with('/')));
+    let key: Vec<_> = folders.iter().chain(&main).map(|at| text_of(&parts[*at])).collect();
+    let key = if main.is_empty() { command.clone() } else { key.join(" && ") };
+    let shown = CommandRun { command, passed, output: shortened(&output), ..CommandRun::default() };
+    Some(Run { deed: 0, key, is_check, shown })
+}
+
+fn shows_failure(output: &str, is_check: bool) -> bool {
+    let crashes = ["Traceback (most recent call last)", "panic: ", "Error: "];
+    if is_check {
+        FAILURE.is_match(output)
+    } else {
+        output.lines().any(|line| crashes.iter().any(|it| line.starts_with(it)))
+    }
+}
+
+/// Its first failure and its end.
+fn shortened(output: &str) -> String {
+    let output = output.trim_end();
+    if output.len() <= OUTPUT_BYTES {
+        return output.into();
+    }
+    let line_at = |at: usize| {
+        output[..at]
+            .rfind('\n')
+            .map_or(0, |before| before + 1)
+            .max(output.floor_char_boundary(at.saturating_sub(200)))
+    };
+    let end = line_at(output.floor_char_boundary(output.len() - OUTPUT_BYTES / 2));
+    let failure = FAILURE.find(&output[..end]).map(|found| &output[line_at(found.start())..end]);
+    let head = failure.map(|text| format!("{}\n", text[..safe_end(text, OUTPUT_BYTES / 2)].trim_end()));
+    format!("{}…\n{}", head.unwrap_or_default(), &output[end..])
+}
+
+/// The last run of each check among `runs`, the latest last.
+pub fn checks(story: &Story, runs: Vec<Run>) -> Vec<Check> {
+    let mut last = IndexMap::new();
+    for run in runs.into_iter().filter(|run| run.is_check) {
+        last.shift_remove(&run.key);
+        last.insert(run.key.clone(), run);
+    }
+    let check = |run: Run| {
+        let is_edit = |deed: &&Deed| {
+            !deed.is_undone && deed.steps.iter().any(|step| super::folder::is_inside(&step.path))
+        };
+        Check {
+            edits_after: count(story.deeds[run.deed + 1..].iter().filter(is_edit).count()),
+            run: run.shown,
+        }
+    };
+    last.into_values().map(check).collect()
+}
+
+fn outputs_of<'a>(deeds: &'a [Deed], words: &'a str) -> impl DoubleEndedIterator<Item = &'a str> {
+    deeds
+        .iter()
+        .filter(move |deed| deed.call.command().is_some_and(|it| it.contains(words)))
+        .filter_map(|deed| deed.call.result.as_deref())
+}
+
+/// As git reported them. One that was amended is left out.
+pub fn commits(deeds: &[Deed]) -> Vec<Commit> {
+    static MADE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?mR)^\[[^\]\n]+ ([0-9a-f]{7,64})\] (.*)$").expect("valid pattern"));
+    let mut commits = Vec::new();
+    for deed in deeds {
+        for found in
+            outputs_of(std::slice::from_ref(deed), "commit").flat_map(|output| MADE.captures_iter(output))
+        {
+            if deed.call.command().is_some_and(|it| it.contains("--amend")) {
+                commits.pop();
+            }
+            commits.push(Commit { hash: found[1].into(), subject: found[2].into() });
+        }
+    }
+    commits
+}
+
+/// The last one that the session opened.
+pub fn pull_request(deeds: &[Deed]) -> Option<String> {
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"https://[\w./-]+/(?:pulls?|merge_requests)/[0-9]+").expect("valid pattern")
+    });
+    outputs_of(deeds, "r create").rev().find_map(|output| Some(ADDRESS.find(output)?.as_str().into()))
+}

@@ -1,0 +1,25 @@
+//! What a session changed, worked out from its stored calls, and what git says of its folder.
+//!
+//! Nothing here writes to a working folder.
+
+mod branch;
+mod checks;
+mod folder;
+mod git;
+mod hunks;
+mod net;
+mod origins;
+mod patch;
+mod shell;
+mod shell_steps;
+mod story;
+mod versions;
+
+pub use branch::Worktree;
+pub use checks::{Run, checks, commits, has_failed, pull_request, runs};
+pub use folder::{Folder, is_inside, prefix_of};
+pub use git::top_of;
+pub use net::net_changes;
+pub use origins::Origins;
+pub use patch::whole_patch;
+pub use story::{Story, Told, deed_of};

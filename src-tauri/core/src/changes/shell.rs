@@ -1,0 +1,80 @@
+//! Cuts a command line into its simple commands. It only reads, and expands nothing.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// Beyond this lies a file that is written through the shell.
+const MAX_BYTES: usize = 256 * 1024;
+/// These run the command that follows them.
+#[rustfmt::skip]
+const WRAPPERS: [&str; 16] = [
+    "sudo", "time", "env", "command", "exec", "nice", "nohup", "npx", "bunx", "uvx", "xvfb-run", "then", "do", "else", "{", "!",
+];
+
+#[derive(Debug, Default)]
+pub struct Simple {
+    /// From the program's name on.
+    pub words: Vec<String>,
+    /// The files that its output is sent to.
+    pub outputs: Vec<String>,
+    /// The operator that follows it, such as `&&` or `|`. A new line is `;`, and the last has none.
+    pub joint: &'static str,
+}
+
+impl Simple {
+    pub fn program(&self) -> &str {
+        self.words.first().map_or("", |word| crate::text::last_segment(word).trim_end_matches(".exe"))
+    }
+}
+
+pub fn simple_commands(line: &str) -> Vec<Simple> {
+    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        let word = r#"(?:'[^']*'|"(?:[^"\\]|\\.)*"|\$\((?:[^()]|\([^()]*\))*\)|\\[^\n]|[^\s'"|&;<>()\\])+"#;
+        let redirection = r"[0-9]?>&[0-9-]|<<<|<<-?|<|[0-9&]?>[>|]?";
+        Regex::new(&format!(r"(?s)#[^\n]*|\\\n|({redirection})|(&&|\|\||\|&?|[;&\n])|({word})"))
+            .expect("valid pattern")
+    });
+    let line = &line[..line.floor_char_boundary(MAX_BYTES)];
+    let (mut all, mut own, mut at) = (Vec::new(), Simple::default(), 0);
+    let (mut redirection, mut document_end) = ("", None::<String>);
+    while let Some(found) = TOKEN.captures_at(line, at) {
+        at = found.get_match().end();
+        let text = found.get_match().as_str();
+        if found.get(1).is_some() {
+            redirection = if text.contains(">&") { "" } else { text };
+        } else if found.get(2).is_some() {
+            // The lines of a here-document are no commands.
+            if let Some(end) = document_end.take_if(|_| text == "\n") {
+                let mut lines = line[at..].split_inclusive('\n');
+                lines.find(|line| line.trim() == end);
+                at = line.len() - lines.map(str::len).sum::<usize>();
+            }
+            if !(own.words.is_empty() && own.outputs.is_empty()) {
+                own.joint = ["&&", "||", "|", "&"].into_iter().find(|it| text.starts_with(it)).unwrap_or(";");
+                all.push(std::mem::take(&mut own));
+            }
+        } else if found.get(3).is_some() {
+            let word = unquoted(text);
+            match std::mem::take(&mut redirection) {
+                "" if own.words.is_empty() && (word.contains('=') || WRAPPERS.contains(&word.as_str())) => {}
+                "" => own.words.push(word),
+                "<<" | "<<-" => document_end = Some(word),
+                "<" | "<<<" => {}
+                _ => own.outputs.push(word),
+            }
+        }
+    }
+    all.extend((!own.words.is_empty()).then_some(own));
+    all.last_mut().filter(|last| last.joint == ";").into_iter().for_each(|last| last.joint = "");
+    all
+}
+
+fn unquoted(word: &str) -> String {
+    // On Windows a backslash parts folders, and escapes nothing.
+    let is_windows_path = word.split('\\').skip(1).any(|rest| rest.starts_with(char::is_alphanumeric));
+    match shlex::split(word).as_deref() {
+        Some([only]) if !is_windows_path => only.clone(),
+        _ => word.trim_matches(['\'', '"']).into(),
+    }
+}

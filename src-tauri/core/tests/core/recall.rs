@@ -1,0 +1,137 @@
+//! Search in the messages themselves: tool output, errors and thinking.
+
+use serde_json::json;
+use yardlight_core::{Yardlight, model::*};
+
+use crate::{claude::*, review::written, support::*};
+
+fn search(app: &Yardlight, text: &str, query: SearchQuery) -> Hits {
+    app.sync().unwrap();
+    app.search(SearchQuery { text: text.into(), ..query }).unwrap()
+}
+
+fn snippets(app: &Yardlight, text: &str, query: SearchQuery) -> Vec<String> {
+    search(app, text, query).hits.into_iter().map(|hit| hit.snippet).collect()
+}
+
+fn pattern() -> SearchQuery {
+    SearchQuery { regex: Some(true), ..SearchQuery::default() }
+}
+
+#[test]
+fn the_end_of_a_long_output_is_found_with_its_line_command_and_branch_and_repeats_are_grouped() {
+    let home = Home::new();
+    let output = format!(
+        "Exit code 1\n{}ModuleNotFoundError: No module named 'yaml'",
+        "A line of the log\n".repeat(20_000)
+    );
+    home.transcript(SESSION).user("Go").run("python app.py", &output).run("python app.py", &output);
+    home.transcript(OTHER_SESSION).user("Go").run("python app.py", &output);
+    for (text, query) in [
+        ("ModuleNotFoundError", SearchQuery::default()),
+        ("notfound yaml", SearchQuery::default()),
+        (r"^Module\w+:", pattern()),
+    ] {
+        let [hit] = &search(&home.app(), text, query).hits[..] else { panic!("{text}") };
+        assert_eq!(
+            (&*hit.snippet, hit.line, hit.found_in),
+            ("ModuleNotFoundError: No module named 'yaml'", Some(20_002), Some(Within::Error))
+        );
+        assert_eq!(
+            (hit.command.as_deref(), hit.branch.as_deref(), hit.repeat_count),
+            (Some("python app.py"), Some("main"), 2)
+        );
+    }
+}
+
+#[test]
+fn each_part_of_a_message_can_be_searched_alone_and_so_can_a_session() {
+    let home = Home::new();
+    let mut log = home.transcript(SESSION);
+    log.user("heron prompt")
+        .block("m", json!({ "type": "thinking", "thinking": "heron thinking" }), 1)
+        .say("heron answer");
+    log.run("echo heron", "").run("ls", "heron output").run("ls", "Exit code 2\nheron error").call(&written(
+        "a.txt",
+        None,
+        "heron edit",
+    ));
+    home.transcript(OTHER_SESSION).user("Elsewhere").run("ls", "a heron elsewhere");
+    let app = home.app();
+    let cases: [(Within, &[&str]); 7] = [
+        (Within::Prompt, &["heron prompt"]),
+        (Within::Thinking, &["heron thinking"]),
+        (Within::Answer, &["heron answer"]),
+        (Within::Command, &["echo heron"]),
+        (Within::Output, &["heron error", "heron output"]),
+        (Within::Error, &["heron error"]),
+        (Within::Edit, &["+heron edit"]),
+    ];
+    for ((within, wanted), regex) in cases.iter().flat_map(|case| [(case, false), (case, true)]) {
+        let query = SearchQuery {
+            within: Some(*within),
+            session: Some(SESSION[..4].into()),
+            regex: Some(regex),
+            ..SearchQuery::default()
+        };
+        assert_eq!(snippets(&app, "heron", query), *wanted);
+    }
+    assert_eq!(app.find_in_session(SESSION.into(), "ERON E".into()).unwrap(), [5, 6]);
+}
+
+#[test]
+fn the_exact_phrase_comes_first_however_old_and_a_limit_says_that_there_is_more() {
+    let home = Home::new();
+    let mut log = home.transcript(SESSION);
+    log.user("Go").run("make", "connection was refused");
+    for number in 0..40 {
+        log.user(format!("It refused connection {number}, as it was"))
+            .run("make", &format!("was {number} refused connection"));
+    }
+    let app = home.app();
+    let found = search(&app, "Connection was refused", SearchQuery::default());
+    assert_eq!(
+        (&*found.hits[0].snippet, found.hits[0].exact_phrase, found.hits.len(), found.more),
+        ("connection was refused", true, 30, true)
+    );
+    let all =
+        search(&app, "Connection was refused", SearchQuery { limit: Some(100), ..SearchQuery::default() });
+    assert_eq!((all.hits.len(), all.more), (81, false));
+}
+
+#[test]
+fn a_pattern_is_followed_by_its_cursor_and_a_bad_one_names_its_fault() {
+    let home = Home::new();
+    let (mut log, app) = (home.transcript(SESSION), home.app());
+    for number in 0..12 {
+        log.user("Go").run("make", &format!("said \"E{number:04}\"\tat C:\\é"));
+        app.sync().unwrap();
+    }
+    home.write_task("shared", "3", json!({ "description": "said \"E9999\"\tat C:\\é" }), START);
+    let (mut cursor, mut count) = (Some(String::new()), 0);
+    while cursor.is_some() {
+        let page =
+            search(&app, r#""E\d{4}"\tat C:\\é$"#, SearchQuery { cursor, limit: Some(5), ..pattern() });
+        (cursor, count) = (page.next, count + page.hits.len());
+    }
+    assert_eq!(count, 13);
+    assert_eq!([r"e\d{4}", r"(?i)e0011"].map(|text| snippets(&app, text, pattern()).len()), [0, 1]);
+
+    let fault = |text: &str| app.search(SearchQuery { text: text.into(), ..pattern() }).unwrap_err().message;
+    assert_eq!(fault("ab(c"), "The pattern is not valid: unclosed group, at character 3.");
+    assert_eq!(fault(r"(\w{900}){900}"), "The pattern is not valid: it is too large to run.");
+}
+
+#[test]
+fn a_credential_in_an_output_is_not_in_the_index_and_a_forgotten_output_leaves_no_word() {
+    let (home, key) = (Home::new(), "kq7".repeat(12));
+    home.transcript(SESSION).user("Go").run("env", &format!("TOKEN=ghp_{key} axolotl"));
+    let app = home.app();
+    app.set_keeping(Keeping { masks_credentials: false, ..Keeping::default() }).unwrap();
+    assert_eq!(snippets(&app, &key, SearchQuery::default()).len(), 1);
+    app.set_keeping(Keeping::default()).unwrap();
+    assert_eq!(snippets(&app, "axolotl", SearchQuery::default()), ["TOKEN=[masked] axolotl"]);
+    assert!(!home.has_stored(&key[..9]));
+    app.forget(SESSION.into()).unwrap();
+    assert!(!home.has_stored("xolotl"));
+}

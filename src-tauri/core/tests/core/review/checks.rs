@@ -1,0 +1,77 @@
+use super::*;
+
+#[test]
+fn a_check_has_passed_only_if_its_own_exit_code_says_so() {
+    #[rustfmt::skip]
+    let cases = [
+        ("cargo test", "test result: ok. 3 passed; 0 failed", Some(Some(true))),
+        ("cd web && CI=1 npm run lint:fix", "", Some(Some(true))),
+        ("uv run pytest -x", "Exit code 1\n1 failed", Some(Some(false))),
+        ("go test ./... 2>&1 | tail -5", "--- FAIL: TestCart\nFAIL", Some(Some(false))),
+        ("go test ./... 2>&1 | tail -5", "ok  shop 0.2s", Some(None)),
+        ("set -o pipefail; go test ./... | tail", "ok", Some(Some(true))),
+        ("npx tsc --noEmit; echo done", "a.ts(1,2): error TS2322: no", Some(Some(false))),
+        ("make test || true", "All good", Some(None)),
+        ("pytest | grep slow", "Exit code 1", Some(None)),
+        ("cargo build && git push", "Exit code 1\nrejected", Some(None)),
+        ("npm test | tail", "\x1b[31m Tests: 2 failed, 5 passed\x1b[0m", Some(Some(false))),
+        ("npm test", "Command running in background with ID: b1", Some(None)),
+        ("grep -r 'cargo test' docs", "", None),
+        ("git commit -m \"$(cat <<'EOF'\nFix\n\nnpm test passes\nEOF\n)\"", "", None),
+        ("npm install vitest", "", None),
+    ];
+    for (command, output, wanted) in cases {
+        let home = Home::new();
+        home.transcript(SESSION).user("Go").run(command, output);
+        assert_eq!(diff(&home.app(), None).checks.first().map(|it| it.run.passed), wanted, "{command}");
+    }
+}
+
+#[test]
+fn each_check_shows_its_last_run_and_the_edits_since_and_commits_are_listed() {
+    let home = Home::new();
+    let (refused, mut log) =
+        (Call::new("Bash", json!({ "command": "cargo test" }), Value::Null), home.transcript(SESSION));
+    log.user("Go").run("cargo test | tail", "test result: FAILED").run("cargo clippy", "");
+    log.call(&written("a.rs", None, "a\n")).run("cargo test", "ok").call(&written("b.rs", None, "b\n"));
+    log.ask(&refused).answer(&refused, "The user doesn't want to proceed with this tool use.", true);
+    log.run("git commit -am Add", "[main 1a2b3c4] Add\n")
+        .run("git commit --amend -m Both", "[main 5d6e7f8] Both\n");
+    let Diff { checks, commits, .. } = diff(&home.app(), None);
+    let shown: Vec<_> = checks.iter().map(|it| (&*it.run.command, it.run.passed, it.edits_after)).collect();
+    assert_eq!(shown, [("cargo clippy", Some(true), 2), ("cargo test", Some(true), 1)]);
+    assert_eq!(commits, [Commit { hash: "5d6e7f8".into(), subject: "Both".into() }]);
+}
+
+#[test]
+fn what_fixed_a_failure_is_all_between_it_and_the_next_pass() {
+    let home = Home::new();
+    let mut log = home.transcript(SESSION);
+    log.user("Go")
+        .call(&written("before.py", None, "a\n"))
+        .run("python app.py", "Exit code 1\nModuleNotFoundError: yaml");
+    log.run("pip install pyyaml", "")
+        .run("python app.py", "Exit code 1\nKeyError")
+        .call(&edited("app.py", "a\nb\n", "b", "c"));
+    log.run("python app.py 2>&1", "fine")
+        .call(&written("after.py", None, "a\n"))
+        .run("pytest", "Exit code 1\n1 failed");
+    let app = home.app();
+    app.sync().unwrap();
+    let hit = app
+        .search(SearchQuery { text: "ModuleNotFoundError".into(), ..SearchQuery::default() })
+        .unwrap()
+        .hits
+        .remove(0);
+    let Place::Session { message, .. } = hit.place else { panic!() };
+
+    let fix = app.fix(hit.id, message).unwrap();
+    assert_eq!((hit.failed, fix.pass.unwrap().passed), (true, Some(true)));
+    assert_eq!(
+        (counts(&fix.files), fix.commands),
+        (vec!["app.py +1 -1".into()], vec!["pip install pyyaml".into()])
+    );
+    let last = app.fix(SESSION.into(), None).unwrap();
+    assert_eq!((&*last.failure.command, last.pass.is_none(), last.files.len()), ("pytest", true, 0));
+    assert_eq!(app.fix(SESSION.into(), Some(0)).unwrap_err().message, "No command failed in message 0.");
+}

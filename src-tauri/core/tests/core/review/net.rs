@@ -1,0 +1,158 @@
+use std::fs;
+
+use serde_json::json;
+
+use super::*;
+
+const HEDGE: &str = "yew\nbox\nyew\nholly\n";
+
+#[test]
+fn an_overwrite_and_a_replacement_of_all_count_as_git_counts_them() {
+    let home = Home::new();
+    let mut everywhere = edited("b.txt", HEDGE, "yew", "oak");
+    everywhere.input["replace_all"] = true.into();
+    let mut log = home.transcript(SESSION);
+    log.user("Go").call(&written("/work/app/a.txt", Some(HEDGE), "yew\nbox\nyew\nivy\n")).call(&everywhere);
+    assert_eq!(counts(&diff(&home.app(), None).files), ["a.txt +1 -1", "b.txt +2 -2"]);
+}
+
+#[test]
+fn failed_open_and_reverted_edits_are_left_out() {
+    let home = Home::new();
+    let (failed, mut log) = (edited("failed.txt", HEDGE, "box", "oak"), home.transcript(SESSION));
+    log.user("Go").ask(&failed).answer(&failed, "String not found", true);
+    log.call(&edited("back.txt", HEDGE, "box", "oak")).call(&edited(
+        "back.txt",
+        &HEDGE.replace("box", "oak"),
+        "oak",
+        "box",
+    ));
+    log.call(&written("scratch.txt", None, "x\n")).run("rm scratch.txt /tmp/other.txt", "");
+    log.run("rm gone.txt", "Exit code 1\nrm: cannot remove 'gone.txt': No such file or directory");
+    log.run("cat > /dev/null <<'EOF'\nrm kept.txt\nEOF\necho 'rm also.txt' # rm third.txt", "");
+    log.ask(&edited("open.txt", HEDGE, "box", "oak"));
+    assert_eq!(counts(&diff(&home.app(), None).files), [""; 0]);
+}
+
+#[test]
+fn an_undone_prompts_edits_are_left_out() {
+    for cast in &crate::agents::CASTS[..5] {
+        let stage = crate::agents::Stage::new(cast.agent);
+        let mut agent = (cast.start)(&stage.home);
+        for name in ["kept.txt", "undone.txt"] {
+            agent.prompt(name);
+            agent.edit(&Rewrite::new(name, "", "", "yew\n"));
+            agent.answer("Done.");
+        }
+        stage.app.sync().unwrap();
+        agent.rewind();
+        assert_eq!(counts(&diff(&stage.app, None).files), ["kept.txt +1 -0"], "{}", cast.name);
+    }
+}
+
+#[test]
+fn a_prompt_has_its_own_edits_and_its_subagents_and_each_hunk_leads_to_its_reason() {
+    let (home, long) = (Home::new(), format!("first\n{}last\n", "same\n".repeat(20)));
+    let mut log = home.transcript(SESSION);
+    log.user("Mend the top").say("The top is wrong.").call(&edited("a.txt", &long, "first", "top"));
+    log.user("Mend the end").say("So is the end.").call(&edited(
+        "a.txt",
+        &long.replace("first", "top"),
+        "last",
+        "end",
+    ));
+    let mut helper = home.subagent("a1", json!({}));
+    helper.millis = log.millis;
+    helper.user("Help").call(&written("/work/app/help.txt", None, "x\n"));
+    let app = home.app();
+
+    assert_eq!(counts(&diff(&app, Some(0)).files), ["a.txt +1 -1"]);
+    assert_eq!(counts(&diff(&app, Some(1)).files), ["a.txt +1 -1", "help.txt +1 -0"]);
+    let Diff { files, origins, .. } = diff(&app, None);
+    let reason = |hunk: &Vec<u32>| {
+        hunk.iter()
+            .map(|at| &origins[*at as usize])
+            .map(|it| (&*it.prompt, it.explanation.as_deref()))
+            .collect()
+    };
+    let reasons: Vec<Vec<_>> = files[0].origins.iter().map(reason).collect();
+    assert_eq!(
+        reasons,
+        [[("Mend the top", Some("The top is wrong."))], [("Mend the end", Some("So is the end."))]]
+    );
+    let past = app.diff(SESSION.into(), DiffQuery { subtask: Some(2), branch: None });
+    assert_eq!(past.unwrap_err().message, "The session has 2 subtasks, counted from 0.");
+}
+
+#[test]
+fn what_the_log_cannot_tell_is_never_exact_and_stays_out_of_the_patch() {
+    let home = Home::new();
+    let mut blind = edited("blind.txt", HEDGE, "box", "oak");
+    blind.response = json!(null);
+    let mut log = home.transcript(SESSION);
+    log.user("Go").call(&blind).call(&written("key.txt", None, &format!("ghp_{}\n", "a1".repeat(18))));
+    log.call(&written("picture.png", None, "PNG\0\n")).call(&written("/etc/motd", None, "x\n"));
+    log.run("cd docs && git rm -r old", "rm 'docs/old/one.md'\nrm 'docs/old/two.md'")
+        .run("sed -i 's/a/b/' sed.txt", "");
+    log.call(&written("fine.txt", None, "x\n"));
+    let app = home.app();
+    let wanted = [
+        "blind.txt +1 -1 ~",
+        "docs/old/one.md +0 -0 ~",
+        "docs/old/two.md +0 -0 ~",
+        "fine.txt +1 -0",
+        "key.txt +1 -0 ~",
+        "picture.png +0 -0 ~",
+        "sed.txt +0 -0 ~",
+        "/etc/motd +1 -0",
+    ];
+    assert_eq!(counts(&diff(&app, None).files), wanted);
+
+    repository(&home.at("clean"), &[]);
+    apply(&home.at("clean"), &app.patch(SESSION.into(), DiffQuery::default()).unwrap());
+    assert_eq!(git(&home.at("clean"), &["status", "--short"]), "?? fine.txt\n");
+}
+
+#[test]
+fn the_working_folder_supplies_deleted_text_line_breaks_and_the_way_from_the_top() {
+    let (home, crlf) = (Home::new(), HEDGE.replace('\n', "\r\n"));
+    let (top, folder) = (home.at("shop"), home.at("shop/web"));
+    repository(
+        &top,
+        &[
+            ("web/old.txt", HEDGE),
+            ("web/plain.txt", HEDGE),
+            ("web/dos.txt", &crlf),
+            ("web/logo.png", "\0\x01"),
+        ],
+    );
+    let mut log = home.transcript_in(SESSION, &folder);
+    log.user("Go")
+        .run("git rm old.txt", "rm 'web/old.txt'")
+        .run("rm plain.txt untracked.log; mv logo.png icon.png", "");
+    log.call(&edited("dos.txt", HEDGE, "box", "oak"));
+    let app = home.app_with_git();
+    assert_eq!(
+        counts(&diff(&app, None).files),
+        ["dos.txt +1 -1", "icon.png +0 -0", "old.txt +0 -4", "plain.txt +0 -4 ~"]
+    );
+
+    apply(&folder, &app.patch(SESSION.into(), DiffQuery::default()).unwrap());
+    assert_eq!(fs::read_to_string(folder.join("dos.txt")).unwrap(), crlf.replace("box", "oak"));
+    assert_eq!(fs::read(folder.join("icon.png")).unwrap(), b"\0\x01");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
+fn a_file_on_disk_counts_only_if_the_session_left_it_so() {
+    let (home, mut blind) = (Home::new(), edited("a.txt", HEDGE, "box", "oak"));
+    blind.response = json!(null);
+    let (folder, app) = (home.at("shop"), home.app());
+    home.transcript_in(SESSION, &folder).user("Go").call(&blind).say("Done.");
+    write(&folder.join("a.txt"), &HEDGE.replace("box", "oak"));
+    for (millis, wanted) in [(START + 2000, "a.txt +1 -1"), (START + 3_600_000, "a.txt +1 -1 ~")] {
+        filetime::set_file_mtime(folder.join("a.txt"), filetime::FileTime::from_unix_time(millis / 1000, 0))
+            .unwrap();
+        assert_eq!(counts(&diff(&app, None).files), [wanted]);
+    }
+}

@@ -1,0 +1,68 @@
+use yardlight_core::ErrorCode;
+
+use super::*;
+
+fn queue(app: &Yardlight) -> Vec<String> {
+    app.sync().unwrap();
+    ids(app, SessionQuery { unreviewed: Some(true), ..SessionQuery::default() })
+}
+
+#[test]
+fn a_session_waits_until_it_is_accepted_and_returns_when_it_changes_more() {
+    let home = Home::new();
+    set_clock(START + 10_000);
+    let (mut log, app) = (home.transcript(SESSION), home.timed_app());
+    home.transcript(OTHER_SESSION).user("Only talk").run("ls", "").say("Done.");
+    log.user("Go").call(&written("a.txt", None, "a\n"));
+    assert_eq!(queue(&app), [""; 0], "it is still at work");
+    log.say("Done.");
+    pass(600_000);
+    assert_eq!(queue(&app), [SESSION]);
+
+    let seen = diff(&app, None).review.version;
+    app.mark_seen(SESSION.into()).unwrap();
+    assert_eq!(queue(&app), [SESSION]);
+    assert!(app.accept(SESSION[..8].into(), true, Some(seen.clone())).unwrap().accepted);
+    log.user("Thanks").say("Welcome.");
+    for masks_credentials in [false, true] {
+        // Each of these reads or rewrites all that is stored.
+        app.set_keeping(Keeping { masks_credentials, ..Keeping::default() }).unwrap();
+        assert_eq!(queue(&app), [""; 0]);
+    }
+
+    home.subagent("a1", json!({})).user("Help").run("git rm old.txt", "rm 'old.txt'").say("Gone.");
+    assert_eq!(queue(&app), [SESSION]);
+    assert_eq!(app.accept(SESSION.into(), true, Some(seen)).unwrap_err().code, ErrorCode::Conflict);
+    app.accept_all(vec![SESSION.into()], true).unwrap();
+    assert_eq!(queue(&home.timed_app()), [""; 0]);
+    app.accept(SESSION.into(), false, None).unwrap();
+    assert_eq!(queue(&app), [SESSION]);
+}
+
+#[test]
+fn comments_are_kept_become_a_prompt_and_are_forgotten_with_their_session() {
+    let home = Home::new();
+    home.transcript(SESSION).user("Go").call(&written("a.txt", None, "a\n"));
+    let comment = |line, code: &str, text: &str| Comment {
+        path: "a.txt".into(),
+        line,
+        code: code.into(),
+        text: text.into(),
+    };
+    let all = vec![
+        comment(9, "-old", "Keep this"),
+        comment(2, "+  new", "First try"),
+        comment(5, " same", "Never mind"),
+    ];
+    home.app().comment(SESSION.into(), all).unwrap();
+    home.app()
+        .comment(SESSION.into(), vec![comment(2, "+  new", "Why quagga?"), comment(5, " same", " ")])
+        .unwrap();
+    assert_eq!(
+        home.app().review(SESSION.into()).unwrap().prompt,
+        "I have reviewed your changes. Please deal with each of these comments.\n\n\
+         a.txt:2\n> new\nWhy quagga?\n\na.txt, the removed line that was 9\n> old\nKeep this\n"
+    );
+    home.app().forget(SESSION.into()).unwrap();
+    assert!(!home.has_stored("quagga"));
+}
