@@ -34,6 +34,7 @@ macro_rules! commands {
                     native::set_start_at_login,
                     native::pick_folders,
                     native::save_export,
+                    native::save_usage,
                     native::open_link
                 ])
                 .events(collect_events![Changed, window::Summoned])

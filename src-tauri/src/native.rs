@@ -9,8 +9,9 @@ use tauri::{AppHandle, Url, Window, Wry};
 use tauri_plugin_autostart::ManagerExt;
 use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
 use yardlight_core::{
-    Error, ErrorCode,
-    api::{ExportOptions, is_editor_url},
+    Error, ErrorCode, Yardlight,
+    api::{Export, ExportOptions, is_editor_url},
+    model::UsageQuery,
 };
 
 use crate::tray;
@@ -69,9 +70,24 @@ pub async fn save_export(
     id: String,
     options: ExportOptions,
 ) -> Result<Option<String>, Error> {
+    save(window, core, move |core| core.export_session(id, options)).await
+}
+
+/// The same for a table of usage.
+#[tauri::command]
+#[specta::specta]
+pub async fn save_usage(window: Window, core: Core<'_>, query: UsageQuery) -> Result<Option<String>, Error> {
+    save(window, core, move |core| core.usage_csv(query)).await
+}
+
+async fn save(
+    window: Window,
+    core: Core<'_>,
+    make: impl FnOnce(&Yardlight) -> Result<Export, Error> + Send + 'static,
+) -> Result<Option<String>, Error> {
     let dialog = file_dialog(&window, "Export");
-    let save = move |core: &yardlight_core::Yardlight| {
-        let export = core.export_session(id, options)?;
+    let save = move |core: &Yardlight| {
+        let export = make(core)?;
         let chosen = dialog
             .set_file_name(&export.file_name)
             .blocking_save_file()

@@ -99,6 +99,12 @@ fn menu(app: &AppHandle, tray_model: &TrayModel) -> tauri::Result<Menu<Wry>> {
         }
         menu = menu.separator();
     }
+    for line in &tray_model.allowances {
+        menu = menu.text(Choice::Show(Place::Now).id(), line.replace('&', "&&"));
+    }
+    if !tray_model.allowances.is_empty() {
+        menu = menu.separator();
+    }
     let pause =
         CheckMenuItemBuilder::with_id(Choice::Pause(!tray_model.is_paused).id(), "Pause notifications");
     menu.text(Choice::Open.id(), "Open Yardlight")

@@ -92,7 +92,9 @@ for (const colorScheme of ["light", "dark"] as const) {
     await check("all results", "Everywhere");
     await keys("Control+k");
     await page.keyboard.type("project shop\n");
-    await check("project", "Logged cost");
+    await check("project", "Show its usage");
+    await tabTo("Show its usage");
+    await tabs("usage", ["Cache reads", "Worked on"]);
 
     await tabTo("Settings");
     await tabTo("Install hooks");

@@ -41,7 +41,7 @@ test("a new prompt is all that is fetched of a long session, and a rewind still 
   task.save();
   await expect(page.getByRole("link", { name: "Subtasks 50" })).toBeVisible();
   await page.getByRole("link", { name: "Files", exact: true }).click();
-  await page.getByText("1 other file").click();
+  await page.getByText("1 read or unchanged").click();
   await expect(page.getByText("0.ts")).toBeVisible();
   await expect(page.getByText("new.ts")).toBeHidden();
 });

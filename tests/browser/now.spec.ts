@@ -56,7 +56,7 @@ test("the demo plays by itself, and a project gathers its work", async ({ page, 
   for (const name of ["Now", "Boards", "Sessions"])
     await expect(page.getByRole("region", { name })).toContainText("Reserve stock");
   await expect(page.getByRole("region", { name: "Plan" })).toContainText("next: 4.4");
-  const chart = page.getByRole("figure", { name: "Logged cost" });
+  const chart = page.getByRole("figure", { name: "Cost, estimated" });
   await expect(chart).toContainText("$0.95 in 30 days");
   await chart.getByRole("slider").press("ArrowLeft");
   await expect(chart).toContainText(/\$0\.\d\d on /);

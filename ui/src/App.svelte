@@ -29,6 +29,7 @@
   import { attempt, toasts } from "./shell/toasts.svelte";
   import ToastStack from "./shell/ToastStack.svelte";
   import TokenForm from "./shell/TokenForm.svelte";
+  import UsageScreen from "./usage/UsageScreen.svelte";
 
   adoptToken();
   const status = new Live(commands.status);
@@ -101,6 +102,8 @@
         {#key `${id} ${route.params.tag}`}<PlanScreen project={id} tag={route.params.tag ?? null} />{/key}
       {:else if screen === "plans"}
         <PlansScreen status={status.value} />
+      {:else if screen === "usage"}
+        <UsageScreen status={status.value} />
       {:else if screen === "search"}
         <SearchScreen status={status.value} />
       {:else if screen === "settings"}

@@ -6,6 +6,7 @@ mod hook;
 mod http;
 mod mcp;
 mod output;
+mod status_line;
 mod stop;
 
 use std::process::ExitCode;
@@ -27,6 +28,10 @@ fn too_large() -> Error {
 fn main() -> ExitCode {
     if hook::is_asked_for() {
         hook::run();
+        return ExitCode::SUCCESS;
+    }
+    if status_line::is_asked_for() {
+        status_line::run();
         return ExitCode::SUCCESS;
     }
     tracing_subscriber::fmt()

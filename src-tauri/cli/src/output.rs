@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 use yardlight_core::{
     Error, ErrorCode, Result,
     api::ProjectNames,
-    model::{Agent, Problem, Timestamp},
+    model::{Agent, Problem, Spend, Timestamp},
     sources::Sources,
     text::{counted, one_line, with_controls_escaped, without_controls},
 };
@@ -117,6 +117,14 @@ pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item =
 
 pub fn or_dash(value: Option<impl ToString>) -> String {
     value.map_or("-".into(), |value| value.to_string())
+}
+
+/// For a narrow column. A plus says that some requests are unpriced.
+pub fn short_spend(spend: Spend) -> String {
+    match spend.spent_usd {
+        Some(_) if spend.unpriced_requests > 0 => format!("{}+", Spend { unpriced_requests: 0, ..spend }),
+        _ => spend.to_string(),
+    }
 }
 
 pub fn project_name(names: &ProjectNames, folder: Option<&str>) -> String {

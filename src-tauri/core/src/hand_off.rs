@@ -60,6 +60,12 @@ impl Writer {
         while quoted.len() > room && kept > 0 {
             kept = kept.saturating_sub(24.max(kept / 50));
             let (start, end) = (safe_end(&text, kept / 2), text.ceil_char_boundary(text.len() - kept / 2));
+            // Where a line ends near a cut, the cut moves there.
+            let start = text[..start].rfind('\n').filter(|at| start - at < 80).unwrap_or(start);
+            let end = text[end..]
+                .find('\n')
+                .filter(|at| *at < 80 && end + at + 1 < text.len())
+                .map_or(end, |at| end + at + 1);
             quoted = fenced(&format!("{}\n[…]\n{}", &text[..start], &text[end..]));
         }
         quoted
@@ -87,11 +93,15 @@ impl Writer {
         let room = room.saturating_sub(goal.len());
         // The longest are cut to one length, at which all that are kept fit.
         let needed = |kept: &[&str], most: usize| kept.iter().map(|it| size(it).min(most) + 1).sum::<usize>();
-        let newest = later.len().saturating_sub(room / 10);
-        let first = (newest..=later.len())
-            .find(|at| needed(&later[*at..], LEAST_PROMPT_BYTES) <= room)
-            .unwrap_or(later.len());
-        let kept = &later[first..];
+        // A short prompt is often a rule or a correction, and costs little, so those are kept first.
+        let (mut order, mut left): (Vec<_>, _) = ((0..later.len()).rev().collect(), room);
+        order.sort_by_key(|at| *at + 1 < later.len() && size(&later[*at]) > LEAST_PROMPT_BYTES / 2);
+        order.retain(|at| {
+            left.checked_sub(needed(&later[*at..=*at], LEAST_PROMPT_BYTES)).map(|rest| left = rest).is_some()
+        });
+        order.sort_unstable();
+        let kept = &order.iter().map(|at| later[*at]).collect::<Vec<_>>()[..];
+        let dropped = later.len() - kept.len();
         let most = (LEAST_PROMPT_BYTES..=room)
             .rev()
             .step_by(8)
@@ -103,8 +113,7 @@ impl Writer {
         self.cuts.extend(
             (shortened > 0).then(|| format!("the middle of {}", counted(shortened as u64, "later prompt"))),
         );
-        self.cuts
-            .extend((first > 0).then(|| format!("the {} after the goal", counted(first as u64, "prompt"))));
+        self.cuts.extend((dropped > 0).then(|| counted(dropped as u64, "earlier prompt")));
         let heading = if quotes.is_empty() { "" } else { "\n## What I said later, in order\n\n" };
         format!("\n## The goal\n\n{goal}{heading}{}", quotes.join("\n"))
     }
@@ -133,7 +142,14 @@ fn whereabouts(Material { session, agent, machine, branch, liveness, .. }: &Mate
 }
 
 pub fn brief(material: Material) -> String {
-    let (mut writer, opening) = (Writer::default(), whereabouts(&material));
+    // What the first try leaves free goes to the failure's output and the lists.
+    let tight = written(&material, 0);
+    let roomy = written(&material, MAX_BYTES.saturating_sub(tight.len() + 200));
+    if roomy.len() <= MAX_BYTES { roomy } else { tight }
+}
+
+fn written(material: &Material, spare: usize) -> String {
+    let (mut writer, opening) = (Writer::default(), whereabouts(material));
     let Material { session, subtasks, files, uncommitted, runs, failure, open_call, tasks, .. } = material;
     let kept: Vec<_> = subtasks.iter().filter(|it| it.outcome != Outcome::Undone).collect();
 
@@ -145,21 +161,26 @@ pub fn brief(material: Material) -> String {
         };
         format!("{} {how}", code(&file.path, 100))
     };
-    let mut record =
-        writer.list("Files that it changed", files.iter().map(changed).collect(), 650, "changed file");
+    let mut record = writer.list(
+        "Files that it changed",
+        files.iter().map(changed).collect(),
+        650 + spare / 10,
+        "changed file",
+    );
     let open = match uncommitted {
         None => vec!["Not known: the folder is not a repository on this machine.".into()],
         Some(paths) if paths.is_empty() => vec!["Nothing.".into()],
         Some(paths) => paths.iter().map(|path| code(path, 100)).collect(),
     };
     record += &writer.list("Not committed", open, 400, "uncommitted file");
-    if let Some((run, has_passed)) = failure {
+    if let Some((run, has_passed)) = *failure {
         let heading = if has_passed {
             "The last command that failed, and did not fail when run again"
         } else {
             "The last command that failed"
         };
-        let output = writer.quote(&run.output, if has_passed { 400 } else { 1100 }, "its output");
+        let output =
+            writer.quote(&run.output, if has_passed { 400 } else { 1100 + spare * 7 / 10 }, "its output");
         record +=
             &format!("\n## {heading}\n\n{}\n{output}", writer.quote(&run.command, 300, "the failed command"));
     }
@@ -178,7 +199,7 @@ pub fn brief(material: Material) -> String {
     record += &writer.list(
         "What it tried, the latest first",
         tried.into_iter().map(attempt).collect(),
-        600,
+        600 + spare / 10,
         "earlier command",
     );
     if let Some(words) = kept.iter().rev().find_map(|it| it.result.as_deref()) {
@@ -186,7 +207,7 @@ pub fn brief(material: Material) -> String {
     }
     if let Some(call) = open_call {
         record +=
-            &format!("\n## The call that was left open\n\n{}", writer.quote(&call, 350, "the open call"));
+            &format!("\n## The call that was left open\n\n{}", writer.quote(call, 350, "the open call"));
     }
     record +=
         &writer.list("Open tasks", tasks.iter().map(|task| code(task, 100)).collect(), 450, "open task");

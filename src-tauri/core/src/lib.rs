@@ -28,6 +28,7 @@ mod store;
 mod taskmaster;
 mod tasks;
 pub mod text;
+mod usage;
 mod work;
 
 pub use account::{Account, Platform};
@@ -36,5 +37,6 @@ pub use env::{Env, Timeouts};
 pub use error::{Error, ErrorCode, Result};
 pub use hash::stable_hash;
 pub use hooks::spool::spool_hook_event;
+pub use hooks::status_line::spool_status_line;
 pub use sources::json::limits::check_request;
 pub use work::Work;

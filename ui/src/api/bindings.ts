@@ -21,6 +21,14 @@ export const commands = {
 	projectOverview: (project: string) => __TAURI_INVOKE<ProjectOverview>("project_overview", { project }),
 	muteProject: (project: string, muted: boolean) => __TAURI_INVOKE<string>("mute_project", { project, muted }),
 	search: (query: SearchQuery) => __TAURI_INVOKE<Hits>("search", { query }),
+	usage: (query: UsageQuery) => __TAURI_INVOKE<Usage>("usage", { query }),
+	usageCsv: (query: UsageQuery) => __TAURI_INVOKE<Export>("usage_csv", { query }),
+	report: (query: ReportQuery) => __TAURI_INVOKE<string>("report", { query }),
+	priceSettings: () => __TAURI_INVOKE<PriceSettings>("price_settings"),
+	setPriceTable: (path: string | null) => __TAURI_INVOKE<PriceSettings>("set_price_table", { path }),
+	setOwnPrice: (model: string, price: OwnPrice | null) => __TAURI_INVOKE<PriceSettings>("set_own_price", { model, price }),
+	budget: () => __TAURI_INVOKE<Budget>("budget"),
+	setBudget: (budget: Budget) => __TAURI_INVOKE<Budget>("set_budget", { budget }),
 	findInSession: (id: string, text: string) => __TAURI_INVOKE<number[]>("find_in_session", { id, text }),
 	diff: (id: string, query: DiffQuery) => __TAURI_INVOKE<Diff>("diff", { id, query }),
 	patch: (id: string, query: DiffQuery) => __TAURI_INVOKE<string>("patch", { id, query }),
@@ -75,6 +83,8 @@ export const commands = {
 	pickFolders: () => __TAURI_INVOKE<string[]>("pick_folders"),
 	/**  Asks where to save. Returns the file, or null if the person cancels. */
 	saveExport: (id: string, options: ExportOptions) => __TAURI_INVOKE<string | null>("save_export", { id, options }),
+	/**  The same for a table of usage. */
+	saveUsage: (query: UsageQuery) => __TAURI_INVOKE<string | null>("save_usage", { query }),
 	/**  Opens a link from an agent's text in the browser, or a project in its editor. Other schemes could start programs. */
 	openLink: (url: string) => __TAURI_INVOKE<null>("open_link", { url }),
 };
@@ -137,6 +147,8 @@ export type AgentSetup = {
 	/**  The variable that turns its task tools on, if Yardlight can, and whether the file sets it. */
 	taskToolsVariable: string | null,
 	taskToolsEnabled: boolean,
+	/**  Null for an agent that has no status line. */
+	statusLine: HookState | null,
 	/**  Why the file cannot be read or changed. */
 	problem: string | null,
 };
@@ -157,6 +169,18 @@ export type AgentSummary = {
 	doing: Task[],
 	pending: Task[],
 	completedToday: Task[],
+};
+
+/**  One window of a subscription's limit, as it was last reported. */
+export type Allowance = {
+	agent: Agent,
+	/**  The agent's name for the limit, if that is not its main one. */
+	limit: string,
+	windowMinutes: number,
+	usedPercent: number,
+	/**  Once this has passed, the reading says nothing of the present. */
+	resetsAt: Timestamp | null,
+	readAt: Timestamp,
 };
 
 /**  The one error of every operation. The message names the file, the cause and the way out. */
@@ -199,6 +223,12 @@ export type Branch = {
 	pushed: boolean,
 	/**  As one of its sessions logged it. */
 	pullRequest: string | null,
+};
+
+/**  Passing one sends a notification, once for each day or month. */
+export type Budget = {
+	dailyUsd?: Usd | null,
+	monthlyUsd?: Usd | null,
 };
 
 /**  A notice that something should be fetched again. It carries no data of its own. */
@@ -276,6 +306,16 @@ export type Comment = {
 export type Commit = {
 	hash: string,
 	subject: string,
+};
+
+/**  How full a session's context was after its last request. */
+export type ContextUse = {
+	tokens: number,
+	model: string | null,
+	/**  How many fit. Null if that is not known. */
+	window: number | null,
+	/**  The agent gave the window. Otherwise it is the model's largest, and the agent may use less. */
+	isReported: boolean,
 };
 
 export type DesktopSetup = {
@@ -429,6 +469,8 @@ export type FileChange = {
 	sessions: string[],
 	/**  It has a change that no logged call explains. */
 	unexplained: boolean,
+	/**  The numbers of the hunks, from 0, that have such a change. */
+	unexplainedHunks: number[],
 	/**  In git's view: it differs from the last commit. */
 	uncommitted: boolean,
 	/**  In git's view: the other worktrees that change it too. */
@@ -519,6 +561,12 @@ export type GraphNode = {
 	blocked: boolean,
 	available: boolean,
 };
+
+export type Grouping = "day" | 
+/**  From Monday on. */
+"week" | "month" | "project" | "model" | "agent" | 
+/**  With its subagents. */
+"session" | "prompt" | "machine";
 
 export type HandOff = {
 	/**  Markdown, under 8 KB. */
@@ -760,6 +808,8 @@ export type Now = {
 	ready: ReadyTask[],
 	/**  What would show here, had it not been seen or dismissed. */
 	dismissed: Dismissed[],
+	/**  The subscriptions' limits, as the agents last reported them. */
+	allowances: Allowance[],
 	today: Totals,
 	tasksDoneToday: number,
 };
@@ -810,6 +860,15 @@ export type Outline = {
 	checklist: Checklist,
 };
 
+/**  In US dollars for a million tokens. */
+export type OwnPrice = {
+	input: Usd,
+	output: Usd,
+	/**  As input unless given. */
+	cacheRead: Usd | null,
+	cacheWrite: Usd | null,
+};
+
 export type Paging = {
 	limit?: number | null,
 	offset?: number | null,
@@ -821,7 +880,7 @@ export type Piece = {
 };
 
 /**  Something that the window can show. */
-export type Place = { screen: "now" } | { screen: "sessions" } | { screen: "lists" } | { screen: "plans" } | { screen: "session"; id: string; subtask: number | null; 
+export type Place = { screen: "now" } | { screen: "sessions" } | { screen: "lists" } | { screen: "plans" } | { screen: "usage" } | { screen: "session"; id: string; subtask: number | null; 
 /**  A message's position. */
 message?: number | null } | 
 /**  `task` is a task's `id`. */
@@ -930,6 +989,16 @@ export type PlanTask = {
 	elsewhere: Elsewhere | null,
 };
 
+/**  Where prices come from. */
+export type PriceSettings = {
+	/**  When the table was made, or its file last written. */
+	asOf: Timestamp,
+	/**  The file that the person gave in place of the bundled table. A copy of it is kept. */
+	tableFile: string | null,
+	/**  By a model's exact name. They come before the table. */
+	own: { [key in string]: OwnPrice },
+};
+
 /**  A file or record that could not be read. */
 export type Problem = {
 	path: string,
@@ -1003,6 +1072,15 @@ export type Repeat = {
 	title: string,
 	place: Place,
 	timestamp: Timestamp | null,
+};
+
+export type ReportQuery = {
+	/**  From a day such as 2026-03-01, an age such as 12h, 7d or 2w, or a time. One day unless given. */
+	since?: string | null,
+	/**  Up to the end of such a day, or to a time. Today unless given. */
+	until?: string | null,
+	/**  A project's path or name. */
+	project?: string | null,
 };
 
 /**  Something for the window to do. */
@@ -1135,6 +1213,10 @@ export type SessionState = {
 	name: string | null,
 	/**  When the state began. */
 	since: Timestamp,
+	/**  For one that has hit a limit of its subscription: when it can go on. */
+	resumesAt: Timestamp | null,
+	/**  For one that is live. */
+	context: ContextUse | null,
 	/**  Its task list, if that has a task. */
 	progress: ListProgress | null,
 	/**  The Taskmaster task that it was last linked to. */
@@ -1171,6 +1253,8 @@ export type SessionSummary = {
 	costUsd: Usd | null,
 	/**  Its own cost and that of all its child sessions. */
 	totalCostUsd: Usd | null,
+	/**  With that of all its child sessions. */
+	totalSpend: Spend,
 	/**  Those of history that it copied from another session are that session's. */
 	tokens: Tokens,
 	parentId: string | null,
@@ -1182,7 +1266,7 @@ export type SessionSummary = {
 	/**  The room that its messages and prompts take in the store. */
 	sizeBytes: number,
 	problems: Problem[],
-};
+} & Spend;
 
 export type SettingsChange = {
 	file: string,
@@ -1195,11 +1279,20 @@ export type SettingsChange = {
 	backup: string | null,
 };
 
-export type SettingsEdit = "installHooks" | "uninstallHooks" | "enableTaskTools";
+export type SettingsEdit = "installHooks" | "uninstallHooks" | "enableTaskTools" | "installStatusLine" | "uninstallStatusLine";
 
 export type Shell = 
 /**  Bash, zsh and their kind. */
 "posix" | "fish" | "powershell";
+
+export type Spend = {
+	/**  Each request's logged cost, or else its estimate. Null if no request has either. */
+	spentUsd: Usd | null,
+	/**  The part of that which is worked out from tokens, at the API's prices. */
+	estimatedUsd: Usd | null,
+	/**  Those with no logged cost and no known price. They are in neither amount. */
+	unpricedRequests: number,
+};
 
 /**  The most pressing first. */
 export type State = 
@@ -1292,7 +1385,7 @@ export type SubtaskEntry = {
 	approximate: boolean,
 	/**  It was copied from another session, as by a fork. It counts there, and has no tokens or cost here. */
 	copied: boolean,
-};
+} & Spend;
 
 /**  What the prompt was a reply to. */
 export type SubtaskKind = "initial" | 
@@ -1409,6 +1502,8 @@ export type TaskLink = {
 	sessionTitle: string,
 	agent: Agent,
 	state: State,
+	/**  Of the session and its subagents, from that prompt until it began on another task. */
+	spend: Spend,
 	/**  The prompt in which it began on the task. */
 	subtaskIndex: number,
 	/**  The plan's folder, in the session's own worktree while that is there. */
@@ -1471,8 +1566,9 @@ export type Telemetry = {
 	inputTokens: number,
 	outputTokens: number,
 	totalTokens: number,
-	/**  Null unless the provider reports it. */
+	/**  As the provider reports it, or else as the price table has it. Null for a model with no price. */
 	totalCost: Usd | null,
+	isCostEstimated: boolean,
 };
 
 export type ThreadEntry = {
@@ -1530,9 +1626,49 @@ export type Totals = {
 	tokens: number,
 	/**  Null if no agent logged one. */
 	costUsd: Usd | null,
+} & Spend;
+
+export type Usage = {
+	by: Grouping,
+	/**  Times in their order, and anything else with the dearest first. */
+	rows: UsageRow[],
+	total: UsageRow,
+	unpricedModels: string[],
+	prices: PriceSettings,
 };
 
-/**  US dollars, as the agent logged them. Yardlight keeps no price table. */
+export type UsageQuery = {
+	by?: Grouping | null,
+	/**  From a day such as 2026-03-01, an age such as 12h, 7d or 2w, or a time. */
+	since?: string | null,
+	/**  Up to the end of such a day, or to a time. */
+	until?: string | null,
+	/**  A project's path or name. */
+	project?: string | null,
+	agent?: Agent | null,
+	model?: string | null,
+	/**  A session with its subagents. */
+	session?: string | null,
+	/**  The rest are then added up in one last row, whose key is `others`. */
+	limit?: number | null,
+};
+
+export type UsageRow = {
+	/**  Such as `2026-01-31`, `2026-W05`, `2026-01`, a path or an id. Null for this machine, and where there is no project or model. */
+	key: string | null,
+	label: string,
+	tokens: Tokens,
+	loggedUsd: Usd | null,
+	requests: number,
+	/**  Those whose output count is a placeholder that the agent logged, and so too low. */
+	placeholderRequests: number,
+	/**  For a stretch of time: its first day and its last. */
+	days: [string, string] | null,
+	/**  For a session or a prompt. */
+	place: Place | null,
+} & Spend;
+
+/**  US dollars. */
 export type Usd = number;
 
 /**  How to get back to a session in the program that runs it. */

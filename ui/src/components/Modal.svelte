@@ -35,6 +35,7 @@
   dialog {
     min-width: min(480px, 92vw);
     padding: 0;
+    outline: none;
     color: var(--text);
     text-align: left;
     border-color: var(--line-strong);

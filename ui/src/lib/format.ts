@@ -1,4 +1,4 @@
-import { DURATION_STEPS, type SubtaskEntry } from "../api/bindings";
+import { DURATION_STEPS, type Spend, type SubtaskEntry } from "../api/bindings";
 
 const DAY_MS = 86_400_000;
 // A system with no locale reports "C" or "c", which `Intl` refuses.
@@ -115,4 +115,29 @@ export function messageRange({ messageRangeStart: start, messageRangeEnd: end }:
 /** Joins the parts that are known with dots. */
 export function dotted(...parts: (string | false | null | undefined)[]): string {
   return parts.filter(Boolean).join(" · ");
+}
+
+/** A tilde marks an estimate, and a plus that some requests have no price. Empty if nothing was spent. */
+export function spent({ spentUsd, estimatedUsd, unpricedRequests }: Spend): string {
+  if (spentUsd === null) return unpricedRequests > 0 ? "unpriced" : "";
+  return `${estimatedUsd === null ? "" : "~"}${cost(spentUsd)}${unpricedRequests > 0 ? "+" : ""}`;
+}
+
+export const ESTIMATE_NOTE = "It is what the API would have cost. A subscription is not billed by it.";
+
+/** What the signs of `spent` mean. */
+export function spentInWords({ spentUsd, estimatedUsd, unpricedRequests }: Spend): string {
+  const logged = (spentUsd ?? 0) - (estimatedUsd ?? 0);
+  return [
+    logged > 1e-9 && `${cost(logged)} as the agent logged it.`,
+    estimatedUsd !== null && `${cost(estimatedUsd)} estimated from tokens. ${ESTIMATE_NOTE}`,
+    unpricedRequests > 0 && `No price is known for ${counted(unpricedRequests, "request")}.`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** As in 2026-03-01, where the person is. */
+export function isoDay(day: Date): string {
+  return new Date(day.getTime() - day.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 }

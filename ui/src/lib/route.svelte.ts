@@ -97,6 +97,10 @@ export function projectHref(project: string): string {
   return href(["project", project], {});
 }
 
+export function usageHref(params: Params = {}, tab: "cost" | "report" = "cost"): string {
+  return href(["usage", tab], params);
+}
+
 export function searchHref(params: Params = {}): string {
   return href(["search"], params);
 }
@@ -110,6 +114,8 @@ export function placeHref(place: Place, mark?: string): string {
       return sessionsHref();
     case "lists":
       return LISTS_HREF;
+    case "usage":
+      return usageHref();
     case "plans":
       return PLANS_HREF;
     case "session":

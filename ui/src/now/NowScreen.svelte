@@ -1,13 +1,15 @@
 <script lang="ts">
   import { commands, type NoteTarget, type Now, type SessionState, type Status } from "../api/bindings";
   import Notice from "../components/Notice.svelte";
-  import { cost, counted, dotted } from "../lib/format";
+  import Spent from "../components/Spent.svelte";
+  import { counted, dotted, spent } from "../lib/format";
   import { Live } from "../lib/live.svelte";
   import { projectName } from "../lib/overview";
-  import { boardHref, sessionsHref } from "../lib/route.svelte";
+  import { boardHref, sessionsHref, usageHref } from "../lib/route.svelte";
   import { useRowKeys } from "../lib/rowKeys.svelte";
   import HandOutDialog from "../plan/HandOutDialog.svelte";
   import ToReview from "../review/ToReview.svelte";
+  import Allowances from "../usage/Allowances.svelte";
   import CollisionItem from "./CollisionItem.svelte";
   import DismissedList from "./DismissedList.svelte";
   import ReadyItem from "./ReadyItem.svelte";
@@ -73,13 +75,13 @@
   <header class="row">
     <h1 class="grow">Now</h1>
     <p class="muted">
-      Today: {dotted(
-        `${counted(now.tasksDoneToday, "task")} done`,
-        counted(now.today.prompts, "prompt"),
-        now.today.costUsd !== null && `${cost(now.today.costUsd)} logged`,
-      )}
+      Today: {dotted(`${counted(now.tasksDoneToday, "task")} done`, counted(now.today.prompts, "prompt"))}
+      {#if spent(now.today)}· <a class="link" href={usageHref({ range: "today", by: "project" })}>
+          <Spent spend={now.today} />
+        </a>{/if}
     </p>
   </header>
+  {#if now.allowances.length > 0}<Allowances allowances={now.allowances} />{/if}
   {#if isQuiet && ended.length + now.ready.length + now.boards.length + toReview.length === 0}
     <Notice title={status.ready ? "Nobody needs you" : "Reading your sessions…"}>
       <p>

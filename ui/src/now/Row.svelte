@@ -17,11 +17,14 @@
     isPressing?: boolean;
     /** It cannot be dismissed. */
     isKept?: boolean;
+    /** It stands before the figures. */
+    aside?: Snippet;
     figure?: Snippet;
     buttons?: Snippet;
   }
 
-  let { key, title, href, mark, about, progress, isPressing, isKept, figure, buttons }: Props = $props();
+  let { key, title, href, mark, about, progress, isPressing, isKept, aside, figure, buttons }: Props =
+    $props();
 </script>
 
 <li class="row" data-key={key}>
@@ -31,6 +34,7 @@
     <span class="title clip">{title}</span>
     <span class={["muted", isPressing ? "whole" : "clip"]}>{@render about()}</span>
   </a>
+  {@render aside?.()}
   {#if progress}
     <a
       class="progress row mono muted"

@@ -7,6 +7,7 @@
   import { agentName, projectName } from "../lib/overview";
   import { boardHref, placeHref, sessionHref } from "../lib/route.svelte";
   import Reason from "./Reason.svelte";
+  import Room from "./Room.svelte";
   import Row from "./Row.svelte";
   import StateMark from "./StateMark.svelte";
   import { isLive } from "./states";
@@ -36,6 +37,7 @@
       standing === "working" && progress?.doing,
     )} · <Reason {session} />
   {/snippet}
+  {#snippet aside()}<Room {session} />{/snippet}
   {#snippet figure()}
     <span class={{ amber: standing === "needsYou" }} title="Since {fullTime(since)}">
       {isLive(standing) ? elapsed((stopwatch.now - Date.parse(since)) / 1000) : ago(since, clock.now)}

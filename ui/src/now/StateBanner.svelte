@@ -5,6 +5,7 @@
   import { elapsed } from "../lib/format";
   import { attempt } from "../shell/toasts.svelte";
   import Reason from "./Reason.svelte";
+  import Room from "./Room.svelte";
   import StateMark from "./StateMark.svelte";
   import { isLive } from "./states";
   import WayBack from "./WayBack.svelte";
@@ -31,6 +32,7 @@
     <strong>{STATE_NAMES[session.state]}</strong>
     {#if session.state !== "idle"}<span class="muted">· <Reason {session} /></span>{/if}
   </p>
+  <Room {session} />
   {#if isLive(session.state)}<span class="mono muted">
       {elapsed((stopwatch.now - Date.parse(session.since)) / 1000)}
     </span>{/if}

@@ -1,6 +1,7 @@
 <!-- @component The sessions that are linked to a task. -->
 <script lang="ts">
   import type { NoteTarget, PlanTask } from "../api/bindings";
+  import Spent from "../components/Spent.svelte";
   import { agentName, standingOf } from "../lib/overview";
   import { lastSegment } from "../lib/paths";
   import { sessionHref } from "../lib/route.svelte";
@@ -8,9 +9,20 @@
   import LinkActions from "./LinkActions.svelte";
 
   let { task, target }: { task: PlanTask; target: NoteTarget } = $props();
+
+  const kept = $derived(task.sessions.filter(({ removed }) => !removed).map(({ spend }) => spend));
+  const sum = (amounts: (number | null)[]): number | null =>
+    amounts.reduce((all, amount) => (amount === null ? all : (all ?? 0) + amount), null);
+  const total = $derived({
+    spentUsd: sum(kept.map((it) => it.spentUsd)),
+    estimatedUsd: sum(kept.map((it) => it.estimatedUsd)),
+    unpricedRequests: sum(kept.map((it) => it.unpricedRequests)) ?? 0,
+  });
 </script>
 
-<h3 class="heading">Sessions</h3>
+<h3 class="heading row">
+  <span class="grow">Sessions</span>{#if kept.length > 1}<Spent spend={total} suffix=" in all" />{/if}
+</h3>
 <ul class="card rows" aria-label="Sessions on this task">
   {#each task.sessions as link (link.sessionId)}
     {const standing = $derived(standingOf(link.sessionId))}
@@ -27,6 +39,9 @@
               : ""}
         </span>
       </a>
+      {#if !link.removed}<span class="mono muted">
+          <Spent spend={link.spend} note="Since the session began on this task." />
+        </span>{/if}
       <LinkActions {link} status={isElsewhere ? (task.elsewhere?.status ?? null) : task.status} />
     </li>
   {/each}

@@ -1,7 +1,7 @@
 <!-- @component Says who wrote the text in the form, and offers the versions that it replaced. -->
 <script lang="ts">
   import type { Drafted } from "../api/bindings";
-  import { counted } from "../lib/format";
+  import { cost, counted } from "../lib/format";
   import { unsent } from "./unsent.svelte";
 
   interface Props {
@@ -14,13 +14,15 @@
 
   const { typed, others } = $derived(unsent.get(unsentKey));
   const own = $derived(typed === null ? undefined : others.findLast((other) => other.typed === null));
+  const costOf = ({ totalCost, isCostEstimated }: Drafted["telemetry"]): string =>
+    totalCost === null ? "" : ` (${isCostEstimated ? "about " : ""}${cost(totalCost)})`;
   const rest = $derived(others.filter((other) => other !== own).toReversed());
 </script>
 
 {#if typed !== null}
   <p class="muted">
     Drafted by {drafted
-      ? `${drafted.telemetry.modelUsed}, with ${counted(drafted.telemetry.totalTokens, "token")}`
+      ? `${drafted.telemetry.modelUsed}, with ${counted(drafted.telemetry.totalTokens, "token")}${costOf(drafted.telemetry)}`
       : "a model"}.
     {#if own}
       Edit it, or

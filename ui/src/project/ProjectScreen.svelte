@@ -10,7 +10,7 @@
   import { useKeys } from "../lib/keys.svelte";
   import { Live } from "../lib/live.svelte";
   import { projectName, projectOf } from "../lib/overview";
-  import { NOW_HREF, route, sessionsHref } from "../lib/route.svelte";
+  import { NOW_HREF, route, sessionsHref, usageHref } from "../lib/route.svelte";
   import { useRowKeys } from "../lib/rowKeys.svelte";
   import { LIST_ROW_PIXELS } from "../lib/sizes";
   import SessionItem from "../now/SessionItem.svelte";
@@ -83,16 +83,17 @@
           bind:picked
         />
         <DayChart title="Tokens" {days} valueOf={(day) => day.tokens} describe={shortNumber} bind:picked />
-        {#if days.some((day) => day.costUsd !== null)}
+        {#if days.some((day) => day.spentUsd !== null)}
           <DayChart
-            title="Logged cost"
+            title={days.some((day) => day.estimatedUsd !== null) ? "Cost, estimated" : "Cost"}
             {days}
-            valueOf={(day) => day.costUsd ?? 0}
+            valueOf={(day) => day.spentUsd ?? 0}
             describe={cost}
             bind:picked
           />
         {/if}
       </div>
+      <p><a class="link" href={usageHref({ project, by: "session" })}>Show its usage by session</a></p>
     </section>
     {#if live.length > 0}
       <section aria-label="Now">

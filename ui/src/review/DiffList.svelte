@@ -89,6 +89,7 @@
       {/each}
     {:else if row?.kind === "hunk"}
       <HunkHeading
+        isUnexplained={row.file.unexplainedHunks.includes(row.number)}
         {sessionId}
         origins={(row.file.origins[row.number] ?? []).flatMap((at) => origins[at] ?? [])}
       />

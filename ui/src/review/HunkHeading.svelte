@@ -3,7 +3,11 @@
   import type { EditOrigin } from "../api/bindings";
   import { sessionHref } from "../lib/route.svelte";
 
-  let { origins, sessionId }: { origins: EditOrigin[]; sessionId: string } = $props();
+  let {
+    origins,
+    sessionId,
+    isUnexplained,
+  }: { origins: EditOrigin[]; sessionId: string; isUnexplained: boolean } = $props();
 
   const MOST_SHOWN = 3;
 
@@ -26,11 +30,14 @@
       <span class="link clip">
         {origin.sessionId === sessionId ? `#${origin.subtask} ${origin.prompt}` : origin.sessionTitle}
       </span>
-      <span class="grow clip">{origin.explanation}</span>
+      <span class="grow clip">{origin.explanation?.replace(/`|\*\*/g, "")}</span>
     </a>
-  {:else}
-    <p title="A person or a command may have changed it">No logged edit explains this.</p>
   {/each}
+  {#if isUnexplained}
+    <p title="A person or a command may have changed it">
+      No logged edit explains {shown.length > 0 ? "some of these lines" : "this"}.
+    </p>
+  {/if}
 </div>
 
 <style>

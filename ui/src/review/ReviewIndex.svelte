@@ -88,7 +88,7 @@
   {#if others.length > 0}
     <details bind:open={showsOthers}>
       <summary class="heading" title="They were read, or their edits came to nothing">
-        {counted(others.length, "other file")}
+        {others.length} read or unchanged
       </summary>
       {#each showsOthers ? others : [] as file (file.path)}
         <a

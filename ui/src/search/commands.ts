@@ -9,6 +9,7 @@ import {
   searchHref,
   sessionsHref,
   SETTINGS_HREF,
+  usageHref,
 } from "../lib/route.svelte";
 import { folded } from "../lib/text";
 import { theme, THEMES } from "../lib/theme.svelte";
@@ -38,6 +39,8 @@ export function allCommands(status: Status, notifications: Notifications | undef
     goTo("Sessions", sessionsHref()),
     goTo("Boards", AGENTS_HREF),
     goTo("Taskmaster", PLANS_HREF),
+    goTo("Usage", usageHref()),
+    goTo("this week's report", usageHref({}, "report")),
     goTo("the review queue", sessionsHref({ unreviewed: true })),
     goTo("Search", searchHref()),
     goTo("Settings", SETTINGS_HREF),

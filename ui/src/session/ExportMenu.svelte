@@ -5,6 +5,7 @@
   import { commands, type ExportFormat } from "../api/bindings";
   import { isDesktop } from "../api/transport";
   import Dialog from "../components/Dialog.svelte";
+  import { download } from "../shell/actions.svelte";
   import { attempt, toasts } from "../shell/toasts.svelte";
 
   let { id, subtask }: { id: string; subtask?: number } = $props();
@@ -32,10 +33,7 @@
       if (file !== null) toasts.notice(`Saved ${file}`);
       return;
     }
-    const { content, fileName, mediaType } = await commands.exportSession(id, { format, subtask: chosen });
-    const href = URL.createObjectURL(new Blob([content], { type: mediaType }));
-    Object.assign(document.createElement("a"), { href, download: fileName }).click();
-    URL.revokeObjectURL(href);
+    download(await commands.exportSession(id, { format, subtask: chosen }));
   }
 </script>
 

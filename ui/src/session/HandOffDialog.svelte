@@ -32,7 +32,9 @@
   const chosen = $state({ agent: localStorage.getItem("hand off to"), shell: localStorage.getItem("shell") });
   const agents = $derived(made.value?.agents ?? []);
   const agent = $derived(
-    agents.find(({ id }) => id === chosen.agent) ?? agents.find(({ id }) => id !== session.agent),
+    agents.find(({ id }) => id === chosen.agent) ??
+      agents.find(({ id }) => id === session.agent) ??
+      agents[0],
   );
   const shell = $derived(SHELLS.find(([id]) => id === chosen.shell)?.[0] ?? made.value?.shell ?? null);
   const brief = $derived(edited.get(session.id) ?? made.value?.brief ?? "");
@@ -69,12 +71,14 @@
         value={brief}
         oninput={(event) => edited.set(session.id, event.currentTarget.value)}></textarea>
       <div class="row wrap">
+        <span class="muted">Start</span>
         <Select
           label="Agent"
           value={agent?.id ?? ""}
           options={agents.map(({ id, label }) => [id, label])}
           onchange={(id) => localStorage.setItem("hand off to", (chosen.agent = id))}
         />
+        <span class="muted">in</span>
         <Select
           label="Shell"
           value={shell ?? ""}

@@ -7,11 +7,20 @@
   import Forget from "../components/Forget.svelte";
   import Tabs from "../components/Tabs.svelte";
   import Problems from "../components/Problems.svelte";
+  import Spent from "../components/Spent.svelte";
   import { clock } from "../lib/clock.svelte";
-  import { cost, counted, dotted, duration, period, size } from "../lib/format";
+  import { cost, counted, dotted, duration, period, size, spent } from "../lib/format";
   import { useKeys } from "../lib/keys.svelte";
   import { agentInfo, agentName, projectName } from "../lib/overview";
-  import { boardHref, route, sessionHref, sessionsHref, type Tab, TABS } from "../lib/route.svelte";
+  import {
+    boardHref,
+    route,
+    sessionHref,
+    sessionsHref,
+    type Tab,
+    TABS,
+    usageHref,
+  } from "../lib/route.svelte";
   import StateBanner from "../now/StateBanner.svelte";
   import SessionFlags from "../sessions/SessionFlags.svelte";
   import ExportMenu from "./ExportMenu.svelte";
@@ -106,12 +115,18 @@
     {#each chips.filter(([, count]) => count > 0) as [name, count, noun] (name)}
       <a class="chip" href={sessionHref(session.id, name)} tabindex="-1">{counted(count, noun)}</a>
     {/each}
-    {#if session.costUsd !== null}<span class="chip" title="As the agent logged it">
-        {cost(session.costUsd)}
-      </span>{/if}
-    {#if session.childCount > 0 && session.totalCostUsd !== null}
+    {#if spent(session)}
+      {const hasOwnTotal = $derived(session.costUsd !== null && session.estimatedUsd !== null)}
+      <a class="chip" href={usageHref({ session: session.id, by: "prompt", range: "all" })} tabindex="-1">
+        <Spent
+          spend={session}
+          note={hasOwnTotal ? `The agent logged ${cost(session.costUsd ?? 0)} for the whole session.` : ""}
+        />
+      </a>
+    {/if}
+    {#if session.totalSpend.spentUsd !== session.spentUsd}
       <span class="chip">
-        {cost(session.totalCostUsd)} with {counted(session.childCount, "child session")}
+        <Spent spend={session.totalSpend} suffix=" with {counted(session.childCount, 'child session')}" />
       </span>
     {/if}
   </div>

@@ -3,7 +3,8 @@
 
   import type { SessionSummary } from "../api/bindings";
   import RowTime from "../components/RowTime.svelte";
-  import { cost, counted, dotted, number } from "../lib/format";
+  import Spent from "../components/Spent.svelte";
+  import { counted, dotted, number, spent } from "../lib/format";
   import { agentName, projectName, standingOf } from "../lib/overview";
   import { sessionHref, type Tab } from "../lib/route.svelte";
   import StateMark from "../now/StateMark.svelte";
@@ -45,8 +46,11 @@
     {number(session.messageCount)}
     {session.messageCount === 1 ? "msg" : "msgs"}
   </span>
-  <span class="figure cost mono" title={hasChildren ? "With its child sessions" : undefined}>
-    {session.totalCostUsd === null ? "–" : cost(session.totalCostUsd)}
+  <span class="figure cost mono">
+    {#if spent(session.totalSpend)}<Spent
+        spend={session.totalSpend}
+        note={hasChildren ? "With its child sessions." : ""}
+      />{:else}–{/if}
   </span>
   <RowTime time={session.updatedAt} />
 </a>
@@ -70,7 +74,7 @@
   }
 
   .cost {
-    width: 62px;
+    width: 70px;
   }
 
   @media (width < 1000px) {

@@ -48,6 +48,27 @@
         {/if}
         {#if hooks !== "absent"}<SettingsEditButton {setup} edit="uninstallHooks" label="Remove hooks" />{/if}
       </li>
+      {#if setup.statusLine !== null}
+        <li class="row">
+          <div class="grow">
+            <p><strong>Status line:</strong> {HOOK_STATES[setup.statusLine]}</p>
+            <p class="muted">
+              Optional. It tells how much of your subscription is used. A status line of your own stays as it
+              is.
+            </p>
+          </div>
+          {#if setup.statusLine !== "installed"}<SettingsEditButton
+              {setup}
+              edit="installStatusLine"
+              label="Add to the status line"
+            />{/if}
+          {#if setup.statusLine !== "absent"}<SettingsEditButton
+              {setup}
+              edit="uninstallStatusLine"
+              label="Take it out"
+            />{/if}
+        </li>
+      {/if}
     {/if}
   </ul>
 {/each}

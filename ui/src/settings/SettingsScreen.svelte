@@ -14,6 +14,7 @@
   import EditorChoice from "./EditorChoice.svelte";
   import FolderRow from "./FolderRow.svelte";
   import History from "./History.svelte";
+  import Prices from "./Prices.svelte";
 
   let { status }: { status: Status } = $props();
 
@@ -51,6 +52,7 @@
       <EditorChoice />
       <AgentSetups />
     </section>
+    <Prices />
     <History />
     <ApprovedHosts />
     <section>

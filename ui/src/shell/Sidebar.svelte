@@ -15,6 +15,7 @@
     route,
     sessionsHref,
     SETTINGS_HREF,
+    usageHref,
   } from "../lib/route.svelte";
   import StateMark from "../now/StateMark.svelte";
   import { inStates } from "../now/states";
@@ -28,12 +29,16 @@
     plan: "plans",
     plans: "plans",
     project: "project",
+    search: "search",
     session: "sessions",
     sessions: "sessions",
     settings: "settings",
+    usage: "usage",
   };
   const section = $derived(SECTIONS[route.path[0] ?? ""] ?? "now");
-  const project = $derived(section === "project" ? route.path[1] : route.params.project);
+  const project = $derived(
+    section === "project" ? route.path[1] : section === "sessions" && route.params.project,
+  );
   const waitingCount = $derived(inStates(now, "needsYou").length);
   const live = $derived(inStates(now, "needsYou", "stalled", "working"));
   const page = (isCurrent: boolean): "page" | undefined => (isCurrent ? "page" : undefined);
@@ -66,6 +71,7 @@
       <span class="mono">{status ? number(status.planCount) : ""}</span>
     {/if}
   </a>
+  <a class="item" href={usageHref()} aria-current={page(section === "usage")}>Usage</a>
 
   {#if status?.projects.length}<h2 class="heading">Projects</h2>{/if}
   <div class="projects">

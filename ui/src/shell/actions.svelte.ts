@@ -1,5 +1,5 @@
 /** What the person can ask for from any screen. The desktop and a browser each do it their way. */
-import { commands, events } from "../api/bindings";
+import { commands, events, type Export } from "../api/bindings";
 import { isDesktop } from "../api/transport";
 import { counted } from "../lib/format";
 import { NOW_HREF, placeHref, route } from "../lib/route.svelte";
@@ -59,6 +59,13 @@ export function copy(text: string, what: string): void {
     await navigator.clipboard.writeText(text);
     toasts.notice(`Copied ${what}`);
   });
+}
+
+/** In a browser. The desktop asks where to save. */
+export function download({ content, fileName, mediaType }: Export): void {
+  const href = URL.createObjectURL(new Blob([content], { type: mediaType }));
+  Object.assign(document.createElement("a"), { href, download: fileName }).click();
+  URL.revokeObjectURL(href);
 }
 
 export function openEditor(url: string): void {

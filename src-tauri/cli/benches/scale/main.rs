@@ -117,6 +117,31 @@ fn screens(server: &Server) {
     time(server, "settings", "folders", json!({}));
 }
 
+/// Beside ccusage, if `CCUSAGE` names it.
+fn spending(server: &Server, program: &Program) {
+    for by in ["day", "week", "month", "project", "model", "agent", "session", "machine"] {
+        time(
+            server,
+            &format!("a year's usage by {by}"),
+            "usage",
+            json!({ "query": { "by": by, "since": "365d", "limit": 400 } }),
+        );
+    }
+    time(server, "a week's report", "report", json!({ "query": { "since": "7d" } }));
+    let median = |mut command: Command, runs: usize| {
+        let run = |_| {
+            let start = Instant::now();
+            assert!(command.status().unwrap().success());
+            measure::millis_since(start)
+        };
+        percentile(&(0..runs).map(run).collect::<Vec<_>>(), 0.5)
+    };
+    println!("  yardlight usage: {:.0} ms", median(program.command(&["usage", "--json"]), 7));
+    if let Some(peer) = Program::ccusage(&program.home) {
+        println!("  ccusage: {:.0} ms", median(peer.command(&["daily", "--offline", "--json"]), 3));
+    }
+}
+
 fn searches(server: &Server) {
     let prose = Prose::new();
     let (usual, rare) = (prose.of_rank(300), prose.of_rank(20_000));
@@ -247,9 +272,10 @@ fn main() {
     }
     if is_wanted("large") {
         let program = Program::yardlight(&home("large"));
-        index(&program, 3);
+        index(&program, 1);
         let server = Server::start(&program);
         screens(&server);
+        spending(&server, &program);
         searches(&server);
         busy(&server, &program.home);
     }

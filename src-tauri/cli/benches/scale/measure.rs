@@ -64,6 +64,15 @@ impl Program {
         Some(Self { name: "agentsview", path, home: home.into(), variables })
     }
 
+    pub fn ccusage(home: &Path) -> Option<Self> {
+        Some(Self {
+            name: "ccusage",
+            path: std::env::var_os("CCUSAGE")?.into(),
+            home: home.into(),
+            variables: Vec::new(),
+        })
+    }
+
     pub fn data(&self) -> PathBuf {
         self.home.join("data").join(self.name)
     }

@@ -107,7 +107,7 @@ fn copy_below(from: &Path, to: &Path) {
         if entry.path().is_dir() {
             copy_below(&entry.path(), &target)
         } else {
-            drop(fs::copy(entry.path(), target).unwrap())
+            fs::copy(entry.path(), target).unwrap();
         }
     }
 }

@@ -2,6 +2,7 @@ pub mod now;
 pub mod plans;
 pub mod review;
 pub mod tasks;
+pub mod usage;
 
 use std::path::PathBuf;
 
@@ -58,6 +59,16 @@ pub enum Command {
     },
     /// Print a brief with which another agent can take a session over
     Handoff(review::Handoff),
+    /// Show tokens and cost, by day, project, model and more
+    Usage(usage::Usage),
+    /// Write what was done, by project, as Markdown for a stand-up
+    Report(usage::Report),
+    /// Show where prices come from, or give a newer table or a price of your own
+    Prices(usage::Prices),
+    /// Show or set the budgets that send a notification
+    Budget(usage::Budget),
+    /// Install Yardlight in an agent's status line, which tells how much of a subscription is used. With no action, be that status line
+    Statusline(usage::Statusline),
     /// Give a session a title of your own
     Rename {
         /// A session's id or a unique start of it
@@ -226,7 +237,9 @@ pub enum HooksAction {
 
 impl Args {
     pub fn wants_json(&self) -> bool {
-        self.json || matches!(&self.command, Command::Tasks(args) if args.format == tasks::Format::Json)
+        self.json
+            || matches!(&self.command, Command::Usage(args) if args.format == usage::Format::Json)
+            || matches!(&self.command, Command::Tasks(args) if args.format == tasks::Format::Json)
     }
 }
 

@@ -7,7 +7,10 @@ use yardlight_core::{
 };
 
 use crate::{
-    args::{Hooks, HooksAction},
+    args::{
+        Hooks, HooksAction,
+        usage::{Statusline, StatuslineAction},
+    },
     output::{Output, note},
 };
 
@@ -18,6 +21,34 @@ pub fn run(app: &Yardlight, args: Hooks, output: Output) -> Result<()> {
         HooksAction::Uninstall => SettingsEdit::UninstallHooks,
         HooksAction::EnableTaskTools => SettingsEdit::EnableTaskTools,
     };
+    change_settings(app, &args, edit, output)
+}
+
+pub fn status_line(
+    app: &Yardlight,
+    Statusline { action, yes, root }: Statusline,
+    output: Output,
+) -> Result<()> {
+    let args = Hooks { action: HooksAction::Status, yes, agent: None, root };
+    match action {
+        Some(StatuslineAction::Install) => {
+            change_settings(app, &args, SettingsEdit::InstallStatusLine, output)
+        }
+        Some(StatuslineAction::Uninstall) => {
+            change_settings(app, &args, SettingsEdit::UninstallStatusLine, output)
+        }
+        _ => output.show(&app.agent_setup(None, args.root.as_deref())?, |setup| {
+            let state = match setup.status_line {
+                Some(HookState::Installed) => "installed.",
+                Some(HookState::Outdated) => "out of date. `yardlight statusline install` updates it.",
+                _ => "not installed. `yardlight statusline install` adds it, and keeps any that you have.",
+            };
+            setup.problem.clone().unwrap_or_else(|| format!("{}\n  Status line: {state}", setup.file))
+        }),
+    }
+}
+
+fn change_settings(app: &Yardlight, args: &Hooks, edit: SettingsEdit, output: Output) -> Result<()> {
     let mut change = app.edit_agent_settings(args.agent.clone(), args.root.clone(), edit, None)?;
     if !change.diff.is_empty() {
         if !output.json {

@@ -10,6 +10,7 @@ mod review;
 mod search;
 mod sessions;
 mod tasks;
+mod usage;
 
 use std::sync::Arc;
 
@@ -48,6 +49,11 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         Command::Review(args) => review::review(&app, args, output),
         Command::Fix { id, message } => review::fix(&app, id, message, output),
         Command::Handoff(args) => review::hand_off(&app, args, output),
+        Command::Usage(args) => usage::usage(&app, args, output),
+        Command::Report(args) => usage::report(&app, args, output),
+        Command::Prices(args) => usage::prices(&app, args, output),
+        Command::Budget(args) => usage::budget(&app, args, output),
+        Command::Statusline(args) => hooks::status_line(&app, args, output),
         Command::Rename { id, title } => output
             .show(&app.rename_session(id, title)?, |it| format!("{} is now called “{}”.", it.id, it.title)),
         Command::Export(args) => sessions::export(&app, args, output),

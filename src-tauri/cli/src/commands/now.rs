@@ -155,7 +155,13 @@ fn describe(names: &ProjectNames, now: &Now, time: Timestamp) -> String {
             now.ready.iter().map(|it| ready_row(names, it)),
         ));
     }
-    let cost = now.today.cost_usd.map(|cost| format!(", {cost} logged")).unwrap_or_default();
+    let allowances: Vec<_> = now
+        .allowances
+        .iter()
+        .map(|it| format!("{}: {}", agent_label(&it.agent), it.described(time)))
+        .collect();
+    parts.extend((!allowances.is_empty()).then(|| allowances.join("\n")));
+    let cost = now.today.spend.described().map(|cost| format!(", {cost}")).unwrap_or_default();
     parts.push(format!(
         "Today: {} done, {}{cost}",
         counted(now.tasks_done_today, "task"),
@@ -173,8 +179,23 @@ fn session_row(names: &ProjectNames, session: &SessionState, time: Timestamp) ->
         or_dash(session.branch.as_deref().map(|branch| one_line(branch, 20))),
         or_dash(session.progress.as_ref().map(|list| format!("{}/{}", list.done, list.total))),
         session.id.clone(),
-        format!("{}\n  {}", one_line(&session.title, 70), one_line(&session.reason, 100)),
+        format!(
+            "{}\n  {}{}",
+            one_line(&session.title, 70),
+            one_line(&session.reason, 100),
+            room(session, time).unwrap_or_default()
+        ),
     ]
+}
+
+/// When it can go on after a limit, or else how full its context is.
+fn room(session: &SessionState, time: Timestamp) -> Option<String> {
+    let context = || {
+        session.context.as_ref().and_then(|it| {
+            Some(format!("context {}% full", it.tokens.saturating_mul(100).checked_div(it.window?)?))
+        })
+    };
+    session.resumption(time).or_else(context).map(|words| format!(" ({words})"))
 }
 
 fn whole_request(session: &SessionState, request: &OpenRequest) -> Option<String> {

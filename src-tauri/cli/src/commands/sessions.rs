@@ -10,7 +10,7 @@ use yardlight_core::{
 use super::catch_up;
 use crate::{
     args,
-    output::{self, Output, agent_label, local_time, or_dash, project_name, table},
+    output::{self, Output, agent_label, local_time, or_dash, project_name, short_spend, table},
 };
 
 pub fn list(app: &Yardlight, args: args::Sessions, output: Output) -> Result<()> {
@@ -60,7 +60,7 @@ fn session_row(session: &SessionSummary, names: &ProjectNames) -> [String; 9] {
         or_dash(session.branch.as_deref().map(|branch| one_line(branch, 20))),
         session.subtask_count.to_string(),
         session.message_count.to_string(),
-        or_dash(session.total_cost_usd),
+        short_spend(session.total_spend),
         marks + &one_line(&session.title, 60),
     ]
 }
@@ -109,7 +109,7 @@ fn subtask_row(subtask: &SubtaskEntry) -> [String; 7] {
         local_time(subtask.timestamp),
         messages,
         subtask.tool_call_count.to_string(),
-        or_dash(subtask.cost_usd),
+        short_spend(subtask.spend),
         format!(
             "{prompt}\n  {}{}{result}",
             if subtask.copied { "[copied] " } else { "" },

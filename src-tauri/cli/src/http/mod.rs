@@ -10,6 +10,7 @@ mod reply;
 mod review;
 mod taskmaster;
 mod tasks;
+mod usage;
 mod zone;
 
 use std::{
@@ -84,6 +85,7 @@ fn fragment(place: &Place) -> String {
         Place::Now => String::new(),
         Place::Sessions => "#/sessions".into(),
         Place::Lists => "#/boards/lists".into(),
+        Place::Usage => "#/usage".into(),
         Place::Plans => "#/plans".into(),
         Place::Session { id, .. } => link("session", id),
         Place::Board { id, .. } => link("board", id),
@@ -108,6 +110,7 @@ fn router(app: App, ui_view: App, token: Arc<Token>) -> Result<Router> {
     let data = OpenApiRouter::with_openapi(Description::openapi())
         .merge(history::routes())
         .merge(review::routes())
+        .merge(usage::routes())
         .merge(now::routes())
         .merge(tasks::routes())
         .merge(hooks::routes())

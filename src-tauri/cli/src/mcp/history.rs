@@ -95,6 +95,15 @@ struct FixArguments {
 }
 
 #[derive(Deserialize, JsonSchema)]
+struct UsageArguments {
+    /// day, week, month, project, model, agent, session or machine
+    #[schemars(with = "Option<String>")]
+    by: Option<Grouping>,
+    #[serde(flatten)]
+    filters: Filters,
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct IdArgument {
     /// A session's id, or a unique start of it
     id: String,
@@ -261,6 +270,22 @@ impl Tools {
         self.recall(Some(id.clone()), None, |app, _| Ok(json!({ "brief": app.hand_off(id)?.brief }))).await
     }
 
+    /// Get tokens and cost. `estimatedUsd` is the part of `spentUsd` that is worked out at the API's prices.
+    #[tool(annotations(read_only_hint = true))]
+    async fn usage(
+        &self,
+        Parameters(UsageArguments { by, filters }): Parameters<UsageArguments>,
+    ) -> CallToolResult {
+        let Filters { project, agent, since, until, page } = filters;
+        self.recall(None, project, move |app, project| {
+            let usage =
+                app.usage(UsageQuery { by, since, until, project, agent, ..UsageQuery::default() })?;
+            let rows = usage.rows.iter().skip(page.first()).map(|row| json!(row));
+            Ok(page.fill(json!({ "total": usage.total }), "rows", rows, usage.rows.len()))
+        })
+        .await
+    }
+
     /// List the agents that are at work, wait for the person or have just stopped, and the files that several have edited.
     #[tool(annotations(read_only_hint = true))]
     async fn now(&self, Parameters(page): Parameters<Page>) -> CallToolResult {
@@ -283,7 +308,7 @@ impl Tools {
 fn brief(it: &SessionSummary) -> Value {
     json!({
         "id": it.id, "title": it.title, "agent": it.agent, "project": it.project, "branch": it.branch, "state": it.state,
-        "startedAt": it.started_at, "updatedAt": it.updated_at, "subtaskCount": it.subtask_count,
+        "startedAt": it.started_at, "updatedAt": it.updated_at, "subtaskCount": it.subtask_count, "spentUsd": it.spend.spent_usd,
     })
 }
 

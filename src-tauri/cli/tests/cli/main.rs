@@ -13,6 +13,7 @@ mod running;
 #[cfg(target_os = "linux")]
 mod starved;
 mod tasks;
+mod usage;
 mod work;
 
 use std::{

@@ -79,7 +79,12 @@ impl Yardlight {
         let brief = hand_off::brief(Material {
             session,
             agent: sources.label(&session.agent),
-            machine: sysinfo::System::host_name().ok(),
+            machine: sysinfo::System::host_name().ok().map(|name| match &session.project {
+                Some(folder) if !Path::new(folder).is_dir() => {
+                    format!("{name}, which does not have the folder")
+                }
+                _ => name,
+            }),
             branch: worktree.as_ref().and_then(|it| it.branch.clone()).or(session.branch.clone()),
             liveness: liveness(
                 standing.as_ref().map(|it| (it.dismissed.unwrap_or(it.session.state), it.is_running)),
@@ -150,7 +155,7 @@ fn liveness(standing: Option<(State, Option<bool>)>) -> &'static str {
             "The old agent is still at work, and may change the same files."
         }
         Some((_, Some(true))) => "The old agent is still running, but has ended its turn.",
-        _ => "The old agent is not at work, and no process of its was seen.",
+        _ => "The old agent is not at work, and was not seen running.",
     }
 }
 

@@ -27,7 +27,7 @@ pub fn render(document: &Document) -> String {
         session.model.as_deref().map(escaped),
         session.started_at.map(|time| time.to_string()),
         Some(counted(session.subtask_count, "subtask")),
-        session.cost_usd.map(|cost| cost.to_string()),
+        session.spend.described(),
     ]));
     parts.extend(
         session
@@ -47,7 +47,7 @@ pub fn render(document: &Document) -> String {
                 .zip(subtask.message_range_end)
                 .map(|(start, end)| format!("messages {start}–{end}")),
             Some(counted(subtask.tool_call_count, "tool call")),
-            subtask.cost_usd.map(|cost| cost.to_string()),
+            subtask.spend.described(),
             subtask.approximate.then(|| "approximate".into()),
         ]));
         parts.push(as_typed(&subtask.prompt));

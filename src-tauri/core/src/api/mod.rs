@@ -19,7 +19,9 @@ mod operations;
 mod plan_briefs;
 mod plan_changes;
 mod plans;
+mod prices;
 mod projects;
+mod report;
 mod review;
 mod search;
 mod sessions;
@@ -28,6 +30,7 @@ mod tasks;
 mod tray_updates;
 mod update_subtask;
 mod upkeep;
+mod usage;
 
 use std::{collections::HashMap, sync::Arc};
 

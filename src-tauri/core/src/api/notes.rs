@@ -180,7 +180,7 @@ impl Yardlight {
             )
         });
         self.drafts_under_way.lock().remove(&ticket);
-        drafted
+        self.priced(drafted?)
     }
 
     /// It may come before the draft has begun, and is then kept for it.

@@ -33,6 +33,8 @@ pub struct Now {
     pub ready: Vec<ReadyTask>,
     /// What would show here, had it not been seen or dismissed.
     pub dismissed: Vec<Dismissed>,
+    /// The subscriptions' limits, as the agents last reported them.
+    pub allowances: Vec<Allowance>,
     pub today: Totals,
     pub tasks_done_today: u32,
 }
@@ -136,6 +138,7 @@ impl Yardlight {
             boards,
             collisions,
             ready,
+            allowances: store.allowances(time)?,
             today: store.totals(None, time.start_of_day())?,
             tasks_done_today: store.tasks_completed_since(time.start_of_day())?,
         })

@@ -21,6 +21,14 @@ macro_rules! with_operations {
             project_overview(project: String) -> $crate::api::ProjectOverview;
             mute_project(project: String, muted: bool) -> String;
             search(query: $crate::model::SearchQuery) -> $crate::model::Hits;
+            usage(query: $crate::model::UsageQuery) -> $crate::model::Usage;
+            usage_csv(query: $crate::model::UsageQuery) -> $crate::api::Export;
+            report(query: $crate::model::ReportQuery) -> String;
+            price_settings() -> $crate::model::PriceSettings;
+            set_price_table(path: Option<String>) -> $crate::model::PriceSettings;
+            set_own_price(model: String, price: Option<$crate::model::OwnPrice>) -> $crate::model::PriceSettings;
+            budget() -> $crate::model::Budget;
+            set_budget(budget: $crate::model::Budget) -> $crate::model::Budget;
             find_in_session(id: String, text: String) -> Vec<u32>;
             diff(id: String, query: $crate::model::DiffQuery) -> $crate::model::Diff;
             patch(id: String, query: $crate::model::DiffQuery) -> String;

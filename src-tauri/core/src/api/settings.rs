@@ -33,6 +33,8 @@ pub struct AgentSetup {
     /// The variable that turns its task tools on, if Yardlight can, and whether the file sets it.
     pub task_tools_variable: Option<&'static str>,
     pub task_tools_enabled: bool,
+    /// Null for an agent that has no status line.
+    pub status_line: Option<HookState>,
     /// Why the file cannot be read or changed.
     pub problem: Option<String>,
 }
@@ -65,6 +67,7 @@ fn setup(hooks: &'static dyn Hooks, folder: &Path, env: &Env) -> AgentSetup {
         obstacle,
         task_tools_variable: hooks.task_variables().map(|names| names.tools),
         task_tools_enabled: file.as_ref().is_ok_and(SettingsFile::enables_task_tools),
+        status_line: file.as_ref().ok().and_then(|file| file.status_line_state(env)),
         problem: file.err().map(|error| error.message),
     }
 }
@@ -98,12 +101,13 @@ impl Yardlight {
     /// Says what came of it. `None` if the home has none of our hooks.
     pub(super) fn take_hooks_out(&self, home: &Home) -> Option<String> {
         let (hooks, home) = (*home.source.hooks().first()?, &home.path);
-        let remove = || {
+        let remove = |edit| {
             let file = SettingsFile::read(hooks, home)?;
-            let new = file.edited(SettingsEdit::UninstallHooks, &self.env)?;
+            let new = file.edited(edit, &self.env)?;
             new.map(|new| file.write(&new, self.time()).map(|_| file.path.clone())).transpose()
         };
-        match remove() {
+        let line = hooks.status_line().and_then(|_| remove(SettingsEdit::UninstallStatusLine).ok()?);
+        match remove(SettingsEdit::UninstallHooks).map(|file| file.or(line)) {
             Ok(file) => Some(format!(
                 "Yardlight's hooks are taken out of {}, with a backup beside it.",
                 file?.display()
@@ -159,7 +163,8 @@ impl Yardlight {
         let sources = index.env.sources;
         let (hooks, home) = self.hook_folder(agent.as_ref(), root.as_deref()).or_else(|error| {
             // Ours can be taken out of any folder, whether or not it is still watched.
-            let may_be_any = edit == SettingsEdit::UninstallHooks && !self.is_demo();
+            let may_be_any = matches!(edit, SettingsEdit::UninstallHooks | SettingsEdit::UninstallStatusLine)
+                && !self.is_demo();
             let home =
                 root.map(|root| index.env.expand_home(&root)).filter(|home| may_be_any && home.is_dir());
             let its_own = || {
@@ -188,7 +193,7 @@ impl Yardlight {
                 );
                 return Err(Error::new(ErrorCode::Conflict, message));
             }
-            if edit == SettingsEdit::InstallHooks {
+            if matches!(edit, SettingsEdit::InstallHooks | SettingsEdit::InstallStatusLine) {
                 program::keep(&index.env)?;
             }
             change.backup = file.write(&new, (index.env.clock)())?.map(|path| path.display().to_string());

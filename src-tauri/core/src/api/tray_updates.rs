@@ -58,7 +58,12 @@ impl TrayUpdates {
                     let notice = look
                         .is_ready
                         .then(|| self.notifier.look(&look.sessions, look.wanted, self.app.time()));
-                    (look.tray_model, notice.flatten())
+                    let mut notice = notice.flatten();
+                    if notice.is_none() && look.is_ready && !look.wanted.paused {
+                        notice =
+                            self.app.clone().in_background(Yardlight::budget_notice).await.ok().flatten();
+                    }
+                    (look.tray_model, notice)
                 }
                 Err(_) => {
                     self.notifier = Notifier::default();
@@ -86,7 +91,10 @@ impl Yardlight {
         let is_ready = index.state.lock().scanned;
         let sessions: Vec<_> = index.standings()?.into_iter().map(|it| it.session).collect();
         let wanted = index.store.notifications()?;
-        let tray_model = TrayModel::of(&sessions, wanted.paused, self.time());
+        let tray_model = TrayModel {
+            allowances: self.allowance_lines()?,
+            ..TrayModel::of(&sessions, wanted.paused, self.time())
+        };
         Ok(Look { sessions, tray_model, wanted, is_ready, is_demo })
     }
 }

@@ -150,7 +150,7 @@ impl Yardlight {
                 let sent;
                 (sent, target) = self.prompt(&target, &prompt, research, &roles)?;
                 roles.check()?;
-                Some(drafting::draft(&roles, &sent, &self.index()?.env, &request.cancel)?)
+                Some(self.priced(drafting::draft(&roles, &sent, &self.index()?.env, &request.cancel)?)?)
             }
             None => None,
         };

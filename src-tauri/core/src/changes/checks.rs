@@ -18,6 +18,10 @@ const ASIDES: [&str; 18] = [
     "cd", "echo", "export", "set", "source", ".", "true", "sleep", "tail", "head", "grep", "rg", "tee", "cat", "wc", "sort", "sed", "awk",
 ];
 
+/// These change only how much a command prints, or when it gives up.
+const MANNERS: [&str; 10] =
+    ["-q", "-qq", "-v", "-vv", "-x", "-xvs", "--quiet", "--verbose", "--no-color", "--nocapture"];
+
 static CHECK: LazyLock<Regex> = LazyLock::new(|| {
     let runner = r"(?:(?:timeout \S+|(?:uv|poetry|pipenv|pdm|hatch|pixi) run|(?:bundle|pnpm|npm|yarn|mise) exec(?: --)?|python[\d.]* -m|pnpm|yarn|bun) )*";
     let tools = "pytest|unittest|tox|nox|mypy|pyright|ruff check|flake8|pylint|jest|vitest|mocha|tsc|eslint|svelte-check|biome|oxlint|\
@@ -63,7 +67,13 @@ pub struct Run {
 fn text_of(part: &Simple) -> String {
     [part.program()]
         .into_iter()
-        .chain(part.words.iter().skip(1).map(String::as_str))
+        .chain(
+            part.words
+                .iter()
+                .skip(1)
+                .map(String::as_str)
+                .filter(|word| !MANNERS.contains(word) && !word.starts_with("--tb=")),
+        )
         .collect::<Vec<_>>()
         .join(" ")
 }
@@ -104,16 +114,20 @@ fn judged(call: &ToolCall) -> Option<Run> {
     let those = |is_it: &dyn Fn(&Simple) -> bool| {
         (0..parts.len()).filter(|at| is_it(&parts[*at])).collect::<Vec<_>>()
     };
-    let checks = those(&|part| CHECK.is_match(&text_of(part)));
+    let only_tells = |word: &String| {
+        ["--version", "--help", "-h", "--collect-only", "--list", "--listTests"].contains(&word.as_str())
+    };
+    let checks = those(&|part| CHECK.is_match(&text_of(part)) && !part.words.iter().any(only_tells));
     let is_check = !checks.is_empty();
     let main = if is_check { checks } else { those(&|part| !ASIDES.contains(&part.program())) };
     let from_main = &parts[main.first().copied().unwrap_or(parts.len().saturating_sub(1))..];
     let passes_on = |part: &Simple| {
         ["&&", ""].contains(&part.joint) || (part.joint == "|" && command.contains("pipefail"))
     };
-    let is_code_its_own = from_main.iter().all(passes_on);
+    let is_code_its_own = from_main.iter().all(|it| passes_on(it) && !it.is_tested)
+        && main.iter().all(|at| at.checked_sub(1).is_none_or(|before| parts[before].joint != "||"));
     // What follows it may be what failed.
-    let is_last = main.last().is_none_or(|at| parts[*at].joint.is_empty());
+    let is_last = main.last().is_none_or(|at| parts[*at].joint.is_empty() && !parts[*at].is_tested);
     let passed = match call.exit_code {
         Some(0) if is_code_its_own && !call.failed => Some(true),
         _ if call.failed && (is_last || !is_check) => Some(false),

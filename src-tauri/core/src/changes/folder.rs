@@ -2,6 +2,7 @@
 
 use std::{
     cell::OnceCell,
+    collections::BTreeSet,
     fs,
     path::{Component, Path, PathBuf},
 };
@@ -25,6 +26,7 @@ pub struct Folder<'a> {
     ended_at: Option<Timestamp>,
     /// With the last commit before the session.
     git: OnceCell<Option<(Git<'a>, String)>>,
+    paths: OnceCell<Option<BTreeSet<String>>>,
 }
 
 pub struct OnDisk {
@@ -58,7 +60,16 @@ impl<'a> Folder<'a> {
         let path =
             session.project.as_deref().map(Path::new).filter(|it| it.is_absolute() && it.is_dir()).map(real);
         let prefix = prefix_of(session.project.as_deref());
-        Self { account, masker, path, prefix, started_at: session.started_at, ended_at, git: OnceCell::new() }
+        Self {
+            account,
+            masker,
+            path,
+            prefix,
+            started_at: session.started_at,
+            ended_at,
+            git: OnceCell::new(),
+            paths: OnceCell::new(),
+        }
     }
 
     fn at(&self, path: &str) -> Option<PathBuf> {
@@ -86,14 +97,28 @@ impl<'a> Folder<'a> {
         span.is_some_and(|span| span.contains(&file.modified_millis))
     }
 
-    /// A file in the last commit before the session. `Some(None)` is one that is not text.
-    pub fn committed(&self, path: &str) -> Option<Option<Content>> {
+    fn last_commit(&self) -> Option<&(Git<'a>, String)> {
         let open = || {
             let git = Git::open(self.account, self.path.as_ref()?).ok()?;
             let before = format!("--min-age={}", self.started_at?.millis() / 1000);
             git.line(&["rev-list", "-1", "--first-parent", &before, "HEAD"]).map(|commit| (git, commit))
         };
-        let (git, commit) = self.git.get_or_init(open).as_ref().filter(|_| is_inside(path))?;
+        self.git.get_or_init(open).as_ref()
+    }
+
+    /// The folder's files in the last commit before the session.
+    pub fn committed_paths(&self) -> Option<&BTreeSet<String>> {
+        let list = || {
+            let (git, commit) = self.last_commit()?;
+            let paths = git.list(&["ls-tree", "-r", "--name-only", "-z", commit]).ok()?;
+            Some(paths.iter().filter_map(|path| path.strip_prefix(&self.prefix)).map(String::from).collect())
+        };
+        self.paths.get_or_init(list).as_ref()
+    }
+
+    /// A file in the last commit before the session. `Some(None)` is one that is not text.
+    pub fn committed(&self, path: &str) -> Option<Option<Content>> {
+        let (git, commit) = self.last_commit().filter(|_| is_inside(path))?;
         let name = format!("{commit}:{}{path}", self.prefix);
         Some(match git.bytes(&["cat-file", "blob", &name]).map(String::from_utf8) {
             Ok(Ok(text)) if !text.contains('\0') => Some(Content::of(&self.masker.text(&text))),

@@ -6,6 +6,7 @@ mod branch;
 mod checks;
 mod folder;
 mod git;
+mod histories;
 mod hunks;
 mod net;
 mod origins;

@@ -1,13 +1,13 @@
 //! Joins the steps on each file into its net change.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::ops::Range;
 
 use super::{
     folder::{Folder, is_inside},
+    histories::{History, histories},
     hunks,
     origins::Origins,
     patch::{self, hunks_between, lines},
-    shell_steps::EVERYTHING,
     story::Story,
     versions::{has_change, is_crlf, is_plain_move, spread, with_crlf},
 };
@@ -16,21 +16,6 @@ use crate::model::*;
 const BY_COMMAND: &str = "A command changed it, and the log does not say how.";
 const FROM_COMMIT: &str =
     "The log does not have its earlier text, which is taken from the last commit before the session.";
-
-/// One file's steps, through any renames.
-#[derive(Default)]
-struct History {
-    steps: Vec<FileStep>,
-    /// For each step, the number of its deed.
-    deeds: Vec<usize>,
-}
-
-impl History {
-    fn push(&mut self, deed: usize, step: FileStep) {
-        self.steps.push(step);
-        self.deeds.push(deed);
-    }
-}
 
 /// The net change of the deeds in a range. The others still tell what the files held.
 pub fn net_changes(
@@ -54,61 +39,6 @@ pub fn net_changes(
     }
     files.sort_by(|a, b| (!is_inside(&a.path), &a.path).cmp(&(!is_inside(&b.path), &b.path)));
     files
-}
-
-fn histories(story: &Story, folder: &Folder) -> Vec<History> {
-    let mut by_path: BTreeMap<String, History> = BTreeMap::new();
-    let deeds = story.deeds.iter().enumerate().filter(|(_, deed)| !deed.is_undone);
-    for (number, step) in deeds.flat_map(|(number, deed)| deed.steps.iter().map(move |step| (number, step))) {
-        let named = step.moved_from.as_ref().unwrap_or(&step.path);
-        let prefix = if named == EVERYTHING { String::new() } else { format!("{named}/") };
-        let below = by_path
-            .range(prefix.clone()..)
-            .map(|(path, _)| path)
-            .take_while(|path| path.starts_with(&prefix));
-        let for_file = |path: &String| FileStep {
-            path: if step.moved_from.is_some() {
-                format!("{}/{}", step.path, &path[prefix.len()..])
-            } else {
-                path.clone()
-            },
-            moved_from: step.moved_from.as_ref().map(|_| path.clone()),
-            ..step.clone()
-        };
-        let mut steps: Vec<_> = below.filter(|path| is_inside(path)).map(for_file).collect();
-        if named != EVERYTHING && (steps.is_empty() || step.moved_from.is_some()) {
-            steps.push(step.clone());
-        }
-        for step in steps {
-            let is_folder = folder.has_folder(&step.path);
-            match step.moved_from.clone().filter(|from| *from != step.path) {
-                Some(from) if !by_path.contains_key(&step.path) && !is_folder => {
-                    let history = by_path.remove(&from).unwrap_or_default();
-                    by_path.entry(step.path.clone()).or_insert(history).push(number, step);
-                }
-                // It takes another file's place, so one is deleted and the other overwritten.
-                Some(from) => {
-                    let source = by_path.entry(from.clone()).or_default();
-                    source.push(
-                        number,
-                        FileStep { path: from, after: Some(Content::Absent), ..FileStep::default() },
-                    );
-                    spread(&mut source.steps);
-                    let after =
-                        source.steps.last().and_then(|it| it.before.clone()).filter(|_| is_plain_move(&step));
-                    by_path
-                        .entry(step.path.clone())
-                        .or_default()
-                        .push(number, FileStep { path: step.path, after, ..FileStep::default() });
-                }
-                None => by_path
-                    .entry(step.path.clone())
-                    .or_default()
-                    .push(number, FileStep { moved_from: None, ..step }),
-            }
-        }
-    }
-    by_path.into_values().collect()
 }
 
 /// Fills in what the log leaves open from the working folder. Returns any doubt about the steps in `own`.
@@ -141,6 +71,7 @@ fn complete(
             );
         }
     }
+    restore_line_breaks(steps, folder);
     let is_joinable = steps[own.clone()].iter().all(|step| step.hunks.is_some() || is_plain_move(step));
     if steps[own.start].before.is_none() && steps[0].before.is_none() && !is_joinable {
         let first = &mut steps[0];
@@ -151,6 +82,25 @@ fn complete(
         spread(steps);
     }
     doubt
+}
+
+/// An agent logs the text that it overwrote with the line breaks of Unix. The last commit has the real ones.
+fn restore_line_breaks(steps: &mut [FileStep], folder: &Folder) {
+    let Some(Content::Text(logged)) = steps[0].before.as_ref().filter(|_| !steps.iter().all(has_change))
+    else {
+        return;
+    };
+    let Some(Some(Content::Text(real))) = folder.committed(&steps[0].path) else { return };
+    if is_crlf(&real) && real == with_crlf(logged) {
+        steps[0].before = Some(Content::Text(real.clone()));
+        let Some(last) = steps.last_mut() else { return };
+        let saved = folder
+            .read(&last.path)
+            .map(|it| it.text)
+            .filter(|it| *it != real)
+            .filter(|it| Some(it) == last.after.as_ref().and_then(Content::text).map(with_crlf).as_ref());
+        last.after = saved.map(Content::Text).or(last.after.take());
+    }
 }
 
 /// `None` if the file is as it was.
@@ -177,7 +127,7 @@ fn net_change(steps: &[FileStep], doubt: Option<&'static str>, folder: &Folder) 
         return None;
     }
     if steps.iter().any(|step| step.is_unconfirmed) {
-        file.doubt("The log does not say whether each edit was carried out.", true);
+        file.doubt("The log does not say whether each edit or command was carried out.", true);
     }
     doubt.into_iter().for_each(|reason| file.doubt(reason, true));
     if !is_inside(path) || !is_inside(from) {

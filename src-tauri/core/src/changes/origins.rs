@@ -76,7 +76,9 @@ impl Origins {
         if found.is_empty() {
             found.push(((0..steps.len()).collect(), !steps.is_empty()));
         }
-        file.unexplained = found.iter().any(|(_, is_whole)| !is_whole);
+        file.unexplained_hunks =
+            (0..).zip(&found).filter(|(_, (_, is_whole))| !is_whole).map(|(at, _)| at).collect();
+        file.unexplained = !file.unexplained_hunks.is_empty();
         let calls: BTreeSet<_> = found.iter().flat_map(|(calls, _)| calls).collect();
         let sessions: BTreeSet<_> =
             calls.into_iter().map(|at| steps[*at].0.origin.session_id.clone()).collect();

@@ -8,8 +8,8 @@ use regex::Regex;
 const MAX_BYTES: usize = 256 * 1024;
 /// These run the command that follows them.
 #[rustfmt::skip]
-const WRAPPERS: [&str; 16] = [
-    "sudo", "time", "env", "command", "exec", "nice", "nohup", "npx", "bunx", "uvx", "xvfb-run", "then", "do", "else", "{", "!",
+const WRAPPERS: [&str; 15] = [
+    "sudo", "time", "env", "command", "exec", "nice", "nohup", "npx", "bunx", "uvx", "xvfb-run", "then", "do", "else", "{",
 ];
 
 #[derive(Debug, Default)]
@@ -20,6 +20,8 @@ pub struct Simple {
     pub outputs: Vec<String>,
     /// The operator that follows it, such as `&&` or `|`. A new line is `;`, and the last has none.
     pub joint: &'static str,
+    /// It stands after `if` or `!`, so the line's exit code is not its own.
+    pub is_tested: bool,
 }
 
 impl Simple {
@@ -58,6 +60,11 @@ pub fn simple_commands(line: &str) -> Vec<Simple> {
             let word = unquoted(text);
             match std::mem::take(&mut redirection) {
                 "" if own.words.is_empty() && (word.contains('=') || WRAPPERS.contains(&word.as_str())) => {}
+                "" if own.words.is_empty()
+                    && ["!", "if", "elif", "while", "until"].contains(&word.as_str()) =>
+                {
+                    own.is_tested = true
+                }
                 "" => own.words.push(word),
                 "<<" | "<<-" => document_end = Some(word),
                 "<" | "<<<" => {}
@@ -67,7 +74,25 @@ pub fn simple_commands(line: &str) -> Vec<Simple> {
     }
     all.extend((!own.words.is_empty()).then_some(own));
     all.last_mut().filter(|last| last.joint == ";").into_iter().for_each(|last| last.joint = "");
-    all
+    all.into_iter().flat_map(|part| with_script_opened(part, line.len())).collect()
+}
+
+/// A shell that is given a script stands for that script's commands.
+fn with_script_opened(part: Simple, line_bytes: usize) -> Vec<Simple> {
+    let is_shell = ["sh", "bash", "zsh"].contains(&part.program());
+    match &part.words[..] {
+        [_, flag, script]
+            if is_shell
+                && ["-c", "-lc"].contains(&flag.as_str())
+                && script.len() < line_bytes
+                && script.len() < 4096 =>
+        {
+            let mut parts = simple_commands(script);
+            parts.last_mut().into_iter().for_each(|last| last.joint = part.joint);
+            parts
+        }
+        _ => vec![part],
+    }
 }
 
 fn unquoted(word: &str) -> String {

@@ -19,7 +19,14 @@ pub fn of_command(call: &ToolCall, project: Option<&str>) -> Vec<FileStep> {
     let (parts, mut steps, mut has_surely_run) =
         (simple_commands(&line), Vec::new(), !call.failed || call.exit_code.is_some());
     let restores_stash = parts.iter().any(|it| it.words.ends_with(&["stash".into(), "pop".into()]));
-    for part in &parts {
+    for (number, part) in parts.iter().enumerate() {
+        // It ran only if another command failed, or only if one passed whose code is hidden.
+        let is_in_doubt = match number.checked_sub(1).map(|before| &parts[before]) {
+            Some(before) if before.joint == "&&" && before.program() != "cd" => {
+                parts[number..].iter().any(|it| it.joint == ";")
+            }
+            before => before.is_some_and(|it| it.joint == "||"),
+        };
         if matches!(part.program(), "cd" | "pushd") {
             folder = folder.zip(part.words.get(1)).and_then(|(from, to)| resolved(&from, to, project));
             continue;
@@ -32,6 +39,19 @@ pub fn of_command(call: &ToolCall, project: Option<&str>) -> Vec<FileStep> {
             break;
         }
         for mut step in own {
+            if is_in_doubt {
+                step = FileStep {
+                    path: step.moved_from.unwrap_or(step.path),
+                    is_unconfirmed: true,
+                    ..FileStep::default()
+                };
+            }
+            // Only a deletion is followed through a pattern.
+            if step.after.is_none()
+                && step.moved_from.iter().chain([&step.path]).any(|it| it.contains(['*', '?']))
+            {
+                continue;
+            }
             let named = step.moved_from.as_ref().unwrap_or(&step.path);
             let is_refused =
                 |line: &str| line.contains(named.as_str()) && COMPLAINTS.iter().any(|it| line.contains(it));
@@ -99,10 +119,7 @@ fn steps_of(part: &Simple, restores_stash: bool) -> Vec<FileStep> {
         (_, "mv" | "cp", [sources @ .., target]) => {
             let step = |source: &&str| {
                 let name = crate::text::last_segment(source);
-                let has_ending = |name: &str| name.trim_start_matches('.').contains('.');
-                let is_folder = sources.len() > 1
-                    || target.ends_with(['/', '.'])
-                    || (has_ending(name) && !has_ending(crate::text::last_segment(target)));
+                let is_folder = sources.len() > 1 || target.ends_with(['/', '.']);
                 let path = if is_folder { format!("{target}/{name}") } else { (*target).into() };
                 FileStep { moved_from: (verb == "mv").then(|| (*source).into()), ..touched(&path) }
             };
@@ -120,6 +137,9 @@ fn steps_of(part: &Simple, restores_stash: bool) -> Vec<FileStep> {
         }
         (true, "checkout", [EVERYTHING]) => vec![touched(EVERYTHING)],
         (true, "checkout", _) => after_dashes().collect(),
+        (true, "revert" | "clean", _) if !has_flag(part, "-n") || verb == "revert" => {
+            vec![touched(EVERYTHING)]
+        }
         (true, "reset", _) if has_flag(part, "--hard") => vec![touched(EVERYTHING)],
         (true, "stash", [] | ["push", ..]) if !restores_stash => vec![touched(EVERYTHING)],
         _ => Vec::new(),
@@ -131,7 +151,7 @@ fn steps_of(part: &Simple, restores_stash: bool) -> Vec<FileStep> {
 /// A path as seen from `folder`, relative to the project. `None` if it lies outside, or only the shell knows it.
 fn resolved(folder: &str, path: &str, project: Option<&str>) -> Option<String> {
     let (given, relative) = (path.replace('\\', "/"), in_project(&format!("{path}/"), project));
-    if given.contains(['$', '*', '?', '{', '`']) || given == "-" {
+    if given.contains(['$', '{', '`']) || given == "-" {
         return None;
     }
     let is_whole = given.starts_with('/') || given.get(1..2) == Some(":");

@@ -112,7 +112,7 @@ fn own_deeds(Told { session, subtasks, blocks }: Told, top: Option<&str>, source
         steps.retain(|step| !step.path.is_empty());
         for step in &mut steps {
             (step.path, step.moved_from) = (placed(&step.path), step.moved_from.as_deref().map(placed));
-            step.is_unconfirmed = call.result.is_none();
+            step.is_unconfirmed |= call.result.is_none();
         }
         (call.logged, call.edits) = (None, Vec::new());
         let origin = EditOrigin {

@@ -4,3 +4,4 @@ mod entries;
 pub mod program;
 pub mod settings;
 pub mod spool;
+pub mod status_line;

@@ -19,7 +19,7 @@ use specta::Type;
 
 use crate::{
     Env, Error, ErrorCode, Result, files,
-    hooks::{entries, program},
+    hooks::{entries, program, status_line},
     model::Timestamp,
     sources::{
         HookCommand, Hooks, Wanted,
@@ -45,6 +45,8 @@ pub enum SettingsEdit {
     InstallHooks,
     UninstallHooks,
     EnableTaskTools,
+    InstallStatusLine,
+    UninstallStatusLine,
 }
 
 pub struct SettingsFile {
@@ -56,10 +58,14 @@ pub struct SettingsFile {
 }
 
 fn wanted(hooks: &dyn Hooks, env: &Env) -> Result<Wanted> {
-    let mut args = vec!["hook".to_owned()];
-    if hooks.task_variables().is_none() {
-        args.extend(["--agent".into(), hooks.agent().id().into()]);
-    }
+    let agent = hooks.agent();
+    let named =
+        if hooks.task_variables().is_none() { &["hook", "--agent", agent.id()][..] } else { &["hook"] };
+    Ok(hooks.wanted(&command(named, env)?))
+}
+
+fn command(words: &[&str], env: &Env) -> Result<HookCommand> {
+    let mut args: Vec<String> = words.iter().map(|word| (*word).into()).collect();
     // The agent may not be started with the variables that moved our data.
     if env.path("YARDLIGHT_HOME").or(env.path("XDG_DATA_HOME")).is_some() {
         let data_dir = env.data_dir()?;
@@ -68,11 +74,7 @@ fn wanted(hooks: &dyn Hooks, env: &Env) -> Result<Wanted> {
             std::path::absolute(&data_dir).unwrap_or(data_dir).display().to_string(),
         ]);
     }
-    Ok(hooks.wanted(&HookCommand {
-        program: program::path(env)?.display().to_string(),
-        args,
-        platform: env.platform,
-    }))
+    Ok(HookCommand { program: program::path(env)?.display().to_string(), args, platform: env.platform })
 }
 
 /// As the agent itself would read them.
@@ -138,6 +140,20 @@ impl SettingsFile {
         }
     }
 
+    fn status_command(&self) -> &str {
+        self.hooks.status_line().and_then(|line| self.value[line.key]["command"].as_str()).unwrap_or_default()
+    }
+
+    /// `None` for an agent that has no status line.
+    pub fn status_line_state(&self, env: &Env) -> Option<HookState> {
+        let (_, now) = (self.hooks.status_line()?, self.status_command());
+        Some(match command(&["statusline"], env) {
+            _ if !status_line::is_ours(now) => HookState::Absent,
+            Ok(ours) if status_line::wanted(&ours, now) == now => HookState::Installed,
+            _ => HookState::Outdated,
+        })
+    }
+
     /// Why hooks of ours would not run.
     pub fn obstacle(&self) -> Option<String> {
         self.hooks.obstacle(&self.path, &self.value, &entries::ours(&self.value))
@@ -158,6 +174,25 @@ impl SettingsFile {
             root().inspect(|root| change(&root.object_value_or_set())).map(|root| root.to_string())
         };
         let text = match (edit, self.hook_state(env), self.hooks.task_variables()) {
+            (SettingsEdit::InstallStatusLine | SettingsEdit::UninstallStatusLine, ..) => {
+                let missing = || {
+                    Error::new(
+                        ErrorCode::InvalidArgument,
+                        "That agent has no status line that Yardlight reads.",
+                    )
+                };
+                let (key, now) = (self.hooks.status_line().ok_or_else(missing)?.key, self.status_command());
+                let new = match edit {
+                    SettingsEdit::InstallStatusLine => {
+                        Some(status_line::wanted(&command(&["statusline"], env)?, now))
+                    }
+                    _ => status_line::own_part(now).map(String::from),
+                };
+                if new.as_deref().unwrap_or_default() == now {
+                    return Ok(None);
+                }
+                self.as_first_written(changed(&|settings| status_line::set(settings, key, new.as_deref()))?)
+            }
             (SettingsEdit::InstallHooks, HookState::Installed, _)
             | (SettingsEdit::UninstallHooks, HookState::Absent, _) => return Ok(None),
             (SettingsEdit::InstallHooks, ..) => match wanted(self.hooks, env)? {
@@ -167,7 +202,9 @@ impl SettingsFile {
                 Wanted::Plugin(text) => return Ok(Some(text)),
             },
             (SettingsEdit::UninstallHooks, ..) if self.hooks.is_plugin() => return Ok(Some(String::new())),
-            (SettingsEdit::UninstallHooks, ..) => self.as_first_written(changed(&entries::remove)?),
+            (SettingsEdit::UninstallHooks, ..) => self
+                .before_install(env)
+                .map_or_else(|| changed(&entries::remove).map(|it| self.as_first_written(it)), Ok)?,
             (SettingsEdit::EnableTaskTools, _, None) => {
                 let label = env.sources.label(&self.hooks.agent()).to_owned();
                 return Err(Error::new(
@@ -193,6 +230,10 @@ impl SettingsFile {
                 after.value.is_object() && after.hook_state(env) == HookState::Absent
             }
             SettingsEdit::EnableTaskTools => after.enables_task_tools(),
+            SettingsEdit::InstallStatusLine => after.status_line_state(env) == Some(HookState::Installed),
+            SettingsEdit::UninstallStatusLine => {
+                after.value.is_object() && !status_line::is_ours(after.status_command())
+            }
         };
         if worked {
             Ok(Some(text))
@@ -201,8 +242,29 @@ impl SettingsFile {
         }
     }
 
+    /// The backup from which installing made this very file, with its comments and its empty lists.
+    fn before_install(&self, env: &Env) -> Option<String> {
+        self.backups().find(|old| {
+            let Ok((content, value)) =
+                Exact::of(old.as_bytes()).and_then(|it| Ok((it, parse(self.hooks, old)?)))
+            else {
+                return false;
+            };
+            let old = Self { path: self.path.clone(), content: Some(content), value, hooks: self.hooks };
+            old.hook_state(env) == HookState::Absent
+                && old.edited(SettingsEdit::InstallHooks, env).ok().flatten().as_deref() == self.text()
+        })
+    }
+
     /// Adding a hook breaks a list that was on one line. A backup with the same content has the file's own layout.
     fn as_first_written(&self, text: String) -> String {
+        let content =
+            |text: &str| (text.split_whitespace().collect::<String>(), parse(self.hooks, text).ok());
+        self.backups().find(|old| content(old) == content(&text)).unwrap_or(text)
+    }
+
+    /// Their texts, the latest first.
+    fn backups(&self) -> impl Iterator<Item = String> {
         let own_name = self.path.file_name().unwrap_or_default().to_string_lossy();
         let is_backup = |name: &str| name.starts_with(&*own_name) && name.ends_with(".bak");
         let entries =
@@ -210,13 +272,10 @@ impl SettingsFile {
         let mut backups: Vec<_> =
             entries.filter(|it| is_backup(&it.file_name().to_string_lossy())).map(|it| it.path()).collect();
         backups.sort();
-        let content =
-            |text: &str| (text.split_whitespace().collect::<String>(), parse(self.hooks, text).ok());
-        let mut texts = backups
-            .iter()
+        backups
+            .into_iter()
             .rev()
-            .filter_map(|backup| Some(Exact::of(&json::read_bytes(backup).ok()?).ok()?.text));
-        texts.find(|old| content(old) == content(&text)).unwrap_or(text)
+            .filter_map(|backup| Some(Exact::of(&json::read_bytes(&backup).ok()?).ok()?.text))
     }
 
     /// A line of context either side. The values of keys and tokens there are hidden.

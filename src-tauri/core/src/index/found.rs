@@ -76,7 +76,13 @@ impl Disk {
         copies.sort_by_cached_key(|(stamp, location)| {
             let is_stub = has_several
                 && self.sources.of(&location.source).is_some_and(|source| source.is_stub(location));
-            (location.part, is_stub, Reverse(stamp.modified_millis))
+            // A log only grows, so a shorter one is an older copy, whenever it was made.
+            let logs = location
+                .files
+                .iter()
+                .filter(|it| has_several && it.extension().is_some_and(|it| it == "jsonl"));
+            let length: u64 = logs.filter_map(|log| Some(log.metadata().ok()?.len())).sum();
+            (location.part, is_stub, Reverse(length), Reverse(stamp.modified_millis))
         });
         copies.dedup_by_key(|(_, location)| location.part);
         let (stamps, locations): (Vec<_>, Vec<_>) = copies.into_iter().unzip();

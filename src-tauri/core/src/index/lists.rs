@@ -6,7 +6,12 @@ use std::{
 };
 
 use super::Index;
-use crate::{Result, hooks::spool::Spool, store::Look, tasks};
+use crate::{
+    Result,
+    hooks::{spool::Spool, status_line},
+    store::Look,
+    tasks,
+};
 
 impl Index {
     /// Returns each folder with the time of its last write. `is_watched` says that a list which
@@ -66,6 +71,7 @@ impl Index {
         }
         self.store.add_signals(&batch.signals, (self.env.clock)())?;
         batch.remove_files();
+        self.store.add_readings(&status_line::take_readings(spool.folder(), self.env.sources))?;
         let problems = spool.problems();
         if mem::replace(&mut self.state.lock().spool_problems, problems.clone()) != problems {
             self.announce_status();

@@ -85,6 +85,7 @@ impl Index {
         let store = Store::open(folder, env.clock)?;
         // A first failure may have been damage, which it has repaired.
         store.mask_what_is_stored().or_else(|_| store.mask_what_is_stored())?;
+        store.bring_prices_up_to_date()?;
         Ok(Self {
             announced: Mutex::new(store.revision()?),
             env,

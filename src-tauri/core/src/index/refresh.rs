@@ -136,6 +136,7 @@ impl Index {
     /// Takes out what the person does not want kept: credentials, and sessions of an age. Returns whether it had to.
     fn apply_keeping(&self) -> Result<bool> {
         let now = (self.env.clock)();
+        self.store.bring_prices_up_to_date()?;
         let mut has_changed = self.store.mask_what_is_stored()?;
         if let Some(days) = self.store.keeping()?.days {
             // Whole days, so that the database is written anew at most once in each.

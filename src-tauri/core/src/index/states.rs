@@ -234,6 +234,15 @@ impl Index {
         holds
     }
 
+    fn with_window(&self, id: &str, context: ContextUse) -> Result<ContextUse> {
+        if let Some(window) = self.store.context_window(id)?.or(context.window) {
+            return Ok(ContextUse { window: Some(window), is_reported: true, ..context });
+        }
+        let prices = self.store.prices()?;
+        let window = context.model.as_deref().and_then(|model| prices.context_window(model));
+        Ok(ContextUse { window: window.filter(|window| *window >= context.tokens), ..context })
+    }
+
     fn describe(
         &self,
         session: &Recent,
@@ -253,7 +262,18 @@ impl Index {
         let editor = activity.as_ref().and_then(|activity| activity.editor.as_deref());
         let is_guess = editor.is_some() && sources.info(agent).is_some_and(|info| info.guesses_editor);
         let chosen = if is_guess { self.store.editor()? } else { None };
+        let resumes_at = match verdict.state {
+            State::Failed => {
+                let mut allowances = self.store.allowances((self.env.clock)())?;
+                allowances.retain(|it| it.agent == *agent);
+                crate::usage::resumes_at(&verdict.reason.detail, verdict.since, &allowances)
+            }
+            _ => None,
+        };
+        let context = activity.as_ref().and_then(|it| it.context.clone()).filter(|_| verdict.state.is_live());
         Ok(SessionState {
+            resumes_at,
+            context: context.map(|context| self.with_window(id, context)).transpose()?,
             way_back: status::way_back(
                 id,
                 project.as_deref(),

@@ -40,6 +40,8 @@ pub struct Activity {
     /// A model approves its calls, so a hook's request for approval is not for the person.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub never_asks: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<super::ContextUse>,
 }
 
 impl Activity {
@@ -58,6 +60,7 @@ impl Activity {
             is_subagent: false,
             is_in_service: false,
             never_asks: false,
+            context: None,
         }
     }
 }

@@ -52,6 +52,8 @@ pub struct FileChange {
     pub sessions: Vec<String>,
     /// It has a change that no logged call explains.
     pub unexplained: bool,
+    /// The numbers of the hunks, from 0, that have such a change.
+    pub unexplained_hunks: Vec<u32>,
     /// In git's view: it differs from the last commit.
     pub uncommitted: bool,
     /// In git's view: the other worktrees that change it too.

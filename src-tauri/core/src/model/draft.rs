@@ -33,6 +33,7 @@ pub struct Telemetry {
     pub input_tokens: u32,
     pub output_tokens: u32,
     pub total_tokens: u32,
-    /// Null unless the provider reports it.
+    /// As the provider reports it, or else as the price table has it. Null for a model with no price.
     pub total_cost: Option<Usd>,
+    pub is_cost_estimated: bool,
 }

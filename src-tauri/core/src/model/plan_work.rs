@@ -75,6 +75,8 @@ pub struct TaskLink {
     pub session_title: String,
     pub agent: Agent,
     pub state: State,
+    /// Of the session and its subagents, from that prompt until it began on another task.
+    pub spend: super::Spend,
     /// The prompt in which it began on the task.
     pub subtask_index: u32,
     /// The plan's folder, in the session's own worktree while that is there.

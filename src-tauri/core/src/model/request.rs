@@ -17,6 +17,9 @@ pub struct Request {
     /// Those of its cache writes that are kept for an hour. The rest are kept for five minutes.
     pub cache_write_1h: u64,
     pub web_searches: u32,
+    /// The agent logged a number for its output before the output came, and never the real one.
+    #[serde(default)]
+    pub is_placeholder: bool,
     /// As the agent logged it.
     pub cost: Option<Usd>,
     /// For a cost of the whole session, which is the rise of this total.

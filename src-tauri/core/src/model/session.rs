@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use utoipa::ToSchema;
 
-use super::{Agent, Field, Problem, State, SubtaskEntry, Timestamp, Tokens, ToolCount, Usd};
+use super::{Agent, Field, Problem, Spend, State, SubtaskEntry, Timestamp, Tokens, ToolCount, Usd};
 
 /// One conversation with an agent, as a list shows it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Type, ToSchema)]
@@ -33,6 +33,11 @@ pub struct SessionSummary {
     pub cost_usd: Option<Usd>,
     /// Its own cost and that of all its child sessions.
     pub total_cost_usd: Option<Usd>,
+    /// With its subagents', which lists leave out.
+    #[serde(flatten)]
+    pub spend: Spend,
+    /// With that of all its child sessions.
+    pub total_spend: Spend,
     /// Those of history that it copied from another session are that session's.
     pub tokens: Tokens,
     pub parent_id: Option<String>,

@@ -154,6 +154,10 @@ pub struct SessionState {
     pub name: Option<String>,
     /// When the state began.
     pub since: Timestamp,
+    /// For one that has hit a limit of its subscription: when it can go on.
+    pub resumes_at: Option<Timestamp>,
+    /// For one that is live.
+    pub context: Option<super::ContextUse>,
     /// Its task list, if that has a task.
     pub progress: Option<ListProgress>,
     /// The Taskmaster task that it was last linked to.
@@ -164,6 +168,14 @@ pub struct SessionState {
 }
 
 impl SessionState {
+    /// As in "can go on in 2h 10m".
+    pub fn resumption(&self, now: Timestamp) -> Option<String> {
+        Some(match (self.resumes_at?.millis() - now.millis() + 59_999) / 60_000 {
+            ..=0 => "can go on now".into(),
+            minutes => format!("can go on in {}", super::duration(minutes * 60)),
+        })
+    }
+
     /// The last part of its repository's path, or else of its folder's.
     pub fn project_name(&self) -> Option<&str> {
         self.repository.as_deref().or(self.project.as_deref()).map(last_segment)
@@ -215,6 +227,7 @@ pub enum Place {
     Sessions,
     Lists,
     Plans,
+    Usage,
     Session {
         id: String,
         subtask: Option<u32>,

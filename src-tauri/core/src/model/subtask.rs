@@ -3,7 +3,7 @@ use specta::Type;
 use strum::VariantArray;
 use utoipa::ToSchema;
 
-use super::{Timestamp, Tokens, Usd};
+use super::{Spend, Timestamp, Tokens, Usd};
 
 /// One prompt in a session, and the work that followed.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Type, ToSchema)]
@@ -34,6 +34,8 @@ pub struct SubtaskEntry {
     /// The files it changed.
     pub files: Vec<String>,
     pub cost_usd: Option<Usd>,
+    #[serde(flatten)]
+    pub spend: Spend,
     pub tokens: Tokens,
     /// Found in the API history alone, where a prompt cannot always be told from tool output.
     pub approximate: bool,

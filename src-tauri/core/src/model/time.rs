@@ -37,7 +37,12 @@ impl Timestamp {
         date.and_then(Self::start_of).unwrap_or(self)
     }
 
-    pub(super) fn start_of(date: NaiveDate) -> Option<Self> {
+    /// Its day, for whoever is looking.
+    pub fn date(self) -> NaiveDate {
+        Zone::current().date_of(self.0)
+    }
+
+    pub(crate) fn start_of(date: NaiveDate) -> Option<Self> {
         Zone::current().start_of(date).map(Self)
     }
 

@@ -5,7 +5,7 @@ use specta::Type;
 use specta_typescript::Number;
 use utoipa::ToSchema;
 
-/// US dollars, as the agent logged them. Yardlight keeps no price table.
+/// US dollars.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Type, ToSchema)]
 pub struct Usd(#[specta(type = Number)] pub f64);
 
@@ -39,6 +39,10 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    pub fn all(self) -> u64 {
+        [self.output, self.cache_read, self.cache_write].into_iter().fold(self.input, u64::saturating_add)
+    }
+
     /// For sources whose input count includes the cached tokens.
     pub(crate) fn with_cache_taken_out(self) -> Self {
         let cached = self.cache_read.saturating_add(self.cache_write);
@@ -69,4 +73,6 @@ pub struct Totals {
     pub tokens: u64,
     /// Null if no agent logged one.
     pub cost_usd: Option<Usd>,
+    #[serde(flatten)]
+    pub spend: super::Spend,
 }

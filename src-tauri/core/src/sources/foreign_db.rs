@@ -79,6 +79,9 @@ pub fn problem(file: &Path, cause: &rusqlite::Error) -> Problem {
     let message = match cause.sqlite_error_code() {
         _ if is_busy(cause) => "Is locked by another program. It is read once that lets go.".into(),
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => format!("Is damaged: {cause}."),
+        _ if cause.to_string().starts_with("no such ") => {
+            "Is of a version that this Yardlight does not know, so its new messages are left out. Update Yardlight.".into()
+        }
         _ => format!("Cannot be read: {cause}."),
     };
     Problem::new(file, message)

@@ -31,9 +31,21 @@ pub trait Hooks: Sync {
         None
     }
 
+    /// For an agent that runs a command for its status line.
+    fn status_line(&self) -> Option<StatusLine> {
+        None
+    }
+
     fn task_variables(&self) -> Option<TaskVariables> {
         None
     }
+}
+
+pub struct StatusLine {
+    /// In the settings, that of an object with a `type` and a `command`.
+    pub key: &'static str,
+    /// Reads what the command is given at a time.
+    pub read: fn(&Value, Timestamp) -> StatusReading,
 }
 
 pub struct TaskVariables {

@@ -243,6 +243,11 @@ impl Sources {
         self.hooks().into_iter().find(|hooks| hooks.task_variables().is_some())
     }
 
+    /// That of the first agent which has one.
+    pub fn status_line(self) -> Option<super::StatusLine> {
+        self.hooks().into_iter().find_map(|hooks| hooks.status_line())
+    }
+
     pub fn hooks_of(self, agent: &str) -> Option<&'static dyn Hooks> {
         self.hooks().into_iter().find(|hooks| hooks.agent().id() == agent)
     }

@@ -23,6 +23,8 @@ pub struct TrayModel {
     /// The counts, short enough for a menu bar.
     pub badge: String,
     pub sections: Vec<TraySection>,
+    /// A line for each window of each subscription.
+    pub allowances: Vec<String>,
     pub is_paused: bool,
 }
 
@@ -84,6 +86,7 @@ impl TrayModel {
             .filter(|(_, items)| !items.is_empty())
             .map(|(heading, items)| TraySection { heading, items: shortened(items) })
             .collect(),
+            allowances: Vec::new(),
             is_paused,
         }
     }
@@ -108,6 +111,7 @@ fn item(session: &SessionState, now: Timestamp) -> TrayItem {
         } else {
             one_line(&session.reason, 40)
         },
+        session.resumption(now).unwrap_or_default(),
         session.progress.as_ref().map(|list| format!("{}/{}", list.done, list.total)).unwrap_or_default(),
         // The menu is not redrawn each second.
         match (now.millis() - session.since.millis()) / 1000 {

@@ -75,8 +75,11 @@ impl Writer<'_> {
         if new.restart_at == Some(0) {
             self.run("DELETE FROM remembered WHERE session = ?", [session])?;
             // Those that a fork had lent it.
-            recount.has_deleted |=
-                self.run("DELETE FROM requests WHERE session = ? AND number < 0", [session])?;
+            let sql = "DELETE FROM requests WHERE session = ? AND number < 0 RETURNING subtask";
+            for subtask in rows(self.db, sql, [session], |row| row.get(0))? {
+                recount.has_deleted = true;
+                recount.subtasks.insert((session, subtask));
+            }
             self.run("DELETE FROM checklist_items WHERE session = ?", [session])?;
             let paths = rows(self.db, "SELECT path FROM file_uses WHERE session = ?", [session], |row| {
                 row.get::<_, String>(0)

@@ -38,6 +38,10 @@ struct SummaryFormat {
     #[serde(skip)]
     total_cost_usd: Option<Usd>,
     #[serde(skip)]
+    spend: Spend,
+    #[serde(skip)]
+    total_spend: Spend,
+    #[serde(skip)]
     repository: Option<String>,
     #[serde(skip)]
     state: State,
@@ -75,6 +79,8 @@ struct SubtaskFormat {
     cost_usd: Option<Usd>,
     #[serde(skip)]
     tokens: Tokens,
+    #[serde(skip)]
+    spend: Spend,
     #[serde(skip)]
     copied: bool,
 }

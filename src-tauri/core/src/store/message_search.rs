@@ -186,7 +186,7 @@ impl<'a> Runs<'a> {
 
     /// The latest first.
     fn blocks(&self, id: i64) -> rusqlite::Result<Vec<Stored>> {
-        let sql = "SELECT b.session, position, subtask, at_millis, body FROM chunks c
+        let sql = "SELECT b.session, position, subtask, coalesce(at_millis, nullif(since_millis, 0)), body FROM chunks c
                    CROSS JOIN blocks b ON b.session = c.session AND position BETWEEN first_position AND last_position
                    CROSS JOIN bodies ON bodies.id = body_id WHERE c.id = ? ORDER BY position DESC, number";
         let mut blocks = rows(self.db, sql, [id], Stored::of)?;

@@ -31,12 +31,14 @@ pub(super) fn share_with_migrated_twins(
             let sql = "UPDATE requests AS total SET input = max(0, total.input - part.input), output = total.output - part.output,
                          cache_read = max(0, total.cache_read - part.cache_read),
                          cache_write_5m = max(0, total.cache_write_5m - part.cache_write_5m - part.cache_write_1h),
-                         cost_usd = max(0, total.cost_usd - coalesce(part.cost_usd, 0))
+                         cost_usd = max(0, total.cost_usd - coalesce(part.cost_usd, 0)),
+                         estimate_usd = max(0, total.estimate_usd - coalesce(part.estimate_usd, 0))
                        FROM requests part WHERE part.rowid = ?3 AND total.session = ?1 AND total.number = ?2 AND total.output >= part.output
                          AND NOT EXISTS (SELECT 1 FROM requests WHERE identity = part.identity AND +session = ?1)";
             if db.execute(sql, (twin, number, rowid))? > 0 {
                 let sql = "INSERT INTO requests SELECT ?1, (SELECT min(0, min(number)) - 1 FROM requests WHERE session = ?1), ?2, identity, 0, 1,
-                             message_id, at_millis, model, speed, input, output, cache_read, cache_write_5m, cache_write_1h, web_searches, cost_usd
+                             message_id, at_millis, model, speed, input, output, cache_read, cache_write_5m, cache_write_1h, web_searches, cost_usd,
+                             estimate_usd, is_placeholder
                            FROM requests WHERE rowid = ?3";
                 db.execute(sql, (twin, number, rowid))?;
                 recount.request_identities.insert(identity);

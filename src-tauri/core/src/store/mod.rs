@@ -3,6 +3,7 @@
 //! Several processes may have it open at once. Migrations are only ever added.
 
 mod activities;
+mod allowances;
 mod choices;
 mod chunks;
 mod connection;
@@ -26,6 +27,7 @@ mod outlines;
 mod packed;
 mod plans;
 mod prepared;
+mod prices;
 mod projects;
 mod readings;
 mod rebuild;
@@ -37,6 +39,7 @@ mod scrub;
 mod search;
 mod session_list;
 mod sessions;
+mod spending;
 mod task_counts;
 mod task_links;
 mod tasks;

@@ -7,6 +7,7 @@ use super::{
     formats::{StoredFileUse, StoredSubtask},
     packed::{from_json, unpack},
     revision, rows,
+    spending::{SUMS, spend},
 };
 use crate::{Result, model::*, sources::SessionTotals};
 
@@ -23,6 +24,7 @@ fn subtask(row: &Row) -> rusqlite::Result<SubtaskEntry> {
     Ok(SubtaskEntry {
         prompt: unpack(row, 1)?,
         copied: row.get(2)?,
+        spend: spend(row, 8)?,
         cost_usd: Usd::total([row.get::<_, Option<f64>>(3)?.map(Usd)]),
         tokens: Tokens {
             input: tokens(4)?,
@@ -43,7 +45,8 @@ impl Store {
             let SessionTotals { about, mut tools, checklist, .. } = totals_of(db, id)?;
             tools.sort_by_key(|tool| std::cmp::Reverse(tool.calls));
             let subtasks = format!(
-                "SELECT entry, prompt, is_copy, cost_usd, input, output, cache_read, cache_write
+                "SELECT entry, prompt, is_copy, cost_usd, input, output, cache_read, cache_write,
+                   (SELECT {SUMS} FROM spending WHERE session = subtasks.session AND subtask = subtasks.number)
                  FROM subtasks LEFT JOIN prompts USING (session, number) WHERE session = {SESSION} AND revision > ?2
                    AND number >= ?3 ORDER BY number LIMIT ?4"
             );

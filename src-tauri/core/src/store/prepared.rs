@@ -67,6 +67,7 @@ pub struct Prepared {
     pub(super) documents: Vec<Document>,
     pub(super) chunks: Vec<Chunk>,
     pub(super) facts: Vec<Fact>,
+    pub(super) allowances: Vec<Allowance>,
     pub(super) spawns: Vec<Spawn>,
 }
 
@@ -179,6 +180,7 @@ impl Prepared {
                 .collect(),
             activity: masker.value(activity),
             documents: Document::of_session(&summary, own_title, &rows.passages, masker),
+            allowances: rows.allowances.into_values().collect(),
             facts: rows.facts.into_iter().map(|fact| masker.value(fact)).collect(),
             spawns: rows
                 .spawns

@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rusqlite::Connection;
 
-use super::rows;
-use crate::model::{Identity, Request, RunningTotal};
+use super::{prices, rows, spending};
+use crate::{
+    model::{Identity, Request, RunningTotal, Tokens},
+    usage::Billed,
+};
 
 /// Far above any real count, and low enough that no sum of them overflows.
 const MAX_TOKENS: u64 = 1_000_000_000_000;
@@ -32,6 +35,10 @@ pub(super) fn save(
     requests: &BTreeMap<u32, Request>,
     recount: &mut Recount,
 ) -> rusqlite::Result<()> {
+    if requests.is_empty() {
+        return Ok(());
+    }
+    let prices = prices::current(db)?;
     for (number, request) in requests {
         let Request { id, subtask_index, at, model, speed, tokens, web_searches, .. } = request;
         let (identity, is_marked_copy) = columns(request.identity);
@@ -42,16 +49,38 @@ pub(super) fn save(
         let sql = "SELECT subtask, identity FROM requests WHERE session = ? AND number = ?";
         let old: Option<(u32, Option<i64>)> = rows(db, sql, (session, number), |row| row.try_into())?.pop();
         let (at, cost) = (at.map(|at| at.millis()), request.cost.map(|cost| cost.0));
+        let counted = Tokens {
+            input: input as u64,
+            output: output as u64,
+            cache_read: read as u64,
+            cache_write: (short + hour) as u64,
+        };
+        let (speed_name, cache_write_1h) = (speed.as_deref(), hour as u64);
+        let billed = |model| Billed {
+            model,
+            speed: speed_name,
+            at: request.at,
+            tokens: counted,
+            cache_write_1h,
+            web_searches: *web_searches,
+        };
+        let estimate = model
+            .as_deref()
+            .filter(|_| cost.is_none_or(|cost| cost == 0.0))
+            .and_then(|model| prices.of(&billed(model)));
         let changed = db
             .prepare_cached(
-                "INSERT INTO requests VALUES (?1, ?2, ?3, ?4, ?5, 0, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
+                "INSERT INTO requests VALUES (?1, ?2, ?3, ?4, ?5, 0, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)
                  ON CONFLICT DO UPDATE SET is_copy = 0,
-                   (subtask, identity, is_marked_copy, message_id, at_millis, model, speed, input, output, cache_read, cache_write_5m, cache_write_1h, web_searches, cost_usd)
-                     = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
-                 WHERE (subtask, identity, is_marked_copy, message_id, at_millis, model, speed, input, output, cache_read, cache_write_5m, cache_write_1h, web_searches, cost_usd)
-                   IS NOT (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)",
+                   (subtask, identity, is_marked_copy, message_id, at_millis, model, speed, input, output, cache_read, cache_write_5m, cache_write_1h, web_searches, cost_usd, estimate_usd, is_placeholder)
+                     = (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)
+                 WHERE (subtask, identity, is_marked_copy, message_id, at_millis, model, speed, input, output, cache_read, cache_write_5m, cache_write_1h, web_searches, cost_usd, estimate_usd, is_placeholder)
+                   IS NOT (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18)",
             )?
-            .execute((session, number, subtask_index, identity, is_marked_copy, id, at, model, speed, input, output, read, short, hour, web_searches, cost))?;
+            .execute(rusqlite::params![
+                session, number, subtask_index, identity, is_marked_copy, id, at, model, speed, input, output, read, short, hour, web_searches, cost, estimate,
+                request.is_placeholder
+            ])?;
         if let Some(RunningTotal { cost, origin }) = &request.running_total {
             let (origin_id, left_at) =
                 origin.as_ref().map(|it| (&it.session_id, it.left_at.map(|at| at.millis()))).unzip();
@@ -141,6 +170,7 @@ impl Recount {
                  WHERE session = ?1 AND number = ?2",
             )?
             .execute((session, subtask, revision))?;
+            spending::add_up(db, session, subtask)?;
             self.sessions.insert(session);
         }
         for session in self.sessions {

@@ -132,7 +132,8 @@ fn mend_sessions(db: &Connection) -> rusqlite::Result<()> {
     read_all_again(db)?;
     Recount::after_deleting(db, revision(db)?)?;
     db.execute_batch(
-        "DELETE FROM blocks WHERE body_id NOT IN (SELECT id FROM bodies);
+        "DELETE FROM preferences WHERE name = 'priced_with';
+         DELETE FROM blocks WHERE body_id NOT IN (SELECT id FROM bodies);
          DELETE FROM bodies WHERE id NOT IN (SELECT body_id FROM blocks);
          UPDATE sessions SET stamp = '', summary = json_set(summary, '$.removed', json('true'))
          WHERE id NOT IN (SELECT session_id FROM locations);",

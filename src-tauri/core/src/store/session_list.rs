@@ -12,7 +12,7 @@ use super::{
     Store, from_json,
     reviews::IS_UNREVIEWED,
     rows,
-    sessions::{TOTAL_COST, select_summaries, summary},
+    sessions::{TOTAL_SPENT, select_summaries, summary},
     time, to_json,
 };
 use crate::{
@@ -84,7 +84,7 @@ impl Store {
             SessionSort::Title => ("title COLLATE NOCASE", false),
             SessionSort::Messages => ("message_count", true),
             SessionSort::Subtasks => ("subtask_count", true),
-            SessionSort::Cost => (TOTAL_COST, true),
+            SessionSort::Cost => (TOTAL_SPENT, true),
         };
         let direction = if descending == query.reverse.unwrap_or_default() { "ASC" } else { "DESC" };
         let (limit, offset) = (query.limit.map_or(-1, i64::from), query.offset.unwrap_or_default());

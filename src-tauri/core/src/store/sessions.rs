@@ -8,16 +8,31 @@ use super::{
 };
 use crate::{
     Result,
-    model::{Problem, SessionSummary, Timestamp, Usd},
+    model::{Problem, SessionSummary, Spend, Timestamp, Usd},
 };
 
 /// The cost of the session `s` and all below it. `UNION` ends the walk should parents form a loop.
-pub(super) const TOTAL_COST: &str = "
+const TOTAL_COST: &str = "
     CASE WHEN EXISTS (SELECT 1 FROM sessions child WHERE child.parent_id = s.id) THEN (
       WITH RECURSIVE family (id) AS (
         SELECT s.id UNION SELECT child.id FROM sessions child JOIN family ON child.parent_id = family.id)
       SELECT sum(cost_usd) FROM sessions JOIN family USING (id))
     ELSE s.cost_usd END";
+
+/// What the session `s` spent with its subagents, and then with all its children, as a JSON array.
+const SPEND: &str = "(
+    WITH RECURSIVE family (id, number, is_own) AS (
+      SELECT s.id, s.number, 1
+      UNION SELECT child.id, child.number, is_own AND NOT child.is_always_listed FROM sessions child JOIN family ON child.parent_id = family.id AND child.id != s.id)
+    SELECT json_array(sum(logged_usd) FILTER (WHERE is_own), sum(estimate_usd) FILTER (WHERE is_own), coalesce(sum(unpriced) FILTER (WHERE is_own), 0),
+      sum(logged_usd), sum(estimate_usd), coalesce(sum(unpriced), 0))
+    FROM family CROSS JOIN spending ON session = number)";
+
+/// The same for all its children, as one amount.
+pub(super) const TOTAL_SPENT: &str = "(
+    WITH RECURSIVE family (id, number) AS (
+      SELECT s.id, s.number UNION SELECT child.id, child.number FROM sessions child JOIN family ON child.parent_id = family.id)
+    SELECT nullif(total(logged_usd) + total(estimate_usd), 0) FROM family CROSS JOIN spending ON session = number)";
 
 pub struct Update {
     pub id: String,
@@ -136,6 +151,7 @@ fn save(
     note_folder(db, id, session.repository.as_deref())?;
     contents::save(db, number, &session, revision, recount)?;
     recount.sessions.insert(number);
+    session.allowances.iter().try_for_each(|it| super::allowances::save(db, it, true))?;
     db.prepare_cached("INSERT INTO filter_texts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET filter_text = ?2 WHERE filter_text != ?2")?
         .execute((id, &session.filter_text))?;
     save_activity(db, id, session.activity.as_ref().filter(|_| !session.is_unfinished))?;
@@ -181,17 +197,21 @@ fn save(
 pub(super) fn select_summaries(table: &str, rest: &str) -> String {
     format!(
         "SELECT summary, parent_id, (SELECT count(*) FROM sessions child WHERE child.parent_id = s.id), {TOTAL_COST}, size_bytes,
-           (SELECT repository FROM working_folders WHERE path = s.project)
+           (SELECT repository FROM working_folders WHERE path = s.project),
+           {SPEND}
          FROM {table} s {rest}"
     )
 }
 
 pub(super) fn summary(row: &Row) -> rusqlite::Result<SessionSummary> {
+    let (logged, estimated, unpriced, all_logged, all_estimated, all_unpriced) = from_json(row, 6)?;
     Ok(SessionSummary {
         parent_id: row.get(1)?,
         child_count: row.get(2)?,
         total_cost_usd: Usd::total([row.get::<_, Option<f64>>(3)?.map(Usd)]),
         repository: row.get(5)?,
+        spend: Spend::new(logged, estimated, unpriced),
+        total_spend: Spend::new(all_logged, all_estimated, all_unpriced),
         size_bytes: row.get::<_, i64>(4)?.unsigned_abs(),
         ..from_json::<StoredSummary>(row, 0)?.0
     })

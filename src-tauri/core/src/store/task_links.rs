@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, Params, Row};
 
-use super::{Store, rows, to_json};
+use super::{Store, rows, spending, to_json};
 use crate::{Result, model::*, sources::BlockKey};
 
 /// A claim is stored before its status is written, and must not be ended in between.
@@ -35,6 +35,7 @@ fn link(row: &Row) -> rusqlite::Result<TaskLink> {
         session_title: row.get(1)?,
         agent: row.get::<_, String>(2)?.into(),
         state: State::Idle,
+        spend: Spend::default(),
         subtask_index: row.get(3)?,
         project: row.get(4)?,
         tag: row.get(5)?,
@@ -57,7 +58,13 @@ impl Store {
                JOIN sessions s ON s.id = iif(instr(own.id, own.parent_id || '__') = 1, own.parent_id, own.id)
              WHERE {condition} GROUP BY s.id, m.main, m.tag, m.task_id, m.task_title ORDER BY max(b.at_millis) DESC, s.id, m.task_id"
         );
-        self.read(|db| rows(db, &sql, params, link))
+        self.read(|db| {
+            let mut links = rows(db, &sql, params, link)?;
+            links
+                .iter_mut()
+                .try_for_each(|link| spending::on_task(db, link).map(|spend| link.spend = spend))?;
+            Ok(links)
+        })
     }
 
     pub fn links_of_plan(&self, main: &str, tag: &str) -> Result<Vec<TaskLink>> {

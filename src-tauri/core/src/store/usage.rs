@@ -1,6 +1,10 @@
 //! Prompts, time, tokens and cost by the day. Each prompt and each request counts once, on the day when it was made.
 
-use super::{Store, rows, to_json};
+use super::{
+    Store, rows,
+    spending::{SUMS, spend},
+    to_json,
+};
 use crate::{Result, model::*, sources::LONGEST_SPAN_MILLIS};
 
 /// A child's usage belongs to its parent's project.
@@ -19,12 +23,22 @@ fn covered_millis(spans: &[(i64, i64)]) -> i64 {
 impl Store {
     /// Of the sessions in some working folders, or in any. What an agent asks of a child session is no prompt of the person's.
     pub fn totals(&self, folders: Option<&[String]>, day: Timestamp) -> Result<Totals> {
+        self.totals_between(folders, day, day.days_later(1))
+    }
+
+    pub fn totals_between(
+        &self,
+        folders: Option<&[String]>,
+        day: Timestamp,
+        end: Timestamp,
+    ) -> Result<Totals> {
         let that_day = format!(
             "CROSS JOIN sessions s ON s.number = session WHERE at_millis >= ?1 AND at_millis < ?2 AND NOT is_copy AND {IN_FOLDERS}"
         );
         let sums = format!(
             "SELECT * FROM (SELECT count(*) FROM subtasks {that_day} AND parent_id IS NULL AND NOT is_unprompted),
-               (SELECT total(input + output + cache_read + cache_write_5m + cache_write_1h), sum(r.cost_usd) FROM requests r {that_day})"
+               (SELECT total(input + output + cache_read + cache_write_5m + cache_write_1h), sum(r.cost_usd) FROM requests r {that_day}),
+               (SELECT {SUMS} FROM spending CROSS JOIN sessions s ON s.number = session WHERE millis >= ?1 AND millis < ?2 AND {IN_FOLDERS})"
         );
         let spans = format!(
             "SELECT max(start_millis, ?1), min(end_millis, ?2) FROM spans CROSS JOIN sessions s ON s.number = session
@@ -32,7 +46,7 @@ impl Store {
         );
         self.read(|db| {
             let folders = folders.as_ref().map(to_json).transpose()?;
-            let values = (day.millis(), day.days_later(1).millis(), &folders);
+            let values = (day.millis(), end.millis(), &folders);
             let active_millis = covered_millis(&rows(db, &spans, values, |row| row.try_into())?);
             db.prepare_cached(&sums)?.query_row(values, |row| {
                 Ok(Totals {
@@ -41,6 +55,7 @@ impl Store {
                     active_seconds: ((active_millis + 500) / 1000) as u32,
                     tokens: row.get::<_, f64>(1)? as u64,
                     cost_usd: Usd::total([row.get::<_, Option<f64>>(2)?.map(Usd)]),
+                    spend: spend(row, 3)?,
                 })
             })
         })

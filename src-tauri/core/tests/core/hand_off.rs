@@ -47,6 +47,9 @@ fn a_brief_stays_under_eight_kilobytes_and_says_what_was_cut() {
             ));
             log.run(&format!("pytest {number} {long}"), &format!("Exit code 1\n{long}")).say(&long);
         }
+        log.user("Never touch the API").say("Noted.");
+        (0..30)
+            .for_each(|_| _ = log.user(format!("{} end {}", "more ".repeat(60), prompts - 1)).say("Done."));
         log.call(&Call::todos(&[(&*long, "pending"); 30])).ask(&Call::new(
             "Bash",
             json!({ "command": long }),
@@ -54,7 +57,13 @@ fn a_brief_stays_under_eight_kilobytes_and_says_what_was_cut() {
         ));
         let brief = home.app().hand_off(SESSION.into()).unwrap().brief;
         assert!(brief.len() < 8000, "{}", brief.len());
-        for part in ["Start 0", "Left out: ", "the middle of the goal", &format!("end {}", prompts - 1)] {
+        for part in [
+            "Start 0",
+            "Never touch the API",
+            "Left out: ",
+            "the middle of the goal",
+            &format!("end {}", prompts - 1),
+        ] {
             assert!(brief.contains(part), "{part}\n{brief}");
         }
     }

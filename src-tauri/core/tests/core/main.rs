@@ -46,4 +46,5 @@ mod task_links;
 mod taskmaster;
 mod transcripts;
 mod upkeep;
+mod usage;
 mod watching;

@@ -28,7 +28,8 @@ fn a_task_and_its_follow_up_have_every_field() {
                 { "name": "attempt_completion", "calls": 1, "failures": 0 },
             ],
             "outcome": "completed", "result": "Added convert.js.", "files": ["convert.js"],
-            "costUsd": 0.03, "tokens": { "input": 200, "output": 40, "cacheRead": 100, "cacheWrite": 10 },
+            "costUsd": 0.03, "spentUsd": 0.03, "estimatedUsd": null, "unpricedRequests": 0,
+            "tokens": { "input": 200, "output": 40, "cacheRead": 100, "cacheWrite": 10 },
             "approximate": false, "copied": false,
         })
     );

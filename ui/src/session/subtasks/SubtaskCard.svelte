@@ -9,6 +9,7 @@
   import X from "@lucide/svelte/icons/x";
 
   import { KIND_NAMES, OUTCOME_NAMES, type SessionDetail, type SubtaskEntry } from "../../api/bindings";
+  import Spent from "../../components/Spent.svelte";
   import { clock } from "../../lib/clock.svelte";
   import * as format from "../../lib/format";
   import { plainText } from "../../lib/markdown";
@@ -71,7 +72,7 @@
           )} out
         </span>
       {/if}
-      {#if subtask.costUsd !== null}<span class="mono">{format.cost(subtask.costUsd)}</span>{/if}
+      {#if format.spent(subtask)}<span class="mono"><Spent spend={subtask} /></span>{/if}
       <span class="actions above row">
         <LogButton {session} subtask={index} />
         <ExportMenu id={session.id} subtask={index} />
@@ -110,7 +111,7 @@
       <p class="row muted">
         <CornerDownRight size={14} />
         <a class="link clip above" href={sessionHref(child.id)}>{child.title}</a>
-        {#if child.totalCostUsd !== null}<span class="mono">{format.cost(child.totalCostUsd)}</span>{/if}
+        <span class="mono"><Spent spend={child.totalSpend} /></span>
       </p>
     {/each}
   </article>

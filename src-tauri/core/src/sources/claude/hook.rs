@@ -9,7 +9,7 @@ use crate::{
     Account,
     model::*,
     sources::{
-        Delivery, HookCommand, HookEvent, Hooks, TaskVariables, Wanted,
+        Delivery, HookCommand, HookEvent, Hooks, StatusLine, TaskVariables, Wanted,
         json::{self, Members},
     },
 };
@@ -60,6 +60,10 @@ impl Hooks for Events {
 
     fn obstacle(&self, _: &Path, settings: &Value, _: &[(&str, usize, usize)]) -> Option<String> {
         (settings["disableAllHooks"] == true).then(|| "disableAllHooks keeps them from running.".into())
+    }
+
+    fn status_line(&self) -> Option<StatusLine> {
+        Some(StatusLine { key: "statusLine", read: super::status_line::read })
     }
 
     fn task_variables(&self) -> Option<TaskVariables> {

@@ -15,6 +15,7 @@ mod replies;
 mod requests;
 mod retries;
 mod running;
+mod status_line;
 mod steps;
 mod surroundings;
 mod tools;

@@ -9,6 +9,10 @@ use crate::{
     sources::{BlockKey, BlockRow, Sink, json::Members},
 };
 
+const PLACEHOLDER_TOKENS: usize = 40;
+/// What the JSON around a block's own text takes.
+const BLOCK_FRAME_BYTES: usize = 80;
+
 /// Each of its lines repeats its usage.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Reply {
@@ -29,11 +33,18 @@ impl Reply {
         let usage = record.message.value("usage");
         requests::add_usage(&mut self.request, &usage);
         self.request.cost = self.request.cost.or(record.number("costUSD").map(Usd));
+        // No text has as many as ten bytes to a token. A reply whose end was logged has its real count.
+        let output = self.request.tokens.output as usize;
+        let written = || record.content().to_string().len();
+        self.request.is_placeholder = record.message.text("stop_reason").is_none()
+            && output < PLACEHOLDER_TOKENS
+            && (self.request.is_placeholder || written() > 10 * output + BLOCK_FRAME_BYTES);
         let all = [self.request.clone()].into_iter().chain(requests::advisors(&self.request, &usage));
         for (at, request) in all.enumerate() {
             let number = out.request(self.numbers.get(at).copied(), request);
             self.numbers.extend((at == self.numbers.len()).then_some(number));
         }
+        out.note_context(&self.request);
     }
 
     /// It joins the reply's own message, unless another has come between.

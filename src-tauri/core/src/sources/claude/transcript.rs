@@ -167,7 +167,8 @@ pub fn is_transcript(path: &Path) -> bool {
     let Ok(mut lines) = Lines::open(path) else { return false };
     let _ = lines.read(&mut Cursor::default(), |line, _| {
         is_one = Record::parse(line).is_ok_and(|record| {
-            record.text("sessionId").is_some() || (record.is("type", "user") && !record.content().is_null())
+            record.text("sessionId").and(record.text("type")).is_some()
+                || (record.is("type", "user") && !record.content().is_null())
         });
         Ok(if is_one || tries.next().is_none() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     });

@@ -1,5 +1,6 @@
 //! OpenAI's Codex: its rollout files, its locks, its daemon and its hooks.
 
+mod allowance;
 mod calls;
 mod copies;
 mod daemon;

@@ -244,6 +244,7 @@ impl Reader {
 
     /// It is repeated with the same figures, so only one whose running total has moved is a request.
     fn take_count(&mut self, out: &mut Sink, event: &Lazy) {
+        super::allowance::take(out, event);
         let Some(total) = total_of(event) else { return };
         let has_moved = self.total.replace(total) != Some(total);
         if has_moved && !self.has_usage_records && !self.has_inherited_total {

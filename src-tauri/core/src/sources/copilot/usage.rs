@@ -110,7 +110,10 @@ impl Usage {
                     cost: cost(bill - paid),
                     ..Request::default()
                 };
+                // It is the sum of many requests, and so no measure of the context.
+                let context = out.totals.context.clone();
                 out.take_usage(None, request, None);
+                out.totals.context = context;
             }
         }
         (self.totals, self.output_since) = (now, 0);

@@ -92,6 +92,13 @@ pub fn locate(file: &Path) -> Result<Option<Location>, Problem> {
     match id_in(&bytes).or_else(in_whole) {
         Some(id) => Ok(Some(Location::new(GEMINI, id, file.into(), vec![file.into()]))),
         None if bytes.is_empty() => Ok(None),
+        // Its first line is damaged, and the rest can still be read.
+        None if bytes.contains(&b'\n') && name(file).ends_with(".jsonl") => Ok(Some(Location::new(
+            GEMINI,
+            name(file).trim_end_matches(".jsonl").into(),
+            file.into(),
+            vec![file.into()],
+        ))),
         None => Err(Problem::new(file, "Does not begin with a session's id, so it is left out.")),
     }
 }

@@ -29,6 +29,8 @@ pub struct Rows {
     pub checklist_steps: BTreeMap<u32, ChecklistStep>,
     pub passages: Vec<Passage>,
     pub facts: Vec<Fact>,
+    /// The last reading of each limit and window.
+    pub allowances: BTreeMap<(String, u32), Allowance>,
     pub spawns: Vec<Spawn>,
     /// What the reader asked to be able to recall, by the hash of its name.
     pub remembered: HashMap<u64, String>,

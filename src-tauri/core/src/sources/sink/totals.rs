@@ -79,6 +79,7 @@ pub struct SessionTotals {
     pub(super) work_by_model: BTreeMap<String, u64>,
     /// The output of the last request, which may yet be revised.
     pub(super) last_output: u64,
+    pub context: ContextUse,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -141,7 +142,8 @@ impl SessionTotals {
         if let Sign::Done(words) | Sign::MayBeDone(words) = &mut activity.sign {
             *words = ends_of(words);
         }
-        Activity { turn_start: activity.turn_start.or(turn_start), ..activity }
+        let context = Some(self.context.clone()).filter(|it| it.tokens > 0);
+        Activity { context, turn_start: activity.turn_start.or(turn_start), ..activity }
     }
 }
 

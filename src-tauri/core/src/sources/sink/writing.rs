@@ -290,8 +290,19 @@ impl<'a> Sink<'a> {
             }
         }
         self.totals.request_count = self.totals.request_count.max(number + 1);
+        if number + 1 == self.totals.request_count {
+            self.note_context(&request);
+        }
         self.rows.requests.insert(number, request);
         number
+    }
+
+    /// The conversation is now as long as this request and its reply.
+    pub fn note_context(&mut self, request: &Request) {
+        if request.tokens != Tokens::default() {
+            (self.totals.context.tokens, self.totals.context.model) =
+                (request.tokens.all(), request.model.clone());
+        }
     }
 
     pub fn finish(mut self) -> Reading {

@@ -12,7 +12,7 @@ DROP INDEX sessions_by_agent;
 UPDATE sessions SET number = rowid, is_always_listed = agent != 'claude', stamp = iif(stamp = '', '', 'outdated');
 CREATE UNIQUE INDEX sessions_by_number ON sessions (number);
 -- It has all that counting the listed sessions needs.
-CREATE INDEX sessions_by_agent ON sessions (project, agent, id, updated_at, parent_id, subtask_count, problem_count, is_always_listed);
+CREATE INDEX sessions_by_agent ON sessions (project, agent, id, updated_at, parent_id, subtask_count, problem_count, is_always_listed, number);
 CREATE VIEW listed_sessions AS
 SELECT * FROM sessions s
 WHERE is_always_listed OR (subtask_count + problem_count > 0 AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = s.parent_id));
@@ -92,8 +92,44 @@ CREATE TABLE requests (
   web_searches INTEGER NOT NULL DEFAULT 0,
   -- As the agent logged it.
   cost_usd REAL,
+  -- From its tokens, at the prices that the preference `priced_with` names. Null if it has a cost of its own, or no known price.
+  estimate_usd REAL,
+  is_placeholder INTEGER NOT NULL DEFAULT 0,
   PRIMARY KEY (session, number)
 ) STRICT;
+
+-- The requests that are no copies, added up by the quarter of an hour, at which every zone's days begin.
+CREATE TABLE spending (
+  millis INTEGER NOT NULL,
+  session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
+  subtask INTEGER NOT NULL,
+  model TEXT NOT NULL,
+  requests INTEGER NOT NULL,
+  input INTEGER NOT NULL,
+  output INTEGER NOT NULL,
+  cache_read INTEGER NOT NULL,
+  cache_write INTEGER NOT NULL,
+  logged_usd REAL,
+  estimate_usd REAL,
+  unpriced INTEGER NOT NULL,
+  placeholders INTEGER NOT NULL,
+  PRIMARY KEY (millis, session, subtask, model)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX spending_by_session ON spending (session, subtask, logged_usd, estimate_usd, unpriced);
+
+-- The last reading of each window of a subscription's limits.
+CREATE TABLE allowances (
+  agent TEXT NOT NULL,
+  name TEXT NOT NULL,
+  minutes INTEGER NOT NULL,
+  used_percent REAL NOT NULL,
+  resets_millis INTEGER,
+  read_millis INTEGER NOT NULL,
+  PRIMARY KEY (agent, name, minutes)
+) STRICT, WITHOUT ROWID;
+
+-- As a session's status line was told it.
+CREATE TABLE context_windows (session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, tokens INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 
 -- The totals that an agent logged for a session. Each one's rise is a request's cost.
 CREATE TABLE running_totals (

@@ -38,6 +38,7 @@ pub async fn call(model: &Model, prompt: &Prompt, env: &Env) -> Result<Drafted, 
         output_tokens: tokens(answer.output_tokens),
         total_tokens: tokens(answer.input_tokens.saturating_add(answer.output_tokens)),
         total_cost: answer.cost.map(Usd),
+        is_cost_estimated: false,
     };
     let warning = answer.is_cut.then(|| format!("The answer was cut off at {} tokens.", model.max_tokens));
     let is_marked = answer.is_cut && !answer.text.trim().is_empty();

@@ -291,3 +291,18 @@ fn an_agent_that_is_installed_and_not_read_is_named() {
         ["Cursor"]
     );
 }
+
+#[test]
+fn a_later_copy_of_the_first_half_of_a_log_does_not_hide_the_whole() {
+    for cast in CASTS.iter().filter(|cast| ["codex", "copilot", "gemini"].contains(&cast.agent)) {
+        let (stage, backup) = (Stage::new(cast.agent), Home::new());
+        let mut agent = (cast.start)(&stage.home);
+        turn(&mut *agent, "Dig", "Dug.");
+        let folder = format!(".{}", cast.agent);
+        copy_folder(&stage.home.at(&folder), &backup.at(&folder));
+        turn(&mut *agent, "Sow", "Sown.");
+        date(&agent.files()[0]);
+        stage.app.open_paths(vec![text(&backup.at(&folder))]).unwrap();
+        stage.has_subtasks(&["Initial Completed: Dig", "FollowUp Completed: Sow"]);
+    }
+}

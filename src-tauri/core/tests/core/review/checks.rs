@@ -16,6 +16,11 @@ fn a_check_has_passed_only_if_its_own_exit_code_says_so() {
         ("cargo build && git push", "Exit code 1\nrejected", Some(None)),
         ("npm test | tail", "\x1b[31m Tests: 2 failed, 5 passed\x1b[0m", Some(Some(false))),
         ("npm test", "Command running in background with ID: b1", Some(None)),
+        ("! pytest", "1 failed", Some(Some(false))),
+        ("if pytest; then echo fine; fi", "", Some(None)),
+        ("true || pytest", "", Some(None)),
+        ("bash -c 'pytest | tail'", "1 failed", Some(Some(false))),
+        ("pytest --version", "", None),
         ("grep -r 'cargo test' docs", "", None),
         ("git commit -m \"$(cat <<'EOF'\nFix\n\nnpm test passes\nEOF\n)\"", "", None),
         ("npm install vitest", "", None),
@@ -33,13 +38,13 @@ fn each_check_shows_its_last_run_and_the_edits_since_and_commits_are_listed() {
     let (refused, mut log) =
         (Call::new("Bash", json!({ "command": "cargo test" }), Value::Null), home.transcript(SESSION));
     log.user("Go").run("cargo test | tail", "test result: FAILED").run("cargo clippy", "");
-    log.call(&written("a.rs", None, "a\n")).run("cargo test", "ok").call(&written("b.rs", None, "b\n"));
+    log.call(&written("a.rs", None, "a\n")).run("cargo test -q", "ok").call(&written("b.rs", None, "b\n"));
     log.ask(&refused).answer(&refused, "The user doesn't want to proceed with this tool use.", true);
     log.run("git commit -am Add", "[main 1a2b3c4] Add\n")
         .run("git commit --amend -m Both", "[main 5d6e7f8] Both\n");
     let Diff { checks, commits, .. } = diff(&home.app(), None);
     let shown: Vec<_> = checks.iter().map(|it| (&*it.run.command, it.run.passed, it.edits_after)).collect();
-    assert_eq!(shown, [("cargo clippy", Some(true), 2), ("cargo test", Some(true), 1)]);
+    assert_eq!(shown, [("cargo clippy", Some(true), 2), ("cargo test -q", Some(true), 1)]);
     assert_eq!(commits, [Commit { hash: "5d6e7f8".into(), subject: "Both".into() }]);
 }
 

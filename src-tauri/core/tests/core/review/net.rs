@@ -156,3 +156,33 @@ fn a_file_on_disk_counts_only_if_the_session_left_it_so() {
         assert_eq!(counts(&diff(&app, None).files), [wanted]);
     }
 }
+
+#[test]
+fn commands_reach_folders_and_patterns_and_an_exact_patch_applies() {
+    let crlf = HEDGE.replace('\n', "\r\n");
+    let files = [("a.txt", HEDGE), ("dos.txt", &*crlf), ("src/one.txt", "1\n"), ("src/two.txt", "2\n")];
+    let cases: [(Call, &str, &[&str]); 10] = [
+        (written("src/n.txt", None, "n\n"), "git rm -rq src", &["src/one.txt +0 -1", "src/two.txt +0 -1"]),
+        (written("n.tmp", None, "n\n"), "rm *.tmp", &[]),
+        (written("n.txt", None, "n\n"), "true || rm n.txt", &["n.txt +1 -0 ~"]),
+        (written("n.txt", None, "n\n"), "test -e x && rm n.txt; echo done", &["n.txt +1 -0 ~"]),
+        (written("n.txt", None, "n\n"), "git clean -fd", &["n.txt +1 -0 ~"]),
+        (written("n.txt", None, "n\n"), "mv n.txt a.txt", &["a.txt +1 -4 ~"]),
+        (written("n.txt", None, "n\n"), "mv n.txt src", &["src/n.txt +1 -0"]),
+        (
+            edited("src/one.txt", "1\n", "1", "one"),
+            "git mv src lib",
+            &["lib/one.txt +1 -1", "lib/two.txt +0 -0"],
+        ),
+        (edited("dos.txt", HEDGE, "box", "oak"), "rm dos.txt", &["dos.txt +0 -4"]),
+        (written("dos.txt", Some(HEDGE), HEDGE), "ls", &["dos.txt +4 -4"]),
+    ];
+    for (call, command, wanted) in cases {
+        let home = Home::new();
+        let (folder, app) = (home.at("shop"), home.app_with_git());
+        repository(&folder, &files);
+        home.transcript_in(SESSION, &folder).user("Go").call(&call).run(command, "");
+        assert_eq!(counts(&diff(&app, None).files), wanted, "{command}");
+        apply(&folder, &app.patch(SESSION.into(), DiffQuery::default()).unwrap());
+    }
+}

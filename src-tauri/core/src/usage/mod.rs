@@ -1,0 +1,13 @@
+//! Prices, the sums of what was spent, and the report of what was done.
+
+mod grouping;
+mod limits;
+mod prices;
+mod report;
+mod spreadsheet;
+
+pub use grouping::{Share, Spender, Sum, grouped};
+pub use limits::resumes_at;
+pub use prices::{Billed, Prices};
+pub use report::{ProjectWork, SessionWork, report};
+pub use spreadsheet::as_csv;
