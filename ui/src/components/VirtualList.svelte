@@ -26,10 +26,22 @@ row, to the element in each that has `data-row`.
     start?: number;
     /** New rows come in at the top, and must not push those that are being read. */
     keepsPlace?: boolean;
+    /** For rows that Tab does not reach, so that the keyboard can still scroll them. */
+    isTabStop?: boolean;
     onscroll?: () => void;
   }
 
-  let { count, label, row, rowHeight, rememberAs, start, keepsPlace = false, onscroll }: Props = $props();
+  let {
+    count,
+    label,
+    row,
+    rowHeight,
+    rememberAs,
+    start,
+    keepsPlace = false,
+    isTabStop = false,
+    onscroll,
+  }: Props = $props();
 
   const place = untrack(() => (start === undefined && rememberAs ? places[rememberAs] : undefined));
   let scroller: HTMLElement | undefined = $state();
@@ -104,7 +116,8 @@ row, to the element in each that has `data-row`.
   useKeys({ j: () => move(1), k: () => move(-1) });
 </script>
 
-<div class="scroller" role="list" aria-label={label} tabindex="-1" bind:this={scroller}>
+<!-- svelte-ignore a11y_no_noninteractive_tabindex (so that keys can scroll it) -->
+<div class="scroller" role="list" aria-label={label} tabindex={isTabStop ? 0 : -1} bind:this={scroller}>
   <Virtualizer
     bind:this={list}
     data={indexes}

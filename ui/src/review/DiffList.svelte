@@ -79,7 +79,15 @@
   }
 </script>
 
-<VirtualList bind:this={list} label="Changes" count={rows.length} rowHeight={19} {rememberAs} {onscroll}>
+<VirtualList
+  bind:this={list}
+  label="Changes"
+  count={rows.length}
+  rowHeight={19}
+  isTabStop
+  {rememberAs}
+  {onscroll}
+>
   {#snippet row(index: number)}
     {const row = $derived(rows[index])}
     {#if row?.kind === "file"}
