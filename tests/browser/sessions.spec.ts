@@ -40,9 +40,9 @@ test("a row has the prompt, badge, project, agent, model, messages, cost and tim
 test("the list is sorted and filtered, and stays so after a visit to a session", async ({ page, serve }) => {
   await serve(["--demo"]);
   await page.getByLabel("Sort by").selectOption("Cost");
-  await expect(rows(page).first()).toContainText("Stream the invoice CSV export");
+  await expect(rows(page).first()).toContainText("Reserve stock during checkout");
   await page.getByLabel("Reverse the order").click();
-  await expect(rows(page).first()).toContainText("$0.03");
+  await expect(rows(page).first()).toContainText("$0.02");
   await page.getByLabel("Agent").selectOption("Kilo Code");
   await expect(rows(page)).toHaveCount(2);
   await expect(rows(page).filter({ hasText: "Reject journal entries" })).toBeVisible();

@@ -11,7 +11,7 @@ test("a click leads from a day down to a prompt, and the table is saved as CSV",
     if (grouping === "session") {
       const download = page.waitForEvent("download");
       await page.getByRole("button", { name: "CSV" }).click();
-      expect(readFileSync(await (await download).path(), "utf8")).toMatch(/^key,label,requests,.*\n.+/);
+      expect(readFileSync(await (await download).path(), "utf8")).toMatch(/^\uFEFFkey,label,requests,.*\n.+/);
     }
     await page.getByRole("table").getByRole("link").first().click();
   }

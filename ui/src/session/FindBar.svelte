@@ -40,7 +40,8 @@
     const asked = found.value?.asked;
     if (asked === undefined || asked === shownFor) return;
     shownFor = asked;
-    untrack(() => show(positions.find((at) => at >= from()) ?? positions[0]));
+    // The message in view stays while it matches, so a late answer does not undo a step.
+    untrack(() => show(positions[place] ?? positions.find((at) => at >= from()) ?? positions[0]));
   });
 
   function onkeydown(event: KeyboardEvent): void {

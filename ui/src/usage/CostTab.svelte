@@ -19,7 +19,7 @@
   let { query }: { query: UsageQuery } = $props();
 
   const MOST_ROWS = 200;
-  const MOST_BARS = 40;
+  const MOST_BARS = 12;
   const DAY_MS = 86_400_000;
   const TIMES: Grouping[] = ["day", "week", "month"];
   const GROUPINGS: Grouping[] = [...TIMES, "project", "model", "agent", "session", "prompt", "machine"];

@@ -12,6 +12,9 @@
 
   let { rows, showsTokens, hrefOf }: Props = $props();
 
+  /** More bars leave no room for a name under each. */
+  const MOST_NAMED = 12;
+
   type Layer = [name: string, look: string, amount: (row: UsageRow) => number];
   const COSTS: Layer[] = [
     ["Logged", "solid", (row) => row.loggedUsd ?? 0],
@@ -36,7 +39,7 @@
 <!-- The table below has the same figures and links. -->
 <figure class="card" aria-hidden="true">
   <figcaption class="row wrap muted">
-    <span class="grow mono">{describe(most)}</span>
+    <span class="grow">Tallest bar: <span class="mono">{describe(most)}</span></span>
     {#each layers as [name, look] (name)}<span class="key row"><i class={look}></i>{name}</span>{/each}
     {#if rows.some(hasUnpriced)}<span class="key">? Has unpriced requests</span>{/if}
   </figcaption>
@@ -55,11 +58,15 @@
       </a>
     {/each}
   </div>
-  <p class="row muted">
-    <span class="grow clip">{rows[0]?.label}</span><span class="clip">
-      {rows.length > 1 ? rows.at(-1)?.label : ""}
-    </span>
-  </p>
+  {#if rows.length <= MOST_NAMED}
+    <p class="names muted">
+      {#each rows as row, at (at)}<span class="clip" title={row?.label}>{row?.label}</span>{/each}
+    </p>
+  {:else}
+    <p class="row muted">
+      <span class="grow clip">{rows[0]?.label}</span><span class="clip">{rows.at(-1)?.label}</span>
+    </p>
+  {/if}
 </figure>
 
 <style>
@@ -84,6 +91,17 @@
     height: 150px;
     margin-bottom: 4px;
     border-bottom: 1px solid var(--line-strong);
+  }
+
+  .names {
+    display: grid;
+    grid-auto-columns: minmax(0, 1fr);
+    grid-auto-flow: column;
+    text-align: center;
+  }
+
+  .names span {
+    padding: 0 3px;
   }
 
   a {

@@ -7,7 +7,7 @@ export const RANGES: [string, string][] = [
   ["last week", "Last week"],
   ["month", "This month"],
   ["30", "Last 30 days"],
-  ["365", "Last year"],
+  ["365", "Last 365 days"],
   ["all", "All time"],
   ["days", "Other days"],
 ];

@@ -1,6 +1,6 @@
 use serde_json::json;
 use yardlight_core::{
-    Result, Yardlight,
+    Error, ErrorCode, Result, Yardlight,
     model::*,
     text::{counted, one_line},
 };
@@ -10,6 +10,16 @@ use crate::{
     args::usage as args,
     output::{Output, or_dash, table},
 };
+
+/// A mistyped name must not read as a project in which nothing was done.
+fn require_project(app: &Yardlight, project: Option<&String>) -> Result<()> {
+    let Some(name) = project else { return Ok(()) };
+    let query = SessionQuery { project: project.cloned(), limit: Some(1), ..SessionQuery::default() };
+    if app.sessions(query)?.sessions.is_empty() && app.plan(name.clone(), None).is_err() {
+        return Err(Error::new(ErrorCode::NotFound, format!("No session of a project {name:?} is known.")));
+    }
+    Ok(())
+}
 
 pub fn usage(app: &Yardlight, args: args::Usage, output: Output) -> Result<()> {
     catch_up(app)?;
@@ -22,9 +32,10 @@ pub fn usage(app: &Yardlight, args: args::Usage, output: Output) -> Result<()> {
         limit,
         format,
     } = args;
+    require_project(app, project.as_ref())?;
     let query = UsageQuery { by: Some(by), since, until, project, agent, model, session, limit };
     if format == args::Format::Csv && !output.json {
-        return output.print(&app.usage_csv(query)?.content, false);
+        return output.print(app.usage_csv(query)?.content.trim_start_matches('\u{feff}'), false);
     }
     output.show(&app.usage(query)?, |usage| {
         if usage.rows.is_empty() {
@@ -35,8 +46,8 @@ pub fn usage(app: &Yardlight, args: args::Usage, output: Output) -> Result<()> {
             &*name,
             ">INPUT",
             ">OUTPUT",
-            ">CACHE READ",
             ">CACHE WRITE",
+            ">CACHE READ",
             ">LOGGED",
             ">ESTIMATED",
             ">SPENT",
@@ -53,8 +64,8 @@ fn row(row: &UsageRow) -> [String; 9] {
         one_line(&row.label, 50),
         input.to_string(),
         format!("{}{output}", if row.placeholder_requests > 0 { "*" } else { "" }),
-        cache_read.to_string(),
         cache_write.to_string(),
+        cache_read.to_string(),
         or_dash(row.logged_usd),
         or_dash(row.spend.estimated_usd),
         or_dash(row.spend.spent_usd),
@@ -105,6 +116,7 @@ pub fn report(
     output: Output,
 ) -> Result<()> {
     catch_up(app)?;
+    require_project(app, project.as_ref())?;
     let markdown = app.report(ReportQuery { since, until, project })?;
     output.show(&json!({ "markdown": markdown }), |_| markdown.clone())
 }
@@ -118,6 +130,9 @@ pub fn prices(app: &Yardlight, args: args::Prices, output: Output) -> Result<()>
         app.set_own_price(model, Some(OwnPrice { input, output, cache_read, cache_write }))?;
     }
     args.unset.map(|model| app.set_own_price(model, None)).transpose()?;
+    let unpriced =
+        app.usage(UsageQuery { by: Some(Grouping::Machine), ..UsageQuery::default() })?.unpriced_models;
+    let gaps = (!unpriced.is_empty()).then(|| format!("\nNo price is known for {}.", unpriced.join(", ")));
     output.show(&app.price_settings()?, |prices| {
         let row = |(model, it): (&String, &OwnPrice)| {
             let [input, output, read, write] =
@@ -129,7 +144,12 @@ pub fn prices(app: &Yardlight, args: args::Prices, output: Output) -> Result<()>
             [">INPUT", ">OUTPUT", ">CACHE READ", ">CACHE WRITE", "YOUR PRICE FOR A MILLION TOKENS OF"],
             prices.own.iter().map(row),
         );
-        format!("{}\n\n{}", origin(prices), if prices.own.is_empty() { "" } else { &own })
+        format!(
+            "{}{}\n\n{}",
+            origin(prices),
+            gaps.as_deref().unwrap_or_default(),
+            if prices.own.is_empty() { "" } else { &own }
+        )
     })
 }
 
@@ -142,8 +162,14 @@ pub fn budget(app: &Yardlight, args: args::Budget, output: Output) -> Result<()>
             monthly_usd: changed(args.monthly, budget.monthly_usd),
         })?;
     }
-    let shown = |usd: Option<Usd>| usd.map_or("none".into(), |usd| usd.to_string());
+    catch_up(app)?;
+    let [today, month] = app.spent_of_budget()?;
+    let line = |name: &str, limit: Option<Usd>, spend: Spend, period: &str| {
+        let limit = limit.map_or("none".into(), |usd| usd.to_string());
+        format!("{name} budget: {limit}. Spent {period}: {}", spend.described().unwrap_or("nothing".into()))
+    };
     output.show(&budget, |it| {
-        format!("Daily budget: {}\nMonthly budget: {}", shown(it.daily_usd), shown(it.monthly_usd))
+        [line("Daily", it.daily_usd, today, "today"), line("Monthly", it.monthly_usd, month, "this month")]
+            .join("\n")
     })
 }

@@ -27,7 +27,15 @@ fn usage_prices_and_the_report_agree_everywhere() {
     assert!(home.text(&["report", "--since", "2026-01-01", "--until", "2026-01-01"]).contains("## toolbox"));
 
     assert!(home.text(&["prices", "--set", "own", "--input", "1", "--output", "2.5"]).contains("$2.5"));
-    assert_eq!(home.text(&["budget", "--daily", "5"]), "Daily budget: $5.00\nMonthly budget: none\n");
+    assert_eq!(
+        home.text(&["budget", "--daily", "5"]),
+        "Daily budget: $5.00. Spent today: nothing\nMonthly budget: none. Spent this month: nothing\n"
+    );
+    for command in ["usage", "report"] {
+        let said = home.command(&[command, "--project", "tolbox"]).output().unwrap().stderr;
+        assert!(String::from_utf8(said).unwrap().contains("No session of a project \"tolbox\""));
+        home.text(&[command, "--project", "toolbox"]);
+    }
     assert_eq!(server.get("/api/prices").1["own"]["own"]["output"], 2.5);
     assert_eq!(server.get("/api/usage?since=2026-02-01&until=2026-01-01").0, 400);
 }
@@ -54,12 +62,18 @@ fn the_status_line_passes_the_persons_own_through_and_is_removed_without_a_trace
         assert_eq!(home.json(&["statusline", "status"])["statusLine"], "installed");
 
         let settings: serde_json::Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
-        let mut shell =
-            home.command_of("/bin/sh".as_ref(), &["-c", settings["statusLine"]["command"].as_str().unwrap()]);
-        let mut running = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        running.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-        let output = running.wait_with_output().unwrap();
-        assert_eq!((String::from_utf8(output.stdout).unwrap(), output.status.code()), (printed, Some(code)));
+        let run = |command: &str| {
+            let mut shell = home.command_of("/bin/sh".as_ref(), &["-c", command]);
+            let mut running = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+            running.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+            let output = running.wait_with_output().unwrap();
+            (String::from_utf8(output.stdout).unwrap(), output.status.code())
+        };
+        let command = settings["statusLine"]["command"].as_str().unwrap();
+        assert_eq!(run(command), (printed.clone(), Some(code)));
+        if command.contains("# mine") {
+            assert_eq!(run(&command.replace("yardlight", "deleted")), (printed, Some(code)));
+        }
         assert!(home.text(&["now"]).contains("Claude Code: weekly 12% (read <1m ago)"));
 
         home.json(&["statusline", "uninstall", "--yes"]);

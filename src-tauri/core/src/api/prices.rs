@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use chrono::Datelike;
+use chrono::{Datelike, NaiveDate};
 
 use super::{Notice, Yardlight};
 use crate::{
@@ -44,6 +44,8 @@ impl Yardlight {
         }
         let bytes = json::read_bytes(&path).map_err(|cause| Error::io("read", &path, &cause))?;
         let text = json::decode(&bytes);
+        // The table's own reader does not say where the syntax is wrong.
+        serde_json::from_str::<serde::de::IgnoredAny>(&text).map_err(|cause| refusal(&cause.to_string()))?;
         Prices::new(PriceSettings::default(), Some(&text)).map_err(|cause| refusal(&cause))?;
         let written = file.modified().ok().and_then(|at| {
             Timestamp::from_millis(chrono::DateTime::<chrono::Utc>::from(at).timestamp_millis())
@@ -69,9 +71,9 @@ impl Yardlight {
         if price.is_none() && !self.price_settings()?.own.contains_key(&model) {
             return Err(Error::new(ErrorCode::NotFound, format!("You have given no price for {model:?}.")));
         }
-        self.change_prices(None, |settings| match price {
-            Some(price) => drop(settings.own.insert(model, price)),
-            None => drop(settings.own.remove(&model)),
+        self.change_prices(None, |settings| {
+            settings.own.retain(|name, _| !name.eq_ignore_ascii_case(&model));
+            settings.own.extend(price.map(|price| (model, price)));
         })
     }
 
@@ -92,7 +94,7 @@ impl Yardlight {
         let is_local = ["ollama", "lmstudio"].contains(&used.provider_name.as_str());
         if used.total_cost.is_none()
             && used.total_tokens > 0
-            && (!is_local || prices.settings.own.contains_key(&used.model_used))
+            && (!is_local || prices.own(&used.model_used).is_some())
         {
             let tokens = Tokens {
                 input: used.input_tokens.into(),
@@ -127,6 +129,18 @@ impl Yardlight {
         index.announce().map(|()| budget)
     }
 
+    /// Today, and in this month.
+    pub fn spent_of_budget(&self) -> Result<[Spend; 2]> {
+        let today = self.time().date();
+        Ok([self.spent_since(today)?, self.spent_since(today.with_day(1).unwrap_or(today))?])
+    }
+
+    fn spent_since(&self, day: NaiveDate) -> Result<Spend> {
+        let query =
+            UsageQuery { by: Some(Grouping::Machine), since: Some(When::On(day)), ..UsageQuery::default() };
+        Ok(self.usage(query)?.total.spend)
+    }
+
     /// For a budget that has been passed, once in its day or month, whichever process asks and however often.
     pub fn budget_notice(&self) -> Result<Option<Notice>> {
         let (budget, today) = (self.budget()?, self.time().date());
@@ -136,14 +150,7 @@ impl Yardlight {
         ];
         for (name, period, limit, first) in periods {
             let Some(limit) = limit else { continue };
-            let spend = self
-                .usage(UsageQuery {
-                    by: Some(Grouping::Machine),
-                    since: Some(When::On(first)),
-                    ..UsageQuery::default()
-                })?
-                .total
-                .spend;
+            let spend = self.spent_since(first)?;
             if spend.spent_usd.is_some_and(|spent| spent.0 >= limit.0)
                 && self.index()?.store.note_budget_passed(name, &format!("{first} {}", limit.0))?
             {

@@ -77,7 +77,11 @@ impl Yardlight {
             })
         };
         let total = sum_of(&rows).row(Some("total".into()), "Total".into());
-        let rest = rows.split_off(rows.len().min(query.limit.unwrap_or(u32::MAX) as usize));
+        let kept = rows.len().min(query.limit.unwrap_or(u32::MAX) as usize);
+        let rest = match by {
+            Grouping::Day | Grouping::Week | Grouping::Month => rows.drain(..rows.len() - kept).collect(),
+            _ => rows.split_off(kept),
+        };
         let mut rows = self.labelled(by, rows.into_iter().map(|(_, row)| row).collect())?;
         rows.extend(
             (!rest.is_empty())
@@ -140,7 +144,8 @@ impl Yardlight {
         Ok(Export {
             file_name: format!("usage-by-{}.csv", <&str>::from(usage.by)),
             media_type: "text/csv; charset=utf-8".into(),
-            content,
+            // Without this mark, Excel does not read it as UTF-8.
+            content: format!("\u{feff}{content}"),
         })
     }
 

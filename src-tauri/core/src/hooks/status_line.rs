@@ -25,7 +25,7 @@ use crate::{
 const FILE_OPENING: &str = "status-";
 
 static OURS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?s)\A[^\n]*?yardlight(?:\.exe)?['"]? statusline\b[^\n]*?(?: --pass \| \(\n(.*)\n\))?\z"#)
+    Regex::new(r#"(?s)\A[^\n]*?yardlight(?:\.exe)?['"]? statusline\b[^\n]*?(?: --pass \|\| cat; \} \| \(\n(.*)\n\))?\z"#)
         .expect("valid pattern")
 });
 
@@ -74,8 +74,8 @@ pub fn own_part(command: &str) -> Option<&str> {
 pub fn wanted(ours: &HookCommand, command: &str) -> String {
     // On Windows, the agent gives it to Git's bash.
     let line = ours.line(|word| format!("'{}'", word.replace('\\', "/").replace('\'', r"'\''")));
-    // On lines of its own, it may end in a comment.
-    own_part(command).map_or(line.clone(), |own| format!("{line} --pass | (\n{own}\n)"))
+    // It gets its input even after Yardlight has been deleted. On lines of its own, it may end in a comment.
+    own_part(command).map_or(line.clone(), |own| format!("{{ {line} --pass || cat; }} | (\n{own}\n)"))
 }
 
 /// With no command, the whole entry goes.

@@ -80,9 +80,13 @@ impl Prices {
         self.known.lock().entry(model.into()).or_insert_with(look).clone()
     }
 
+    pub fn own(&self, model: &str) -> Option<&OwnPrice> {
+        self.settings.own.iter().find(|(name, _)| name.eq_ignore_ascii_case(model)).map(|(_, price)| price)
+    }
+
     /// In US dollars. `None` if the model, or its price at that speed, is not known.
     pub fn of(&self, billed: &Billed) -> Option<f64> {
-        if let Some(own) = self.settings.own.get(billed.model) {
+        if let Some(own) = self.own(billed.model) {
             return Some(at_own_price(own, billed.tokens));
         }
         let ((provider, name), usage) = (self.find(billed.model)?, usage_of(billed));

@@ -12,13 +12,14 @@ use crate::{
 
 const ASKED_CHARS: usize = 110;
 const RESULT_CHARS: usize = 170;
-/// A shorter prompt, such as "ok, go on", says nothing by itself.
-const TELLING_CHARS: usize = 25;
+/// Words such as those of "ok, go on" and "All done!", which tell nothing by themselves.
+const FILLER: &str = "a again ahead all and are can changes complete completed continue could do done excellent go good great hello here \
+                      here's hi i is it just let's me next no now of ok okay on perfect please proceed s so summary sure thank thanks that the \
+                      them then these this those to was what yes you";
 /// Of each list. The rest are counted.
 const MOST_LISTED: usize = 12;
 
 pub struct SessionWork {
-    /// Its title if it began in the stretch, and so is what was asked.
     pub title: String,
     pub began_earlier: bool,
     /// Those of the stretch, without any that were undone or copied.
@@ -48,46 +49,83 @@ fn plain(text: &str, max_chars: usize) -> String {
         .detail
         .replace("# ", "");
     let line = one_line(&without_controls(&text), max_chars);
-    let line = line.trim_start_matches(['-', '+', '*', '=', '#', '>', ' ']);
+    let line = line.trim_start_matches(['>', ' ']);
+    let line = line.trim_start_matches(['-', '+', '*', '#']).strip_prefix(' ').unwrap_or(line);
     line.chars().flat_map(|c| "*<[".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }
 
-/// As many whole sentences of an answer's opening as fit.
-fn gist(words: &str) -> String {
-    let is_aside =
-        |line: &&str| line.trim().is_empty() || line.trim_start().starts_with(['#', '|', '-', '*', '`', '<']);
-    let opening = words
-        .lines()
-        .find(|line| !is_aside(line) && line.len() > 12)
-        .or(words.lines().next())
-        .unwrap_or_default();
+/// Whether it has two words with a meaning. Some scripts have no spaces, so a long run of their letters counts too.
+fn is_telling(text: &str) -> bool {
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|word| !word.is_empty());
+    let meant = words.filter(|word| !FILLER.split(' ').any(|filler| filler.eq_ignore_ascii_case(word)));
+    meant.take(2).map(|word| 1 + usize::from(word.len() > word.chars().count() + 8)).sum::<usize>() >= 2
+}
+
+/// As many whole sentences of an answer's opening as fit, without its "Perfect!". An answer that only asks has none.
+fn gist(words: &str) -> Option<String> {
+    let is_aside = |line: &&str| line.trim_start().starts_with(['#', '|', '-', '*', '`', '<']);
+    let (asides, prose): (Vec<_>, Vec<_>) = words.lines().take(30).partition(is_aside);
+    let opening = prose.into_iter().chain(asides).find_map(|line| {
+        let idle: usize =
+            line.split_inclusive(['.', '!']).take_while(|it| !is_telling(it)).map(str::len).sum();
+        let rest = &line[idle..];
+        // A dot with no space after it is part of a name.
+        is_telling(line).then(|| if rest.starts_with(' ') { rest } else { line })
+    })?;
     let line = plain(opening, RESULT_CHARS);
     let whole = line
         .rfind(". ")
-        .filter(|at| *at > 40 && line.ends_with(['…', ':']))
+        .filter(|at| *at > 20 && line.ends_with(['…', ':', '?']))
         .map_or(&*line, |at| &line[..=at]);
-    whole.strip_suffix(':').map_or(whole.into(), |rest| format!("{rest}."))
+    let whole = whole.strip_suffix(':').map_or(whole.into(), |rest| format!("{rest}."));
+    Some(whole).filter(|it| !it.ends_with('?'))
+}
+
+/// One request and what came of it, with the answers and corrections that were given on the way.
+#[derive(Default)]
+struct Errand {
+    asked: Option<String>,
+    result: Option<String>,
+    outcome: Outcome,
+}
+
+impl Errand {
+    /// Work that was broken off goes on after a bare "go on", and gives way to a new request.
+    fn takes(&self, is_request: bool) -> bool {
+        match self.outcome {
+            Outcome::Completed | Outcome::Undone => false,
+            Outcome::Interrupted | Outcome::Failed => !is_request,
+            Outcome::Open | Outcome::Asked | Outcome::Planned => true,
+        }
+    }
+
+    fn line(self) -> Option<String> {
+        [self.asked, self.result].into_iter().flatten().reduce(|asked, result| format!("{asked} → {result}"))
+    }
 }
 
 impl SessionWork {
-    fn asked(&self) -> String {
-        let telling =
-            self.subtasks.iter().map(|it| &it.prompt).find(|prompt| prompt.trim().len() >= TELLING_CHARS);
-        let stands = !self.began_earlier && self.title.len() >= TELLING_CHARS / 2;
-        plain(telling.filter(|_| !stands).unwrap_or(&self.title), ASKED_CHARS)
-    }
-
-    fn line(&self) -> String {
-        let done = self
-            .subtasks
-            .iter()
-            .rfind(|it| it.outcome == Outcome::Completed)
-            .and_then(|it| it.result.as_deref())
-            .map(gist);
-        let prompts =
-            Some(self.subtasks.len()).filter(|count| *count > 1).map(|count| format!(" ({count} prompts)"));
-        let done = done.filter(|it| !it.is_empty()).map(|it| format!(" → {it}"));
-        format!("{}{}{}", self.asked(), prompts.unwrap_or_default(), done.unwrap_or_default())
+    fn errands(&self) -> Vec<Errand> {
+        let mut all: Vec<Errand> = Vec::new();
+        for subtask in &self.subtasks {
+            let asked = is_telling(&subtask.prompt).then(|| plain(&subtask.prompt, ASKED_CHARS));
+            let mut errand = all.pop_if(|last| last.takes(asked.is_some())).unwrap_or_default();
+            errand.asked = errand.asked.or(asked);
+            errand.outcome = subtask.outcome;
+            errand.result =
+                subtask.result.as_deref().filter(|_| errand.outcome == Outcome::Completed).and_then(gist);
+            all.push(errand);
+        }
+        // Someone who interrupts again and again is steering the first request.
+        all.dedup_by(|later, first| ![later.outcome, first.outcome].contains(&Outcome::Completed));
+        // A title is often clearer than the prompt, but is true of a session's only request alone.
+        if let [only] = &mut all[..]
+            && is_telling(&self.title)
+            && (!self.began_earlier || (only.asked.is_none() && only.outcome != Outcome::Completed))
+        {
+            only.asked = Some(plain(&self.title, ASKED_CHARS));
+        }
+        all
     }
 
     /// Why it is still open, if it is.
@@ -125,11 +163,17 @@ impl ProjectWork {
     }
 
     fn section(&self) -> String {
-        let has_result = |it: &&SessionWork| {
-            it.loose_end().is_none() || it.subtasks.iter().any(|it| it.outcome == Outcome::Completed)
-        };
-        let open =
-            self.sessions.iter().filter_map(|it| Some(format!("{} ({})", it.asked(), it.loose_end()?)));
+        let (mut worked_on, mut open) = (Vec::new(), Vec::new());
+        for session in &self.sessions {
+            let mut errands = session.errands();
+            open.extend(
+                session.loose_end().and_then(|why| Some(format!("{} ({why})", errands.pop()?.asked?))),
+            );
+            worked_on.extend(errands.into_iter().filter_map(Errand::line));
+        }
+        open.extend(
+            self.tasks_open.iter().map(|it| format!("Task {} (in progress)", plain(it, ASKED_CHARS))),
+        );
         let commit = |it: &Commit| {
             format!("`{}` {}", &it.hash[..it.hash.len().min(7)], plain(&it.subject, ASKED_CHARS))
         };
@@ -141,14 +185,11 @@ impl ProjectWork {
                 figures(self.prompts(), self.active_seconds, self.spend)
             )
             .replace("\n\n\n", "\n"),
-            list("Worked on", self.sessions.iter().filter(has_result).map(SessionWork::line)),
+            list("Worked on", worked_on),
             list("Tasks done", self.tasks_done.iter().map(task)),
             list("Commits", self.commits.iter().map(commit)),
             list("Pull requests", self.pull_requests.iter().cloned()),
-            list(
-                "Still open",
-                open.chain(self.tasks_open.iter().map(|it| format!("Task {} (in progress)", task(it)))),
-            ),
+            list("Still open", open),
         ]
         .concat()
     }

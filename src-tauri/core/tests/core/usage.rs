@@ -139,7 +139,7 @@ fn all_figures_follow_a_new_price_and_a_bad_table_changes_nothing() {
     let spent = || usage(&home.app(), Grouping::Day, UsageQuery::default()).total.spend.to_string();
     assert_eq!(spent(), "~$1.51 + 1 unpriced request");
     app.set_own_price(
-        "home-made".into(),
+        "Home-Made".into(),
         Some(OwnPrice { input: Usd(1.0), output: Usd(1.0), cache_read: None, cache_write: None }),
     )
     .unwrap();
@@ -163,7 +163,7 @@ fn all_figures_follow_a_new_price_and_a_bad_table_changes_nothing() {
         ("~$5.01".into(), Some(Usd(5.0)))
     );
     app.set_price_table(None).unwrap();
-    app.set_own_price("home-made".into(), None).unwrap();
+    app.set_own_price("Home-Made".into(), None).unwrap();
     assert_eq!(spent(), "~$1.51 + 1 unpriced request");
 }
 
@@ -286,4 +286,37 @@ fn a_report_tells_by_project_what_came_of_the_day_and_what_is_open() {
     assert!(!report.contains("Own to-do") && !report.contains("lder"), "{report}");
     let empty = app.report(ReportQuery { until: Some(When::DaysAgo(30)), ..ReportQuery::default() }).unwrap();
     assert!(empty.ends_with("Nothing was done with an agent in this time.\n"));
+}
+
+#[test]
+fn a_report_gives_each_request_its_own_result_and_leaves_out_small_talk() {
+    let home = Home::new();
+    set_clock(START + HOUR);
+    let mut log = home.transcript(SESSION);
+    for (asked, said) in [
+        ("Move the filter icon", "Perfect! The icon in list.tsx is first now."),
+        ("Pad the button", "All done. Here's a summary of the changes:"),
+        ("hello", "Hello! How can I assist you today?"),
+        ("ok, do it", "Done. Opened a pull request."),
+        ("修复登录页面的错误", "好"),
+    ] {
+        log.user(asked).say(said);
+    }
+    log.user("Rename the cart module")
+        .user("please continue")
+        .say("Renamed it to basket.")
+        .user("Drop the old table");
+    let app = home.timed_app();
+    app.sync().unwrap();
+    let report = Zone::named("UTC").unwrap().apply(|| app.report(ReportQuery::default())).unwrap();
+    let lines: Vec<_> = report.lines().filter_map(|line| line.strip_prefix("- ")).collect();
+    let wanted = [
+        "Move the filter icon → The icon in list.tsx is first now.",
+        "Pad the button",
+        "Opened a pull request.",
+        "修复登录页面的错误",
+        "Rename the cart module → Renamed it to basket.",
+        "Drop the old table (not finished)",
+    ];
+    assert_eq!(lines, wanted);
 }
