@@ -305,7 +305,9 @@ fn a_report_gives_each_request_its_own_result_and_leaves_out_small_talk() {
     log.user("Rename the cart module")
         .user("please continue")
         .say("Renamed it to basket.")
-        .user("Drop the old table");
+        .user("Drop the old table")
+        .user("[Request interrupted by user]")
+        .user("Careful, there are thousands of rows");
     let app = home.timed_app();
     app.sync().unwrap();
     let report = Zone::named("UTC").unwrap().apply(|| app.report(ReportQuery::default())).unwrap();
