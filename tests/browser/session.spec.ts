@@ -117,6 +117,9 @@ test.describe("the demo's first session", () => {
 
 test("a parent and its children link to each other", async ({ page, serve }) => {
   await serve(["--demo"]);
+  // The demo plays, so the whole list may be sorted anew under the pointer.
+  await page.getByLabel("Filter sessions").fill("Update the docs");
+  await expect(list(page, "Sessions").getByRole("link", { name: /Reserve stock/ })).toHaveCount(0);
   await page.getByRole("link", { name: /^Update the docs/ }).click();
   await expect(page.getByText("$0.42 with 2 child sessions")).toBeVisible();
   await page.getByRole("link", { name: "Redirect the old /v1 pages" }).click();
