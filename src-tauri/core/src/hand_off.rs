@@ -3,7 +3,7 @@
 use crate::{
     mask::safe_end,
     model::*,
-    text::{counted, one_line, without_controls},
+    text::{counted, fence_for, one_line, without_controls},
 };
 
 /// Under 8 KB, with room for the list of what was cut.
@@ -36,10 +36,8 @@ struct Writer {
     cuts: Vec<String>,
 }
 
-/// No text can end its own fence.
 fn fenced(text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
+    let fence = fence_for(text);
     format!("{fence}\n{text}\n{fence}\n")
 }
 

@@ -3,7 +3,10 @@
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{files, text::one_line};
+use crate::{
+    files,
+    text::{has_drive, one_line},
+};
 
 /// In lower case, without accents, and with one kind of slash.
 pub fn folded(text: &str) -> String {
@@ -40,10 +43,6 @@ pub fn path_key(path: &str) -> String {
 /// As it is, composed and decomposed.
 pub fn spellings(text: &str) -> [String; 3] {
     [text.to_owned(), text.nfc().collect(), text.nfd().collect()]
-}
-
-fn has_drive(path: &str) -> bool {
-    matches!(path.as_bytes(), [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic())
 }
 
 /// What a path may stand for, the most literal first. MCP clients send URLs, and paths cut out of them.

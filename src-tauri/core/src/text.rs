@@ -81,12 +81,18 @@ pub(crate) fn in_project(path: &str, project: Option<&str>) -> String {
 
 /// One spelling for a project's folder. On Windows, the editors write `c:/code` and the rest `C:\code`.
 pub(crate) fn project_path(path: String) -> String {
-    match path.as_bytes() {
-        [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic() => {
-            path[..1].to_ascii_uppercase() + &path[1..].replace('/', "\\")
-        }
-        _ => path,
-    }
+    if has_drive(&path) { path[..1].to_ascii_uppercase() + &path[1..].replace('/', "\\") } else { path }
+}
+
+/// Whether a path begins with a drive of Windows.
+pub(crate) fn has_drive(path: &str) -> bool {
+    matches!(path.as_bytes(), [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic())
+}
+
+/// Markdown's fence, longer than any run of backticks in the text, so that no text can end its own.
+pub(crate) fn fence_for(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(longest.max(2) + 1)
 }
 
 /// Agents name sessions so, and the lists that belong to them.

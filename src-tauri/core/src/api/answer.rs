@@ -5,12 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::Yardlight;
+use super::{Yardlight, far_calls::Call};
 use crate::{
     Error, ErrorCode, Result,
     hooks::asks::{Ask, Asks},
     index::Index,
-    machines::protocol::Call,
     model::*,
     text::one_line,
 };

@@ -2,13 +2,12 @@
 
 use std::{collections::HashMap, path::Path};
 
-use super::{Target, Yardlight};
+use super::{Target, Yardlight, far_calls::Call};
 use crate::{
     Error, ErrorCode, Result,
     changes::{self, Folder, Origins, SessionCalls, Story, Worktree},
     files::real,
     index::Index,
-    machines::protocol::Call,
     model::*,
     text::{counted, in_project},
 };
@@ -143,8 +142,8 @@ impl Yardlight {
             let (own, prefix) = (told.session.clone(), changes::prefix_of(told.session.project.as_deref()));
             let story = Story::of(vec![told], own.project.as_deref(), self.env.sources);
             if own.branch == worktree.branch || (own.id == session.id && own.branch.is_none()) {
-                let facts = index.store.outline(&own.id, i64::MAX, Paging::default())?.0.environment.facts;
-                let noted = facts.into_iter().find(|fact| fact.name == "Pull request").map(|fact| fact.value);
+                let noted =
+                    index.store.outline(&own.id, i64::MAX, Paging::default())?.0.environment.pull_request();
                 pull_request = noted.or(changes::pull_request(&story.deeds)).or(pull_request);
             }
             stories.push((prefix, story));

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Target, Yardlight};
+use super::{Target, Yardlight, far_calls::Call, link_server};
 use crate::{
     Error, ErrorCode, Result,
     hash::hash_of,
     index::Index,
-    machines::{self, Ancestry, protocol::*},
+    machines::{Ancestry, protocol::*},
     model::*,
     taskmaster::read::Project,
 };
@@ -33,7 +33,8 @@ fn ancestry(index: &Index, repository: &str) -> Result<Ancestry> {
     )
 }
 
-fn every_tag(index: &Index, project: &Project) -> Result<Vec<Plan>> {
+/// As the screens show them, with their worktrees and sessions.
+fn shown_tags(index: &Index, project: &Project) -> Result<Vec<Plan>> {
     let current = index.plan(project, None)?;
     let tag = |tag: &String| {
         let mut plan = index.plan(project, Some(tag))?;
@@ -47,7 +48,7 @@ fn every_tag(index: &Index, project: &Project) -> Result<Vec<Plan>> {
 impl Yardlight {
     /// Answers another Yardlight on standard input and output, until that one has gone.
     pub async fn serve_link(self: Arc<Self>) {
-        machines::serve(self).await;
+        link_server::serve(self).await;
     }
 
     pub(crate) fn news(&self, since: &Since) -> Result<News> {
@@ -97,7 +98,7 @@ impl Yardlight {
                 Kind::Plan => store.plan_parcel(&order.id)?.map(|it| {
                     room = 0;
                     Parcel::Plan(Box::new(PlanParcel {
-                        tags: every_tag(&index, &Project(order.id.into())).unwrap_or_default(),
+                        tags: shown_tags(&index, &Project(order.id.into())).unwrap_or_default(),
                         ..it
                     }))
                 }),

@@ -1,10 +1,10 @@
 //! Takes the person to an agent.
 
-use super::Yardlight;
+use super::{Yardlight, far_calls::Call, ids::unknown_session};
 use crate::{
-    Error, ErrorCode, Result,
+    ErrorCode, Result,
     index::Located,
-    machines::{on_its_machine, protocol::Call},
+    machines::on_its_machine,
     model::*,
     terminal,
     text::{one_line, without_controls},
@@ -102,11 +102,7 @@ impl Yardlight {
         };
         match standings.iter().position(is_it) {
             Some(at) => Ok(Ok(standings.swap_remove(at))),
-            None => index
-                .store
-                .summary(&id)?
-                .map(Err)
-                .ok_or_else(|| Error::new(ErrorCode::NotFound, format!("No session has the id {id:?}."))),
+            None => index.store.summary(&id)?.map(Err).ok_or_else(|| unknown_session(&id)),
         }
     }
 

@@ -6,13 +6,12 @@ use serde::Serialize;
 use specta::Type;
 use utoipa::ToSchema;
 
-use super::{Target, Yardlight};
+use super::{Target, Yardlight, far_calls::Call};
 use crate::{
     Error, ErrorCode, Result,
     changes::{self, Origins, Worktree},
     hand_off::{self, Material},
     index::Index,
-    machines::protocol::Call,
     mask::safe_end,
     model::*,
     text::{last_segment, without_controls},

@@ -4,11 +4,10 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use utoipa::ToSchema;
 
-use super::{NoteTarget, TaskAddress, Yardlight, plans::account_of};
+use super::{NoteTarget, TaskAddress, Yardlight, far_calls::Call, plans::account_of};
 use crate::{
     Error, ErrorCode, Result,
     index::linked_task,
-    machines::protocol::Call,
     model::*,
     taskmaster::{
         edit::{Splice, Target, edit, set_statuses},
@@ -120,7 +119,7 @@ impl Yardlight {
             Ok(Some(splice))
         })?;
         // The task is already claimed, so a failure here must not be reported as a failed claim.
-        let _ = index.store.remember_plan(&target.project, false);
+        let _ = index.store.remember_plan(&target.project.0, false);
         handed.ok_or_else(|| Error::new(ErrorCode::Internal, "No task was chosen."))
     }
 

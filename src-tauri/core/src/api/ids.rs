@@ -3,7 +3,7 @@
 use super::Yardlight;
 use crate::{
     Error, ErrorCode, Result,
-    model::{TaskQuery, is_far, on_machine},
+    model::{TaskQuery, is_far, is_subagent_of, on_machine},
     store::Store,
     tasks::folder_name,
     text::is_uuid,
@@ -52,6 +52,17 @@ fn only_list(store: &Store, start: &str) -> Result<Option<String>> {
     }
 }
 
+/// Another machine's error is known by this, since a task or a file that is not found has the same code.
+const UNKNOWN_SESSION: &str = "No session has the id";
+
+pub(super) fn unknown_session(id: &str) -> Error {
+    Error::new(ErrorCode::NotFound, format!("{UNKNOWN_SESSION} {id:?}. `yardlight sessions` lists them."))
+}
+
+pub(super) fn is_unknown_session(error: &Error) -> bool {
+    error.code == ErrorCode::NotFound && error.message.contains(UNKNOWN_SESSION)
+}
+
 impl Yardlight {
     pub(super) fn stored_session_id(&self, start: &str) -> Result<Option<String>> {
         let store = &self.index()?.store;
@@ -64,12 +75,7 @@ impl Yardlight {
             return Ok(id);
         }
         self.sync()?;
-        self.stored_session_id(start)?.ok_or_else(|| {
-            Error::new(
-                ErrorCode::NotFound,
-                format!("No session has the id {start:?}. `yardlight sessions` lists them."),
-            )
-        })
+        self.stored_session_id(start)?.ok_or_else(|| unknown_session(start))
     }
 
     pub(super) fn list_id(&self, start: &str) -> Result<String> {
@@ -88,7 +94,7 @@ impl Yardlight {
             on_any_machine(store, start, Store::session_ids_from)?,
             on_any_machine(store, start, Store::list_ids_from)?,
         );
-        lists.retain(|list| !sessions.iter().any(|session| list.starts_with(&format!("{session}__"))));
+        lists.retain(|list| !sessions.iter().any(|session| is_subagent_of(list, session)));
         only(start, [sessions, lists].concat())?.map_or_else(|| only_list(store, start), |id| Ok(Some(id)))
     }
 

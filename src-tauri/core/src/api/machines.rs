@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use super::{NoteTarget, TaskAddress, Yardlight};
+use super::{NoteTarget, TaskAddress, Yardlight, far_calls::Call, ids::is_unknown_session};
 use crate::{
     Error, ErrorCode, Result,
     index::SyncPriority,
-    machines::{FromFar, protocol::Call, usual_command},
+    machines::{FromFar, usual_command},
     model::*,
     store::StoredMachine,
 };
@@ -213,11 +213,7 @@ impl Yardlight {
         match self.ask(machine, call(own.into())) {
             Err(error) if matches!(error.code, ErrorCode::Unreachable | ErrorCode::Cancelled) => Ok(None),
             // The far side may have forgotten what is still here.
-            Err(error)
-                if error.code == ErrorCode::NotFound && error.message.contains("No session has the id") =>
-            {
-                Ok(None)
-            }
+            Err(error) if is_unknown_session(&error) => Ok(None),
             answer => answer.map(Some),
         }
     }

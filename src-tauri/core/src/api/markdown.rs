@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::escape_markdown::escape_markdown;
 use crate::{
     model::*,
-    text::{counted, without_controls},
+    text::{counted, fence_for, without_controls},
 };
 
 #[derive(Serialize)]
@@ -136,10 +136,8 @@ fn quoted(text: &str) -> String {
     text.trim().lines().map(|line| format!("> {line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
 }
 
-/// The fence is longer than any run of backticks inside it.
 fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
+    let fence = fence_for(text);
     if text.trim().is_empty() {
         String::new()
     } else {

@@ -6,11 +6,10 @@ use serde::{Deserialize, Serialize};
 use specta::Type;
 use tokio_util::sync::CancellationToken;
 
-use super::Yardlight;
+use super::{Yardlight, far_calls::Call};
 use crate::{
     Error, ErrorCode, Result, files,
     index::Index,
-    machines::protocol::Call,
     model::*,
     taskmaster::{
         drafting::{self, Prompt, Roles},
@@ -94,7 +93,7 @@ impl Yardlight {
         let index = self.index_for_writing(target)?;
         let appended = Writer { env: &index.env, store: &index.store }.append(target, new)?;
         // The note is already written, so a failure here must not be reported as a failed write.
-        let _ = index.store.remember_plan(&target.project, false);
+        let _ = index.store.remember_plan(&target.project.0, false);
         Ok(appended)
     }
 

@@ -4,10 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{NoteTarget, Yardlight, notes::require_text};
+use super::{NoteTarget, Yardlight, far_calls::Call, notes::require_text};
 use crate::{
     Error, ErrorCode, Result,
-    machines::protocol::Call,
     model::*,
     taskmaster::{
         edit::{Splice, Target, edit, set_statuses, undo_statuses},
@@ -135,7 +134,7 @@ impl Yardlight {
             Ok((!written.changes.is_empty()).then_some(splice))
         })?;
         // The file is already written, so a failure here must not be reported as a failed write.
-        let _ = index.store.remember_plan(&first.project, false);
+        let _ = index.store.remember_plan(&first.project.0, false);
         self.release_claims(
             &first.project.name(),
             &written.tag,

@@ -6,10 +6,10 @@ use regex::Regex;
 use serde::Serialize;
 use specta::Type;
 
-use super::Yardlight;
+use super::{Yardlight, far_calls::Call};
 use crate::{
-    Error, ErrorCode, Result, machines::protocol::Call, model::*, normal_form::readings_of_path,
-    similarity::ranked, taskmaster::read::Project, tasks, text::one_line,
+    Error, ErrorCode, Result, model::*, normal_form::readings_of_path, similarity::ranked,
+    taskmaster::read::Project, tasks, text::one_line,
 };
 
 const FILES_LOGGED: usize = 20;
@@ -102,7 +102,7 @@ impl Yardlight {
         if self.watch
             && self.is_demo()
             && !is_invented()
-            && index.store.plans()?.iter().all(|it| it.project != project)
+            && index.store.plans()?.iter().all(|it| it.folder != project.0)
         {
             return Err(Error::new(
                 ErrorCode::NotFound,
@@ -112,7 +112,7 @@ impl Yardlight {
         let mut plan = index.plan(&project, tag.as_deref())?;
         index.add_worktrees(&mut plan)?;
         index.add_sessions(&mut plan)?;
-        Ok(Plan { watched: index.store.remember_plan(&project, false)?, ..plan })
+        Ok(Plan { watched: index.store.remember_plan(&project.0, false)?, ..plan })
     }
 
     /// While its machine is away, it is the copy.
@@ -132,7 +132,7 @@ impl Yardlight {
                 copy
             }
         };
-        plan.watched = index.store.remember_plan(&Project(plan.project.clone().into()), false)?;
+        plan.watched = index.store.remember_plan(plan.project.as_ref(), false)?;
         Ok(plan)
     }
 
@@ -161,7 +161,7 @@ impl Yardlight {
             return index.announce();
         }
         for (worktree, _) in self.project(&project)?.worktrees() {
-            index.store.remember_plan(&worktree, true)?;
+            index.store.remember_plan(&worktree.0, true)?;
         }
         index.refresh_plans()
     }

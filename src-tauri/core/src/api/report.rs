@@ -1,15 +1,39 @@
 //! Gathers what was done in a stretch of time.
 
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap, ops::Range};
 
 use super::{Yardlight, escape_markdown::escape_markdown};
 use crate::{
-    Result, changes,
+    Result,
+    changes::{self, SessionCalls, Story},
     model::*,
     normal_form::path_key,
-    store::{Among, Scope},
+    store::{Among, Scope, Store},
+    threads::side_by_side,
     usage::{self, ProjectWork, SessionWork},
 };
+
+struct Stretch(Range<Timestamp>);
+
+impl Stretch {
+    fn has(&self, at: Option<Timestamp>) -> bool {
+        at.is_some_and(|at| self.0.contains(&at))
+    }
+}
+
+/// What one session adds to its project's section.
+struct Contribution {
+    folder: Option<String>,
+    work: SessionWork,
+    commits: Vec<Commit>,
+    pull_request: Option<String>,
+}
+
+struct PlanProgress {
+    folder: String,
+    done: Vec<String>,
+    open: Vec<String>,
+}
 
 impl Yardlight {
     /// As Markdown.
@@ -18,150 +42,153 @@ impl Yardlight {
         let (store, until) = (&index.store, until.unwrap_or(When::DaysAgo(0)));
         let (start, end) =
             (since.map_or(until.start(now).start_of_day(), |it| it.start(now)), until.end(now));
-        let (since, until) = (Some(When::At(start)), Some(When::At(end)));
-        let is_within = |at: Option<Timestamp>| at.is_some_and(|at| (start..end).contains(&at));
-        let spent = self.usage(UsageQuery {
-            by: Some(Grouping::Project),
+        let (since, until, stretch) = (Some(When::At(start)), Some(When::At(end)), Stretch(start..end));
+        let (projects, names) = (store.projects()?, self.project_names()?);
+        let wanted = project.as_deref().map(|given| projects.folders_of(given));
+        let sessions = SessionQuery {
             since,
             until,
             project: project.clone(),
-            machine: machine.clone(),
-            ..UsageQuery::default()
-        })?;
-        let (projects, names) = (store.projects()?, self.project_names()?);
-        let wanted = project.as_deref().map(|given| projects.folders_of(given));
-
-        let mut all: BTreeMap<Option<String>, ProjectWork> = BTreeMap::new();
-        let key = |folder: Option<&str>| folder.map(|folder| path_key(projects.path_of(folder)));
-        let new = |folder: Option<&str>| -> Result<ProjectWork> {
-            let folders = folder.map(|it| projects.folders_of(projects.path_of(it)));
-            let active_seconds = folders
-                .map(|it| {
-                    store.active_seconds(
-                        Scope { folders: Some(&it), machine: machine.as_deref() },
-                        start,
-                        end,
-                    )
-                })
-                .transpose()?
-                .unwrap_or_default();
-            let spend = spent
-                .rows
-                .iter()
-                .find(|row| key(row.key.as_deref()) == key(folder))
-                .map(|row| row.spend)
-                .unwrap_or_default();
-            Ok(ProjectWork {
-                name: folder.map_or("No project", |it| names.of(it)).into(),
-                active_seconds,
-                spend,
-                ..ProjectWork::default()
-            })
-        };
-        let mut add = |folder: Option<&str>, change: &mut dyn FnMut(&mut ProjectWork)| -> Result<()> {
-            let mut work = all.remove(&key(folder)).map_or_else(|| new(folder), Ok)?;
-            change(&mut work);
-            all.insert(key(folder), work);
-            Ok(())
-        };
-
-        let query = SessionQuery {
-            since,
-            until,
-            project,
             machine: machine.clone(),
             sort: Some(SessionSort::Started),
             reverse: Some(true),
             ..SessionQuery::default()
         };
-        for session in store.list(&query, Among::All, now)?.sessions {
-            // What an agent asks of a child session is no prompt of the person's.
-            if session.parent_id.as_deref().map(|id| store.summary(id)).transpose()?.flatten().is_some() {
-                continue;
-            }
-            let Outline { mut subtasks, environment, .. } =
-                store.outline(&session.id, -1, Paging::default())?.0;
-            subtasks.retain(|it| !it.copied && it.outcome != Outcome::Undone && !it.prompt.trim().is_empty());
-            let (began_earlier, last) = (
-                subtasks.first().is_some_and(|it| !is_within(it.timestamp)),
-                subtasks.last().map(|it| it.subtask_index),
-            );
-            let own: Vec<_> = subtasks.iter().map(|it| it.subtask_index).collect();
-            // Work that runs past midnight is told on both days.
-            subtasks.retain(|it| is_within(it.timestamp) || is_within(it.ended_at));
-            if subtasks.is_empty() {
-                continue;
-            }
-            let mut deeds = self.story(&index, &session.id, session.project.as_deref())?.deeds;
-            deeds.retain(|deed| is_within(deed.at) && own.contains(&deed.subtask));
-            let noted = environment
-                .facts
-                .into_iter()
-                .find(|fact| fact.name == "Pull request" && fact.value.starts_with("https://"));
-            let pull_request = changes::pull_request(&deeds)
-                .or(noted.filter(|_| is_within(session.updated_at)).map(|it| it.value));
-            let is_last = subtasks.last().map(|it| it.subtask_index) == last;
-            let mut work = Some(SessionWork {
-                title: session.title,
-                machine: session.machine,
-                began_earlier,
-                subtasks,
-                is_last,
-            });
-            add(session.project.as_deref(), &mut |project| {
-                project.sessions.extend(work.take());
-                project.commits.extend(changes::commits(&deeds));
-                project.pull_requests.extend(pull_request.clone());
-            })?;
+        let by = Some(Grouping::Project);
+        let usage =
+            UsageQuery { by, since, until, project, machine: machine.clone(), ..UsageQuery::default() };
+        let ((spent, plans), contributions) = side_by_side(
+            || (self.usage(usage), self.plan_progress(wanted.as_deref(), machine.as_deref(), &stretch)),
+            || -> Result<Vec<_>> {
+                let listed = store.list(&sessions, Among::All, now)?.sessions.into_iter();
+                listed.filter_map(|session| self.contribution(store, session, &stretch).transpose()).collect()
+            },
+        );
+        let spent = spent?;
+
+        let key = |folder: Option<&str>| folder.map(|folder| path_key(projects.path_of(folder)));
+        let section = |folder: Option<&str>| ProjectWork {
+            name: folder.map_or("No project", |it| names.of(it)).into(),
+            ..ProjectWork::default()
+        };
+        let mut all = BTreeMap::new();
+        for row in &spent.rows {
+            let folder = row.key.as_deref();
+            all.entry(key(folder)).or_insert(ProjectWork { spend: row.spend, ..section(folder) });
         }
-        for PlanSummary { project: folder, tag, machine: own_machine, .. } in
-            store.plans()?.into_iter().map(|stored| stored.summary)
-        {
-            let is_wanted = wanted.as_ref().is_none_or(|all| all.contains(&folder))
-                && is_from(machine.as_deref(), own_machine.as_deref());
-            let Some(plan) = is_wanted.then(|| self.plan_at_hand(&folder, Some(&tag)).ok()).flatten() else {
-                continue;
-            };
+        for PlanProgress { folder, done, open } in plans? {
+            let folder = Some(folder.as_str());
+            if !done.is_empty() || all.contains_key(&key(folder)) {
+                let project = all.entry(key(folder)).or_insert_with(|| section(folder));
+                project.tasks_done.extend(done);
+                project.tasks_open.extend(open);
+            }
+        }
+        for Contribution { folder, work, commits, pull_request } in contributions? {
+            let project = all.entry(key(folder.as_deref())).or_insert_with(|| section(folder.as_deref()));
+            project.sessions.push(work);
+            project.commits.extend(commits);
+            project.pull_requests.extend(pull_request);
+        }
+        let active_seconds = |folders: Option<&[String]>| {
+            store.active_seconds(Scope { folders, machine: machine.as_deref() }, start, end)
+        };
+        for (key, folders) in projects.folders_by_project() {
+            if let Some(project) = all.get_mut(&Some(key)) {
+                project.active_seconds = active_seconds(Some(&folders))?;
+            }
+        }
+
+        let mut all: Vec<_> = all.into_values().collect();
+        all.sort_by_key(|project| Reverse(project.active_seconds));
+        let last = Timestamp::from_millis(end.millis() - 1).unwrap_or(end);
+        let totals = (active_seconds(wanted.as_deref())?, spent.total.spend);
+        Ok(escape_markdown(usage::report(start.date(), last.date(), &all, totals)))
+    }
+
+    /// `None` if the person asked nothing of it in that time.
+    fn contribution(
+        &self,
+        store: &Store,
+        session: SessionSummary,
+        stretch: &Stretch,
+    ) -> Result<Option<Contribution>> {
+        // What an agent asks of a child session is no prompt of the person's.
+        if session.parent_id.as_deref().map(|id| store.summary(id)).transpose()?.flatten().is_some() {
+            return Ok(None);
+        }
+        let Outline { subtasks: all, environment, .. } = store.outline(&session.id, -1, Paging::default())?.0;
+        let is_own =
+            |it: &&SubtaskEntry| !it.copied && it.outcome != Outcome::Undone && !it.prompt.trim().is_empty();
+        let own: Vec<_> = all.iter().filter(is_own).collect();
+        // Work that runs past midnight is told on both days.
+        let is_told = |it: &SubtaskEntry| stretch.has(it.timestamp) || stretch.has(it.ended_at);
+        let work = SessionWork {
+            title: session.title.clone(),
+            machine: session.machine.clone(),
+            began_earlier: own.first().is_some_and(|it| !stretch.has(it.timestamp)),
+            subtasks: own.iter().copied().filter(|it| is_told(it)).cloned().collect(),
+            is_last: own.last().is_some_and(|it| is_told(it)),
+        };
+        if work.subtasks.is_empty() {
+            return Ok(None);
+        }
+        let own: Vec<_> = own.iter().map(|it| it.subtask_index).collect();
+        let noted = environment.pull_request().filter(|_| stretch.has(session.updated_at));
+        let folder = session.project.clone();
+        let mut deeds = Story::of(publishing_calls(store, session, all)?, None, self.env.sources).deeds;
+        deeds.retain(|deed| stretch.has(deed.at) && own.contains(&deed.subtask));
+        let (commits, pull_request) = (changes::commits(&deeds), changes::pull_request(&deeds).or(noted));
+        Ok(Some(Contribution { folder, work, commits, pull_request }))
+    }
+
+    fn plan_progress(
+        &self,
+        wanted: Option<&[String]>,
+        machine: Option<&str>,
+        stretch: &Stretch,
+    ) -> Result<Vec<PlanProgress>> {
+        let summaries = self.index()?.store.plans()?.into_iter().map(|stored| stored.summary);
+        let summaries = summaries.filter(|it| {
+            wanted.is_none_or(|all| all.contains(&it.project)) && is_from(machine, it.machine.as_deref())
+        });
+        let progress = |PlanSummary { project: folder, tag, .. }| {
+            let plan = self.plan_at_hand(&folder, Some(&tag)).ok()?;
             let named = |state, is_it: &dyn Fn(&PlanTask) -> bool| -> Vec<_> {
-                plan.rows()
-                    .into_iter()
-                    .filter(|it| it.state == state && is_it(it))
-                    .map(|it| format!("{} {}", it.id, it.title))
-                    .collect()
+                let tasks = plan.rows().into_iter().filter(|it| it.state == state && is_it(it));
+                tasks.map(|it| format!("{} {}", it.id, it.title)).collect()
             };
             // A later note moves a task's time too, and does not make it done again.
             let is_noted = |it: &PlanTask| {
-                it.updated_at
-                    .zip(it.thread.last().and_then(|note| note.timestamp))
-                    .is_some_and(|(a, b)| a == b)
+                it.updated_at.is_some() && it.updated_at == it.thread.last().and_then(|note| note.timestamp)
             };
             let done = named(TaskStatus::Completed, &|it| {
-                it.status != "cancelled" && is_within(it.updated_at) && !is_noted(it)
+                it.status != "cancelled" && stretch.has(it.updated_at) && !is_noted(it)
             });
-            let open = named(TaskStatus::InProgress, &|it| it.updated_at.is_none_or(|at| at < end));
-            let is_active = spent.rows.iter().any(|row| key(row.key.as_deref()) == key(Some(&folder)));
-            if !done.is_empty() || is_active {
-                add(Some(&folder), &mut |project| {
-                    project.tasks_done.extend(done.clone());
-                    project.tasks_open.extend(open.clone());
-                })?;
-            }
-        }
-        spent.rows.iter().try_for_each(|row| add(row.key.as_deref(), &mut |_| {}))?;
-
-        let mut all: Vec<_> = all.into_values().collect();
-        all.sort_by_key(|project| std::cmp::Reverse(project.active_seconds));
-        let active_seconds = store.active_seconds(
-            Scope { folders: wanted.as_deref(), machine: machine.as_deref() },
-            start,
-            end,
-        )?;
-        let last = Timestamp::from_millis(end.millis() - 1).unwrap_or(end);
-        Ok(escape_markdown(usage::report(
-            start.date(),
-            last.date(),
-            &all,
-            (active_seconds, spent.total.spend),
-        )))
+            let open = named(TaskStatus::InProgress, &|it| it.updated_at.is_none_or(|at| at < stretch.0.end));
+            Some(PlanProgress { folder, done, open })
+        };
+        Ok(summaries.filter_map(progress).collect())
     }
+}
+
+/// The calls of a session and all below it that may have made a commit or a pull request.
+fn publishing_calls(
+    store: &Store,
+    session: SessionSummary,
+    subtasks: Vec<SubtaskEntry>,
+) -> Result<Vec<SessionCalls>> {
+    let calls_of = |id: &str| store.deeds_with(id, &changes::PUBLISHING);
+    let below = store.family(&session.id)?.into_iter().skip(1);
+    let mut all = vec![SessionCalls { blocks: calls_of(&session.id)?, session, subtasks }];
+    for id in below {
+        let blocks = calls_of(&id)?;
+        if !blocks.is_empty()
+            && let Some(session) = store.summary(&id)?
+        {
+            let subtasks = store.outline(&id, -1, Paging::default())?.0.subtasks;
+            all.push(SessionCalls { session, subtasks, blocks });
+        }
+    }
+    Ok(all)
 }

@@ -5,10 +5,9 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
 
-use super::{Yardlight, notes::require_text};
+use super::{Yardlight, far_calls::Call, notes::require_text};
 use crate::{
     Error, ErrorCode, Result,
-    machines::protocol::Call,
     model::{Telemetry, split_machine},
     sources::json,
     taskmaster::{drafting, edit::Target, notes::Appending, read::whole_number},

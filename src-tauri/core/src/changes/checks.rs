@@ -204,13 +204,19 @@ fn outputs_of<'a>(deeds: &'a [Deed], words: &'a str) -> impl DoubleEndedIterator
         .filter_map(|deed| deed.call.result.as_deref())
 }
 
+const COMMITTING: &str = "commit";
+/// The end of both `gh pr create` and `glab mr create`.
+const OPENING_REQUEST: &str = "r create";
+/// A call with none of these adds nothing to [`commits`] or [`pull_request`].
+pub const PUBLISHING: [&str; 2] = [COMMITTING, OPENING_REQUEST];
+
 /// As git reported them. One that was amended is left out.
 pub fn commits(deeds: &[Deed]) -> Vec<Commit> {
     static MADE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?mR)^\[[^\]\n]+ ([0-9a-f]{7,64})\] (.*)$").expect("valid pattern"));
     let mut commits = Vec::new();
     for deed in deeds {
-        let made: Vec<_> = outputs_of(std::slice::from_ref(deed), "commit")
+        let made: Vec<_> = outputs_of(std::slice::from_ref(deed), COMMITTING)
             .flat_map(|output| MADE.captures_iter(output))
             .collect();
         let Some(command) = deed.call.command().filter(|_| !made.is_empty()) else { continue };
@@ -232,5 +238,5 @@ pub fn pull_request(deeds: &[Deed]) -> Option<String> {
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"https://[\w./-]+/(?:pulls?|merge_requests)/[0-9]+").expect("valid pattern")
     });
-    outputs_of(deeds, "r create").rev().find_map(|output| Some(ADDRESS.find(output)?.as_str().into()))
+    outputs_of(deeds, OPENING_REQUEST).rev().find_map(|output| Some(ADDRESS.find(output)?.as_str().into()))
 }

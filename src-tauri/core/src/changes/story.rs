@@ -6,7 +6,7 @@ use super::shell_steps;
 use crate::{
     model::*,
     sources::{BlockRow, Sources},
-    text::{in_project, one_line},
+    text::{has_drive, in_project, one_line},
 };
 
 const PROMPT_CHARS: usize = 300;
@@ -89,7 +89,7 @@ fn own_deeds(
     let (mut deeds, mut said, mut at) = (Vec::new(), None, session.started_at);
     let folder = session.project.as_deref().map(without_machine).or(top);
     let placed = |path: &str| {
-        let is_whole = path.starts_with(['/', '\\', '~']) || path.get(1..2) == Some(":");
+        let is_whole = path.starts_with(['/', '\\', '~']) || has_drive(path);
         in_project(
             &folder
                 .filter(|_| !is_whole)

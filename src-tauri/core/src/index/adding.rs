@@ -22,7 +22,7 @@ impl Index {
     pub fn open_path(&self, path: &Path) -> Result<Opened> {
         let mut opened = Opened::default();
         if let Some(project) = Project::around(path).filter(|project| project.is_named_by(path)) {
-            self.store.remember_plan(&project, true)?;
+            self.store.remember_plan(&project.0, true)?;
             opened.projects.push(project.0.display().to_string());
         } else {
             let (top, listing) = Listing::survey(self.env.sources, path)?;
@@ -74,10 +74,10 @@ impl Index {
         let projects = Project::among(top, &listing.other_folders);
         for project in &projects {
             // One drop of a whole home must not bring back every plan that was removed.
-            self.store.remember_plan(project, project.0.parent() == Some(top))?;
+            self.store.remember_plan(&project.0, project.0.parent() == Some(top))?;
         }
         let listed = self.store.plans()?;
-        let projects = projects.iter().filter(|project| listed.iter().any(|plan| plan.project == **project));
+        let projects = projects.iter().filter(|project| listed.iter().any(|plan| plan.folder == project.0));
         Ok(projects.map(|project| project.0.display().to_string()).collect())
     }
 

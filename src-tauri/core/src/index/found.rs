@@ -9,6 +9,9 @@ use crate::{
     store::Known,
 };
 
+/// Begins the stamp of a session whose files are there and cannot be listed.
+pub(super) const UNREADABLE_STAMP: &str = "unreadable";
+
 /// Listings, so that one refresh looks at no place twice.
 pub struct Disk {
     sources: Sources,
@@ -98,7 +101,7 @@ impl Disk {
         let source = locations.first().and_then(|first| self.sources.of(&first.source));
         stamp.text.extend(source.map(|source| format!(" v{}", source.version())));
         if locations.is_empty() && !unreadable.is_empty() {
-            stamp.text = format!("unreadable {:x}", hash_of(&unreadable));
+            stamp.text = format!("{UNREADABLE_STAMP} {:x}", hash_of(&unreadable));
         }
         let is_forgotten = known.stamp.is_none()
             && (known.forgotten_until >= Some(stamp.modified_millis)

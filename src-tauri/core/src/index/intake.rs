@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::{
     Index,
-    found::{Disk, Found},
+    found::{Disk, Found, UNREADABLE_STAMP},
     reading::ReadOutcome,
 };
 use crate::{
@@ -105,11 +105,15 @@ impl Index {
                     .try_for_each(|batch| gathered.send(batch))
                     .is_ok()
             });
+            let (stored, to_flush) = mpsc::sync_channel(1);
+            scope.spawn(move || to_flush.iter().for_each(|()| self.store.flush_log()));
             on_progress(progress);
             for batch in batches {
                 progress.done += count(batch.len());
                 on_progress(progress);
                 self.store_batch(batch, is_live, tally)?;
+                // A flush that is already waiting covers this batch too.
+                let _ = stored.try_send(());
             }
             Ok(())
         })
@@ -125,7 +129,7 @@ impl Index {
                     match update.news {
                         News::Removed => tally.report.removed += 1,
                         _ if is_unfinished => tally.unfinished.push(update.id.clone()),
-                        _ => tally.report.read += u32::from(!update.stamp.starts_with("unreadable")),
+                        _ => tally.report.read += u32::from(!update.stamp.starts_with(UNREADABLE_STAMP)),
                     }
                     tally.report.transcript_bytes += bytes_read;
                     updates.push(update);

@@ -1,19 +1,14 @@
 //! One home's sessions, lists and plans: keeps the store in step with the files, and says when it has changed.
 
 mod adding;
-mod copying;
-mod far_states;
 mod folders;
-mod following;
 mod found;
 mod intake;
 mod lists;
-mod locating;
-mod plan_work;
+mod machines;
 mod plans;
 mod reading;
 mod refresh;
-mod roster;
 mod shared_places;
 mod states;
 pub mod watch;
@@ -28,7 +23,10 @@ use parking_lot::Mutex;
 use tokio::sync::broadcast;
 
 pub use self::{
-    folders::Home, following::SyncPriority, locating::Located, plan_work::linked_task, states::request_hash,
+    folders::Home,
+    machines::SyncPriority,
+    plans::linked_task,
+    states::{Located, request_hash},
 };
 use crate::{
     Env, Result,

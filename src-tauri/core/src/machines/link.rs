@@ -38,6 +38,12 @@ const PING: Duration = Duration::from_secs(6);
 const LAST_WORDS: Duration = Duration::from_millis(300);
 const OPENING_BYTES: usize = 200;
 const MAX_ERROR_CHARS: usize = 2000;
+const SILENCE: &str = "It did not answer within";
+
+/// Whether a link failed only for want of patience.
+pub fn is_silence(error: &Error) -> bool {
+    error.message.starts_with(SILENCE)
+}
 
 fn unreachable(cause: impl Into<String>) -> Error {
     Error::new(ErrorCode::Unreachable, cause)
@@ -209,7 +215,7 @@ impl Link {
                         .next_back()
                         .map(|line| format!(" Its command said: {}", one_line(&without_controls(line), 200)));
                     format!(
-                        "It did not answer within {}.{}",
+                        "{SILENCE} {}.{}",
                         duration(waited.as_secs().max(1) as i64),
                         said.unwrap_or_default()
                     )

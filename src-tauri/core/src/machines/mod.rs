@@ -8,12 +8,11 @@ mod command;
 mod link;
 mod naming;
 pub mod protocol;
-mod serve;
 mod shared_files;
 
 pub use clones::Ancestry;
 pub use command::{on_its_machine, usual_command};
-pub use link::{Link, Links};
+pub use link::{Link, Links, is_silence};
 pub use naming::FromFar;
-pub use serve::serve;
+pub(crate) use naming::named_in;
 pub use shared_files::FileMark;

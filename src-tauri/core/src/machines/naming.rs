@@ -1,6 +1,6 @@
 //! Gives the ids and folders in what another machine sends their names here.
 
-use crate::{api::*, model::*};
+use crate::model::*;
 
 pub trait FromFar {
     fn name_for(&mut self, machine: &str);
@@ -56,6 +56,7 @@ macro_rules! named_in {
         }
     )*};
 }
+pub(crate) use named_in;
 
 named_in! {
     () {}
@@ -84,11 +85,5 @@ named_in! {
     Note { id, project, file, origin }
     NoteOrigin { spot }
     StatusWrite { project_root, tasks_path }
-    HandOut { written }
-    Finished { note, written }
-    Restored { note }
-    SubtaskUpdated { data }
-    UpdateData { tasks_path, note_id }
-    DraftPlan {}
     Drafted {}
 }

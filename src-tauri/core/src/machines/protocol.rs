@@ -9,12 +9,7 @@ use serde_json::value::RawValue;
 use strum::IntoStaticStr;
 
 use super::{Ancestry, FileMark};
-use crate::{
-    api::{NoteTarget, TaskAddress, UpdateSubtask},
-    hash::hash_of,
-    model::*,
-    sources::Passage,
-};
+use crate::{hash::hash_of, model::*, sources::Passage};
 
 /// Raised when one version can no longer understand another. A field that is added has a default, and raises nothing.
 pub const PROTOCOL: u32 = 1;
@@ -210,34 +205,4 @@ pub struct PlanParcel {
     pub main: Option<String>,
     /// Empty if the plan cannot be read.
     pub tags: Vec<Plan>,
-}
-
-/// Sent to `/call`. These are all the operations that a link offers, and each passes the far side's own guards.
-#[derive(Serialize, Deserialize)]
-pub enum Call {
-    Go { id: String },
-    OpenRequest { id: String },
-    Answer { id: String, request: String, decision: Decision },
-    Diff { id: String, query: DiffQuery },
-    Fix { id: String, message: Option<u32> },
-    Brief { id: String, machine: String },
-    LinkedTasks { id: String },
-    RemoveLink { id: String, task: Option<NoteTarget>, removed: bool },
-    FinishTask { id: String, task: Option<NoteTarget> },
-    Plan { project: String, tag: Option<String> },
-    SetStatus { address: TaskAddress, status: String },
-    SetShownStatus { target: NoteTarget, status: String },
-    UndoStatus { written: StatusWrite },
-    HandOut { address: TaskAddress, claim: bool, max_bytes: usize },
-    HandOutShown { target: NoteTarget, claim: bool },
-    AddNote { address: TaskAddress, text: String },
-    AppendNote { target: NoteTarget, text: String, prompt: Option<String>, origin: Option<NoteOrigin> },
-    UpdateSubtask { request: UpdateSubtask },
-    DraftPlan { target: NoteTarget, request: String, research: bool },
-    DraftNote { target: NoteTarget, request: String, research: bool, ticket: String },
-    CancelDraft { ticket: String },
-    Notes { project: Option<String>, only_lost: bool },
-    RestoreNote { id: String, to: Option<TaskChoice> },
-    DismissNote { id: String },
-    ForgetNote { id: String },
 }

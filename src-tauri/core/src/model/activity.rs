@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::{Agent, OpenRequest, Reason, Timestamp, ToolCall, Verb};
 use crate::text::{in_project, one_line};
 
+/// An edit or a read that needs no permission has ended within this many milliseconds.
+pub(crate) const FILE_GRACE: i64 = 10_000;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Activity {
     pub sign: Sign,

@@ -95,6 +95,16 @@ pub struct Environment {
     pub editor_context: Option<String>,
 }
 
+impl Environment {
+    /// The name of the fact that holds the address of a session's pull request.
+    pub(crate) const PULL_REQUEST: &str = "Pull request";
+
+    pub(crate) fn pull_request(self) -> Option<String> {
+        let noted = self.facts.into_iter().find(|fact| fact.name == Self::PULL_REQUEST)?;
+        Some(noted.value).filter(|address| address.starts_with("https://"))
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
 pub struct ModelUse {
     pub model: String,

@@ -11,8 +11,9 @@ use super::{
 };
 use crate::{model::*, work};
 
+const REPLACED: &str = "Became shorter or was replaced. What it held before is kept.";
 /// A read pauses after this much, so that a long log is never in memory whole.
-const STRETCH_BYTES: u64 = 4 << 20;
+pub const STRETCH_BYTES: u64 = 4 << 20;
 /// A compressed log is unpacked from its start after each pause, so it pauses less often.
 const COMPRESSED_STRETCH_BYTES: u64 = 32 << 20;
 
@@ -118,18 +119,8 @@ impl EventLog {
                 ControlFlow::Continue(())
             })
         });
-        work::count_file(lines.bytes_read);
-        out.bytes_read += lines.bytes_read;
-        let notes = [
-            has_lost_events.then(|| REPLACED.into()),
-            cursor.problem(),
-            matches!(ending, Ok(Ending::Cut))
-                .then(|| "The last line is cut short, or still being written.".into()),
-        ];
-        out.problems.extend(notes.into_iter().flatten().map(|note| Problem::new(path, note)));
-        out.problems.extend(ending.as_ref().err().map(|cause| Problem::unreadable(path, cause)));
+        report_ending(path, &lines, cursor, &ending, *has_lost_events, out);
         out.is_damaged |= !matches!(ending, Ok(Ending::Whole | Ending::Paused)) || cursor.problem().is_some();
-        out.rows.is_unfinished = matches!(ending, Ok(Ending::Paused));
     }
 
     /// The agent replaced the file on purpose, so that is no problem.
@@ -139,4 +130,24 @@ impl EventLog {
     }
 }
 
-const REPLACED: &str = "Became shorter or was replaced. What it held before is kept.";
+/// Tells the sink how much of a log was read, what is wrong with it, and whether there is more.
+pub fn report_ending(
+    path: &Path,
+    lines: &Lines,
+    cursor: &Cursor,
+    ending: &io::Result<Ending>,
+    was_replaced: bool,
+    out: &mut Sink,
+) {
+    work::count_file(lines.bytes_read);
+    out.bytes_read += lines.bytes_read;
+    let notes = [
+        was_replaced.then(|| REPLACED.into()),
+        cursor.problem(),
+        matches!(ending, Ok(Ending::Cut))
+            .then(|| "The last line is cut short, or still being written.".into()),
+    ];
+    out.problems.extend(notes.into_iter().flatten().map(|note| Problem::new(path, note)));
+    out.problems.extend(ending.as_ref().err().map(|cause| Problem::unreadable(path, cause)));
+    out.rows.is_unfinished = matches!(ending, Ok(Ending::Paused));
+}

@@ -18,8 +18,6 @@ use crate::{
 
 /// A command that needs no permission has started within this.
 pub const COMMAND_GRACE: i64 = 2000;
-/// An edit or a read that needs none has ended within this.
-pub const FILE_GRACE: i64 = 10_000;
 
 pub struct ProcessLookup<'a> {
     pub account: &'a Account,

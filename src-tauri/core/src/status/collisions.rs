@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use crate::{
     hash::hash_of,
     model::{SessionState, Timestamp, Trail, without_machine},
+    text::has_drive,
 };
 
 /// An older edit has long been built on, or committed.
@@ -56,7 +57,6 @@ pub fn collisions<'a>(
 
 /// `None` for a relative path in an unknown project, which could be any file.
 fn whole_path(path: &str, project: Option<&str>) -> Option<String> {
-    let has_drive = |path: &str| path.get(1..2) == Some(":");
     let whole =
         if path.starts_with('/') || has_drive(path) { path.into() } else { format!("{}/{path}", project?) };
     let mut parts = Vec::new();

@@ -10,8 +10,7 @@ use crate::model::*;
 const MINUTE: i64 = 60_000;
 /// With no process to show otherwise, a question older than this was left.
 const ASK_LIFE: i64 = 8 * 60 * MINUTE;
-/// A setting grants a request that the agent logs either way, and its first effect is logged, within this: for a file, and for the rest.
-const FILE_GRACE: i64 = 10_000;
+/// A setting grants a request that the agent logs either way, and its first effect is logged, within this.
 const APPROVAL_GRACE: i64 = 45_000;
 /// How long a tool call may take to follow prose, and how long in a process known to be alive.
 const PROSE_GRACE: i64 = 30_000;

@@ -24,7 +24,7 @@ use crate::{
 
 /// What is forgotten here is never copied again, and neither is a subagent that it starts later. What only grew too old is, if it changes.
 pub(super) fn is_forgotten(db: &Connection, id: &str) -> rusqlite::Result<bool> {
-    let lead = without_machine(id).split_once("__").map(|(_, rest)| &id[..id.len() - rest.len() - 2]);
+    let lead = lead_of(id);
     // Its session may have been forgotten under the name of another machine that reads the same files.
     let sql = "SELECT 1 FROM forgotten_sessions WHERE NOT is_aged
                  AND id IN (?1, ?2, (SELECT twin_id FROM copies WHERE (kind, own_id, id) = ('session', ?3, ?2)))";

@@ -214,6 +214,13 @@ impl Store {
         }
     }
 
+    /// Sends what the log holds so far to the disk, so that the writer has less to wait for when it next folds the log in.
+    pub fn flush_log(&self) {
+        // SQLite holds no lock on this file, so closing it drops none. If this fails, SQLite still does it later.
+        let log = fs::File::options().write(true).open(self.path.with_extension("db-wal"));
+        let _ = log.and_then(|log| log.sync_data());
+    }
+
     pub fn revision(&self) -> Result<i64> {
         self.read(revision)
     }

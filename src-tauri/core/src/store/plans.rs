@@ -1,6 +1,6 @@
 //! The Taskmaster projects that are known.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
 
@@ -13,10 +13,10 @@ use super::{
     scrub::{call_for_rewrite, call_for_scrub},
     to_json,
 };
-use crate::{Result, mask::Masker, model::*, taskmaster::read::Project};
+use crate::{Result, mask::Masker, model::*};
 
 pub struct StoredPlan {
-    pub project: Project,
+    pub folder: PathBuf,
     pub stamp: String,
     /// The same project in its repository's main worktree, if this is in another.
     pub main: Option<String>,
@@ -54,8 +54,8 @@ pub(super) fn save_plan(
 
 impl Store {
     /// One that was removed comes back only if the person `asked` for it. Returns whether it is watched.
-    pub fn remember_plan(&self, project: &Project, asked: bool) -> Result<bool> {
-        let (name, sql) = (project.0.to_string_lossy(), "SELECT is_hidden FROM plans WHERE project = ?");
+    pub fn remember_plan(&self, folder: &Path, asked: bool) -> Result<bool> {
+        let (name, sql) = (folder.to_string_lossy(), "SELECT is_hidden FROM plans WHERE project = ?");
         match self.read(|db| rows(db, sql, [&name], |row| row.get::<_, bool>(0)))?.pop() {
             Some(is_hidden) if !(is_hidden && asked) => Ok(!is_hidden),
             _ => {
@@ -103,12 +103,7 @@ impl Store {
                     machine: machine_of(&project),
                     ..from_json(row, 2).map(|StoredPlanSummary(it)| it).unwrap_or_default()
                 };
-                Ok(StoredPlan {
-                    project: Project(project.into()),
-                    stamp: row.get(1)?,
-                    main: row.get(3)?,
-                    summary,
-                })
+                Ok(StoredPlan { folder: project.into(), stamp: row.get(1)?, main: row.get(3)?, summary })
             })
         })
     }

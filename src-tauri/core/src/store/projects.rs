@@ -61,6 +61,15 @@ impl Projects {
         found_by(path_key).or_else(|| found_by(|text| folded(&path_key(text)))).unwrap_or_default()
     }
 
+    /// By each project's key.
+    pub fn folders_by_project(&self) -> HashMap<String, Vec<String>> {
+        let mut all: HashMap<_, Vec<_>> = HashMap::new();
+        for folder in self.repositories.keys() {
+            all.entry(path_key(self.path_of(folder))).or_default().push(folder.clone());
+        }
+        all
+    }
+
     /// By each project's key. One that is only on other machines has the name of the first of them too.
     pub fn names(&self) -> HashMap<String, String> {
         let mut by_machine: HashMap<_, Vec<_>> = HashMap::new();

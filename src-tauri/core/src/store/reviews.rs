@@ -1,11 +1,12 @@
 //! The review queue, the comments on diffs, and the blocks that a review is made from.
 
-use rusqlite::Connection;
+use rusqlite::{Connection, Row};
 
 use super::{
     Store,
     messages::{BLOCKS, block},
     outlines::SESSION,
+    packed::unpack,
     rows, to_json,
 };
 use crate::{Result, model::*, sources::BlockRow};
@@ -118,6 +119,16 @@ impl Store {
             "{BLOCKS} WHERE session = {SESSION} AND (deed NOT NULL OR kind = 'text') ORDER BY position, number"
         );
         self.read(|db| rows(db, &sql, [id], |row| Ok((row.get(5)?, block(row)?))))
+    }
+
+    /// Those of its [`Self::deeds`] that are calls and have one of these texts anywhere in them. The others are not parsed.
+    pub fn deeds_with(&self, id: &str, texts: &[&str]) -> Result<Vec<(u32, BlockRow)>> {
+        let sql = format!("{BLOCKS} WHERE session = {SESSION} AND deed NOT NULL ORDER BY position, number");
+        let wanted = |row: &Row| {
+            let body = unpack(row, 4)?;
+            texts.iter().any(|text| body.contains(text)).then(|| Ok((row.get(5)?, block(row)?))).transpose()
+        };
+        Ok(self.read(|db| rows(db, &sql, [id], wanted))?.into_iter().flatten().collect())
     }
 }
 

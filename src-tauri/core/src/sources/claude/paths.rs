@@ -90,7 +90,7 @@ pub fn parent_id(file: &Path) -> Option<String> {
 }
 
 pub fn subagent_id(session_id: &str, agent_id: &str) -> String {
-    format!("{session_id}__agent-{agent_id}")
+    crate::model::subagent_id(session_id, &format!("agent-{agent_id}"))
 }
 
 /// Any `.jsonl` file as a session.

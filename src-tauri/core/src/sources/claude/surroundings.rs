@@ -17,7 +17,7 @@ const FACTS: [(&str, &str); 6] = [
     ("entrypoint", "Started from"),
     ("permissionMode", "Permission mode"),
     ("teamName", "Team"),
-    ("prUrl", "Pull request"),
+    ("prUrl", Environment::PULL_REQUEST),
 ];
 const MAX_SUMMARIES: usize = 50;
 const NAMES: [&str; 3] = ["customTitle", "aiTitle", "agentName"];

@@ -14,14 +14,11 @@ use crate::{
     model::*,
     sources::{
         Location, SessionTotals, Sink, Stamp,
+        event_log::{STRETCH_BYTES, report_ending},
         json::{self, Members},
-        jsonl::{Cursor, Ending, Lines},
+        jsonl::{Cursor, Lines},
     },
-    work,
 };
-
-/// A read pauses after this much, so that a long transcript is never in memory whole.
-const STRETCH_BYTES: u64 = 4 << 20;
 
 pub fn read(location: &Location, bookmark: Option<Bookmark>, out: &mut Sink) -> Option<Bookmark> {
     let (path, parent_id) = (&location.place, paths::parent_id(&location.place));
@@ -58,18 +55,8 @@ pub fn read(location: &Location, bookmark: Option<Bookmark>, out: &mut Sink) -> 
         Ok(if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     });
     let mark = Bookmark { cursor, ..reader.mark };
-    work::count_file(lines.bytes_read);
-    out.bytes_read += lines.bytes_read;
-
-    let notes = [
-        mark.was_replaced.then(|| "Became shorter or was replaced. What it held before is kept.".into()),
-        mark.cursor.problem(),
-        matches!(ending, Ok(Ending::Cut))
-            .then(|| "The last line is cut short, or still being written.".into()),
-    ];
-    out.problems.extend(notes.into_iter().flatten().map(|note| Problem::new(path, note)));
-    out.problems.extend(ending.as_ref().err().map(|cause| Problem::unreadable(path, cause)));
-    (out.is_damaged, out.rows.is_unfinished) = (ending.is_err(), matches!(ending, Ok(Ending::Paused)));
+    report_ending(path, &lines, &mark.cursor, &ending, mark.was_replaced, out);
+    out.is_damaged = ending.is_err();
     describe(out, path, parent_id);
     add_surroundings(out, &mark.surroundings, &meta);
     let editor = (mark.surroundings.get("entrypoint") == Some("claude-vscode")).then(|| "VS Code".into());

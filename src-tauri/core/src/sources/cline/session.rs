@@ -39,7 +39,7 @@ pub fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
         return Vec::new();
     };
     let location = |stem: &&str| {
-        let id = if *stem == lead { lead.to_owned() } else { format!("{lead}__{stem}") };
+        let id = if *stem == lead { lead.to_owned() } else { subagent_id(lead, stem) };
         let files =
             vec![folder.join(format!("{stem}{TRANSCRIPT_ENDING}")), folder.join(format!("{lead}.json"))];
         Location {

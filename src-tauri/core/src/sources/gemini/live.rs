@@ -7,7 +7,7 @@ use crate::{
     programs::{Program, Running},
     sources::{
         Observed, ProcessLookup,
-        observing::{COMMAND_GRACE, FILE_GRACE, runs},
+        observing::{COMMAND_GRACE, runs},
     },
     text::last_segment,
 };

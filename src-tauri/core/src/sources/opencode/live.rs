@@ -15,7 +15,7 @@ use crate::{
     sources::{
         Observed, ProcessLookup, Stamp,
         json::{self, Members},
-        observing::{COMMAND_GRACE, FILE_GRACE},
+        observing::COMMAND_GRACE,
         places::name,
     },
 };

@@ -380,6 +380,8 @@ CREATE TABLE chunks (
 ) STRICT;
 CREATE INDEX chunks_by_session ON chunks (session, first_position);
 CREATE VIRTUAL TABLE chunk_words USING fts5 (words, tokenize = 'ascii', detail = none, content = '', contentless_delete = 1);
+-- By default each word of a large store is merged six times, which is a fifth of the writer's work.
+INSERT INTO chunk_words (chunk_words, rank) VALUES ('automerge', 16), ('crisismerge', 200), ('hashsize', 3000000);
 CREATE TRIGGER unindex_chunk AFTER DELETE ON chunks BEGIN
   DELETE FROM chunk_words WHERE rowid = old.id;
 END;

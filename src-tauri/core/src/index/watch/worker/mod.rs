@@ -18,7 +18,9 @@ use super::{
     threads::{Signal, unwound},
     watches::Watches,
 };
-use crate::{ErrorCode, Platform, Result, index::Index, model::Problem, sources::Sources};
+use crate::{
+    ErrorCode, Platform, Result, index::Index, model::Problem, sources::Sources, taskmaster::read::Project,
+};
 
 /// One save touches several files; waiting this long lets them arrive together.
 const GATHER: Duration = Duration::from_millis(20);
@@ -153,8 +155,8 @@ impl Worker {
         self.index.take_spool()?;
         let plans = self.index.store.own_plans()?;
         self.plan_folders = plans
-            .iter()
-            .flat_map(|plan| plan.project.folders_to_watch())
+            .into_iter()
+            .flat_map(|plan| Project(plan.folder).folders_to_watch())
             // A watch would keep Windows from renaming the project, so there the poll must do.
             .filter(|folder| self.index.env.platform != Platform::Windows && folder.is_dir())
             .collect();

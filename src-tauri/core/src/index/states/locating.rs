@@ -2,9 +2,15 @@
 
 use std::path::Path;
 
-use super::{Index, folders::Home, roster::Roster};
+use super::roster::Roster;
 use crate::{
-    Platform, Result, model::*, process::Presence, programs::Running, sources::Resumable, status,
+    Platform, Result,
+    index::{Home, Index},
+    model::*,
+    process::Presence,
+    programs::Running,
+    sources::Resumable,
+    status,
     store::Recent,
 };
 

@@ -61,7 +61,7 @@ pub fn linked_task<'a>(rows: &[&'a PlanTask], link: &TaskLink) -> Option<&'a Pla
 
 impl Index {
     /// Finds the plan, and the title, of each task that these blocks name.
-    pub(super) fn place_mentions(
+    pub fn place_mentions(
         &self,
         blocks: &BTreeMap<BlockKey, BlockRow>,
         session: &SessionSummary,

@@ -1,7 +1,10 @@
 //! Finds Taskmaster projects, reads their plans, and notices when one changes or loses a note.
 
+mod work;
+
 use std::{collections::BTreeSet, path::Path, sync::Arc};
 
+pub use self::work::linked_task;
 use super::Index;
 use crate::{
     Error, ErrorCode, Result,
@@ -29,28 +32,29 @@ impl Index {
             folders.filter(|path| Path::new(path).is_absolute()).collect::<BTreeSet<_>>().into_iter();
         folders
             .filter_map(|path| Project::around(path.as_ref()))
-            .chain(self.store.own_plans()?.into_iter().map(|stored| stored.project))
+            .chain(self.store.own_plans()?.into_iter().map(|stored| Project(stored.folder)))
             .flat_map(|project| project.worktrees())
-            .try_for_each(|(project, _)| self.store.remember_plan(&project, false).map(drop))
+            .try_for_each(|(project, _)| self.store.remember_plan(&project.0, false).map(drop))
     }
 
     /// Reads the plans that changed.
     pub fn refresh_plans(&self) -> Result<()> {
         let mut all = self.store.own_plans()?;
         // What a main worktree has is not indexed again for the others, so it goes first.
-        all.sort_by_cached_key(|stored| stored.project.0.join(".git").is_file());
+        all.sort_by_cached_key(|stored| stored.folder.join(".git").is_file());
         for stored in all {
-            let (name, worktrees) = (&stored.summary.project, stored.project.worktrees());
+            let project = Project(stored.folder);
+            let (name, worktrees) = (&stored.summary.project, project.worktrees());
             let main_file = stored
                 .main
                 .as_ref()
                 .and_then(|main| Some((main, Project(main.into()).tasks_file(None).ok()?)));
-            if let Some((main, file)) = main_file.filter(|_| !stored.project.0.exists()) {
+            if let Some((main, file)) = main_file.filter(|_| !project.0.exists()) {
                 self.store.fold_plan_into(name, main, &file.to_string_lossy())?;
                 continue;
             }
             let main = Some(worktrees[0].0.name()).filter(|main| main != name);
-            let mut stamp = stored.project.stamp(&stored.summary.tag);
+            let mut stamp = project.stamp(&stored.summary.tag);
             let others = worktrees.iter().skip(1).filter(|_| main.is_none());
             stamp
                 .text
@@ -62,8 +66,8 @@ impl Index {
                 continue;
             }
             let updated_at = Timestamp::from_millis(stamp.modified_millis);
-            let plan = self.plan(&stored.project, None);
-            let tags = plan.as_ref().ok().and_then(|plan| self.every_tag(&stored.project, plan));
+            let plan = self.plan(&project, None);
+            let tags = plan.as_ref().ok().and_then(|plan| self.every_tag(&project, plan));
             let summary = match plan {
                 Ok(mut plan) => {
                     self.store.end_claims(&plan, (self.env.clock)())?;
@@ -72,11 +76,9 @@ impl Index {
                     }
                     summarised(plan, updated_at)
                 }
-                Err(error) => PlanSummary {
-                    problems: vec![problem_of(&stored.project, &error)],
-                    updated_at,
-                    ..stored.summary
-                },
+                Err(error) => {
+                    PlanSummary { problems: vec![problem_of(&project, &error)], updated_at, ..stored.summary }
+                }
             };
             self.store.save_plan(&summary, &stamp.text, main.as_deref(), tags.as_deref())?;
         }

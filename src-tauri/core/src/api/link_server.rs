@@ -12,14 +12,14 @@ use hyper::{
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::protocol::*;
-use crate::{Error, ErrorCode, Result, Yardlight};
+use super::Yardlight;
+use crate::{Error, ErrorCode, Result, machines::protocol::*};
 
 /// `sshd` may never notice that a laptop has gone to sleep, so this side asks too.
 const PING: Duration = Duration::from_secs(60);
 
 /// Returns when the other side has gone.
-pub async fn serve(app: Arc<Yardlight>) {
+pub(super) async fn serve(app: Arc<Yardlight>) {
     let streams = TokioIo::new(tokio::io::join(tokio::io::stdin(), tokio::io::stdout()));
     let answer = service_fn(move |request| {
         let app = app.clone();

@@ -3,6 +3,8 @@
 //! A process that watches keeps a link open to each. A single command asks each once. A lock says that one process is
 //! at it, and the others then read what that one stores.
 
+mod copying;
+
 use std::{
     fs::{self, File},
     sync::Arc,
@@ -10,15 +12,15 @@ use std::{
     time::{Duration, Instant},
 };
 
+use self::copying::Copying;
 use super::{
     Index,
-    copying::Copying,
     watch::{spawn, unwound},
 };
 use crate::{
     Error, ErrorCode, Result, files,
     hash::hash_of,
-    machines::Link,
+    machines::{Link, is_silence},
     model::{Progress, Surface},
     store::StoredMachine,
 };
@@ -195,7 +197,7 @@ impl Index {
             return Ok(());
         }
         let link = self.open_link(machine, priority.patience(machine)).map_err(|mut error| {
-            if priority == SyncPriority::Background && error.message.starts_with("It did not answer") {
+            if priority == SyncPriority::Background && is_silence(&error) {
                 error.message +=
                     " If it is only slow, `yardlight sync` waits longer, and so do later commands.";
             }

@@ -238,7 +238,7 @@ struct Wanted {
 
 impl Index {
     /// Asks git where this machine's repositories come from, once another machine has one that may be a clone.
-    pub(super) fn trace_repositories(&self) -> Result<()> {
+    pub fn trace_repositories(&self) -> Result<()> {
         let mut unknown = self.store.repositories_to_trace()?;
         unknown.retain(|repository| !self.store.ancestry(repository).is_ok_and(|known| known.is_some()));
         unknown.iter().try_for_each(|repository| {

@@ -5,9 +5,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Index, folders::Home};
 use crate::{
     Env, Result,
+    index::{Home, Index},
     model::*,
     process::{Presence, is_own_space},
     sources::{Observed, ProcessLookup, Source},
