@@ -42,9 +42,31 @@ fn answers(database: &Path) -> Value {
     let hits = app.search(SearchQuery { text: "webhook".into(), ..SearchQuery::default() }).unwrap().hits;
     let mut hits: Vec<_> = hits.into_iter().map(|hit| hit.id).collect();
     hits.sort();
+    let all = ids(&app, SessionQuery::default());
+    let messages = |id: &String| {
+        json!(app.messages(id.clone(), MessageQuery { limit: Some(6), ..MessageQuery::default() }).unwrap())
+    };
+    let work = |id: &String| {
+        let changed = app.diff(id.clone(), DiffQuery::default()).map(|diff| diff.files).unwrap_or_default();
+        let Review { unreviewed, accepted, comments, .. } = app.review(id.clone()).unwrap();
+        let patches: Vec<_> = changed.into_iter().map(|file| file.patch).collect();
+        json!([patches, unreviewed, accepted, comments, app.linked_tasks(id.clone()).unwrap_or_default()])
+    };
+    let usage = app.usage(UsageQuery { by: Some(Grouping::Model), ..UsageQuery::default() }).unwrap();
+    let far_plans = app.plans().unwrap().into_iter().filter(|plan| plan.machine.is_some());
+    let in_output = SearchQuery { text: "test_decline".into(), ..SearchQuery::default() };
     let answers = json!({
+        "messages": all.iter().map(messages).collect::<Value>(),
+        "work": all.iter().map(work).collect::<Value>(),
+        "outputHits": app.search(in_output).unwrap().hits.len(),
+        "tokens": usage.rows.iter().map(|row| (row.key.clone().unwrap_or_default(), json!(row.tokens))).collect::<Value>(),
+        "budget": app.budget().unwrap(),
+        "ownPrices": json!(app.price_settings().unwrap())["own"],
+        "keeping": app.storage().unwrap().keeping,
+        "machines": app.machines().unwrap().machines.into_iter().map(|it| it.name).collect::<Value>(),
+        "farPlans": far_plans.map(|it| json!(app.plan(it.project, None).unwrap().tasks)).collect::<Value>(),
         "states": states,
-        "sessions": ids(&app, SessionQuery::default()).into_iter().map(session).collect::<Value>(),
+        "sessions": all.iter().cloned().map(session).collect::<Value>(),
         "tasks": app.tasks(TaskQuery::default()).unwrap().tasks,
         "histories": app.task_lists(None, None, Paging::default()).unwrap().task_lists.iter().map(history).collect::<Value>(),
         "hits": hits,
@@ -180,6 +202,22 @@ fn a_fork_of_what_the_first_release_stored_counts_once_though_the_original_is_go
     }
 }
 
+/// Copies a session and a plan from another machine, through the command that `cargo test` has built.
+fn link_a_machine(app: &Yardlight) {
+    let far = Home::new();
+    for folder in [".claude/projects/-home-dev-code-billing", "code/billing"] {
+        copy_folder(&fixture("../demo").join(folder), &far.at(folder));
+    }
+    far.app().open_paths(vec![text(&far.at("code/billing"))]).unwrap();
+    // The link is deleted with that home, so the machine is out of reach in every later test.
+    let program = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("yardlight");
+    fs::copy(program, far.at("yardlight")).unwrap();
+    let command =
+        ["/usr/bin/env".into(), "-i".into(), format!("HOME={}", text(&far.path)), text(&far.at("yardlight"))];
+    assert!(app.add_machine("devbox".into(), command.into()).unwrap().reachable);
+    app.sync_machines(Some("devbox"), &|_| {}).unwrap();
+}
+
 #[test]
 #[ignore = "Run it once for each release"]
 fn keep_this_versions_database() {
@@ -198,6 +236,20 @@ fn keep_this_versions_database() {
     app.keep_unsent_text("form".into(), "Half a thought".into()).unwrap();
     app.approve_host("models.example.com".into(), true).unwrap();
     app.set_notifications(Notifications { finished: false, ..Notifications::default() }).unwrap();
+    let comment = Comment {
+        path: "billing/retries.py".into(),
+        line: 3,
+        code: "DELAYS = (1, 3, 7)".into(),
+        text: "Read these from the settings".into(),
+    };
+    app.comment("2f9d".into(), vec![comment]).unwrap();
+    app.accept("59a3".into(), true, None).unwrap();
+    app.rename_session("d06b".into(), "Why the API drifts".into()).unwrap();
+    app.set_budget(Budget { daily_usd: Some(Usd(20.0)), monthly_usd: None }).unwrap();
+    let price = OwnPrice { input: Usd(1.0), output: Usd(2.0), cache_read: None, cache_write: None };
+    app.set_own_price("in-house".into(), Some(price)).unwrap();
+    app.set_keeping(Keeping { days: Some(3650), masks_credentials: true }).unwrap();
+    link_a_machine(&app);
     drop(app);
 
     fs::create_dir_all(kept()).unwrap();
