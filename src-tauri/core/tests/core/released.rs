@@ -214,8 +214,9 @@ fn link_a_machine(app: &Yardlight) {
     fs::copy(program, far.at("yardlight")).unwrap();
     let command =
         ["/usr/bin/env".into(), "-i".into(), format!("HOME={}", text(&far.path)), text(&far.at("yardlight"))];
-    assert!(app.add_machine("devbox".into(), command.into()).unwrap().reachable);
+    assert_eq!(app.add_machine("devbox".into(), command.into()).unwrap().cause, None);
     app.sync_machines(Some("devbox"), &|_| {}).unwrap();
+    assert!(app.plans().unwrap().iter().any(|plan| plan.machine.is_some()));
 }
 
 #[test]
