@@ -26,6 +26,11 @@ fn own_diff(step: &FileStep) -> String {
     whole.or(step.hunks.clone()).unwrap_or(step.shown.clone())
 }
 
+/// Whether [`own_diff`] is made of the file's lines, and not of the parts of them that a call named.
+fn has_whole_lines(step: &FileStep) -> bool {
+    (step.before.is_some() && step.after.is_some()) || step.hunks.is_some()
+}
+
 impl Origins {
     /// `steps` are those on this file.
     pub fn explain(&mut self, file: &mut FileChange, steps: &[(&Deed, &FileStep)]) {
@@ -57,7 +62,7 @@ impl Origins {
                     lines.iter().take(200).any(|(own, text)| *own == sign && text.contains(part))
                 })
             };
-            let is_partial = |at: &usize| steps[*at].1.before.is_none() && steps[*at].1.hunks.is_none();
+            let is_partial = |at: &usize| !has_whole_lines(steps[*at].1);
             let partial: BTreeSet<_> =
                 (0..steps.len()).filter(|at| !is_whole && is_partial(at) && is_within(&diffs[*at])).collect();
             // A line that several calls wrote says little beside one that a single call did.

@@ -88,6 +88,20 @@ fn gits_view_has_all_since_the_merge_base_and_says_who_changed_it() {
     assert!(branch_diff(&app).branch.is_some_and(|it| it.pushed && !it.dirty));
 }
 
+#[test]
+fn an_edit_of_a_part_of_a_line_explains_that_line_and_no_other() {
+    let home = Home::new();
+    let (folder, before) =
+        (home.at("shop"), format!("def total(items):\n    return sum(items)\n{}TAX = 0\n", "\n".repeat(9)));
+    repository(&folder, &[("cart.py", &before)]);
+    write(&folder.join("cart.py"), &before.replace("sum(items)", "sum(items) * 0.9").replace("= 0", "= 2"));
+    let edit = edited("cart.py", &before, "sum(items)", "sum(items) * 0.9");
+    home.transcript_in(SESSION, &folder).user("Go").call(&edit);
+
+    let file = branch_diff(&home.app_with_git()).files.remove(0);
+    assert_eq!((file.sessions, file.unexplained_hunks), (vec![SESSION.to_owned()], vec![1]));
+}
+
 #[cfg(unix)]
 #[test]
 fn no_config_makes_git_run_a_program_and_nothing_is_locked_or_written() {
