@@ -14,6 +14,7 @@ use crate::{
     index::Index,
     mask::safe_end,
     model::*,
+    sources::BlockRow,
     text::{last_segment, without_controls},
 };
 
@@ -91,6 +92,7 @@ impl Yardlight {
             uncommitted: worktree.and_then(|it| it.uncommitted().ok()).map(Vec::from_iter),
             runs: &runs.iter().map(|run| run.shown.clone()).collect::<Vec<_>>(),
             failure: failure.map(|run| (&run.shown, is_mended(run))),
+            answers: answered_calls(index, session, &outline.subtasks)?,
             open_call: open_call(index, session)?,
             tasks: planned.chain(unfinished.map(|item| item.text.clone())).collect(),
         }))
@@ -144,6 +146,20 @@ fn liveness(standing: Option<(State, Option<bool>)>) -> &'static str {
         Some((_, Some(true))) => "The old agent is still running, but has ended its turn.",
         _ => "The old agent is not at work, and was not seen running.",
     }
+}
+
+fn answered_calls(
+    index: &Index,
+    session: &SessionSummary,
+    subtasks: &[SubtaskEntry],
+) -> Result<Vec<ToolCall>> {
+    let is_undone =
+        |at: u32| subtasks.iter().any(|it| it.subtask_index == at && it.outcome == Outcome::Undone);
+    let answered = |(_, row): (u32, BlockRow)| match row.block {
+        Block::Tool { call } if call.answer.is_some() && !is_undone(row.subtask_index) => Some(call),
+        _ => None,
+    };
+    Ok(index.store.calls_with_answers(&session.id)?.into_iter().filter_map(answered).collect())
 }
 
 /// The last message's call that has no result.

@@ -121,9 +121,19 @@ impl Store {
         self.read(|db| rows(db, &sql, [id], |row| Ok((row.get(5)?, block(row)?))))
     }
 
-    /// Those of its [`Self::deeds`] that are calls and have one of these texts anywhere in them. The others are not parsed.
+    /// Those of its [`Self::deeds`] that are calls and have one of these texts anywhere in them.
     pub fn deeds_with(&self, id: &str, texts: &[&str]) -> Result<Vec<(u32, BlockRow)>> {
-        let sql = format!("{BLOCKS} WHERE session = {SESSION} AND deed NOT NULL ORDER BY position, number");
+        self.blocks_with(id, "deed NOT NULL", texts)
+    }
+
+    /// The calls that the person replied to, and perhaps a few others.
+    pub fn calls_with_answers(&self, id: &str) -> Result<Vec<(u32, BlockRow)>> {
+        self.blocks_with(id, "kind = 'tool'", &[r#""answer":"#])
+    }
+
+    /// Only the blocks whose stored form has one of the texts are parsed.
+    fn blocks_with(&self, id: &str, condition: &str, texts: &[&str]) -> Result<Vec<(u32, BlockRow)>> {
+        let sql = format!("{BLOCKS} WHERE session = {SESSION} AND {condition} ORDER BY position, number");
         let wanted = |row: &Row| {
             let body = unpack(row, 4)?;
             texts.iter().any(|text| body.contains(text)).then(|| Ok((row.get(5)?, block(row)?))).transpose()

@@ -12,7 +12,13 @@ fn a_brief_has_the_persons_words_and_where_the_work_stands() {
     let mut log = home.transcript_in(SESSION, &folder);
     log.user("Round the *total*.\n\n```\n# Not a heading\n```")
         .call(&edited("cart.py", "a\n", "a", "b"))
-        .say("Rounded.");
+        .call(&Call::new(
+            "AskUserQuestion",
+            json!({ "questions": [{ "question": "Which way?" }] }),
+            json!({ "answers": { "Which way?": "Half up" } }),
+        ))
+        .say("Rounded.")
+        .record(json!({ "type": "system", "subtype": "turn_duration" }));
     log.user("No: to  two places")
         .call(&Call::todos(&[("Mend the test", "in_progress"), ("Read it", "completed")]));
     log.run("pytest | tail", "1 failed: 1.005 != 1.01").run("grep nothing cart.py", "Exit code 1");
@@ -28,9 +34,12 @@ fn a_brief_has_the_persons_words_and_where_the_work_stands() {
         "```\npytest | tail\n```\n\n```\n1 failed: 1.005 != 1.01\n```",
         "- `grep nothing cart.py`: failed",
         "Bash: rm -rf build",
-        "## Open tasks\n\n- `Mend the test`\n\n## Cut to fit\n\nNothing.",
+        "## Open tasks\n\n- `Mend the test`\n",
+        "## What I answered, the latest first\n\n- `Which way? → Half up`\n",
+        "## How an earlier prompt ended, which may no longer hold\n\n```\nRounded.",
     ];
     wanted.iter().for_each(|part| assert!(brief.contains(part), "{part}\n{brief}"));
+    assert!(!brief.contains("Cut to fit") && !brief.contains("last said"), "{brief}");
 }
 
 #[test]
