@@ -258,10 +258,10 @@ fn located(db: &Connection, mut hit: Hit, finder: &Finder) -> rusqlite::Result<H
         if block.subtask != *subtask {
             break;
         }
-        let Some(found) = block.look(finder, |part| is_in_documents(part) || part == Within::Error, true)
-        else {
-            continue;
-        };
+        // An agent's own error is in the document. A call's is not, and is a hit of its own.
+        let own_error =
+            || block.look(finder, |part| part == Within::Error, true).filter(|it| it.command.is_none());
+        let Some(found) = block.look(finder, is_in_documents, true).or_else(own_error) else { continue };
         if best.as_ref().is_none_or(|(_, best)| worth(&found) > worth(best))
             && best.insert((block, found)).1.found.is_exact
         {

@@ -196,3 +196,16 @@ fn a_prompt_outranks_a_mention_and_filters_narrow_the_hits() {
     assert_eq!(ids(SearchQuery { kind: Some(HitKind::Note), ..all() }), [""; 0]);
     assert_eq!(ids(SearchQuery { limit: Some(1), ..all() }).len(), 1);
 }
+
+#[test]
+fn an_error_that_the_agent_then_quotes_is_found_once_in_each_place() {
+    let home = Home::new();
+    let run = Call::new("Bash", json!({ "command": "pytest" }), json!(null));
+    let mut log = home.transcript(SESSION);
+    log.user("Go")
+        .ask(&run)
+        .answer(&run, "Exit code 1\nFAILED test_decline", true)
+        .say("test_decline is stale.");
+    let found: Vec<_> = find(&home.app(), "test_decline").iter().map(|hit| hit.found_in).collect();
+    assert_eq!(found, [Some(Within::Answer), Some(Within::Error)]);
+}
