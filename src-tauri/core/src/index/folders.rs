@@ -11,6 +11,7 @@ use crate::{
     files::real,
     model::{Folder, Problem, count},
     sources::{Root, Source, Sources},
+    threads::map_in_halves,
 };
 
 /// One account's folder of an agent.
@@ -93,9 +94,13 @@ impl Index {
             (self.store.added_folders()?, self.store.all_sightings()?, self.store.list_places()?);
         let mut held: HashMap<_, HashSet<_>> = HashMap::new();
         let sources = self.env.sources;
-        for seen in sightings.iter().filter(|seen| sources.lead_place(&seen.place) == seen.place) {
-            for folder in sources.possible_roots(&seen.place) {
-                held.entry(folder.into_os_string()).or_default().insert(&seen.session_id);
+        let roots_of_sessions = map_in_halves(&sightings, |seen| {
+            let is_subagent = sources.lead_place(&seen.place) != seen.place;
+            if is_subagent { Vec::new() } else { sources.possible_roots(&seen.place) }
+        });
+        for (seen, roots) in sightings.iter().zip(&roots_of_sessions) {
+            for folder in roots {
+                held.entry(folder.as_os_str()).or_default().insert(&seen.session_id);
             }
         }
         let roots_of_lists: Vec<_> = lists.iter().flat_map(|place| sources.possible_roots(place)).collect();
