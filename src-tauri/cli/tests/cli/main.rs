@@ -7,6 +7,7 @@ mod faults;
 mod history;
 mod hooks;
 mod http;
+mod jobs;
 mod limits;
 #[cfg(unix)]
 mod machines;
