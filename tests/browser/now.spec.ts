@@ -39,7 +39,7 @@ test("a session moves through Now with the focus on it, and leaves once it is se
   task.prompt("Spaces").complete("Tidied.").save();
   await group("Finished since you looked").getByRole("link", { name: "Tidied." }).click();
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Tidy the parser");
-  await expect(page.locator("[data-standing]")).toHaveText(/Idle/);
+  await expect(page.locator("[data-standing]")).toHaveText(/Finished.*Tidied/s);
   await page.keyboard.press("Escape");
   await expect(page.getByRole("main")).toContainText("Today: 0 tasks done · 3 prompts · $0.02");
   await expect(group("Finished since you looked")).toHaveCount(0);
@@ -167,7 +167,9 @@ test("a request is answered only once it has been seen whole, and never in place
   claude.say("Letter it is.");
   await expect(dialog).toHaveCount(0);
   await page.getByRole("link", { name: "Tidy up" }).click();
-  await expect(page.getByRole("article")).toContainText(/Allowed over HTTP.*Chose “Letter” over HTTP/);
+  await expect(page.getByRole("article")).toContainText(
+    /Allowed over HTTP. The agent wanted to.*Chose “Letter” over HTTP/,
+  );
   await stop(agent);
 });
 

@@ -146,3 +146,25 @@ test("a brief is edited, outlives closing its dialog, and is copied in the comma
     "cd '/work/app' && gemini -i 'Don'\\''t use $HOME'",
   );
 });
+
+test("on a hunk, c begins a comment and Enter opens the message behind it", async ({ page, home, serve }) => {
+  mending(home);
+  await serve();
+  await page.getByRole("region", { name: "To review" }).getByRole("listitem").getByRole("link").click();
+  const changes = page.getByRole("list", { name: "Changes" });
+  await expect(changes.locator(".hunk").first()).toBeVisible();
+  await page.keyboard.press("n");
+  await expect(changes.locator(".hunk").first()).toBeFocused();
+  await page.keyboard.press("c");
+  await expect(changes.getByRole("textbox")).toBeFocused();
+  await changes.locator(".hunk").first().press("Enter");
+  await expect(page.getByRole("list", { name: "Messages" })).toBeVisible();
+});
+
+test("a hand-off offers another agent than the one that is stuck", async ({ page, home, serve }) => {
+  mending(home);
+  await serve();
+  await page.getByRole("region", { name: "To review" }).getByRole("listitem").getByRole("link").click();
+  await page.getByRole("button", { name: "Hand off" }).click();
+  await expect(page.getByRole("dialog").getByLabel("Agent")).toHaveValue("cline");
+});

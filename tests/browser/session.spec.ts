@@ -89,7 +89,8 @@ test.describe("the demo's first session", () => {
 
     await tab(page, "Files").click();
     await page.getByRole("button", { name: /repository\.ts src\/cards.*\+13/ }).click();
-    await page.keyboard.type("nc");
+    await page.keyboard.press("n");
+    await page.locator(".hunk:focus").press("Enter");
     await expect(page.getByRole("group", { name: "Changes to src/cards/repository.ts" })).toBeInViewport();
 
     await tab(page, "Environment").click();

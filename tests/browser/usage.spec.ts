@@ -51,3 +51,10 @@ test("a report is copied as Markdown", async ({ page, serve }) => {
     /^# Work from .*## shop-api.*Still open/s,
   );
 });
+
+test("a report of all time begins with the first session", async ({ page, serve }) => {
+  const { url } = await serve(["--demo"]);
+  await page.goto(url.split("#")[0] + "#/usage/report?range=all");
+  const heading = page.getByRole("article", { name: "Report" }).getByText(/^Work from/);
+  await expect(heading).toHaveText(/^Work from \w+ \d+ \w+ 2\d{3} to/);
+});

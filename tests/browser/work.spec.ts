@@ -73,7 +73,43 @@ test("a task is handed out from Now, watched in the tree, and finished in one st
   await page.getByRole("button", { name: "Log result and mark done" }).dblclick();
   await expect(page.getByRole("region", { name: "Thread" })).toContainText("Result: Cards are checked.");
   expect([statuses(project), project.text.split("Cards are checked").length]).toEqual(["done done done", 2]);
+  await expect(page.locator("main :focus")).toHaveCount(1);
 
   await page.getByRole("button", { name: "Remove the link" }).click();
   await expect(page.getByRole("list", { name: "Sessions on this task" })).toContainText("link removed");
+});
+
+test("the note and the status that follow a hand-out go to the task that was handed out", async ({
+  page,
+  serve,
+}) => {
+  await serve(["--demo"]);
+  await page.getByRole("link", { name: /^Taskmaster/ }).click();
+  await page
+    .getByRole("main")
+    .getByRole("link", { name: /shop-api/ })
+    .click();
+  await page.getByRole("button", { name: "Hand out 10" }).click();
+  await page.getByRole("button", { name: "Copy and set in progress" }).click();
+  await expect(page.getByRole("heading", { name: "Append a note to 10" })).toBeVisible();
+  await expect(
+    page.getByRole("status").filter({ hasText: /Copied the prompt.* 10 is in-progress/ }),
+  ).toBeVisible();
+  await page.keyboard.press("d");
+  await expect(page.getByText(/^10 is done/)).toBeVisible();
+});
+
+test("a note's error goes once the file is mended, and its text stays", async ({ page, home, serve }) => {
+  const project = new Project(home);
+  const whole = project.text;
+  await serve([project.path]);
+  const form = page.getByRole("form", { name: "Append a note" });
+  await form.getByRole("textbox").fill("Found it");
+  project.text = whole.slice(0, 80);
+  await expect(page.getByText(/shown as it last was/)).toBeVisible();
+  await form.getByRole("button", { name: /^Append/ }).click();
+  await expect(form.getByRole("alert")).toBeInViewport();
+  project.text = whole;
+  await expect(form.getByRole("alert")).toHaveCount(0);
+  await expect(form.getByRole("textbox")).toHaveValue("Found it");
 });

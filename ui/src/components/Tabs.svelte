@@ -13,9 +13,17 @@
 
   const goTo = (at: number) => (): void => route.go(tabs[at]?.href ?? location.hash);
   useKeys(Object.fromEntries(untrack(() => tabs).map((_, at) => [at + 1, goTo(at)])));
+
+  let bar: HTMLElement | undefined = $state();
+  const current = $derived(tabs.findIndex(({ isCurrent }) => isCurrent));
+  // A number key changes the tab, and must not leave the focus on another.
+  $effect(() => {
+    const shown = bar?.querySelectorAll("a")[current];
+    if (bar?.contains(document.activeElement)) shown?.focus();
+  });
 </script>
 
-<nav aria-label={label}>
+<nav bind:this={bar} aria-label={label}>
   {#each tabs as { name, href, isCurrent }, at (at)}
     <a {href} aria-current={isCurrent ? "page" : undefined}>{name}</a>
   {/each}

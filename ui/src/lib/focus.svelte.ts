@@ -30,3 +30,15 @@ export function focusRow(key?: string): void {
   const target = row ?? document.querySelector("main nav [aria-current]");
   if (target instanceof HTMLElement) target.focus({ preventScroll: true });
 }
+
+/** For a button that its own work takes away. The focus then goes to what held the button. */
+export const handsOnFocus: Attachment<HTMLElement> = (button) => {
+  const holder = button.parentElement;
+  let wasPressed = false;
+  button.addEventListener("click", () => (wasPressed = true));
+  return () => {
+    if (!holder || !wasPressed || !(isOnPage() || document.activeElement === button)) return;
+    if (!holder.hasAttribute("tabindex")) holder.tabIndex = -1;
+    holder.focus({ preventScroll: true });
+  };
+};

@@ -79,6 +79,14 @@ export function setAsideDatabases(): string[] {
   return overview?.status.value?.setAside ?? [];
 }
 
+export function hasSessionsOf(agent: string): boolean {
+  return overview?.status.value?.agents.includes(agent) ?? false;
+}
+
+export function isDemo(): boolean {
+  return overview?.status.value?.demo ?? false;
+}
+
 export function knownAgents(): AgentInfo[] {
   return overview?.status.value?.knownAgents ?? [];
 }

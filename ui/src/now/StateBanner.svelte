@@ -11,11 +11,19 @@
   import WayBack from "./WayBack.svelte";
   import WholeRequest from "./WholeRequest.svelte";
 
-  let { session }: { session: SessionState } = $props();
+  let { session: standing }: { session: SessionState } = $props();
+
+  // Being seen makes it idle, but the person has come to read how it ended.
+  let ended: SessionState | undefined;
+  const session = $derived.by(() => {
+    if (standing.state !== "idle")
+      ended = ["finished", "failed"].includes(standing.state) ? standing : undefined;
+    return ended ?? standing;
+  });
 
   let hasFocus = $state(document.hasFocus());
 
-  const hasEnded = $derived(session.state === "finished" || session.state === "failed");
+  const hasEnded = $derived(standing.state === "finished" || standing.state === "failed");
   const id = $derived(session.id);
 
   $effect(() => {
@@ -36,7 +44,7 @@
   {#if isLive(session.state)}<span class="mono muted">
       {elapsed((stopwatch.now - Date.parse(session.since)) / 1000)}
     </span>{/if}
-  <WholeRequest {session} />
+  <WholeRequest {session} isInRow={false} />
   {#if session.state !== "unknown"}<WayBack {session} withWords />{/if}
 </div>
 

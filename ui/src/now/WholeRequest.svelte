@@ -3,9 +3,11 @@
   import TextSearch from "@lucide/svelte/icons/text-search";
 
   import type { SessionState } from "../api/bindings";
+  import { handsOnFocus } from "../lib/focus.svelte";
   import { dialogs } from "../shell/actions.svelte";
 
-  let { session }: { session: SessionState } = $props();
+  /** A list passes the focus on to its next row by itself. */
+  let { session, isInRow = true }: { session: SessionState; isInRow?: boolean } = $props();
 
   function show(): void {
     dialogs.request = session;
@@ -13,7 +15,13 @@
 </script>
 
 {#if session.answerable}
-  <button class="button small" title="Read the whole request, and answer it (a)" onclick={show} data-request>
+  <button
+    class="button small"
+    title="Read the whole request, and answer it (a)"
+    onclick={show}
+    data-request
+    {@attach isInRow ? undefined : handsOnFocus}
+  >
     Answer…
   </button>
 {:else if session.request}

@@ -11,7 +11,14 @@
   import { attempt } from "../shell/toasts.svelte";
   import { tellOfWrite } from "./work";
 
-  let { target, onclose }: { target: NoteTarget; onclose: () => void } = $props();
+  interface Props {
+    target: NoteTarget;
+    /** The prompt for this task has been copied. */
+    ontaken?: (task: NoteTarget) => void;
+    onclose: () => void;
+  }
+
+  let { target, ontaken, onclose }: Props = $props();
 
   let chosen = $state.raw(untrack(() => target));
   let modal: Modal | undefined = $state();
@@ -30,9 +37,14 @@
   /** A webview lets the clipboard be written only during the click, so that comes first. */
   function take(prompt: string, shouldClaim: boolean): void {
     const task = chosen;
-    copy(prompt, `the prompt for ${task.id}. Paste it to an agent.`);
-    if (shouldClaim) attempt(async () => tellOfWrite(await commands.handOutShown(task, true)));
+    if (shouldClaim)
+      attempt(async () => {
+        await navigator.clipboard.writeText(prompt);
+        tellOfWrite(await commands.handOutShown(task, true), "Copied the prompt, to paste to an agent. ");
+      });
+    else copy(prompt, `the prompt for ${task.id}. Paste it to an agent.`);
     modal?.close();
+    ontaken?.(task);
   }
 </script>
 

@@ -3,6 +3,7 @@
   import Unlink from "@lucide/svelte/icons/unlink";
 
   import { commands, type TaskLink } from "../api/bindings";
+  import { handsOnFocus } from "../lib/focus.svelte";
   import { standingOf } from "../lib/overview";
   import { isLive } from "../now/states";
   import { attempt } from "../shell/toasts.svelte";
@@ -36,6 +37,7 @@
       disabled={isWriting}
       title="Appends the session's last answer as a note, in {link.project}"
       onclick={() => attempt(finish)}
+      {@attach handsOnFocus}
     >
       {keepsStatus ? "Log result" : "Log result and mark done"}
     </button>

@@ -31,9 +31,11 @@
     hasDescription: boolean;
     /** Its task is no longer in the file. */
     isGone: boolean;
+    /** The file cannot be read as it is now. */
+    isBroken: boolean;
   }
 
-  let { target, unsentKey, spot, rows, hrefOf, hasDescription, isGone }: Props = $props();
+  let { target, unsentKey, spot, rows, hrefOf, hasDescription, isGone, isBroken }: Props = $props();
 
   let field: HTMLTextAreaElement | undefined = $state();
   let log: LogDraft | undefined = $state.raw();
@@ -53,6 +55,13 @@
       shown.isOnScreen = false;
       if (shown.step === "reviewing") shown.cancelDraft();
     };
+  });
+
+  // An error that the file caused goes once the file is mended.
+  let wasBroken = false;
+  $effect(() => {
+    if (wasBroken && !isBroken) untrack(() => (sending.error = ""));
+    wasBroken = isBroken;
   });
 
   // A preview that cannot be fetched is left out. Appending would say what is wrong.
@@ -143,7 +152,11 @@
       </button>
     </div>
   </div>
-  {#if sending.error !== "" && (sending.error !== NO_SERVER || connection.lost)}<p class="bad" role="alert">
+  {#if sending.error !== "" && (sending.error !== NO_SERVER || connection.lost)}<p
+      class="bad"
+      role="alert"
+      {@attach (alert) => alert.scrollIntoView({ block: "nearest" })}
+    >
       <ErrorText text={sending.error} />
     </p>{/if}
   <Versions {unsentKey} drafted={sending.drafted} disabled={isBusy} />

@@ -3,6 +3,7 @@
   import { onChange, touchesPlan } from "../api/changes.svelte";
   import Pending from "../components/Pending.svelte";
   import { Live } from "../lib/live.svelte";
+  import { isDemo } from "../lib/overview";
   import { planHref, PLANS_HREF } from "../lib/route.svelte";
   import PlanTabs from "./PlanTabs.svelte";
   import RemovePlan from "./RemovePlan.svelte";
@@ -34,7 +35,7 @@
       <span class="grow">
         {#if plan.error.code !== "TAG_NOT_FOUND"}<StrayTexts {project} />{/if}
       </span>
-      <RemovePlan {project} />
+      {#if !isDemo()}<RemovePlan {project} />{/if}
     </div>
   {/if}
   <Pending

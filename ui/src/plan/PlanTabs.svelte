@@ -90,6 +90,14 @@
   const handOut = (task: PlanTask): unknown => (handing = targetOf(plan, task));
   const firstFree = $derived(rows.find(({ id }) => id === plan.free[0]));
 
+  /** The note or the status that follows a hand-out is meant for that task. */
+  function show({ id, title }: NoteTarget): void {
+    const task = rows.find((row) => row.id === id && row.title === title);
+    if (!task || task === selected) return;
+    if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+    route.go(hrefOf(task.key));
+  }
+
   /** A key acts on the row or the card that has the focus, and else on the task that is shown. */
   function onFocused(action: (task: PlanTask) => unknown): () => void {
     return () => {
@@ -234,7 +242,7 @@
     onclose={() => (choosing = undefined)}
   />
 {/if}
-{#if handing}<HandOutDialog target={handing} onclose={() => (handing = undefined)} />{/if}
+{#if handing}<HandOutDialog target={handing} ontaken={show} onclose={() => (handing = undefined)} />{/if}
 
 <style>
   .progress {

@@ -115,6 +115,7 @@
     {rows}
     {hrefOf}
     {isGone}
+    isBroken={plan.problems.length > 0}
     hasDescription={task.description !== ""}
   />
 </aside>

@@ -21,7 +21,8 @@
       role={oncomment && "button"}
       tabindex="-1"
       title={oncomment && "Comment on this line (c)"}
-      aria-label={oncomment && `Comment on line ${line.new || line.old}`}
+      aria-label={oncomment &&
+        (line.new || line.old ? `Comment on line ${line.new || line.old}` : "Comment on this line")}
       onclick={() => oncomment?.(line)}
     >
       {#if side !== "new"}<span>{line.old || ""}</span>{/if}

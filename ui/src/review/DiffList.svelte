@@ -65,12 +65,19 @@
     goTo(by > 0 ? rows.findIndex(fits) : rows.findLastIndex(fits));
   }
 
-  /** Comments on the line that has the focus, or follows its hunk to the prompt. */
-  export function act(): void {
-    const row = rows[focusedRow() ?? -1];
-    const last = row && commentsOn(row).at(-1);
-    if (last) comments?.open(last);
-    else document.activeElement?.querySelector<HTMLElement>(":scope > a")?.click();
+  /** On the line that has the focus, or else on the next one that was changed. */
+  export function comment(): void {
+    const focused = focusedRow();
+    const from = focused ?? list?.visible()[0] ?? 0;
+    const fits = (row: Row, index: number): boolean =>
+      index >= from &&
+      row.kind === "lines" &&
+      (index === focused || row.lines.some((line) => line && !line.code.startsWith(" ")));
+    const index = rows.findIndex(fits);
+    const last = rows[index] && commentsOn(rows[index]).at(-1);
+    if (!last) return;
+    list?.startFrom(index);
+    comments?.open(last);
   }
 
   function onscroll(): void {

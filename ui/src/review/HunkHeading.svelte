@@ -17,7 +17,16 @@
   );
 </script>
 
-<div class="hunk muted" data-row tabindex="-1">
+<!-- svelte-ignore a11y_no_static_element_interactions (it is a row, and Enter follows its link) -->
+<div
+  class="hunk muted"
+  data-row
+  tabindex="-1"
+  onkeydown={(event) =>
+    event.key === "Enter" &&
+    event.target === event.currentTarget &&
+    event.currentTarget.querySelector("a")?.click()}
+>
   {#each shown as origin (origin)}
     <a
       class="clip"

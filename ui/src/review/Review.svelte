@@ -4,6 +4,7 @@
   import Columns from "@lucide/svelte/icons/columns-2";
   import RefreshCw from "@lucide/svelte/icons/refresh-cw";
   import { type Snippet, untrack } from "svelte";
+  import { MediaQuery } from "svelte/reactivity";
 
   import { commands, type Diff, type DiffQuery, type FileChange, type SessionDetail } from "../api/bindings";
   import LineCounts from "../components/LineCounts.svelte";
@@ -37,7 +38,9 @@
   const total = (side: "added" | "removed"): number =>
     shown?.files.reduce((sum, file) => sum + file[side], 0) ?? 0;
 
-  let isSplit = $state(localStorage.getItem(LAYOUT_KEY) === "true");
+  const hasRoomForTwo = new MediaQuery("(width >= 700px)");
+  let wantsSplit = $state(localStorage.getItem(LAYOUT_KEY) === "true");
+  const isSplit = $derived(wantsSplit && hasRoomForTwo.current);
   let current: FileChange | undefined = $state.raw();
   let list: DiffList | undefined = $state();
 
@@ -57,8 +60,8 @@
 
   function toggleLayout(): void {
     const file = current;
-    isSplit = !isSplit;
-    localStorage.setItem(LAYOUT_KEY, String(isSplit));
+    wantsSplit = !wantsSplit;
+    localStorage.setItem(LAYOUT_KEY, String(wantsSplit));
     if (file) requestAnimationFrame(() => list?.show(file));
   }
 
@@ -71,7 +74,7 @@
     p: () => list?.step("hunk", -1),
     N: () => list?.step("file", 1),
     P: () => list?.step("file", -1),
-    c: () => list?.act(),
+    c: () => list?.comment(),
     v: toggleLayout,
     d: acceptShown,
   });
@@ -101,15 +104,17 @@
       Clear
     </button>
   {/if}
-  <button
-    class="button icon"
-    aria-label="Side by side"
-    title="Side by side (v)"
-    aria-pressed={isSplit}
-    onclick={toggleLayout}
-  >
-    <Columns size={15} />
-  </button>
+  {#if hasRoomForTwo.current}
+    <button
+      class="button icon"
+      aria-label="Side by side"
+      title="Side by side (v)"
+      aria-pressed={isSplit}
+      onclick={toggleLayout}
+    >
+      <Columns size={15} />
+    </button>
+  {/if}
   {#if review?.unreviewed}
     <button
       class="button primary"

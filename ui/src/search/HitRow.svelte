@@ -64,6 +64,22 @@
     font-size: 12px;
   }
 
+  @media (width < 560px) {
+    .words > .row {
+      flex-wrap: wrap;
+      row-gap: 0;
+    }
+
+    .title {
+      flex: 1 1 0;
+    }
+
+    .about {
+      flex-basis: 100%;
+      max-width: 100%;
+    }
+  }
+
   .words {
     display: grid;
     grid-template-columns: minmax(0, 1fr);

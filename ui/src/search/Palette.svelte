@@ -108,7 +108,7 @@
       {onkeydown}
     />
   </div>
-  <div class="filters row">
+  <div class="filters row wrap">
     <FilterSelects {status} {filters} onchange={filter} />
     <span class="hint grow clip muted" role="status">
       {wantsCommands

@@ -16,6 +16,7 @@
   import Select from "../components/Select.svelte";
   import { size } from "../lib/format";
   import { Live } from "../lib/live.svelte";
+  import { hasSessionsOf } from "../lib/overview";
   import { copy } from "../shell/actions.svelte";
 
   let { session, onclose }: { session: SessionDetail; onclose: () => void } = $props();
@@ -30,12 +31,15 @@
     () => commands.handOff(session.id),
     () => false,
   );
-  const chosen = $state({ agent: localStorage.getItem("hand off to"), shell: localStorage.getItem("shell") });
+  const chosen = $state({ agent: "", shell: localStorage.getItem("shell") });
   const agents = $derived(made.value?.agents ?? []);
+  // Its own agent is the one that is stuck.
+  const others = $derived(agents.filter(({ id }) => id !== session.agent));
   const agent = $derived(
     agents.find(({ id }) => id === chosen.agent) ??
-      agents.find(({ id }) => id === session.agent) ??
-      agents[0],
+      others.find(({ id }) => id === localStorage.getItem("hand off to")) ??
+      others.find(({ id }) => hasSessionsOf(id)) ??
+      others[0],
   );
   const shell = $derived(SHELLS.find(([id]) => id === chosen.shell)?.[0] ?? made.value?.shell ?? null);
   const brief = $derived(edited.get(session.id) ?? made.value?.brief ?? "");

@@ -56,7 +56,7 @@
   useKeys({ e: () => exportMenu?.show(), g: () => (isHandingOff = true) });
 </script>
 
-<header class="screen-header">
+<header class={["screen-header", { brief: tab === "files" }]}>
   <div class="top row">
     <a class="back" href={route.beforeSession} aria-label="Back"><ArrowLeft size={17} /></a>
     <Title {session} />
@@ -92,7 +92,7 @@
       thenGoTo={route.lastList}
     />
   </div>
-  <div class="row wrap">
+  <div class="facts row wrap">
     <span class="muted">
       {#if whereabouts(session)}{whereabouts(session)} ·{/if}
       {#if session.branch}
@@ -112,12 +112,19 @@
       )}
     </span>
   </div>
-  <div class="row wrap">
+  <div class="facts row wrap">
     {#if session.activeSeconds > 0}<span class="chip">{duration(session.activeSeconds)} active</span>{/if}
     {#each chips.filter(([, count]) => count > 0) as [name, count, noun] (name)}
       <a class="count chip" href={sessionHref(session.id, name)} tabindex="-1">{counted(count, noun)}</a>
     {/each}
-    {#if spent(session)}
+    {#if session.spentUsd === null && session.costUsd !== null}
+      <span
+        class="chip"
+        title="The agent logged this for the whole session. Usage leaves it out, since no price is known for its requests."
+      >
+        {cost(session.costUsd)} logged
+      </span>
+    {:else if spent(session)}
       {const hasOwnTotal = $derived(session.costUsd !== null && session.estimatedUsd !== null)}
       <a class="chip" href={usageHref({ session: session.id, by: "prompt", range: "all" })} tabindex="-1">
         <Spent
@@ -137,7 +144,7 @@
       Child of <a class="link" href={sessionHref(session.parent.id)}>{session.parent.title}</a>
     </p>
   {/if}
-  <LinkedTasks id={session.id} />
+  <div class="facts links"><LinkedTasks id={session.id} /></div>
   {#if session.machine !== null && isAway(session.machine)}
     <PlainBanner
       state="unknown"
@@ -168,6 +175,10 @@
     text-decoration: underline;
   }
 
+  .links {
+    display: contents;
+  }
+
   @media (width < 700px) {
     header > .top {
       gap: 2px 6px;
@@ -182,6 +193,8 @@
       flex-basis: 100%;
     }
 
+    /* A diff needs the height. */
+    .brief .facts,
     .count {
       display: none;
     }

@@ -3,6 +3,7 @@
   import { commands, type AgentSetup, type SettingsChange, type SettingsEdit } from "../api/bindings";
   import Dialog from "../components/Dialog.svelte";
   import Diff from "../components/Diff.svelte";
+  import { handsOnFocus } from "../lib/focus.svelte";
   import { attempt, toasts } from "../shell/toasts.svelte";
 
   interface Props {
@@ -31,7 +32,9 @@
   }
 </script>
 
-<button class={["button", primary ? "primary" : "small"]} onclick={show}>{label}…</button>
+<button class={["button", primary ? "primary" : "small"]} onclick={show} {@attach handsOnFocus}>
+  {label}…
+</button>
 
 {#if change}
   {const { file, diff, token } = $derived(change)}

@@ -40,7 +40,6 @@
             {folder}
           />{/each}
       </ul>
-      <WatchedPlans />
       <Problems problems={places.value.problems} />
       {#each places.value.unreadAgents as { name, value } (name)}
         <p title={value}>{name} is installed, and is not read. Now cannot tell when it needs you.</p>
@@ -49,6 +48,7 @@
       <div class="muted">
         {#each places.value.searched as path (path)}<p class="path">{path}</p>{/each}
       </div>
+      <WatchedPlans />
     </section>
     <section>
       <h2 class="heading">Agents</h2>

@@ -11,7 +11,7 @@
     [[`${MOD} F`], "Find in this session"],
     [["n", "p"], "Next and previous subtask, or hunk of a diff"],
     [["N", "P", "v"], "In a diff: next and previous file, and side by side"],
-    [["c", "d"], "In a diff: comment on a line or go to a hunk's prompt, and accept"],
+    [["c", "d"], "In a diff: comment on a line, and accept"],
     [["o", "a"], "On Now: go to the agent, and read or answer its request"],
     [["x", "u"], "On Now: dismiss, and undo"],
     [["h", "s", "b", "t"], "Now, sessions, boards and Taskmaster"],

@@ -56,6 +56,14 @@
     max-width: min(460px, 100vw - var(--sidebar) - 36px);
   }
 
+  /* Here a form takes the bottom of the window. */
+  @media (width < 900px) {
+    :global(body:has(textarea:focus)) .toasts {
+      top: 12px;
+      bottom: auto;
+    }
+  }
+
   .toast {
     display: flex;
     align-items: start;

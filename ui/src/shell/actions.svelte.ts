@@ -26,9 +26,9 @@ export async function tryPaths(paths: string[], stayInDemo = false): Promise<str
   }
   if (place) {
     toasts.all = [];
-    route.go(placeHref(place));
     const kinds = Object.entries({ session: sessionIds, "task list": listIds, plan: projects });
     const counts = kinds.filter(([, ids]) => ids.length > 0).map(([noun, ids]) => counted(ids.length, noun));
+    if (counts.length > 0) route.go(placeHref(place));
     // One thing alone is plain to see.
     if (kinds.flatMap(([, ids]) => ids).length !== 1)
       toasts.notice(

@@ -13,7 +13,9 @@ const MOST = 3;
 class Toasts {
   all: Toast[] = $state.raw([]);
 
+  /** Something has worked since, so the errors of earlier tries go. */
   notice(text: string, undo?: () => void): void {
+    this.all = this.all.filter(({ isError }) => !isError);
     const toast = this.#add({ text, isError: false, undo });
     setTimeout(() => this.dismiss(toast), NOTICE_MS);
   }

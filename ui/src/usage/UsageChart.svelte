@@ -42,7 +42,9 @@
 <!-- The table below has the same figures and links. -->
 <figure class="card" aria-hidden="true">
   <figcaption class="row wrap muted">
-    <span class="grow">Tallest bar: <span class="mono">{describe(most)}</span></span>
+    <span class="grow">
+      {#if most > 0}Tallest bar: <span class="mono">{describe(most)}</span>{/if}
+    </span>
     {#each layers as [name, look] (name)}<span class="key row"><i class={look}></i>{name}</span>{/each}
     {#if rows.some(hasUnpriced)}<span class="key">? Has unpriced requests</span>{/if}
   </figcaption>
