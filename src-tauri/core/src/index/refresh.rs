@@ -80,12 +80,16 @@ impl Index {
             all
         };
         // Task files come first: they tell which list a transcript's calls went to.
-        let ((places, known), all) =
-            side_by_side(|| (self.refresh_lists(&old_lists, is_live, &added), self.store.all_known()), walk);
+        let stored = || (self.refresh_lists(&old_lists, is_live, &added), self.store.all_known());
+        // Only the first scan is waited for. The allocator keeps a pool for each thread, so helpers of later ones would make memory creep.
+        let ((places, known), all) = if is_live { (stored(), walk()) } else { side_by_side(stored, walk) };
         let (mut places, known) = (places?, self.register_new(known?, &all.locations, &added)?);
         let new_lists: BTreeSet<_> = all.lists.iter().filter(|place| !old_lists.contains(*place)).collect();
         places.extend(self.refresh_lists(new_lists, is_live, &added)?);
-        let stamps = map_in_halves(&all.locations, Location::stamp);
+        let stamps = match is_live {
+            true => all.locations.iter().map(Location::stamp).collect(),
+            false => map_in_halves(&all.locations, Location::stamp),
+        };
         self.take_spool()?;
 
         let (mut disk, shared) = (Disk::new(self.env.sources), SharedPlace::among(&all.locations));
