@@ -461,3 +461,22 @@ fn what_grew_too_old_comes_back_with_its_board_when_history_is_kept_for_longer()
         eventually("the history is as chosen", || counts() == [count, count]);
     }
 }
+
+#[test]
+fn a_shared_session_keeps_its_id_while_its_machine_is_slow_and_moves_once_that_is_away() {
+    let ((here, far), container) = (pair(), Home::with(&[]));
+    std::os::unix::fs::symlink(far.path().join(".claude"), container.path().join(".claude")).unwrap();
+    here.link("box", &far);
+    here.link("container", &container);
+
+    far.set_door(r#"sleep 1; exec "$far" "$@""#);
+    far.turn(2, "/work/shop", "One more", "Done.");
+    here.json(&["sync"]);
+    assert_eq!((here.ids(&[]), here.output_tokens()), (vec![uuid(1), far_id(2)], 300));
+
+    far.set_door("exit 255");
+    far.turn(2, "/work/shop", "And another", "Done.");
+    here.json(&["sync"]);
+    here.json(&["sync"]);
+    assert_eq!(here.ids(&["--machine", "container"]), [format!("container::{}", uuid(2))]);
+}

@@ -12,7 +12,7 @@ use crate::{
     Result,
     machines::{Ancestry, Link, protocol::*},
     model::*,
-    store::{Before, Unpacked},
+    store::{Before, StoredMachine, Unpacked},
 };
 
 /// The most that are ordered at once. The far side sends as many as fit its answer.
@@ -114,11 +114,27 @@ impl Copying<'_> {
                 |id| Ok(Some(id)),
             )? {
                 Some(id) => twins.push((entry, id)),
+                None if self.is_left_to_its_holder(&entry)? => {}
                 None => others.push(entry),
             }
         }
         (!twins.is_empty()).then(|| store.note_twins(self.machine, &twins)).transpose()?;
         Ok(others)
+    }
+
+    /// Whether a shared file has grown, and the machine that supplies it is in reach and has only not said so yet. To take it over
+    /// would change the session's id. Nothing is noted of the entry, so the next link offers it again.
+    fn is_left_to_its_holder(&self, entry: &Entry) -> Result<bool> {
+        let store = &self.index.store;
+        let Some((holder, file)) = store.twin_of(self.machine, entry)?.zip(entry.file) else {
+            return Ok(false);
+        };
+        let has_grown =
+            store.namesakes(self.machine, entry)?.iter().any(|(id, held)| *id == holder && file.covers(held));
+        let is_holder_in_reach = |it: &StoredMachine| {
+            Some(&it.shown.name) == machine_of(&holder).as_ref() && it.shown.cause.is_none()
+        };
+        Ok(has_grown && self.index.machines()?.iter().any(is_holder_in_reach))
     }
 
     /// One thread fetches and unpacks the next batch while this one stores the last.
