@@ -9,10 +9,14 @@ import { expect, test } from "../support/served";
 const cards = (page: Page, column: string) =>
   page.getByRole("region", { name: column, exact: true }).getByRole("link");
 
+/** The demo plays on, so its cards may change places between aiming at one and pressing it. */
+async function follow(page: Page, name: string) {
+  await page.getByRole("link", { name, exact: true }).dispatchEvent("click");
+}
+
 async function open(page: Page, name: string) {
   await page.getByRole("link", { name: /^Boards/ }).click();
-  // The demo plays on, and its cards may change places under a pointer.
-  await page.getByRole("link", { name, exact: true }).press("Enter");
+  await follow(page, name);
 }
 
 test("an agent's card says what it is doing, and leads to its own tasks", async ({ page, serve }) => {
@@ -21,7 +25,7 @@ test("an agent's card says what it is doing, and leads to its own tasks", async 
   await expect(page.getByRole("article", { name: "tests", exact: true })).toContainText(
     /1 active\s*1 pending\s*1 blocked\s*Working.*Testing the race for the last unit\s*2m \d\ds/s,
   );
-  await page.getByRole("link", { name: "tests", exact: true }).press("Enter");
+  await follow(page, "tests");
   await expect(cards(page, "In progress")).toHaveCount(1);
   await page.getByRole("button", { name: "tests" }).click();
   await expect(cards(page, "In progress")).toHaveCount(2);
