@@ -134,7 +134,9 @@ impl Yardlight {
             return Ok(None);
         }
         let own: Vec<_> = own.iter().map(|it| it.subtask_index).collect();
-        let noted = environment.pull_request().filter(|_| stretch.has(session.updated_at));
+        let noted = environment
+            .pull_request()
+            .filter(|address| address.starts_with("https://") && stretch.has(session.updated_at));
         let folder = session.project.clone();
         let mut deeds = Story::of(publishing_calls(store, session, all)?, None, self.env.sources).deeds;
         deeds.retain(|deed| stretch.has(deed.at) && own.contains(&deed.subtask));

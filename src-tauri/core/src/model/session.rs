@@ -100,8 +100,7 @@ impl Environment {
     pub(crate) const PULL_REQUEST: &str = "Pull request";
 
     pub(crate) fn pull_request(self) -> Option<String> {
-        let noted = self.facts.into_iter().find(|fact| fact.name == Self::PULL_REQUEST)?;
-        Some(noted.value).filter(|address| address.starts_with("https://"))
+        self.facts.into_iter().find(|fact| fact.name == Self::PULL_REQUEST).map(|fact| fact.value)
     }
 }
 

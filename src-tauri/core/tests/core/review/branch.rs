@@ -102,6 +102,17 @@ fn an_edit_of_a_part_of_a_line_explains_that_line_and_no_other() {
     assert_eq!((file.sessions, file.unexplained_hunks), (vec![SESSION.to_owned()], vec![1]));
 }
 
+#[test]
+fn a_pull_request_that_the_agent_noted_is_given_though_its_server_has_no_tls() {
+    let home = Home::new();
+    let (folder, address) = (home.at("shop"), "http://git.example/shop/pulls/7");
+    repository(&folder, &[("a.txt", "yew\n")]);
+    let mut log = home.transcript_in(SESSION, &folder);
+    log.extra["gitBranch"] = "main".into();
+    log.user("Go").record(json!({ "type": "pr-link", "prUrl": address }));
+    assert_eq!(branch_diff(&home.app_with_git()).branch.unwrap().pull_request.as_deref(), Some(address));
+}
+
 #[cfg(unix)]
 #[test]
 fn no_config_makes_git_run_a_program_and_nothing_is_locked_or_written() {
