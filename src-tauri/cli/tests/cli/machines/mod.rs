@@ -3,6 +3,8 @@
 mod acting;
 mod copying;
 mod faults;
+mod forgetting;
+mod sharing;
 #[cfg(target_os = "linux")]
 mod ssh;
 
@@ -134,4 +136,11 @@ fn far_id(number: u32) -> String {
 fn noise(seed: u64, length: usize) -> String {
     let mut random = fastrand::Rng::with_seed(seed);
     (0..length).map(|at| if at % 9 == 8 { ' ' } else { random.lowercase() }).collect()
+}
+
+fn pair() -> (Home, Home) {
+    let (here, far) = (Home::with(&[]), Home::with(&[]));
+    here.turn(1, "/work/notes", "Tidy the notes", "Tidied the notes.");
+    far.turn(2, "/work/shop", "Mend the basket total", "The rounding was wrong.");
+    (here, far)
 }
