@@ -92,6 +92,11 @@ export class Desktop {
     }
   }
 
+  /** Empty for the moment in which the focus passes from one window to the next. */
+  activeWindow() {
+    return spawnSync("xdotool", ["getactivewindow"], { env: this.env }).stdout.toString().trim();
+  }
+
   /** As the person would, through the window manager. */
   async closeWindow() {
     this.xdotool("windowactivate", "--sync", this.window(), "key", "alt+F4");
