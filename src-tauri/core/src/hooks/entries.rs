@@ -59,22 +59,24 @@ pub fn are_installed(settings: &Value, wanted: &[(&str, Value)]) -> bool {
 
 /// `value` is what `settings` holds.
 pub fn install(settings: &CstObject, value: &Value, wanted: &[(&str, Value)]) {
-    let group_of = |(event, number, _): &(&str, usize, usize)| {
-        let is_alone = value["hooks"][event][number].list("hooks").len() == 1;
-        settings
-            .object_value("hooks")?
-            .array_value(event)?
-            .elements()
-            .get(*number)?
-            .as_object()
-            .filter(|_| is_alone)
-    };
     let ours = ours(value);
-    let in_place: Option<Vec<_>> =
-        wanted.iter().map(|(event, _)| group_of(ours.iter().find(|own| own.0 == *event)?)).collect();
+    let place_of = |event: &str| {
+        let (_, number, _) = *ours.iter().find(|own| own.0 == event)?;
+        let groups = settings.object_value("hooks")?.array_value(event)?;
+        let is_alone = value["hooks"][event][number].list("hooks").len() == 1;
+        is_alone.then_some((groups.elements().get(number)?.clone(), groups, number))
+    };
+    let in_place: Option<Vec<_>> = wanted.iter().map(|(event, _)| place_of(event)).collect();
     // An agent may know a hook by its number, so the others are not moved where that can be helped.
-    if let Some(groups) = in_place.filter(|_| ours.len() == wanted.len()) {
-        return groups.into_iter().zip(wanted).for_each(|(old, (_, new))| drop(old.replace_with(input(new))));
+    if let Some(places) = in_place.filter(|_| ours.len() == wanted.len()) {
+        for ((old, groups, number), (event, new)) in places.into_iter().zip(wanted) {
+            if value["hooks"][event][number] != *new {
+                // Unlike `replace_with`, this indents the new group as deep as the old one.
+                groups.insert(number, input(new));
+                old.remove();
+            }
+        }
+        return;
     }
     remove(settings);
     for (event, group) in wanted {

@@ -275,32 +275,37 @@ impl SettingsFile {
         }
     }
 
-    /// The backup from which installing made this very file, with its comments and its empty lists.
+    /// The file as it was before the hooks, with its comments and its empty lists, if only the hooks have changed since.
     fn before_install(&self, env: &Env) -> Option<String> {
-        let install = if self.answers() == Some(true) {
-            SettingsEdit::EnableAnswers
-        } else {
-            SettingsEdit::InstallHooks
+        let without_ours = |text: &str| {
+            let root = CstRootNode::parse(text, &ParseOptions::default()).ok()?;
+            entries::remove(&root.object_value()?);
+            Some(root.to_string())
         };
-        self.backups().find(|old| {
-            let Ok((value, content)) =
-                Exact::of(old.clone().into()).and_then(|it| Ok((parse(self.hooks, body(Some(&it)))?, it)))
-            else {
-                return false;
-            };
-            let old = Self { path: self.path.clone(), content: Some(content), value, hooks: self.hooks };
-            old.hook_state(env) == HookState::Absent
-                && old.edited(install, env).ok().flatten().as_deref() == self.text()
+        let rest = without_ours(self.text()?)?;
+        let installed = |old: Self| old.edited(SettingsEdit::InstallHooks, env).ok()?;
+        self.backups().find(|text| {
+            let old = self.with_text(text).filter(|old| old.hook_state(env) == HookState::Absent);
+            old.and_then(installed).and_then(|it| without_ours(&it)).as_ref() == Some(&rest)
         })
+    }
+
+    fn with_text(&self, text: &str) -> Option<Self> {
+        let content = Exact::of(text.into()).ok()?;
+        let value = parse(self.hooks, or_no_settings(text)).ok()?;
+        Some(Self { path: self.path.clone(), content: Some(content), value, hooks: self.hooks })
     }
 
     /// Adding a hook breaks a list that was on one line. A backup with the same content has the file's own layout.
     fn as_first_written(&self, text: String) -> String {
         let content =
             |text: &str| (text.split_whitespace().collect::<String>(), parse(self.hooks, text).ok());
-        // A file that was not there has no backup, and is as an empty one.
         let same = |old: &String| content(or_no_settings(old)) == content(&text);
-        self.backups().chain([String::new()]).find(same).unwrap_or(text)
+        // A file that was not there at first has no backup without something of ours in it, and is as an empty one.
+        let is_theirs =
+            |old: Self| entries::ours(&old.value).is_empty() && !status_line::is_ours(old.status_command());
+        let was_there = self.backups().any(|old| self.with_text(&old).is_some_and(is_theirs));
+        self.backups().chain((!was_there).then(String::new)).find(same).unwrap_or(text)
     }
 
     /// Their texts, the latest first.

@@ -55,6 +55,41 @@ fn hooks_from_another_place_are_replaced_and_nothing_is_left_behind() {
 }
 
 #[test]
+fn any_run_of_installs_is_undone_to_the_byte_and_a_file_that_was_there_stays() {
+    use SettingsEdit::*;
+    for theirs in
+        ["{\n  \"hooks\": {}\n}\n", r#"{"hooks":{"Stop":[]}}"#, r#"{"model":"x","hooks":{}}"#, "", THEIRS]
+    {
+        for edits in [&[InstallHooks, EnableAnswers][..], &[EnableAnswers, DisableAnswers, EnableAnswers]] {
+            let home = Home::new();
+            let (old, file) = app(&home, "/old/yardlight");
+            write(&file, theirs);
+            edits.iter().for_each(|edit| drop(apply(&old, *edit).unwrap()));
+            let new = app(&home, "/new/yardlight").0;
+            [InstallHooks, UninstallHooks].into_iter().for_each(|edit| drop(apply(&new, edit).unwrap()));
+            assert_eq!(fs::read_to_string(&file).unwrap(), theirs);
+
+            for edit in [InstallHooks, InstallStatusLine, UninstallHooks, UninstallStatusLine] {
+                apply(&new, edit).unwrap();
+            }
+            assert!(!fs::read_to_string(&file).unwrap().contains("yardlight"));
+        }
+    }
+}
+
+#[test]
+fn turning_answering_on_gives_the_same_text_as_installing_with_it() {
+    let texts = [&[SettingsEdit::InstallHooks][..], &[]].map(|first| {
+        let home = Home::new();
+        let (app, file) = app(&home, "/bin/yardlight");
+        write(&file, THEIRS);
+        first.iter().chain(&[SettingsEdit::EnableAnswers]).for_each(|edit| drop(apply(&app, *edit).unwrap()));
+        fs::read_to_string(file).unwrap()
+    });
+    assert_eq!(texts[0], texts[1]);
+}
+
+#[test]
 fn the_task_tools_are_turned_on_and_no_key_is_shown() {
     let home = Home::new();
     let (app, file) = app(&home, "/bin/yardlight");
