@@ -130,3 +130,30 @@ fn a_shared_session_keeps_its_id_while_its_machine_is_slow_and_moves_once_that_i
     here.json(&["sync"]);
     assert_eq!(here.ids(&["--machine", "container"]), [format!("container::{}", uuid(2))]);
 }
+
+#[test]
+fn a_server_gets_a_shared_sessions_last_change_though_its_machine_goes_away_just_then() {
+    let ((here, far), container) = (pair(), Home::with(&[]));
+    std::os::unix::fs::symlink(far.path().join(".claude"), container.path().join(".claude")).unwrap();
+    here.link("box", &far);
+    here.link("container", &container);
+    far.set_door(r#"echo $$ >pid; exec "$far" "$@""#);
+    let server = Server::start(&here, None);
+    let prompts = |machine| {
+        server.get(&format!("/history/tasks?machine={machine}")).1["sessions"][0]["subtaskCount"].clone()
+    };
+    far.turn(2, "/work/shop", "One more", "Done.");
+    eventually("it is followed", || prompts("box") == 2 && far.path().join("pid").exists());
+
+    let pid = fs::read_to_string(far.path().join("pid")).unwrap();
+    let signal = |name| far.command_of("/bin/kill".as_ref(), &[name, pid.trim()]).status().unwrap().success();
+    far.set_door("exit 255");
+    assert!(signal("-STOP"));
+    far.turn(2, "/work/shop", "The last", "Done.");
+    // The container's next session shows that its word of the change has come, while the other still seems to be in reach.
+    far.turn(3, "/work/shop", "Another session", "Done.");
+    eventually("the container is heard", || prompts("container") == 1);
+    assert!(signal("-KILL"));
+    let shared = format!("/history/tasks/container::{}/subtasks", uuid(2));
+    eventually("the last prompt", || server.get(&shared).1["totalSubtasks"] == 3);
+}

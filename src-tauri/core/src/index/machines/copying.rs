@@ -1,7 +1,8 @@
 //! Copies what is new on another machine: asks what has changed, orders it, and stores it.
 
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::{HashMap, HashSet, VecDeque},
+    mem,
     sync::mpsc,
     thread,
     time::Duration,
@@ -35,6 +36,8 @@ pub(super) struct Copying<'a> {
     pub patience: Duration,
     /// The far side's revision and states as they have been stored. `None` until it has been compared whole.
     pub stored: Option<(i64, u64)>,
+    /// Changes to shared files that another machine was expected to bring. The far side will not list them again over this link.
+    pub left_to_holders: Vec<Entry>,
 }
 
 impl Copying<'_> {
@@ -64,6 +67,12 @@ impl Copying<'_> {
             let gone: Vec<_> = had.into_values().filter(|it| ours.differs_at(theirs, &it.id)).collect();
             (!gone.is_empty()).then(|| store.strike_off(machine, &gone)).transpose()?;
         }
+        let mut left = mem::take(&mut self.left_to_holders);
+        if !left.is_empty() {
+            let listed: HashSet<_> = entries.iter().map(|it| (it.kind, &it.id)).collect();
+            left.retain(|it| !listed.contains(&(it.kind, &it.id)));
+            entries.extend(left);
+        }
         let note_heard = |states| {
             let now = (self.index.env.clock)();
             store.note_heard(
@@ -80,11 +89,12 @@ impl Copying<'_> {
         if is_long && new_states.is_some() {
             note_heard(new_states)?;
         }
-        let entries = self.without_twins(entries)?;
+        let (entries, left) = self.without_twins(entries)?;
         self.copy(entries, on_progress)?;
         if states.is_some() {
             note_heard(new_states)?;
         }
+        self.left_to_holders = left;
         self.stored = states.is_some().then_some((revision, states_hash));
         self.index.announce()?;
         if has_entries {
@@ -92,15 +102,17 @@ impl Copying<'_> {
         }
         // This machine may have come upon a shared file only after it was copied.
         let copied = store.possible_twins(machine)?;
-        if (copied.len() > self.without_twins(copied)?.len()) | (has_entries && store.supersede(machine)?) {
+        if (copied.len() > self.without_twins(copied)?.0.len()) | (has_entries && store.supersede(machine)?) {
             self.index.announce_everything();
         }
         Ok(self.stored.is_some())
     }
 
-    /// Takes out, and notes, those whose files this machine or another one reads too.
-    fn without_twins(&self, entries: Vec<Entry>) -> Result<Vec<Entry>> {
-        let (store, mut others, mut twins) = (&self.index.store, Vec::new(), Vec::new());
+    /// Takes out, and notes, those whose files this machine or another one reads too. Returns those to copy, and those
+    /// that are left to their holders.
+    fn without_twins(&self, entries: Vec<Entry>) -> Result<(Vec<Entry>, Vec<Entry>)> {
+        let store = &self.index.store;
+        let (mut others, mut twins, mut left) = (Vec::new(), Vec::new(), Vec::new());
         for entry in entries {
             let own = store.own_file(entry.kind, &entry.id)?.map(|file| (entry.id.clone(), file));
             let mut holders = own.into_iter().chain(store.namesakes(self.machine, &entry)?);
@@ -114,16 +126,16 @@ impl Copying<'_> {
                 |id| Ok(Some(id)),
             )? {
                 Some(id) => twins.push((entry, id)),
-                None if self.is_left_to_its_holder(&entry)? => {}
+                None if self.is_left_to_its_holder(&entry)? => left.push(entry),
                 None => others.push(entry),
             }
         }
         (!twins.is_empty()).then(|| store.note_twins(self.machine, &twins)).transpose()?;
-        Ok(others)
+        Ok((others, left))
     }
 
     /// Whether a shared file has grown, and the machine that supplies it is in reach and has only not said so yet. To take it over
-    /// would change the session's id. Nothing is noted of the entry, so the next link offers it again.
+    /// would change the session's id. Nothing is noted of the entry, so the next round or link offers it again.
     fn is_left_to_its_holder(&self, entry: &Entry) -> Result<bool> {
         let store = &self.index.store;
         let Some((holder, file)) = store.twin_of(self.machine, entry)?.zip(entry.file) else {

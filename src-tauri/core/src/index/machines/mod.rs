@@ -139,12 +139,17 @@ impl Index {
             link: &link,
             patience: UNHURRIED,
             stored: None,
+            left_to_holders: Vec::new(),
         };
         let mut had_news = true;
         loop {
             let (began, before) = (Instant::now(), copying.stored);
             // Soon after news, one more round sees whether this machine has read the same file meanwhile.
-            copying.round(if had_news { GLANCE } else { HEARTBEAT }, &|_| {})?;
+            // A change that was left to another machine is looked at again as soon.
+            copying.round(
+                if had_news || !copying.left_to_holders.is_empty() { GLANCE } else { HEARTBEAT },
+                &|_| {},
+            )?;
             if before.is_none() && copying.stored.is_some() {
                 self.announce_everything();
             }
@@ -206,8 +211,14 @@ impl Index {
         let (began, link) = (Instant::now(), link?);
         let patience =
             if priority == SyncPriority::Background { 4 * priority.patience(machine) } else { UNHURRIED };
-        let mut copying =
-            Copying { index: self, machine: &machine.shown.name, link: &link, patience, stored: None };
+        let mut copying = Copying {
+            index: self,
+            machine: &machine.shown.name,
+            link: &link,
+            patience,
+            stored: None,
+            left_to_holders: Vec::new(),
+        };
         // What a far side is still reading after this is left for the next command.
         let longest = if priority == SyncPriority::Background { 3 * GLANCE } else { 15 * UNHURRIED };
         while !copying.round(GLANCE, on_progress)? && began.elapsed() < longest {
