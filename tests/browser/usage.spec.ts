@@ -52,9 +52,8 @@ test("a report is copied as Markdown", async ({ page, serve }) => {
   );
 });
 
-test("a report of all time begins with the first session", async ({ page, serve }) => {
+test("a report of all time has no first day", async ({ page, serve }) => {
   const { url } = await serve(["--demo"]);
   await page.goto(url.split("#")[0] + "#/usage/report?range=all");
-  const heading = page.getByRole("article", { name: "Report" }).getByText(/^Work from/);
-  await expect(heading).toHaveText(/^Work from \w+ \d+ \w+ 2\d{3} to/);
+  await expect(page.getByRole("article", { name: "Report" })).toContainText(/All work up to.*shop-api/s);
 });

@@ -1171,7 +1171,7 @@ export type Repeat = {
 };
 
 export type ReportQuery = {
-	/**  From a day such as 2026-03-01, an age such as 12h, 7d or 2w, or a time. One day unless given. */
+	/**  From a day such as 2026-03-01, an age such as 12h, 7d or 2w, or a time, or `all`. One day unless given. */
 	since?: string | null,
 	/**  Up to the end of such a day, or to a time. Today unless given. */
 	until?: string | null,

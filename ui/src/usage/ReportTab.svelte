@@ -9,21 +9,9 @@
 
   let { query }: { query: ReportQuery } = $props();
 
-  /** A report with no start is today's, so one of all time starts with the first session. */
-  async function firstStart(): Promise<string | undefined> {
-    const { sessions } = await commands.sessions({
-      ...query,
-      since: "1970-01-02",
-      sort: "started",
-      reverse: true,
-      limit: 1,
-    });
-    return sessions[0]?.startedAt ?? undefined;
-  }
-
   // It is being read, so it stays as it was made.
   const report = new Live(
-    async () => commands.report({ ...query, since: query.since ?? (await firstStart()) }),
+    () => commands.report({ ...query, since: query.since ?? "all" }),
     () => false,
   );
 </script>

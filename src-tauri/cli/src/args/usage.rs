@@ -5,7 +5,7 @@ use super::{an_agent, one_of};
 
 #[derive(clap::Args)]
 pub struct Report {
-    /// From this day on, as in 2026-03-01, or from so long ago, as in 12h, 7d or 2w
+    /// From this day on, as in 2026-03-01, from so long ago, as in 12h, 7d or 2w, or `all`
     #[arg(long, value_name = "DATE")]
     pub since: Option<When>,
     /// Up to the end of this day

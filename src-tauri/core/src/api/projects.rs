@@ -26,11 +26,14 @@ pub struct ProjectOverview {
 }
 
 /// The names that the sidebar has, by working folder.
-pub struct ProjectNames(Projects, HashMap<String, String>);
+pub struct ProjectNames {
+    pub(super) projects: Projects,
+    by_key: HashMap<String, String>,
+}
 
 impl ProjectNames {
     pub fn of<'a>(&'a self, folder: &'a str) -> &'a str {
-        self.1.get(&path_key(self.0.path_of(folder))).map_or(last_segment(folder), String::as_str)
+        self.by_key.get(&path_key(self.projects.path_of(folder))).map_or(last_segment(folder), String::as_str)
     }
 }
 
@@ -52,8 +55,7 @@ impl Yardlight {
 
     pub fn project_names(&self) -> Result<ProjectNames> {
         let projects = self.index()?.store.projects()?;
-        let names = projects.names();
-        Ok(ProjectNames(projects, names))
+        Ok(ProjectNames { by_key: projects.names(), projects })
     }
 
     /// `project` is a path or a name.

@@ -42,8 +42,10 @@ impl Yardlight {
         let (store, until) = (&index.store, until.unwrap_or(When::DaysAgo(0)));
         let (start, end) =
             (since.map_or(until.start(now).start_of_day(), |it| it.start(now)), until.end(now));
+        let first = (!matches!(since, Some(When::AllTime))).then(|| start.date());
         let (since, until, stretch) = (Some(When::At(start)), Some(When::At(end)), Stretch(start..end));
-        let (projects, names) = (store.projects()?, self.project_names()?);
+        let names = self.project_names()?;
+        let projects = &names.projects;
         let wanted = project.as_deref().map(|given| projects.folders_of(given));
         let sessions = SessionQuery {
             since,
@@ -103,7 +105,7 @@ impl Yardlight {
         all.sort_by_key(|project| Reverse(project.active_seconds));
         let last = Timestamp::from_millis(end.millis() - 1).unwrap_or(end);
         let totals = (active_seconds(wanted.as_deref())?, spent.total.spend);
-        Ok(escape_markdown(usage::report(start.date(), last.date(), &all, totals)))
+        Ok(escape_markdown(usage::report(first, last.date(), &all, totals)))
     }
 
     /// `None` if the person asked nothing of it in that time.

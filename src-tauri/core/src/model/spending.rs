@@ -171,7 +171,7 @@ pub struct Budget {
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct ReportQuery {
-    /// From a day such as 2026-03-01, an age such as 12h, 7d or 2w, or a time. One day unless given.
+    /// From a day such as 2026-03-01, an age such as 12h, 7d or 2w, or a time, or `all`. One day unless given.
     #[specta(type = Option<String>)]
     #[param(value_type = Option<String>)]
     pub since: Option<When>,

@@ -200,13 +200,18 @@ impl ProjectWork {
     }
 }
 
-/// `all` has the time and the cost of everything together.
-pub fn report(first: NaiveDate, last: NaiveDate, projects: &[ProjectWork], all: (u32, Spend)) -> String {
+/// A report of all time has no `first` day. `all` has the time and the cost of everything together.
+pub fn report(
+    first: Option<NaiveDate>,
+    last: NaiveDate,
+    projects: &[ProjectWork],
+    all: (u32, Spend),
+) -> String {
     let day = |day: NaiveDate| day.format("%a %-d %b %Y").to_string();
-    let heading = if first >= last {
-        format!("# Work on {}\n", day(first))
-    } else {
-        format!("# Work from {} to {}\n", day(first), day(last))
+    let heading = match first {
+        None => format!("# All work up to {}\n", day(last)),
+        Some(first) if first >= last => format!("# Work on {}\n", day(first)),
+        Some(first) => format!("# Work from {} to {}\n", day(first), day(last)),
     };
     let sum = figures(projects.iter().map(ProjectWork::prompts).sum(), all.0, all.1);
     let opening = match projects.len() {

@@ -284,6 +284,8 @@ fn a_report_tells_by_project_what_came_of_the_day_and_what_is_open() {
     ];
     wanted.iter().for_each(|part| assert!(report.contains(part), "{part}\n{report}"));
     assert!(!report.contains("Own to-do") && !report.contains("lder"), "{report}");
+    let ever = app.report(ReportQuery { since: "all".parse().ok(), ..ReportQuery::default() }).unwrap();
+    assert!(ever.starts_with("# All work up to ") && ever.contains("`0000000` Older"), "{ever}");
     let empty = app.report(ReportQuery { until: Some(When::DaysAgo(30)), ..ReportQuery::default() }).unwrap();
     assert!(empty.ends_with("Nothing was done with an agent in this time.\n"));
 }
