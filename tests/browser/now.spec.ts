@@ -46,13 +46,20 @@ test("a session moves through Now with the focus on it, and leaves once it is se
   await expect(group("Working").getByRole("link", { name: "Add sign-in" })).toBeFocused();
 });
 
-test("the demo plays by itself, and a project gathers its work", async ({ page, serve }) => {
+test("the demo plays by itself and takes an answer, and a project gathers its work", async ({
+  page,
+  serve,
+}) => {
   await serve(["--demo"]);
   await expect(page.getByRole("region", { name: "Warnings" })).toContainText("src/checkout/service.ts");
   await expect(page.getByRole("region", { name: "Working" })).toContainText("Invoice PDF export");
   await expect(page.getByRole("region", { name: "Needs you" })).toContainText("A4 or Letter", {
     timeout: 30_000,
   });
+  await page.getByRole("button", { name: "Answer…" }).click();
+  await page.getByRole("radio", { name: "Letter" }).check();
+  await page.getByRole("button", { name: "Answer", exact: true }).click();
+  await expect(page.getByRole("region", { name: "Working" })).toContainText("Invoice PDF export");
 
   await page.getByRole("navigation", { name: "Main" }).getByRole("link", { name: "shop-api" }).click();
   for (const name of ["Now", "Boards", "Sessions"])
@@ -168,7 +175,7 @@ test("a request is answered only once it has been seen whole, and never in place
   await expect(dialog).toHaveCount(0);
   await page.getByRole("link", { name: "Tidy up" }).click();
   await expect(page.getByRole("article")).toContainText(
-    /Allowed over HTTP. The agent wanted to.*Chose “Letter” over HTTP/,
+    /The agent wants to.*Allowed over HTTP.*Chose “Letter” over HTTP/,
   );
   await stop(agent);
 });

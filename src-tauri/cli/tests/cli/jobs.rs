@@ -22,7 +22,9 @@ fn now_says_who_waits_and_who_edits_the_same_files() {
 
 #[test]
 fn a_review_lists_files_and_checks() {
-    assert_shows("diff 2f9d --stat", &["billing/retries.py New.", "Not exact.", "passed 0 uv run pytest -q"]);
+    assert_shows("diff 2f9d --stat", &["billing/retries.py New.", "passed 0 uv run pytest -q"]);
+    assert_shows("diff 2f9d", &["diff --git a/billing/collect.py b/billing/collect.py"]);
+    assert_shows("diff 1773310327412 --stat", &["Not exact."]);
     assert_shows("review 2f9d", &["wait for a review"]);
 }
 

@@ -36,7 +36,7 @@ pub fn unpack(real: &Env, is_live: bool) -> Result<(Demo, Env)> {
     (env.clock, env.program) = (clock, real.program.clone());
     // Its sessions have no processes, and this machine's are none of its business.
     env.running = |_| None;
-    Ok((Demo { _scene: is_live.then(|| scene.play()), _folder: folder }, env))
+    Ok((Demo { _scene: is_live.then(|| scene.play(env.clone())), _folder: folder }, env))
 }
 
 fn write(dir: &Dir, home: &Path, shift_millis: i64) -> io::Result<()> {

@@ -107,25 +107,28 @@ pub struct Answered {
     pub summary: String,
 }
 
+impl Decision {
+    pub(crate) fn in_words(&self) -> String {
+        match self {
+            Self::Allow => "Allowed".into(),
+            Self::Deny { message: None } => "Refused".into(),
+            Self::Deny { message: Some(message) } => format!("Refused with “{message}”"),
+            Self::Choose { answers } => format!("Chose “{}”", answers.concat().join("”, “")),
+        }
+    }
+}
+
 impl Answered {
     pub(crate) fn new(at: Timestamp, subtask: u32, asked: String, decision: Decision, from: Surface) -> Self {
-        let what = match &decision {
-            Decision::Allow => "Allowed".into(),
-            Decision::Deny { message: None } => "Refused".into(),
-            Decision::Deny { message: Some(message) } => format!("Refused with “{message}”"),
-            Decision::Choose { answers } => format!("Chose “{}”", answers.concat().join("”, “")),
-        };
+        let what = decision.in_words();
         let place = match from {
             Surface::CommandLine => "on the command line",
             Surface::Window => "in Yardlight's window",
             Surface::Http => "over HTTP",
             Surface::Link => "from another machine",
         };
-        let (verb, rest) = asked.split_once(' ').unwrap_or_default();
-        let past = [("wants", "wanted"), ("asks", "asked"), ("has", "had"), ("waits", "waited")];
-        let past = past.iter().find(|(present, _)| *present == verb).map_or(verb, |(_, past)| past);
         Self {
-            summary: with_hidden_shown(&format!("{what} {place}. The agent {past} {rest}")),
+            summary: with_hidden_shown(&format!("The agent {asked}. {what} {place}.")),
             at,
             subtask,
             asked,
