@@ -70,7 +70,7 @@ test("an error goes once its cause has", async ({ page, home, serve }) => {
   writeFileSync(settings, "{}");
   await expect(page.getByText(/is not valid JSON/)).toBeHidden();
 
-  await page.getByRole("button", { name: "Open folder…" }).click();
+  await page.getByRole("navigation").getByRole("button", { name: "Open folder…" }).click();
   const dialog = page.getByRole("dialog");
   await dialog.getByRole("textbox").fill(join(home.path, "nowhere"));
   await page.keyboard.press("Enter");

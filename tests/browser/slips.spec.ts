@@ -74,3 +74,20 @@ test("an open Export dialog keeps its subtask under Follow", async ({ page, home
     .click();
   expect((await download).suggestedFilename()).toBe("first-subtask-0.md");
 });
+
+test("a list is not sorted anew while the pointer is on its way to a row", async ({ page, home, serve }) => {
+  new Task(`${home.clineTasks}/1`).prompt("The older one").save();
+  await serve();
+  const rows = page.locator("[data-session]");
+  await expect(rows).toHaveText([/The older one/]);
+  // The page's own time stands still, so that a slow machine does not turn the move into a rest.
+  const setTime = (millis: number) =>
+    page.evaluate((millis) => void (performance.now = () => millis), millis);
+  await setTime(0);
+  await rows.dispatchEvent("pointermove");
+  new Task(`${home.clineTasks}/2`).prompt("The newer one").save();
+  await expect(page.getByRole("link", { name: "Sessions 2" })).toBeVisible();
+  await expect(rows).toHaveText([/The older one/]);
+  await setTime(5000);
+  await expect(rows).toHaveText([/The newer one/, /The older one/]);
+});

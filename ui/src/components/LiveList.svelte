@@ -1,6 +1,6 @@
 <!-- @component A long list from the core, with rows of one height, that follows every change. -->
 <script lang="ts" generics="T">
-  import { type Snippet, untrack } from "svelte";
+  import { onDestroy, type Snippet, untrack } from "svelte";
 
   import type { Change } from "../api/bindings";
   import { onChange } from "../api/changes.svelte";
@@ -40,7 +40,21 @@
   let anchor: { id: string; index: number } | undefined;
   let focusedId: string | undefined;
 
-  onChange((change) => isAffected(change) && items.reload());
+  /** How long after the pointer's last move a person may still be about to click. */
+  const AIMING_MILLIS = 1000;
+  let pointerMovedAt = -Infinity;
+  let postponed: ReturnType<typeof setTimeout> | undefined;
+
+  /** A change can sort the rows anew, so it waits while the person is aiming at one. */
+  function reload(): void {
+    clearTimeout(postponed);
+    const wait = pointerMovedAt + AIMING_MILLIS - performance.now();
+    if (wait > 0) postponed = setTimeout(reload, wait);
+    else items.reload();
+  }
+
+  onChange((change) => isAffected(change) && reload());
+  onDestroy(() => clearTimeout(postponed));
 
   function notePlace(): void {
     const index = list?.visible()[0] ?? 0;
@@ -76,7 +90,13 @@
   <VirtualList bind:this={list} {label} count={items.total} {rowHeight} {rememberAs}>
     {#snippet row(index: number)}
       {const shown = $derived(items.at(index))}
-      <div style:height="{rowHeight}px" data-item={shown && idOf(shown)} {@attach items.showing(index)}>
+      <div
+        role="presentation"
+        onpointermove={() => (pointerMovedAt = performance.now())}
+        style:height="{rowHeight}px"
+        data-item={shown && idOf(shown)}
+        {@attach items.showing(index)}
+      >
         {#if shown}{@render item(shown)}{/if}
       </div>
     {/snippet}

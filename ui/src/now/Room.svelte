@@ -14,7 +14,7 @@
     can go on {Date.parse(resumesAt) <= clock.now ? "now" : dayAndTime(resumesAt, clock.now)}
   </span>
 {:else if context?.window}
-  {const share = $derived(Math.min(100, Math.round((100 * context.tokens) / context.window)))}
+  {const share = $derived(Math.min(100, Math.floor((100 * context.tokens) / context.window)))}
   <span
     class={["context mono", share >= 85 ? "bad" : "muted"]}
     title="Its context held {number(context.tokens)} of {number(

@@ -13,17 +13,17 @@
 
   let { session: standing }: { session: SessionState } = $props();
 
+  const hasEnded = $derived(standing.state === "finished" || standing.state === "failed");
+
   // Being seen makes it idle, but the person has come to read how it ended.
   let ended: SessionState | undefined;
   const session = $derived.by(() => {
-    if (standing.state !== "idle")
-      ended = ["finished", "failed"].includes(standing.state) ? standing : undefined;
+    if (standing.state !== "idle") ended = hasEnded ? standing : undefined;
     return ended ?? standing;
   });
 
   let hasFocus = $state(document.hasFocus());
 
-  const hasEnded = $derived(standing.state === "finished" || standing.state === "failed");
   const id = $derived(session.id);
 
   $effect(() => {

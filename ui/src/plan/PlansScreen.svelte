@@ -19,7 +19,7 @@
 
 <header class="row">
   <h1 class="grow">Taskmaster</h1>
-  <button class="button" onclick={chooseFolder}>Open a project…</button>
+  <button class="button" onclick={chooseFolder}>Open folder…</button>
 </header>
 <LiveList
   label="Projects"

@@ -45,7 +45,7 @@ export function allCommands(status: Status, notifications: Notifications | undef
     goTo("Search", searchHref()),
     goTo("Settings", SETTINGS_HREF),
     { name: "Go to the agent that has waited longest", run: () => goToAgent(null) },
-    { name: "Open a folder…", run: chooseFolder },
+    { name: "Open folder…", run: chooseFolder },
     { name: "Check the folders now", run: checkFolders },
     ...(notifications
       ? [

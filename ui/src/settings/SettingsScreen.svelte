@@ -33,7 +33,7 @@
       <div class="row">
         <h2 class="heading grow">Folders</h2>
         <button class="button" onclick={checkFolders}>Check now</button>
-        <button class="button" onclick={chooseFolder}>Add folder…</button>
+        <button class="button" onclick={chooseFolder}>Open folder…</button>
       </div>
       <ul class="card rows" aria-label="Folders">
         {#each places.value.folders.toSorted((a, b) => +b.exists - +a.exists) as folder (folder.path)}<FolderRow
