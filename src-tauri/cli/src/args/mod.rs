@@ -237,7 +237,7 @@ pub struct Hooks {
     /// With install: turn that off again
     #[arg(long, conflicts_with = "answers")]
     pub no_answers: bool,
-    /// Whose hooks, if not those of the agent with the task tools
+    /// The agent whose hooks these are. Without it, `hooks status` shows which one is meant
     #[arg(long, value_parser = an_agent())]
     pub agent: Option<Agent>,
     /// Another of the agent's folders that Yardlight knows, in place of the usual one

@@ -80,7 +80,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         Command::Hosts(command) => plans::hosts(&app, command, output),
         Command::Machines(command) => machines::run(&app, command, output),
         Command::Link => machines::link(app),
-        Command::Mcp { all_projects } => mcp::serve(app, all_projects),
+        Command::Mcp { all_projects } => mcp::serve(app, all_projects || args.demo),
         Command::Hooks(args) => hooks::run(&app, args, output),
         // It is run before the arguments are parsed, and is listed only for the help.
         Command::Hook => Ok(()),

@@ -195,7 +195,8 @@ fn session_row(names: &ProjectNames, session: &SessionState, time: Timestamp) ->
 fn room(session: &SessionState, time: Timestamp) -> Option<String> {
     let context = || {
         session.context.as_ref().and_then(|it| {
-            Some(format!("context {}% full", it.tokens.saturating_mul(100).checked_div(it.window?)?.min(100)))
+            let share = it.tokens.saturating_mul(100).checked_div(it.window?)?.min(100);
+            Some(format!("context {}{share}% full", if it.is_reported { "" } else { "at least " }))
         })
     };
     session.resumption(time).or_else(context).map(|words| format!(" ({words})"))

@@ -106,10 +106,13 @@ pub fn fix(app: &Yardlight, id: String, message: Option<u32>, output: Output) ->
         let ran: String = commands.iter().map(|command| format!("$ {}\n", one_line(command, 200))).collect();
         let between =
             if ran.is_empty() && files.is_empty() { "with nothing done in between." } else { "after this:" };
+        // This is for reading, so a change that git could not apply is shown like any other.
+        let readable: Vec<_> =
+            files.iter().map(|file| FileChange { applies: true, ..file.clone() }).collect();
         format!(
             "{failed}\n\n{verdict} at {}, {between}\n{ran}{}",
             local_time(pass.timestamp),
-            whole_patch(files)
+            whole_patch(&readable)
         )
     })
 }

@@ -56,6 +56,8 @@ struct NoteArguments {
 #[serde(rename_all = "camelCase")]
 struct PlanArguments {
     /// The absolute path of the project's folder
+    #[serde(default)]
+    #[schemars(!default)]
     project_root: String,
     /// Taskmaster's current one unless given
     tag: Option<String>,

@@ -139,6 +139,9 @@ fn an_agent_reads_and_appends_over_mcp() {
     );
     assert_eq!(tools[2]["inputSchema"]["required"], json!(["id", "prompt", "projectRoot"]));
 
+    assert_eq!(tools[0]["inputSchema"]["required"], json!(["projectRoot"]));
+    assert_eq!(mcp.call("next_task", json!({})).1["error"]["code"], "MISSING_ARGUMENT");
+
     let mut call = |name: &str, mut arguments: Value| {
         arguments["projectRoot"] = json!(home.path());
         mcp.call(name, arguments)

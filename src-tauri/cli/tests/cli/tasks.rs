@@ -88,6 +88,7 @@ fn a_list_is_registered_from_the_environment_synced_pruned_and_forgotten() {
         [0, 1]
     );
     assert_eq!(in_session(&["unregister"])["success"], true);
+    assert!(!home.command(&["forget", "pla"]).output().unwrap().status.success());
     assert_eq!(home.json(&["forget", "plan"]), json!({ "sessions": 0, "lists": 1, "tasks": 3 }));
     assert_eq!(home.json(&["tasks", "list"])["totalCount"], 1);
 }

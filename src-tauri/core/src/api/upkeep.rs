@@ -7,6 +7,9 @@ use serde::Serialize;
 use super::Yardlight;
 use crate::{Error, ErrorCode, Result, files, model::*, tasks, text::last_segment};
 
+/// A shorter start could be a task's number that was given by mistake.
+const LEAST_CHARS_TO_FORGET: usize = 4;
+
 #[derive(Debug, Clone, Default)]
 pub struct Prune {
     pub older_than: std::time::Duration,
@@ -218,7 +221,14 @@ impl Yardlight {
 
     /// Forgets a session or a list. Its files are not touched.
     pub fn forget(&self, id: String) -> Result<Forgotten> {
-        let id = self.session_or_list_id(&id)?.unwrap_or(id);
+        let given = without_machine(&id);
+        let id = self.session_or_list_id(&id)?.unwrap_or(id.clone());
+        if without_machine(&id) != given && given.chars().count() < LEAST_CHARS_TO_FORGET {
+            let message = format!(
+                "Forgetting cannot be undone, so give at least {LEAST_CHARS_TO_FORGET} characters of the id. {given:?} is the start of {id}."
+            );
+            return Err(Error::new(ErrorCode::NotFound, message));
+        }
         let report = self.index()?.store.forget(&id, self.time())?;
         if report == Forgotten::default() {
             let copies = self.index()?.store.set_aside();
