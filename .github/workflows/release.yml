@@ -41,6 +41,9 @@ jobs:
           curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --default-toolchain none
           echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
       - uses: actions/checkout@v6
+      - name: Check that the tag names this version
+        if: github.ref_type == 'tag'
+        run: grep -Fx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - uses: actions/setup-node@v6
         with:
           node-version: 22
@@ -64,10 +67,13 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v6
+      - name: Take the notes from the changelog
+        run: awk -v version="${GITHUB_REF_NAME#v}" '/^## / { inside = $2 == version; next } inside' CHANGELOG.md >notes.md
       - uses: actions/download-artifact@v7
         with:
           path: installers
-      - run: find installers -type f -print0 | xargs -0 gh release create "$GITHUB_REF_NAME" --draft --generate-notes
+      - run: find installers -type f -print0 | xargs -0 gh release create "$GITHUB_REF_NAME" --draft --notes-file notes.md
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
