@@ -95,9 +95,10 @@ impl Yardlight {
         let active_seconds = |folders: Option<&[String]>| {
             store.active_seconds(Scope { folders, machine: machine.as_deref() }, start, end)
         };
-        for (key, folders) in projects.folders_by_project() {
-            if let Some(project) = all.get_mut(&Some(key)) {
-                project.active_seconds = active_seconds(Some(&folders))?;
+        let folders = projects.folders_by_project();
+        for (key, folders) in &folders {
+            if let Some(project) = all.get_mut(&Some(key.clone())) {
+                project.active_seconds = active_seconds(Some(folders))?;
             }
         }
 
@@ -105,7 +106,8 @@ impl Yardlight {
         all.sort_by_key(|project| Reverse(project.active_seconds));
         let last = Timestamp::from_millis(end.millis() - 1).unwrap_or(end);
         let totals = (active_seconds(wanted.as_deref())?, spent.total.spend);
-        Ok(escape_markdown(usage::report(first, last.date(), &all, totals)))
+        let report = usage::report(first, last.date(), &all, totals);
+        Ok(escape_markdown(usage::without_homes(&report, folders.values().flatten().map(String::as_str))))
     }
 
     /// `None` if the person asked nothing of it in that time.

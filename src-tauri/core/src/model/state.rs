@@ -75,6 +75,20 @@ pub struct Reason {
     pub is_code: bool,
 }
 
+/// Only whole pairs are marks, so `2**10` and `**kwargs` stay as they are, and so does all that is inside code.
+fn without_marks(text: &str) -> String {
+    static MARKS: LazyLock<Regex> = LazyLock::new(|| {
+        let bold = r"(?-u:\B)\*\*(?<inner>[^\s*](?:[^*]*[^\s*])?)\*\*(?-u:\B)";
+        let link = r"(?-u:\B)\[(?<label>[^\]]*)\]\([^)]*\)";
+        Regex::new(&format!(r"(?m)^[#>]+ |`+(?<code>[^`]*)`+|{bold}|{link}")).expect("valid pattern")
+    });
+    let replace = |found: &regex::Captures| match found.name("inner").or(found.name("label")) {
+        Some(marked) => marked.as_str().replace('`', ""),
+        None => found.name("code").map_or("", |code| code.as_str()).into(),
+    };
+    MARKS.replace_all(text, replace).into_owned()
+}
+
 impl Reason {
     pub(crate) fn plain(lead: impl Into<String>) -> Self {
         Self { lead: lead.into(), ..Self::default() }
@@ -82,14 +96,12 @@ impl Reason {
 
     /// Its opening prose, without Markdown's marks.
     pub(crate) fn quoting(lead: &str, speech: &str) -> Self {
-        static MARKS: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?m)^[#>]+ |\*\*|`|\[([^\]]*)\]\([^)]*\)").expect("valid pattern"));
         let prose = speech
             .lines()
             .map(str::trim)
             .take_while(|line| !line.starts_with('|') && !line.starts_with("```"));
         let prose = prose.take(12).collect::<Vec<_>>().join("\n");
-        Self { detail: one_line(&MARKS.replace_all(&prose, "$1"), DETAIL_CHARS), ..Self::plain(lead) }
+        Self { detail: one_line(&without_marks(&prose), DETAIL_CHARS), ..Self::plain(lead) }
     }
 
     pub(crate) fn with_code(lead: &str, code: &str) -> Self {

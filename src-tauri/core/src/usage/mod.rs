@@ -9,5 +9,5 @@ mod spreadsheet;
 pub use grouping::{Share, Spender, Sum, grouped};
 pub use limits::resumes_at;
 pub use prices::{Billed, Prices};
-pub use report::{ProjectWork, SessionWork, report};
+pub use report::{ProjectWork, SessionWork, report, without_homes};
 pub use spreadsheet::as_csv;

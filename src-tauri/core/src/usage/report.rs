@@ -1,9 +1,9 @@
 //! Writes what was done in a stretch of time, short enough for a stand-up. It is made with no model.
 
-use std::sync::LazyLock;
+use std::{collections::HashSet, sync::LazyLock};
 
 use chrono::NaiveDate;
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::{
     model::*,
@@ -44,16 +44,31 @@ pub struct ProjectWork {
 
 /// On one line, with nothing that Markdown would take for its own.
 fn plain(text: &str, max_chars: usize) -> String {
-    static HOME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:/Users|/home|[A-Za-z]:\\Users)[/\\][^/\\\s]+").expect("valid pattern")
-    });
-    let text = Reason::quoting("", &HOME.replace_all(&text[..text.floor_char_boundary(4000)], "~"))
-        .detail
-        .replace("# ", "");
+    let text = Reason::quoting("", &text[..text.floor_char_boundary(4000)]).detail;
     let line = one_line(&without_controls(&text), max_chars);
     let line = line.trim_start_matches(['>', ' ']);
     let line = line.trim_start_matches(['-', '+', '*', '#']).strip_prefix(' ').unwrap_or(line);
-    line.chars().flat_map(|c| "*<[".contains(c).then_some('\\').into_iter().chain([c])).collect()
+    // An underscore inside a word is no mark.
+    static MARK: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[\p{L}\d](?:_+[\p{L}\d])+|(?<mark>[*<\[_`])").expect("valid pattern"));
+    let escaped =
+        |found: &Captures| format!("{}{}", if found.name("mark").is_some() { "\\" } else { "" }, &found[0]);
+    MARK.replace_all(line, escaped).into_owned()
+}
+
+/// A report is for others to read, so the home folders in which `folders` lie are written as `~`.
+pub fn without_homes<'a>(report: &str, folders: impl Iterator<Item = &'a str>) -> String {
+    static HOME: LazyLock<Regex> = LazyLock::new(|| {
+        let home = r"(?:/Users|/home|[A-Za-z]:\\Users)[/\\][\w-]+(?:\.[\w-]+)*";
+        Regex::new(&format!(r"(?<before>^|[^\w.])(?<home>{home})")).expect("valid pattern")
+    });
+    let homes: HashSet<_> =
+        folders.filter_map(|it| Some(HOME.captures(it)?.name("home")?.as_str())).collect();
+    let shortened = |found: &Captures| match homes.contains(&found["home"]) {
+        true => format!("{}~", &found["before"]),
+        false => found[0].to_owned(),
+    };
+    HOME.replace_all(report, shortened).into_owned()
 }
 
 /// Whether it has two words with a meaning. Some scripts have no spaces, so a long run of their letters counts too.

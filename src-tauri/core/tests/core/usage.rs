@@ -326,6 +326,36 @@ fn a_report_gives_each_request_its_own_result_and_leaves_out_small_talk() {
 }
 
 #[test]
+fn a_report_and_now_keep_the_words_as_they_were_written() {
+    let home = Home::new();
+    set_clock(START + HOUR);
+    let mut log = home.transcript_in(SESSION, "/home/ann/shop".as_ref());
+    let cases = [
+        ("Port the C# parser to F# today", "Port the C# parser to F# today"),
+        (
+            "Tidy src/home/ann/index.tsx and the route /home/feed",
+            "Tidy src/home/ann/index.tsx and the route /home/feed",
+        ),
+        ("Read /home/ann/shop/read_me.md first", "Read ~/shop/read_me.md first"),
+        ("Compute 2**10 and a ** b in __init__.py", r"Compute 2\*\*10 and a \*\* b in \_\_init\_\_.py"),
+    ];
+    for (asked, _) in cases {
+        log.user(asked).say("Done.");
+    }
+    log.user("ok").say("**Set** the **`limit`** to 2**10 for **kwargs, `a**b**` and all[0](x); see [this](https://example.com).");
+    let app = home.timed_app();
+    app.sync().unwrap();
+    let report = app.report(ReportQuery { since: "all".parse().ok(), ..ReportQuery::default() }).unwrap();
+    let lines: Vec<_> = report.lines().filter_map(|line| line.strip_prefix("- ")).collect();
+    assert_eq!(lines[..4], cases.map(|(_, shown)| shown));
+    let reason = &app.now().unwrap().sessions[0].reason;
+    assert!(
+        reason.contains("Set the limit to 2**10 for **kwargs, a**b** and all[0](x); see this."),
+        "{reason}"
+    );
+}
+
+#[test]
 fn a_subagent_has_a_usage_of_its_own() {
     let home = Home::new();
     home.transcript(SESSION).user("Go").spend();
