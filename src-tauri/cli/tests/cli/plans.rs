@@ -168,11 +168,9 @@ fn an_agent_reads_and_appends_over_mcp() {
 /// Linux refuses to replace another user's file in a sticky folder, as Windows does a file that is open.
 #[cfg(unix)]
 #[test]
+#[ignore = "only root can act as two users; scripts/test runs it as root"]
 fn a_refused_rename_is_tried_again_for_a_while() {
     let (home, file) = Home::with_taskmaster();
-    if std::os::unix::fs::MetadataExt::uid(&fs::metadata(&file).unwrap()) != 0 {
-        return eprintln!("Skipped: only root can act as two users");
-    }
     let folder = file.parent().unwrap();
     crate::set_mode(&file, 0o666);
     crate::set_mode(folder, 0o1777);
@@ -183,7 +181,8 @@ fn a_refused_rename_is_tried_again_for_a_while() {
 
     let mut child = append.stdout(Stdio::null()).spawn().unwrap();
     let is_written = |entry: fs::DirEntry| {
-        entry.path().extension().unwrap() == "tmp" && entry.metadata().unwrap().len() > 0
+        entry.path().extension().is_some_and(|it| it == "tmp")
+            && entry.metadata().is_ok_and(|it| it.len() > 0)
     };
     crate::running::eventually("the new file waits", || {
         fs::read_dir(folder).unwrap().flatten().any(is_written)
@@ -191,6 +190,28 @@ fn a_refused_rename_is_tried_again_for_a_while() {
     crate::set_mode(folder, 0o777);
     assert!(child.wait().unwrap().success());
     assert_eq!(fs::read_to_string(&file).unwrap().matches("Patient").count(), 1);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn notes_are_written_in_turn_on_a_disk_whose_clock_is_another() {
+    let (home, file) = Home::with_taskmaster();
+    let lock = file.with_added_extension("lock");
+    for offset in ["+15m", "-15m"] {
+        let note = ["update-subtask", "--id", "1.2", "--prompt", "On time", "--verbatim"];
+        let args = [&["-f", offset, env!("CARGO_BIN_EXE_yardlight")][..], &note].concat();
+        let mut command = home.command_of("/usr/bin/faketime".as_ref(), &args);
+        fs::create_dir(&lock).unwrap();
+        let before = fs::read(&file).unwrap();
+        let writer =
+            command.envs([("DONT_FAKE_MONOTONIC", "1"), ("NO_FAKE_STAT", "1")]).stdout(Stdio::null());
+        let mut writer = writer.spawn().unwrap();
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        assert_eq!(fs::read(&file).unwrap(), before, "another's lock holds");
+        fs::remove_dir(&lock).unwrap();
+        assert!(writer.wait().unwrap().success(), "{offset}");
+    }
+    assert_eq!(fs::read_to_string(&file).unwrap().matches("On time").count(), 2);
 }
 
 #[test]

@@ -18,6 +18,7 @@ pub struct Lock {
     path: PathBuf,
     /// Tells it from one that another program took after clearing it.
     made: Option<SystemTime>,
+    taken: Instant,
 }
 
 impl Lock {
@@ -29,7 +30,7 @@ impl Lock {
         let (path, deadline) = (Self::path_for(file), Instant::now() + timeout);
         loop {
             match fs::create_dir(&path) {
-                Ok(()) => return Ok(Self { made: modified(&path), path }),
+                Ok(()) => return Ok(Self { made: modified(&path), taken: Instant::now(), path }),
                 // Windows refuses a name whose folder is still being deleted.
                 Err(error)
                     if error.kind() == io::ErrorKind::AlreadyExists
@@ -52,7 +53,7 @@ impl Lock {
 
     /// False if it has been held for so long that another program may have cleared it.
     pub fn is_fresh(&self) -> bool {
-        self.is_ours() && age(&self.path) < STALE - Duration::from_secs(1)
+        self.is_ours() && self.taken.elapsed() < STALE - Duration::from_secs(1)
     }
 
     fn is_ours(&self) -> bool {
@@ -72,13 +73,14 @@ fn modified(path: &Path) -> Option<SystemTime> {
     fs::symlink_metadata(path).and_then(|lock| lock.modified()).ok()
 }
 
-/// A time in the future counts too, or a wrong clock would keep the lock for good.
-fn age(path: &Path) -> Duration {
-    modified(path).map(|time| time.elapsed().unwrap_or_else(|ahead| ahead.duration())).unwrap_or_default()
-}
-
+/// A network drive stamps files by a clock of its own, so a lock that looks old is compared with a new file beside it.
 fn is_stale(path: &Path) -> bool {
-    age(path) > STALE
+    let Some(made) = modified(path) else { return false };
+    // A time in the future counts too, or a wrong clock would keep the lock for good.
+    let is_old_at =
+        |now: SystemTime| now.duration_since(made).unwrap_or_else(|ahead| ahead.duration()) > STALE;
+    let time_of_disk = || tempfile::tempfile_in(path.parent()?).ok()?.metadata().ok()?.modified().ok();
+    is_old_at(SystemTime::now()) && time_of_disk().is_none_or(is_old_at)
 }
 
 /// Of two waiters that both saw it stale, the slower must not clear the lock that the faster has
