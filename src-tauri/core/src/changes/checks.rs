@@ -97,6 +97,20 @@ fn run(number: usize, Deed { call, origin, at, .. }: &Deed) -> Option<Run> {
     Some(Run { deed: number, shown, ..run })
 }
 
+/// Whether it only prints something about a checking tool, or sets one up.
+fn checks_nothing(part: &Simple) -> bool {
+    #[rustfmt::skip]
+    const FLAGS: [&str; 12] = [
+        "--version", "--help", "-h", "--collect-only", "--co", "--list", "--listTests", "--init", "--showConfig", "--print-config", "--dry-run", "--just-print",
+    ];
+    let has = |words: &[&str]| part.words.iter().any(|word| words.contains(&word.as_str()));
+    // For these `-v` is the version, and for others more output.
+    let asks_version =
+        has(&["-v"]) && has(&["tsc", "make", "eslint", "jest", "vitest", "mocha", "rubocop", "rspec"]);
+    let installs = ["npm", "pnpm", "bun"].contains(&part.program()) && has(&["ci"]) && !has(&["run"]);
+    has(&FLAGS) || asks_version || installs
+}
+
 /// Without its place. `None` for a command that was refused or cut off.
 fn judged(call: &ToolCall) -> Option<Run> {
     static COLOUR: LazyLock<Regex> =
@@ -122,10 +136,7 @@ fn judged(call: &ToolCall) -> Option<Run> {
     let those = |is_it: &dyn Fn(&Simple) -> bool| {
         (0..parts.len()).filter(|at| is_it(&parts[*at])).collect::<Vec<_>>()
     };
-    let only_tells = |word: &String| {
-        ["--version", "--help", "-h", "--collect-only", "--list", "--listTests"].contains(&word.as_str())
-    };
-    let checks = those(&|part| CHECK.is_match(&text_of(part)) && !part.words.iter().any(only_tells));
+    let checks = those(&|part| CHECK.is_match(&text_of(part)) && !checks_nothing(part));
     let is_check = !checks.is_empty();
     let main = if is_check { checks } else { those(&|part| !ASIDES.contains(&part.program())) };
     let from_main = &parts[main.first().copied().unwrap_or(parts.len().saturating_sub(1))..];
