@@ -20,6 +20,7 @@ use specta::Type;
 use crate::{
     Env, Error, ErrorCode, Result, files,
     hooks::{entries, program, status_line},
+    mask::Masker,
     model::Timestamp,
     sources::{
         ANSWERS_FLAG, HookCommand, Hooks, Wanted,
@@ -323,7 +324,7 @@ impl SettingsFile {
             .filter_map(|backup| Some(Exact::of(json::read_bytes(&backup).ok()?).ok()?.text))
     }
 
-    /// A line of context either side. The values of keys and tokens there are hidden.
+    /// A line of context either side. Credentials there are hidden, both by their keys' names and by their shapes.
     pub fn diff_to(&self, new: &str) -> String {
         static SECRET: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(
@@ -333,7 +334,7 @@ impl SettingsFile {
         });
         let diff = TextDiff::from_lines(self.text().unwrap_or_default(), new);
         let text = diff.unified_diff().context_radius(1).missing_newline_hint(false).to_string();
-        SECRET.replace_all(&text, "$1\"…\"").replace('\r', "")
+        Masker { is_on: true }.text(&SECRET.replace_all(&text, "$1\"…\"")).replace('\r', "")
     }
 
     /// Returns the backup, if there was a file to back up.

@@ -101,6 +101,10 @@ fn the_task_tools_are_turned_on_and_no_key_is_shown() {
         THEIRS
     );
     assert!(app.agent_setups().unwrap()[0].task_tools_enabled);
+
+    write(&file, r#"{"env":{"DB":"postgres://me:hunter2hunter2@db/shop"}}"#);
+    let shown = app.edit_agent_settings(None, None, SettingsEdit::InstallHooks, None).unwrap();
+    assert!(shown.diff.contains("postgres://") && !shown.diff.contains("hunter2"));
 }
 
 #[test]
