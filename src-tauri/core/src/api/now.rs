@@ -10,6 +10,7 @@ use super::Yardlight;
 pub use crate::status::{Collision, is_editor_url};
 use crate::{
     Error, ErrorCode, Result,
+    hash::hash_of,
     index::{Index, request_hash},
     model::*,
     status::{collisions, editor_names},
@@ -83,11 +84,25 @@ pub fn board_key(list_id: &str) -> String {
     format!("board/{list_id}")
 }
 
-/// Those that are shown, and those that were dismissed.
-fn parted<T>(index: &Index, items: Vec<T>, key: impl Fn(&T) -> String) -> Result<(Vec<T>, Vec<T>)> {
-    let keys: Vec<_> = items.iter().map(&key).collect();
+/// Those that are shown, and those that were dismissed. `name` gives an item's key, and the hash of what it stands for now.
+fn parted<T>(
+    index: &Index,
+    items: Vec<T>,
+    name: impl Fn(&T) -> (String, Option<i64>),
+) -> Result<(Vec<T>, Vec<T>)> {
+    let keys: Vec<_> = items.iter().map(|item| name(item).0).collect();
     let dismissed = index.store.dismissals(&keys.iter().map(String::as_str).collect::<Vec<_>>())?;
-    Ok(items.into_iter().partition(|item| !dismissed.contains_key(&key(item))))
+    Ok(items.into_iter().partition(|item| {
+        let (key, hash) = name(item);
+        dismissed.get(&key).is_none_or(|it| it.request.is_some() && it.request != hash)
+    }))
+}
+
+impl ReadyTask {
+    /// A plan that is numbered anew gives the key to another task, which was not dismissed.
+    fn key_and_hash(&self) -> (String, Option<i64>) {
+        (self.key.clone(), Some(hash_of(&self.title).cast_signed()))
+    }
 }
 
 impl Dismissed {
@@ -130,7 +145,7 @@ impl Yardlight {
         let (index, time) = (self.index()?, self.time());
         let (store, standings) = (&index.store, index.standings()?);
         let collisions = collisions(standings.iter().map(|it| (&it.session, &it.trail)), time);
-        let (collisions, hidden_collisions) = parted(&index, collisions, |it| it.key.clone())?;
+        let (collisions, hidden_collisions) = parted(&index, collisions, |it| (it.key.clone(), None))?;
         let ((mut boards, hidden_boards), (mut ready, hidden_ready)) =
             (self.busy_boards()?, self.ready(&index)?);
         // Nothing can be begun on a machine that is away, or has been removed.
@@ -241,7 +256,7 @@ impl Yardlight {
                 unblocks,
             };
             let (free, hidden) =
-                parted(index, free.into_iter().map(task).collect(), |task| task.key.clone())?;
+                parted(index, free.into_iter().map(task).collect(), ReadyTask::key_and_hash)?;
             ready.extend(free.into_iter().take(READY_PER_LIST));
             dismissed.extend(hidden);
         }
@@ -265,7 +280,7 @@ impl Yardlight {
                 priority: task.metadata.get("priority").and_then(|it| it.as_str()).map(String::from),
                 place: Place::Board { id: task.list_id, task: Some(task.id) },
             });
-            let (mut free, hidden) = parted(index, free.collect(), |task| task.key.clone())?;
+            let (mut free, hidden) = parted(index, free.collect(), ReadyTask::key_and_hash)?;
             dismissed.extend(hidden);
             free.sort_by_key(|task| std::cmp::Reverse(task.unblocks));
             ready.extend(free.into_iter().take(READY_PER_LIST));
@@ -277,6 +292,7 @@ impl Yardlight {
     /// item's `key`, or `board/` and a list's id. A session comes back with its next state.
     pub fn dismiss(&self, keys: Vec<String>, dismissed: bool) -> Result<()> {
         let (index, now, time) = (self.index()?, self.now()?, self.time());
+        let hashes: HashMap<_, _> = now.ready.iter().map(ReadyTask::key_and_hash).collect();
         let others: Vec<_> = (now.collisions.into_iter().map(|it| it.key))
             .chain(now.ready.into_iter().map(|it| it.key))
             .chain(now.boards.iter().map(|list| board_key(&list.list_id)))
@@ -300,9 +316,11 @@ impl Yardlight {
                     until_millis: time.max(session.since).millis(),
                     request: session.request.as_ref().map(request_hash),
                 }),
-                None if others.contains(&key) => {
-                    Some(Dismissal { state: None, until_millis: time.millis(), request: None })
-                }
+                None if others.contains(&key) => Some(Dismissal {
+                    state: None,
+                    until_millis: time.millis(),
+                    request: hashes.get(&key).copied().flatten(),
+                }),
                 None => {
                     return Err(Error::new(
                         ErrorCode::NotFound,

@@ -98,6 +98,10 @@ fn ready_tasks_and_boards_with_no_session_show_while_they_are_fresh() {
     app.dismiss(dismissed.clone(), false).unwrap();
     assert_eq!((ready().len(), now().boards.len(), now().dismissed.len()), (2, 1, 0));
     app.dismiss(dismissed, true).unwrap();
+    let renumbered = json!([{ "id": 1, "title": "Another", "status": "pending" }]);
+    home.write_plan(&json!({ "master": { "tasks": renumbered } }).to_string());
+    assert_eq!(ready()[0], "master Another +0");
+    app.dismiss(vec![now().ready[0].key.clone()], true).unwrap();
     set_clock(START + 8 * 24 * HOUR);
     assert_eq!(ready(), [""; 0]);
 }
@@ -235,7 +239,7 @@ async fn a_kind_that_is_off_and_a_question_that_is_answered_at_once_are_not_told
     watcher.write("1", &[]).await;
     assert_eq!(watcher.tray_model.lamp, Lamp::Working);
     assert_eq!(watcher.tray_model.sections[0].items[0].label, "Job 1 · app · <1m");
-    watcher.write("2", &done()).await;
+    watcher.home.write_log(CLINE_TASKS, "2", &done(), Timestamp::now().millis());
     watcher.write("3", &[ask("api_req_failed", "429")]).await;
     assert_eq!(watcher.notice().await.title, "Failed: Job 3");
 }
