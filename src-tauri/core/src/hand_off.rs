@@ -123,10 +123,14 @@ impl Writer {
 fn whereabouts(
     Material { session, agent, machine, is_folder_gone, branch, liveness, .. }: &Material,
 ) -> String {
+    // The folder may be another machine's, with either kind of separator.
+    let is_below = |own: &str, top: &str| {
+        own.strip_prefix(top).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))
+    };
     let worktree_of = session
         .repository
         .as_ref()
-        .filter(|it| session.project.as_ref().is_some_and(|own| !own.starts_with(*it)));
+        .filter(|it| session.project.as_ref().is_some_and(|own| !is_below(own, it)));
     let facts = [
         ("Machine", machine.as_ref()),
         ("Folder", session.project.as_ref()),

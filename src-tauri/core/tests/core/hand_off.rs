@@ -108,3 +108,11 @@ fn the_start_command_passes_any_brief_as_one_argument() {
         assert_eq!(String::from_utf8_lossy(&output.stdout), format!("{}|1| {brief}", text(&folder)));
     }
 }
+
+#[test]
+fn a_brief_names_the_repository_of_a_worktree_that_lies_beside_it() {
+    let home = Home::with_plan();
+    home.transcript_in(SESSION, home.add_worktree("shop-fix").as_ref()).user("Mend it");
+    let brief = home.app().hand_off(SESSION.into()).unwrap().brief;
+    assert!(brief.contains("A worktree of"), "{brief}");
+}
