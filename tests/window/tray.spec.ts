@@ -29,7 +29,7 @@ test("with the window closed, the tray follows the files, notifies once, and ope
   const task = start("new", "Tidy a_b & <i>").save();
   await expect
     .poll(() => panel.menu)
-    .toEqual(["1 working · 1 finished", "In progress", "Tidy a__b & <i> · <1m", ...OLD, ...ALWAYS]);
+    .toEqual(["1 working · 1 finished", "Working", "Tidy a__b & <i> · <1m", ...OLD, ...ALWAYS]);
   await expect.poll(() => icons.add(panel.icon).size).toBe(2);
 
   task.ask("command", "make <b> && ls").save();
@@ -105,5 +105,7 @@ test("with no tray, closing the window quits, and its size is remembered", async
   await expect.poll(() => app.exitCode).toBe(0);
 
   desktop.spawn(program("yardlight-desktop"), []);
-  await expect.poll(() => desktop.xdotool("getwindowgeometry", desktop.window())).toContain("1000x640");
+  await expect(() =>
+    expect(desktop.xdotool("getwindowgeometry", desktop.window())).toContain("1000x640"),
+  ).toPass();
 });

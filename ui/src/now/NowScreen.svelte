@@ -97,7 +97,10 @@
   <header class="row wrap">
     <h1 class="grow">Now</h1>
     <p class="muted">
-      Today: {dotted(`${counted(now.tasksDoneToday, "task")} done`, counted(now.today.prompts, "prompt"))}
+      Today: {dotted(
+        now.tasksDoneToday > 0 && `${counted(now.tasksDoneToday, "task")} done on boards`,
+        counted(now.today.prompts, "prompt"),
+      )}
       {#if spent(now.today)}· <a class="link" href={usageHref({ range: "today", by: "project" })}>
           <Spent spend={now.today} />
         </a>{/if}

@@ -100,6 +100,13 @@ fn catch_up(app: &Yardlight) -> Result<SyncReport> {
     with_progress(|on_progress| app.sync_with_progress(on_progress))
 }
 
+/// An empty answer for a mistyped name would look like a quiet project. It is no error, since a status bar may name one before its first session.
+fn warn_of_unknown(app: &Yardlight, project: Option<&str>) {
+    if let Err(error) = app.require_project(project) {
+        eprintln!("{error}");
+    }
+}
+
 /// Shows a progress bar on a terminal, if there is much to read.
 fn with_progress<T>(work: impl FnOnce(&(dyn Fn(Progress) + Sync)) -> T) -> T {
     let style = ProgressStyle::with_template("Reading sessions {bar:30} {pos}/{len}")

@@ -29,6 +29,7 @@ struct Short {
 
 pub fn run(app: Arc<Yardlight>, args: args::now::Now, output: Output) -> Result<()> {
     catch_up(&app)?;
+    super::warn_of_unknown(&app, args.project.as_deref());
     for (projects, muted) in [(&args.mute, true), (&args.unmute, false)] {
         projects.iter().try_for_each(|project| app.mute_project(project.clone(), muted).map(drop))?;
     }

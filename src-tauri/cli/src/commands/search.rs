@@ -12,6 +12,7 @@ use crate::{
 
 pub fn run(app: &Yardlight, args: Search, output: Output) -> Result<()> {
     catch_up(app)?;
+    super::warn_of_unknown(app, args.project.as_deref());
     let Search { words, regex, within, session, project, machine, agent, kind, since, until, limit } = args;
     let is_filtered = [
         project.is_some(),

@@ -15,6 +15,7 @@ use crate::{
 
 pub fn list(app: &Yardlight, args: args::Sessions, output: Output) -> Result<()> {
     let report = catch_up(app)?;
+    super::warn_of_unknown(app, args.project.as_deref());
     let page = app.sessions(SessionQuery {
         text: Some(args.words.join(" ")),
         agent: args.agent,

@@ -90,7 +90,7 @@ fn footnotes(Usage { total, unpriced_models, prices, .. }: &Usage) -> String {
 }
 
 fn origin(prices: &PriceSettings) -> String {
-    let days = (Timestamp::now().millis() - prices.as_of.millis()).max(0) / 86_400_000;
+    let days = (Timestamp::now().millis() - prices.as_of.millis()).max(0) / DAY_MILLIS;
     let table = prices.table_file.as_deref().unwrap_or("the bundled table");
     format!(
         "Prices are from {table}, of {} ({} old).",

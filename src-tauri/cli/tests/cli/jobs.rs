@@ -81,3 +81,14 @@ fn a_review_a_budget_a_price_and_a_finished_task_are_written_over_http() {
     assert_eq!(server.post("/api/taskmaster/finish", session.clone()).1["data"]["note"]["subtaskId"], "3.3");
     assert_eq!(server.post("/api/taskmaster/unlink", session).1["data"]["removed"], true);
 }
+
+#[test]
+fn a_mistyped_project_is_named() {
+    for command in [&["now"][..], &["sessions"], &["search", "cart"]] {
+        let home = Home::with(&[]);
+        let output = home.command(&[command, &["--project", "shpo"]].concat()).output();
+        assert!(
+            String::from_utf8_lossy(&output.unwrap().stderr).contains("No session of a project \"shpo\"")
+        );
+    }
+}

@@ -118,7 +118,7 @@ impl Yardlight {
     }
 
     /// A mistyped name must not read as a project in which nothing was done.
-    fn require_project(&self, project: Option<&str>) -> Result<()> {
+    pub fn require_project(&self, project: Option<&str>) -> Result<()> {
         match project {
             Some(name)
                 if self.index()?.store.projects()?.folders_of(name).is_empty()

@@ -5,7 +5,7 @@ use specta::Type;
 use specta_typescript::Number;
 use utoipa::ToSchema;
 
-use super::{Agent, Timestamp, duration};
+use super::{Agent, Timestamp, duration_in_minutes};
 
 /// One window of a subscription's limit, as it was last reported.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, Type, ToSchema)]
@@ -25,10 +25,7 @@ pub struct Allowance {
 impl Allowance {
     /// As in "5-hour 42%, resets in 2h 10m (read 3m ago)".
     pub fn described(&self, now: Timestamp) -> String {
-        let span = |from: Timestamp, to: Timestamp| match (to.millis() - from.millis()) / 60_000 {
-            ..1 => "<1m".into(),
-            minutes => duration(minutes * 60),
-        };
+        let span = |from: Timestamp, to: Timestamp| duration_in_minutes((to.millis() - from.millis()) / 1000);
         let window = match self.window_minutes {
             10_080 => "weekly".into(),
             minutes if minutes % 1440 == 0 => format!("{}-day", minutes / 1440),

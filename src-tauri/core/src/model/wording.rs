@@ -33,6 +33,11 @@ pub fn duration(seconds: impl Into<i64>) -> String {
     parts.join(" ")
 }
 
+/// For text that is not drawn again each second.
+pub fn duration_in_minutes(seconds: i64) -> String {
+    if seconds < 60 { "<1m".into() } else { duration(seconds) }
+}
+
 /// Each table, with the name that it has in the UI.
 pub fn wording_tables() -> [(&'static str, Value); 5] {
     fn labels<T: VariantArray + Serialize + Copy>(label: fn(T) -> &'static str) -> Value {

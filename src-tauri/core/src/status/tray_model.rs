@@ -80,12 +80,12 @@ impl TrayModel {
             ),
             badge: marks.map(|(mark, count)| format!("{mark}{count}")).collect::<Vec<_>>().join(" "),
             sections: [
-                ("Needs you", waiting),
-                ("Stalled", stalled),
-                ("In progress", working),
-                ("Failed", failed),
-                ("Finished", finished),
-                ("Unknown", unknown),
+                (State::NeedsYou.label(), waiting),
+                (State::Stalled.label(), stalled),
+                (State::Working.label(), working),
+                (State::Failed.label(), failed),
+                (State::Finished.label(), finished),
+                (State::Unknown.label(), unknown),
             ]
             .into_iter()
             .filter(|(_, items)| !items.is_empty())
@@ -129,11 +129,7 @@ fn item(session: &SessionState, now: Timestamp) -> TrayItem {
         },
         session.resumption(now).unwrap_or_default(),
         session.progress.as_ref().map(|list| format!("{}/{}", list.done, list.total)).unwrap_or_default(),
-        // The menu is not redrawn each second.
-        match (now.millis() - session.since.millis()) / 1000 {
-            ..60 => "<1m".into(),
-            seconds => duration(seconds),
-        },
+        duration_in_minutes((now.millis() - session.since.millis()) / 1000),
     ]);
     let board = session.progress.as_ref().filter(|list| is_working && list.has_task_files);
     let board = board.map(|list| Place::Board { id: list.list_id.clone(), task: None });
