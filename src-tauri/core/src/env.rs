@@ -16,6 +16,8 @@ pub struct Timeouts {
     pub lock: Duration,
     /// For one answer from a model.
     pub model: Duration,
+    /// The least time that a command waits for another machine to answer.
+    pub machine: Duration,
     /// Before asking a model again. It doubles each time.
     pub retry: Duration,
     /// Between looks at the sessions that are active.
@@ -85,13 +87,14 @@ impl Env {
             surface: Surface::default(),
             program: None,
             sources: Sources::ALL,
-            timeouts: Timeouts { lock, model, retry, poll, scan },
+            timeouts: Timeouts { lock, model, machine: Duration::ZERO, retry, poll, scan },
             system_locale: None,
         };
-        let seconds = env
-            .text("YARDLIGHT_MODEL_TIMEOUT")
-            .and_then(|seconds| Duration::try_from_secs_f64(seconds.parse().ok()?).ok());
-        env.timeouts.model = seconds.unwrap_or(model);
+        let seconds = |name| Duration::try_from_secs_f64(env.text(name)?.parse().ok()?).ok();
+        (env.timeouts.model, env.timeouts.machine) = (
+            seconds("YARDLIGHT_MODEL_TIMEOUT").unwrap_or(model),
+            seconds("YARDLIGHT_MACHINE_TIMEOUT").unwrap_or_default(),
+        );
         env
     }
 

@@ -34,11 +34,15 @@ fn fixture(name: &str) -> String {
     format!("{}/../../fixtures/cline/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
-struct Home(TempDir);
+struct Home {
+    folder: TempDir,
+    /// In seconds. It is long unless a test is about it, since a busy machine can be slow to start the program.
+    machine_timeout: &'static str,
+}
 
 impl Home {
     fn with(fixtures: &[&str]) -> Self {
-        let home = Self(TempDir::new().unwrap());
+        let home = Self { folder: TempDir::new().unwrap(), machine_timeout: "10" };
         for name in fixtures {
             fs::create_dir_all(home.task(name)).unwrap();
             for file in fs::read_dir(fixture(name)).unwrap().map(Result::unwrap) {
@@ -49,7 +53,7 @@ impl Home {
     }
 
     fn path(&self) -> &Path {
-        self.0.path()
+        self.folder.path()
     }
 
     fn task(&self, id: &str) -> PathBuf {
@@ -124,6 +128,7 @@ impl Home {
     fn command_of(&self, program: &Path, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(args).current_dir(self.path()).env_clear().env("HOME", self.path()).env("TZ", "UTC");
+        command.env("YARDLIGHT_MACHINE_TIMEOUT", self.machine_timeout);
         // Windows opens no socket without the first, and the second is where coverage is written.
         command.envs(
             ["SYSTEMROOT", "LLVM_PROFILE_FILE"]

@@ -40,7 +40,7 @@ const OPENING_BYTES: usize = 200;
 const MAX_ERROR_CHARS: usize = 2000;
 const SILENCE: &str = "It did not answer within";
 
-/// Whether a link failed only for want of patience.
+/// Whether a link timed out.
 pub fn is_silence(error: &Error) -> bool {
     error.message.starts_with(SILENCE)
 }

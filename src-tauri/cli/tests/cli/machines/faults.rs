@@ -45,7 +45,7 @@ fn each_way_in_which_a_link_fails_is_named_with_what_to_do() {
 
 #[test]
 fn a_machine_that_hangs_is_given_up_on_with_growing_pauses_and_leaves_no_process() {
-    let (here, far) = (Home::with(&[]), Home::with(&[]));
+    let (here, far) = (Home { machine_timeout: "", ..Home::with(&[]) }, Home::with(&[]));
     far.turn(2, "/work/shop", "Mend the basket", "Done.");
     here.link("box", &far);
     far.set_door("sleep 600 & echo $! >pid; wait");

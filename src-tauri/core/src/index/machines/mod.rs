@@ -18,7 +18,7 @@ use super::{
     watch::{spawn, unwound},
 };
 use crate::{
-    Error, ErrorCode, Result, files,
+    Env, Error, ErrorCode, Result, files,
     hash::hash_of,
     machines::{Link, is_silence},
     model::{Progress, Surface},
@@ -47,13 +47,13 @@ pub enum SyncPriority {
 
 impl SyncPriority {
     /// For a greeting. A machine that was slow before is given longer.
-    fn patience(self, machine: &StoredMachine) -> Duration {
+    fn patience(self, machine: &StoredMachine, env: &Env) -> Duration {
         let base = match self {
             Self::Background => 1,
             Self::Everything => 5,
             Self::ThisMachine => 10,
         };
-        (Duration::from_secs(base) + 2 * machine.greeting).min(UNHURRIED)
+        (Duration::from_secs(base) + 2 * machine.greeting).max(env.timeouts.machine).min(UNHURRIED)
     }
 }
 
@@ -68,7 +68,7 @@ impl Index {
 
     /// A failure is noted, so that the screens show it and the next try waits.
     pub fn link_to(&self, machine: &StoredMachine, priority: SyncPriority) -> Result<Arc<Link>> {
-        self.open_link(machine, priority.patience(machine))
+        self.open_link(machine, priority.patience(machine, &self.env))
             .inspect_err(|error| self.note_failure(machine, error))
     }
 
@@ -201,7 +201,7 @@ impl Index {
         if lock.is_none() && priority == SyncPriority::Background {
             return Ok(());
         }
-        let link = self.open_link(machine, priority.patience(machine)).map_err(|mut error| {
+        let link = self.open_link(machine, priority.patience(machine, &self.env)).map_err(|mut error| {
             if priority == SyncPriority::Background && is_silence(&error) {
                 error.message +=
                     " If it is only slow, `yardlight sync` waits longer, and so do later commands.";
@@ -209,8 +209,11 @@ impl Index {
             error
         });
         let (began, link) = (Instant::now(), link?);
-        let patience =
-            if priority == SyncPriority::Background { 4 * priority.patience(machine) } else { UNHURRIED };
+        let patience = if priority == SyncPriority::Background {
+            4 * priority.patience(machine, &self.env)
+        } else {
+            UNHURRIED
+        };
         let mut copying = Copying {
             index: self,
             machine: &machine.shown.name,
