@@ -66,19 +66,28 @@ test("a slow rewrite shows no wrong count, and leaves the reader in place", asyn
   const [place, header] = [await read.boundingBox(), page.locator("header.screen-header")];
 
   task.prompt("One more");
-  for (const [name, items] of [
-    ["ui_messages.json", task.log],
-    ["api_conversation_history.json", task.history],
-  ] as const) {
-    const [file, text] = [openSync(join(task.folder, name), "w"), JSON.stringify(items)];
-    for (let quarter = 0; quarter < 4; quarter++) {
-      await pause(100);
-      expect(await header.innerText()).toMatch(/^(?![^]*(problem|approximate))[^]*Subtasks 2[01]/);
-      expect(await read.boundingBox()).toEqual(place);
-      writeSync(file, text.slice((text.length * quarter) / 4, (text.length * (quarter + 1)) / 4));
+  // The writer keeps its own pace, however slowly the browser answers.
+  let isWriting = true;
+  const writing = (async () => {
+    for (const [name, items] of [
+      ["ui_messages.json", task.log],
+      ["api_conversation_history.json", task.history],
+    ] as const) {
+      const [file, text] = [openSync(join(task.folder, name), "w"), JSON.stringify(items)];
+      for (let quarter = 0; quarter < 4; quarter++) {
+        await pause(100);
+        writeSync(file, text.slice((text.length * quarter) / 4, (text.length * (quarter + 1)) / 4));
+      }
+      closeSync(file);
     }
-    closeSync(file);
+    isWriting = false;
+  })();
+  while (isWriting) {
+    expect(await header.innerText()).toMatch(/^(?![^]*(problem|approximate))[^]*Subtasks 2[01]/);
+    expect(await read.boundingBox()).toEqual(place);
+    await pause(50);
   }
+  await writing;
   await expect(header).toContainText("Subtasks 21");
   expect(await read.boundingBox()).toEqual(place);
 });

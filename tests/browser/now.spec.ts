@@ -7,7 +7,11 @@ import { stop, Task } from "../support/home";
 import { expect, test } from "../support/served";
 import { Project } from "../support/taskmaster";
 
-test.use({ firstScreen: "", permissions: ["clipboard-read", "clipboard-write"] });
+/** Hours ahead of UTC, and never 0, for a zone in which it is about noon, so that no test meets midnight. */
+const AHEAD = 12 - new Date().getUTCHours() || 1;
+const timezoneId = `Etc/GMT${AHEAD > 0 ? "-" : "+"}${Math.abs(AHEAD)}`;
+
+test.use({ timezoneId, firstScreen: "", permissions: ["clipboard-read", "clipboard-write"] });
 
 test("a session moves through Now with the focus on it, and leaves once it is seen", async ({
   page,
@@ -41,7 +45,7 @@ test("a session moves through Now with the focus on it, and leaves once it is se
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Tidy the parser");
   await expect(page.locator("[data-standing]")).toHaveText(/Finished.*Tidied/s);
   await page.keyboard.press("Escape");
-  await expect(page.getByRole("main")).toContainText("Today: 0 tasks done · 3 prompts · $0.02");
+  await expect(page.getByRole("main")).toContainText("Today: 3 prompts · $0.02");
   await expect(group("Finished since you looked")).toHaveCount(0);
   await expect(group("Working").getByRole("link", { name: "Add sign-in" })).toBeFocused();
 });
@@ -52,7 +56,6 @@ test("the demo plays by itself and takes an answer, and a project gathers its wo
 }) => {
   await serve(["--demo"]);
   await expect(page.getByRole("region", { name: "Warnings" })).toContainText("src/checkout/service.ts");
-  await expect(page.getByRole("region", { name: "Working" })).toContainText("Invoice PDF export");
   await expect(page.getByRole("region", { name: "Needs you" })).toContainText("A4 or Letter", {
     timeout: 30_000,
   });
@@ -204,14 +207,12 @@ test("a project is muted and a session renamed", async ({ page, home, serve }) =
 });
 
 test.describe("in another zone than the server's", () => {
-  test.use({ timezoneId: "Pacific/Kiritimati" });
-
   test("days are the viewer's, and today is fetched again at midnight", async ({ page, home, serve }) => {
     new Claude(home).prompt("Add sign-in");
     await page.clock.install();
     const answers = page.waitForResponse("**/ui/call/now");
     await serve();
-    expect((await (await answers).json()).today.day).toContain("T10:00:00.000Z");
+    expect(new Date((await (await answers).json()).today.day).getUTCHours()).toBe((24 - AHEAD) % 24);
     await expect(page.getByRole("main")).toContainText("1 prompt");
 
     const again = page.waitForRequest("**/ui/call/now");

@@ -49,9 +49,9 @@ test("a session is reviewed from Now, commented on and accepted, and returns whe
   await page.getByRole("button", { name: "Side by side" }).click();
   await expect(page.getByLabel("Comment on cart.py:2")).toHaveValue("Read it from the config");
   await page.getByRole("button", { name: "Copy 1 comment" }).click();
-  expect(await page.evaluate(() => navigator.clipboard.readText())).toContain(
-    "cart.py:2\n> rate = 0.2\nRead it from the config",
-  );
+  await expect
+    .poll(() => page.evaluate(() => navigator.clipboard.readText()))
+    .toContain("cart.py:2\n> rate = 0.2\nRead it from the config");
   await page.getByLabel("Changes of").selectOption("1");
   await expect(page.getByRole("list", { name: "Files" }).getByRole("button")).toHaveText([
     /NOTES.md/,
@@ -142,9 +142,9 @@ test("a brief is edited, outlives closing its dialog, and is copied in the comma
   await page.keyboard.press("g");
   await page.getByRole("dialog").getByLabel("Agent").selectOption("Gemini CLI");
   await page.getByRole("button", { name: "Copy the command" }).click();
-  expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(
-    "cd '/work/app' && gemini -i 'Don'\\''t use $HOME'",
-  );
+  await expect
+    .poll(() => page.evaluate(() => navigator.clipboard.readText()))
+    .toBe("cd '/work/app' && gemini -i 'Don'\\''t use $HOME'");
 });
 
 test("on a hunk, c begins a comment and Enter opens the message behind it", async ({ page, home, serve }) => {

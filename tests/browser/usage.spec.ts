@@ -47,9 +47,9 @@ test("a report is copied as Markdown", async ({ page, serve }) => {
   await page.getByLabel("Range").selectOption("Last 30 days");
   await expect(page.getByRole("heading", { name: "shop-api" })).toBeVisible();
   await page.getByRole("button", { name: "Copy" }).click();
-  expect(await page.evaluate(() => navigator.clipboard.readText())).toMatch(
-    /^# Work from .*## shop-api.*Still open/s,
-  );
+  await expect
+    .poll(() => page.evaluate(() => navigator.clipboard.readText()))
+    .toMatch(/^# Work from .*## shop-api.*Still open/s);
 });
 
 test("a report of all time has no first day", async ({ page, serve }) => {

@@ -54,8 +54,9 @@ test("a task is handed out from Now, watched in the tree, and finished in one st
   await page.getByRole("button", { name: "Copy and set in progress" }).click();
   await expect(page.getByRole("region", { name: "Ready to hand out" })).toHaveCount(0);
   expect(statuses(project)).toBe("in-progress done in-progress");
-  const prompt = await page.evaluate(() => navigator.clipboard.readText());
-  expect(prompt).toContain("Check the number.");
+  const copied = () => page.evaluate(() => navigator.clipboard.readText());
+  await expect.poll(copied).toContain("Check the number.");
+  const prompt = await copied();
 
   const agent = new Task(`${home.clineTasks}/1`, Date.now() - 30_000)
     .prompt(prompt)

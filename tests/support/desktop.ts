@@ -79,7 +79,8 @@ export class Desktop {
   async launch(...args: string[]) {
     await this.spawnApp(...args);
     this.xdotool("windowmove", "--sync", this.window(), "0", "0");
-    await expect.poll(() => this.texts("nav")).not.toEqual([]);
+    // A script fails while the first page is still loading.
+    await expect(async () => expect(await this.texts("nav")).not.toEqual([])).toPass({ timeout: 30_000 });
   }
 
   /** xdotool fails if any window goes while it walks them, as some do when a program starts. */

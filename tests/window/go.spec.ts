@@ -74,7 +74,7 @@ test("the shortcut, the tray, a notification and a row each lead to a tmux pane 
       desktop.xdotool("windowactivate", "--sync", desktop.window("^another$"));
       await go();
       await expect.poll(() => desktop.activeWindow()).toBe(terminal);
-      expect(tmux("list-clients", "-F", "#{pane_id}")).toBe(pane);
+      await expect.poll(() => tmux("list-clients", "-F", "#{pane_id}")).toBe(pane);
     }
   } finally {
     tmux("kill-server");
@@ -93,5 +93,5 @@ test("`go` selects the agent's own tab in kitty", async ({ desktop, home }) => {
 
   expect(JSON.parse(run(desktop, program("yardlight"), "go", "--json")).reached).toBe("pane");
   await expect.poll(() => desktop.activeWindow()).toBe(window);
-  await expect.poll(() => JSON.parse(kitty("ls"))[0].tabs[0].is_focused).toBe(true);
+  await expect(() => expect(JSON.parse(kitty("ls"))[0].tabs[0].is_focused).toBe(true)).toPass();
 });

@@ -36,7 +36,7 @@ test("a dropped project takes a note that outlives a restart, an error and being
   project.text = before;
   await field().sendKeys(Key.CONTROL, Key.ENTER);
   await expect.poll(thread).toEqual(["Amex needs four digits."]);
-  expect(await field().getAttribute("value")).toBe("");
+  await expect.poll(() => field().getAttribute("value")).toBe("");
 
   project.text = before;
   await expect
