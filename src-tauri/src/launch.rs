@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// At login, the panel may start after we do.
-const TRAY_PATIENCE_SECONDS: u32 = 15;
+const TRAY_TIMEOUT_SECONDS: u32 = 15;
 
 /// Watch several coding agents at once
 #[derive(Parser)]
@@ -70,7 +70,7 @@ fn act(app: &AppHandle, args: Args, folder: &Path) {
             thread::sleep(Duration::from_secs(1));
             tray::is_shown(&app)
         };
-        if !(0..TRAY_PATIENCE_SECONDS).any(has_tray) {
+        if !(0..TRAY_TIMEOUT_SECONDS).any(has_tray) {
             window::show(&app, None);
         }
     });

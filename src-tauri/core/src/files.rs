@@ -11,7 +11,7 @@ use std::{
 const TEMPORARY: (&str, &str) = (".yardlight-", ".tmp");
 /// No write of ours takes this long.
 const ABANDONED: Duration = Duration::from_secs(60);
-const IN_USE_PATIENCE: Duration = Duration::from_secs(3);
+const IN_USE_TIMEOUT: Duration = Duration::from_secs(3);
 const SHARING_VIOLATION: i32 = 32;
 
 /// Our data holds prompts, so it is for its owner's eyes only.
@@ -102,7 +102,7 @@ fn rename_when_free(
     target: &Path,
     is_as_read: impl Fn() -> bool,
 ) -> io::Result<()> {
-    let deadline = Instant::now() + IN_USE_PATIENCE;
+    let deadline = Instant::now() + IN_USE_TIMEOUT;
     while is_as_read() {
         let Err(refusal) = file.persist(target) else { return Ok(()) };
         let may_be_in_use = refusal.error.kind() == io::ErrorKind::PermissionDenied

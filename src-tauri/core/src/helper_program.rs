@@ -19,16 +19,16 @@ pub struct Ran {
 }
 
 /// A program that takes too long or prints too much is ended.
-pub fn run(command: &mut Command, patience: Duration) -> io::Result<Ran> {
+pub fn run(command: &mut Command, timeout: Duration) -> io::Result<Ran> {
     #[cfg(windows)]
     std::os::windows::process::CommandExt::creation_flags(command, 0x0800_0000 /* No console window. */);
-    let deadline = Instant::now() + patience;
+    let deadline = Instant::now() + timeout;
     let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let (output, complaint) =
         (read(child.stdout.take(), MAX_OUTPUT_BYTES), read_complaint(child.stderr.take()));
-    let too_slow = || io::Error::other(format!("it took longer than {} seconds", patience.as_secs()));
+    let too_slow = || io::Error::other(format!("it took longer than {} seconds", timeout.as_secs()));
     let mut finish = || {
-        let output = output.recv_timeout(patience).map_err(|_| too_slow())?;
+        let output = output.recv_timeout(timeout).map_err(|_| too_slow())?;
         if output.len() as u64 == MAX_OUTPUT_BYTES {
             return Err(io::Error::other(format!("it printed more than {} MB", MAX_OUTPUT_BYTES >> 20)));
         }
@@ -48,11 +48,11 @@ pub fn run(command: &mut Command, patience: Duration) -> io::Result<Ran> {
 }
 
 /// For a program that may become the app which it opens, and so is left running. Returns whether it has not failed so far.
-pub fn start(command: &mut Command, patience: Duration) -> io::Result<bool> {
+pub fn start(command: &mut Command, timeout: Duration) -> io::Result<bool> {
     let mut child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     let (sender, ended) = mpsc::channel();
     thread::spawn(move || sender.send(child.wait()).is_ok());
-    ended.recv_timeout(patience).map_or(Ok(true), |status| Ok(status?.success()))
+    ended.recv_timeout(timeout).map_or(Ok(true), |status| Ok(status?.success()))
 }
 
 /// Gives the start of a program's standard error, once that is full or closed.

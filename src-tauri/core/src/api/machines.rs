@@ -16,9 +16,9 @@ use crate::{
 const MAX_MACHINES: usize = 200;
 const MAX_COMMAND_BYTES: usize = 8192;
 /// Longer than the far side waits for a plan's lock, or for git.
-const CALL_PATIENCE: Duration = Duration::from_secs(60);
+const CALL_TIMEOUT: Duration = Duration::from_secs(60);
 /// For what a copy can answer too.
-const READ_PATIENCE: Duration = Duration::from_secs(8);
+const READ_TIMEOUT: Duration = Duration::from_secs(8);
 
 /// A task on another machine, with its folder as that machine names it.
 impl NoteTarget {
@@ -164,19 +164,19 @@ impl Yardlight {
             ErrorCode::Unreachable => Error::new(error.code, format!("{name} is out of reach. {error}")),
             _ => error,
         };
-        let patience = match call {
+        let timeout = match call {
             Call::Plan { .. }
             | Call::Notes { .. }
             | Call::LinkedTasks { .. }
             | Call::Fix { .. }
             | Call::Brief { .. }
-            | Call::Diff { query: DiffQuery { branch: None | Some(false), .. }, .. } => READ_PATIENCE,
+            | Call::Diff { query: DiffQuery { branch: None | Some(false), .. }, .. } => READ_TIMEOUT,
             // The far side may ask several models, each several times.
             Call::DraftNote { .. } | Call::UpdateSubtask { .. } => 10 * self.env.timeouts.model,
-            _ => CALL_PATIENCE,
+            _ => CALL_TIMEOUT,
         };
         // Where links are kept up, or a copy will do, a machine that is known to be away is not waited for.
-        let is_hurried = self.watch || patience == READ_PATIENCE;
+        let is_hurried = self.watch || timeout == READ_TIMEOUT;
         if let Some(cause) =
             machine.shown.cause.clone().filter(|_| self.watch || (is_hurried && !machine.is_due(self.time())))
         {
@@ -185,10 +185,10 @@ impl Yardlight {
         let link = index
             .link_to(&machine, if is_hurried { SyncPriority::Background } else { SyncPriority::ThisMachine })
             .map_err(away)?;
-        link.ask("call", &call, patience).map_err(|mut error| {
+        link.ask("call", &call, timeout).map_err(|mut error| {
             if error.code == ErrorCode::Unreachable {
                 index.note_failure(&machine, &error);
-                error.message += if patience == READ_PATIENCE {
+                error.message += if timeout == READ_TIMEOUT {
                     ""
                 } else {
                     " It may have been done over there all the same, so look before you try again."

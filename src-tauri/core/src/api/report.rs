@@ -13,9 +13,9 @@ use crate::{
     usage::{self, ProjectWork, SessionWork},
 };
 
-struct Stretch(Range<Timestamp>);
+struct Period(Range<Timestamp>);
 
-impl Stretch {
+impl Period {
     fn has(&self, at: Option<Timestamp>) -> bool {
         at.is_some_and(|at| self.0.contains(&at))
     }
@@ -43,7 +43,7 @@ impl Yardlight {
         let (start, end) =
             (since.map_or(until.start(now).start_of_day(), |it| it.start(now)), until.end(now));
         let first = (!matches!(since, Some(When::AllTime))).then(|| start.date());
-        let (since, until, stretch) = (Some(When::At(start)), Some(When::At(end)), Stretch(start..end));
+        let (since, until, period) = (Some(When::At(start)), Some(When::At(end)), Period(start..end));
         let names = self.project_names()?;
         let projects = &names.projects;
         let wanted = project.as_deref().map(|given| projects.folders_of(given));
@@ -60,10 +60,10 @@ impl Yardlight {
         let usage =
             UsageQuery { by, since, until, project, machine: machine.clone(), ..UsageQuery::default() };
         let ((spent, plans), contributions) = side_by_side(
-            || (self.usage(usage), self.plan_progress(wanted.as_deref(), machine.as_deref(), &stretch)),
+            || (self.usage(usage), self.plan_progress(wanted.as_deref(), machine.as_deref(), &period)),
             || -> Result<Vec<_>> {
                 let listed = store.list(&sessions, Among::All, now)?.sessions.into_iter();
-                listed.filter_map(|session| self.contribution(store, session, &stretch).transpose()).collect()
+                listed.filter_map(|session| self.contribution(store, session, &period).transpose()).collect()
             },
         );
         let spent = spent?;
@@ -115,7 +115,7 @@ impl Yardlight {
         &self,
         store: &Store,
         session: SessionSummary,
-        stretch: &Stretch,
+        period: &Period,
     ) -> Result<Option<Contribution>> {
         // What an agent asks of a child session is no prompt of the person's.
         if session.parent_id.as_deref().map(|id| store.summary(id)).transpose()?.flatten().is_some() {
@@ -126,11 +126,11 @@ impl Yardlight {
             |it: &&SubtaskEntry| !it.copied && it.outcome != Outcome::Undone && !it.prompt.trim().is_empty();
         let own: Vec<_> = all.iter().filter(is_own).collect();
         // Work that runs past midnight is told on both days.
-        let is_told = |it: &SubtaskEntry| stretch.has(it.timestamp) || stretch.has(it.ended_at);
+        let is_told = |it: &SubtaskEntry| period.has(it.timestamp) || period.has(it.ended_at);
         let work = SessionWork {
             title: session.title.clone(),
             machine: session.machine.clone(),
-            began_earlier: own.first().is_some_and(|it| !stretch.has(it.timestamp)),
+            began_earlier: own.first().is_some_and(|it| !period.has(it.timestamp)),
             subtasks: own.iter().copied().filter(|it| is_told(it)).cloned().collect(),
             is_last: own.last().is_some_and(|it| is_told(it)),
         };
@@ -140,10 +140,10 @@ impl Yardlight {
         let own: Vec<_> = own.iter().map(|it| it.subtask_index).collect();
         let noted = environment
             .pull_request()
-            .filter(|address| address.starts_with("https://") && stretch.has(session.updated_at));
+            .filter(|address| address.starts_with("https://") && period.has(session.updated_at));
         let folder = session.project.clone();
         let mut deeds = Story::of(publishing_calls(store, session, all)?, None, self.env.sources).deeds;
-        deeds.retain(|deed| stretch.has(deed.at) && own.contains(&deed.subtask));
+        deeds.retain(|deed| period.has(deed.at) && own.contains(&deed.subtask));
         let (commits, pull_request) = (changes::commits(&deeds), changes::pull_request(&deeds).or(noted));
         Ok(Some(Contribution { folder, work, commits, pull_request }))
     }
@@ -152,7 +152,7 @@ impl Yardlight {
         &self,
         wanted: Option<&[String]>,
         machine: Option<&str>,
-        stretch: &Stretch,
+        period: &Period,
     ) -> Result<Vec<PlanProgress>> {
         let summaries = self.index()?.store.plans()?.into_iter().map(|stored| stored.summary);
         let summaries = summaries.filter(|it| {
@@ -169,9 +169,9 @@ impl Yardlight {
                 it.updated_at.is_some() && it.updated_at == it.thread.last().and_then(|note| note.timestamp)
             };
             let done = named(TaskStatus::Completed, &|it| {
-                it.status != "cancelled" && stretch.has(it.updated_at) && !is_noted(it)
+                it.status != "cancelled" && period.has(it.updated_at) && !is_noted(it)
             });
-            let open = named(TaskStatus::InProgress, &|it| it.updated_at.is_none_or(|at| at < stretch.0.end));
+            let open = named(TaskStatus::InProgress, &|it| it.updated_at.is_none_or(|at| at < period.0.end));
             Some(PlanProgress { folder, done, open })
         };
         Ok(summaries.filter_map(progress).collect())

@@ -27,8 +27,8 @@ impl Yardlight {
             .map_err(|_| {
                 Error::new(ErrorCode::InvalidArgument, "The cursor must be the `next` of an earlier answer.")
             })?;
-        let patience = if query.cursor.is_some() { SLICE } else { LONGEST_RUN };
-        let mut found = index.store.search_by_pattern(&query, cursor, limit, patience, self.time())?;
+        let timeout = if query.cursor.is_some() { SLICE } else { LONGEST_RUN };
+        let mut found = index.store.search_by_pattern(&query, cursor, limit, timeout, self.time())?;
         // For one who does not follow the cursor, the limit is exact.
         if query.cursor.is_none() && found.hits.len() > limit {
             found.hits.truncate(limit);

@@ -12,7 +12,7 @@ use crate::{
     model::*,
     normal_form::path_key,
     text::{one_line, without_controls},
-    usage::{Share, Sum, as_csv, grouped},
+    usage::{Sum, UsageBucket, as_csv, grouped},
 };
 
 impl Yardlight {
@@ -32,7 +32,7 @@ impl Yardlight {
         self.require_project(query.project.as_deref())?;
         let is_filtered =
             query.machine.is_some() || query.project.is_some() || query.agent.is_some() || session.is_some();
-        let (mut shares, mut spenders) = (store.shares(span)?, HashMap::new());
+        let (mut buckets, mut spenders) = (store.buckets(span)?, HashMap::new());
         if is_by_owner || is_filtered {
             let folders: Option<HashSet<_>> = query
                 .project
@@ -54,15 +54,15 @@ impl Yardlight {
                     && (session.as_ref().is_none_or(|id| it.id == *id)
                         || it.subagent_id.as_ref().is_some_and(|id| subagents.contains(id)))
             });
-            shares.retain(|share| spenders.contains_key(&share.session));
+            buckets.retain(|bucket| spenders.contains_key(&bucket.session));
         }
-        shares.retain(|share| query.model.as_ref().is_none_or(|model| share.model == *model));
+        buckets.retain(|bucket| query.model.as_ref().is_none_or(|model| bucket.model == *model));
         if by == Grouping::Prompt {
             // A subagent's work belongs to the prompt during which it was asked for.
-            for share in shares.iter_mut().filter(|it| spenders[&it.session].subagent_id.is_some()) {
-                share.subtask = store.subtask_at(
-                    &spenders[&share.session].id,
-                    store.start_of_subtask(share.session, share.subtask)?,
+            for bucket in buckets.iter_mut().filter(|it| spenders[&it.session].subagent_id.is_some()) {
+                bucket.subtask = store.subtask_at(
+                    &spenders[&bucket.session].id,
+                    store.start_of_subtask(bucket.session, bucket.subtask)?,
                 )?;
             }
         }
@@ -77,7 +77,7 @@ impl Yardlight {
         let paths: HashMap<_, _> = (folders.into_iter().map(|folder| (folder, projects.path_of(folder))))
             .map(|(folder, path)| (folder, *spellings.entry(path_key(path)).or_insert(path)))
             .collect();
-        let mut rows = grouped(by, &shares, |Share { session, subtask, model, .. }| match by {
+        let mut rows = grouped(by, &buckets, |UsageBucket { session, subtask, model, .. }| match by {
             Grouping::Project => Some(paths[spenders[session].folder.as_deref()?].into()),
             Grouping::Model => Some(Cow::from(model)).filter(|it| !it.is_empty()),
             Grouping::Agent => Some(spenders[session].agent.id().into()),
@@ -103,7 +103,7 @@ impl Yardlight {
             (!rest.is_empty())
                 .then(|| sum_of(&rest).row(Some("others".into()), format!("{} more", rest.len()))),
         );
-        let unpriced: BTreeSet<_> = shares
+        let unpriced: BTreeSet<_> = buckets
             .iter()
             .filter(|it| it.sum.unpriced > 0 && !it.model.is_empty())
             .map(|it| &it.model)

@@ -14,12 +14,12 @@ use crate::{mask::safe_end, model::*};
 const OUTPUT_BYTES: usize = 4000;
 /// These only prepare a command, or show its output.
 #[rustfmt::skip]
-const ASIDES: [&str; 18] = [
+const HELPER_COMMANDS: [&str; 18] = [
     "cd", "echo", "export", "set", "source", ".", "true", "sleep", "tail", "head", "grep", "rg", "tee", "cat", "wc", "sort", "sed", "awk",
 ];
 
 /// These change only how much a command prints, or when it gives up.
-const MANNERS: [&str; 10] =
+const VERBOSITY_FLAGS: [&str; 10] =
     ["-q", "-qq", "-v", "-vv", "-x", "-xvs", "--quiet", "--verbose", "--no-color", "--nocapture"];
 
 static CHECK: LazyLock<Regex> = LazyLock::new(|| {
@@ -72,7 +72,7 @@ fn text_of(part: &Simple) -> String {
                 .iter()
                 .skip(1)
                 .map(String::as_str)
-                .filter(|word| !MANNERS.contains(word) && !word.starts_with("--tb=")),
+                .filter(|word| !VERBOSITY_FLAGS.contains(word) && !word.starts_with("--tb=")),
         )
         .collect::<Vec<_>>()
         .join(" ")
@@ -138,7 +138,7 @@ fn judged(call: &ToolCall) -> Option<Run> {
     };
     let checks = those(&|part| CHECK.is_match(&text_of(part)) && !checks_nothing(part));
     let is_check = !checks.is_empty();
-    let main = if is_check { checks } else { those(&|part| !ASIDES.contains(&part.program())) };
+    let main = if is_check { checks } else { those(&|part| !HELPER_COMMANDS.contains(&part.program())) };
     let from_main = &parts[main.first().copied().unwrap_or(parts.len().saturating_sub(1))..];
     let passes_on = |part: &Simple| {
         ["&&", ""].contains(&part.joint) || (part.joint == "|" && command.contains("pipefail"))

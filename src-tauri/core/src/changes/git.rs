@@ -13,7 +13,7 @@ use crate::{
     text::one_line,
 };
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 /// By these git finds the person's own config, which says what is ignored and whose repositories are trusted.
 const PASSED_ON: [&str; 7] =
     ["PATH", "HOME", "XDG_CONFIG_HOME", "USERPROFILE", "HOMEDRIVE", "HOMEPATH", "SYSTEMROOT"];
@@ -83,7 +83,7 @@ impl<'a> Git<'a> {
             .arg("--work-tree=.")
             .args(self.settings.iter().flat_map(|setting| ["-c", setting]))
             .args(args);
-        helper_program::run(&mut command, PATIENCE).map_err(|cause| match cause.kind() {
+        helper_program::run(&mut command, TIMEOUT).map_err(|cause| match cause.kind() {
             std::io::ErrorKind::NotFound => self.failure("it is not installed, or not on the PATH"),
             _ => self.failure(&io_cause(&cause)),
         })

@@ -9,7 +9,7 @@ use crate::{mask::MASK, model::*, text::one_line};
 
 const CONTEXT_LINES: usize = 3;
 /// Past this, the diff is still right, only not the shortest.
-const PATIENCE: Duration = Duration::from_secs(2);
+const TIMEOUT: Duration = Duration::from_secs(2);
 
 pub fn lines(text: &str) -> Vec<Line<'_>> {
     text.split_inclusive('\n').map(Some).collect()
@@ -34,7 +34,7 @@ fn write_hunks(text: &mut String, (old, old_at): (&[Line], usize), (new, new_at)
     let tagged =
         |lines: &'_ [Line<'_>]| (0..lines.len()).map(|at| at + pinned >= lines.len()).collect::<Vec<_>>();
     let [a, b] = [old, new].map(|lines| lines.iter().zip(tagged(lines)).collect::<Vec<_>>());
-    let ops = capture_diff_slices_deadline(Algorithm::RawMyers, &a, &b, Some(Instant::now() + PATIENCE));
+    let ops = capture_diff_slices_deadline(Algorithm::RawMyers, &a, &b, Some(Instant::now() + TIMEOUT));
     for group in group_diff_ops(ops, CONTEXT_LINES) {
         let (mut body, mut lengths) = (String::new(), (0, 0));
         let mut write = |sign: char, lines: &[Line]| {

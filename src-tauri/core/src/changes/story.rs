@@ -35,6 +35,7 @@ pub struct SessionCalls {
     pub blocks: Vec<(u32, BlockRow)>,
 }
 
+/// A call that changed a file or ran a command.
 pub struct Deed {
     pub origin: EditOrigin,
     /// That of the main session, under which it was done.

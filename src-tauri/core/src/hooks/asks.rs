@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// A hook that is not stopped takes an answer in a small part of this.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct Asks(PathBuf);
 
@@ -62,7 +62,7 @@ impl Asks {
             let age = || fs::metadata(&path).ok()?.modified().ok()?.elapsed().ok();
             if is_ask && is_held(&path) {
                 asks.extend(read(&path, sources));
-            } else if is_ask || age() > Some(20 * PATIENCE) {
+            } else if is_ask || age() > Some(20 * TIMEOUT) {
                 let _ = fs::remove_file(path);
             }
         }
@@ -99,7 +99,7 @@ impl Asks {
             Err(cause) if cause.error.kind() == io::ErrorKind::AlreadyExists => return Ok(false),
             written => drop(written?),
         }
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         while is_held(&ask) && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(2));
         }

@@ -68,7 +68,7 @@ impl Index {
             if cursor.is_none() && has_new_problem && self.is_being_written(&locations, &stamp) {
                 return Ok(ReadOutcome::Changing(id));
             }
-            if let Some(problems) = setback(&summary, reading.is_damaged, stored) {
+            if let Some(problems) = problems_if_shrunk(&summary, reading.is_damaged, stored) {
                 return Ok(look(News::Kept(problems), stamp.text, bytes_read, false));
             }
         }
@@ -144,7 +144,11 @@ fn was_gone(stored: &SessionSummary) -> bool {
 
 /// The problems to show, if a read has left a session with less than is stored and nothing new.
 /// Whole files that are merely shorter are believed, since restoring a checkpoint does that.
-fn setback(fresh: &SessionSummary, is_damaged: bool, stored: &SessionSummary) -> Option<Vec<Problem>> {
+fn problems_if_shrunk(
+    fresh: &SessionSummary,
+    is_damaged: bool,
+    stored: &SessionSummary,
+) -> Option<Vec<Problem>> {
     let is_stub =
         fresh.subtask_count < stored.subtask_count && (fresh.subtask_count == 0 || was_gone(stored));
     let has_news = (fresh.updated_at > stored.updated_at && !fresh.approximate)

@@ -59,12 +59,12 @@ fn runtime() -> io::Result<&'static Runtime> {
 
 /// Unlike `block_on`, this may be called on any thread. `None` if the time ran out.
 fn wait_for<T: Send + 'static>(
-    patience: Duration,
+    timeout: Duration,
     work: impl Future<Output = T> + Send + 'static,
 ) -> Option<T> {
     let (sender, outcome) = mpsc::channel();
     let task = runtime().ok()?.spawn(async move { sender.send(work.await).is_ok() });
-    outcome.recv_timeout(patience).inspect_err(|_| task.abort()).ok()
+    outcome.recv_timeout(timeout).inspect_err(|_| task.abort()).ok()
 }
 
 struct Process {
@@ -105,7 +105,7 @@ impl Link {
         })
     }
 
-    fn greet(&self, patience: Duration) -> Result<()> {
+    fn greet(&self, timeout: Duration) -> Result<()> {
         let began = Instant::now();
         let pipes =
             self.process.lock().as_mut().and_then(|it| it.child.stdout.take().zip(it.child.stdin.take()));
@@ -124,9 +124,9 @@ impl Link {
             tokio::spawn(connection);
             Some(sender)
         };
-        let sender = wait_for(patience, connect).flatten().ok_or_else(|| self.broken(None))?;
+        let sender = wait_for(timeout, connect).flatten().ok_or_else(|| self.broken(None))?;
         self.sender.get_or_init(|| sender);
-        let Hello { protocol, version } = self.ask("hello", &(), patience)?;
+        let Hello { protocol, version } = self.ask("hello", &(), timeout)?;
         let (theirs, ours) = (one_line(&without_controls(&version), 20), env!("CARGO_PKG_VERSION"));
         if protocol != PROTOCOL {
             let behind = if protocol < PROTOCOL { "there" } else { "here" };
@@ -147,7 +147,7 @@ impl Link {
         &self,
         route: &str,
         body: &impl Serialize,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<T> {
         let internal = |cause: &dyn std::error::Error| {
             Error::new(ErrorCode::Internal, format!("Cannot ask {}: {cause}.", self.machine))
@@ -161,7 +161,7 @@ impl Link {
             let reply = sender.send_request(request).await?;
             Limited::new(reply.into_body(), MAX_BODY_BYTES).collect().await.map(|body| body.to_bytes())
         };
-        let body = match wait_for(patience, exchange) {
+        let body = match wait_for(timeout, exchange) {
             Some(Ok(body)) => body,
             Some(Err(cause)) if cause.is::<http_body_util::LengthLimitError>() => {
                 return Err(self.refuse(&format!("it is larger than {} MB", MAX_BODY_BYTES >> 20)));
@@ -170,7 +170,7 @@ impl Link {
                 let is_silent = cause.downcast_ref().is_some_and(hyper::Error::is_timeout);
                 return Err(self.broken(is_silent.then_some(2 * PING)));
             }
-            None => return Err(self.broken(Some(patience))),
+            None => return Err(self.broken(Some(timeout))),
         };
         let answer: Result<T> = decode(&body).map_err(|cause| self.refuse(&cause.to_string()))?;
         answer.map_err(|Error { code, message }| {
@@ -273,7 +273,7 @@ impl Links {
         machine: &str,
         command: &[String],
         account: &Account,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<Arc<Link>> {
         let is_open = |link: &&Arc<Link>| {
             link.command == command
@@ -294,7 +294,7 @@ impl Links {
         // It is listed before it has answered, so that it can be closed while it hangs.
         let replaced = all.insert(machine.into(), link.clone());
         drop((all, replaced));
-        link.greet(patience).map_err(|error| link.close(error)).map(|()| link)
+        link.greet(timeout).map_err(|error| link.close(error)).map(|()| link)
     }
 
     /// Whoever waits on one that is closed gets `Cancelled`.

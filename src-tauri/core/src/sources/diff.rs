@@ -7,7 +7,7 @@ use similar::{ChangeTag, TextDiff};
 use crate::model::{Content, Edit, FileStep, Replacement};
 
 /// Past this, the diff is still right, only not the shortest.
-const PATIENCE: Duration = Duration::from_millis(100);
+const TIMEOUT: Duration = Duration::from_millis(100);
 
 fn sign_of(tag: ChangeTag) -> char {
     match tag {
@@ -20,7 +20,7 @@ fn sign_of(tag: ChangeTag) -> char {
 pub fn between(old: &str, new: &str) -> String {
     let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
     let mut diff = String::new();
-    for change in TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new).iter_all_changes() {
+    for change in TextDiff::configure().timeout(TIMEOUT).diff_slices(&old, &new).iter_all_changes() {
         push_line(&mut diff, sign_of(change.tag()), change.value());
     }
     diff
@@ -31,7 +31,7 @@ pub fn with_line_ends(old: &str, new: &str) -> String {
     let differs_at_end = !old.is_empty() && old.ends_with('\n') != new.ends_with('\n') && !new.is_empty();
     let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let mut diff = String::new();
-    for change in TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new).iter_all_changes() {
+    for change in TextDiff::configure().timeout(TIMEOUT).diff_slices(&old, &new).iter_all_changes() {
         let sign = sign_of(change.tag());
         diff += &match change.value().strip_suffix('\n') {
             Some(line) => format!("{sign}{line}\n"),

@@ -14,7 +14,7 @@ use super::Stamp;
 use crate::model::Problem;
 
 /// Long enough for the owner to end a write.
-const PATIENCE: Duration = Duration::from_millis(100);
+const TIMEOUT: Duration = Duration::from_millis(100);
 const TRIES: usize = 3;
 
 struct Open {
@@ -107,7 +107,7 @@ fn open(file: &Path, stamp: Stamp) -> rusqlite::Result<Open> {
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     // A view could stand in for a table, and run any query.
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_VIEW, false)?;
-    db.busy_timeout(PATIENCE)?;
+    db.busy_timeout(TIMEOUT)?;
     if is_alone {
         db.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
     }

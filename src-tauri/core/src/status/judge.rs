@@ -19,13 +19,13 @@ const LIVE_PROSE_GRACE: i64 = 3 * MINUTE;
 const JOB_LIFE: i64 = 30 * MINUTE;
 const STALLING_RETRIES: u32 = 5;
 /// How long silence is usual: while a model answers, while a tool runs, and while one runs in a process known to be alive.
-const MODEL_PATIENCE: i64 = 10 * MINUTE;
-const CALL_PATIENCE: i64 = 30 * MINUTE;
-const LIVE_CALL_PATIENCE: i64 = 120 * MINUTE;
+const MODEL_TIMEOUT: i64 = 10 * MINUTE;
+const CALL_TIMEOUT: i64 = 30 * MINUTE;
+const LIVE_CALL_TIMEOUT: i64 = 120 * MINUTE;
 /// With no process to show otherwise, a longer silence is an editor that was closed.
 const STALL_LIFE: i64 = 3 * 60 * MINUTE;
 /// A session that writes, but has no process here, runs in a container or has only just ended.
-const UNLISTED_PATIENCE: i64 = MINUTE;
+const UNLISTED_TIMEOUT: i64 = MINUTE;
 const STALLING_FAILURES: u32 = 3;
 
 /// `None` if nothing is known of it.
@@ -55,7 +55,7 @@ pub fn judge(evidence: &Evidence, now: Timestamp) -> Option<Verdict> {
         Process::Dead => true,
         Process::Unknown | Process::Unseen(_) => has_exited,
         Process::Unlisted => {
-            has_exited || silence > UNLISTED_PATIENCE || matches!(activity.sign, Sign::Asks(_))
+            has_exited || silence > UNLISTED_TIMEOUT || matches!(activity.sign, Sign::Asks(_))
         }
     };
 
@@ -94,22 +94,18 @@ pub fn judge(evidence: &Evidence, now: Timestamp) -> Option<Verdict> {
             let request = activity.pending.first().map(|call| call.request.clone());
             return Some(Verdict { request, ..Verdict::new(State::NeedsYou, action.wanted(), at) });
         }
-        Sign::Streams if silence > MODEL_PATIENCE => return idle("was left in the middle of a reply"),
-        Sign::Streams => (Reason::plain("writing"), MODEL_PATIENCE),
+        Sign::Streams if silence > MODEL_TIMEOUT => return idle("was left in the middle of a reply"),
+        Sign::Streams => (Reason::plain("writing"), MODEL_TIMEOUT),
         // A request that is no longer open has been answered.
-        Sign::Thinks | Sign::Asks(_) | Sign::WaitsForPermission => {
-            (Reason::plain("thinking"), MODEL_PATIENCE)
-        }
+        Sign::Thinks | Sign::Asks(_) | Sign::WaitsForPermission => (Reason::plain("thinking"), MODEL_TIMEOUT),
         Sign::Retries(failures) if *failures >= STALLING_RETRIES && silence < STALL_LIFE => {
             return verdict(
                 State::Stalled,
                 Reason::plain(format!("has tried a failed request {failures} times")),
             );
         }
-        Sign::Retries(_) => (Reason::plain("trying a failed request again"), MODEL_PATIENCE),
-        Sign::Calls(action) => {
-            (action.under_way(), if is_alive { LIVE_CALL_PATIENCE } else { CALL_PATIENCE })
-        }
+        Sign::Retries(_) => (Reason::plain("trying a failed request again"), MODEL_TIMEOUT),
+        Sign::Calls(action) => (action.under_way(), if is_alive { LIVE_CALL_TIMEOUT } else { CALL_TIMEOUT }),
     };
     match activity.trail.repeated_failure.as_ref().filter(|it| it.failures >= STALLING_FAILURES) {
         _ if silence > if is_alive { ASK_LIFE } else { STALL_LIFE } && !is_reported_busy => {
@@ -206,7 +202,7 @@ fn reconciled(evidence: &Evidence, now: Timestamp) -> Option<Activity> {
         return Some(activity);
     };
     let ahead = at.millis() - activity.at.millis();
-    let is_quiet = now.millis() - activity.at.max(*at).millis() > MODEL_PATIENCE;
+    let is_quiet = now.millis() - activity.at.max(*at).millis() > MODEL_TIMEOUT;
     let is_over = matches!(status, ProcessStatus::Idle | ProcessStatus::Background);
     let stopped = || Some(Sign::Stopped("waits for a prompt".into()));
     let sign = match &activity.sign {
@@ -242,16 +238,16 @@ fn reconciled(evidence: &Evidence, now: Timestamp) -> Option<Activity> {
 /// What a subagent is doing, unless it has ended or cannot still be at it.
 fn at_work(helper: &Actor, evidence: &Evidence, now: Timestamp) -> Option<Activity> {
     let (activity, report) = (helper.activity.as_ref()?, evidence.report());
-    let patience = match activity.sign {
-        Sign::Calls(_) | Sign::Asks(_) => CALL_PATIENCE,
-        Sign::Thinks | Sign::Retries(_) => MODEL_PATIENCE,
+    let timeout = match activity.sign {
+        Sign::Calls(_) | Sign::Asks(_) => CALL_TIMEOUT,
+        Sign::Thinks | Sign::Retries(_) => MODEL_TIMEOUT,
         _ => return None,
     };
     let lead = evidence.lead.activity.as_ref();
     let is_job = lead.is_some_and(|lead| lead.jobs.iter().any(|job| helper.id.ends_with(&job.id)));
     let is_awaited =
         lead.is_some_and(|lead| matches!(&lead.sign, Sign::Calls(action) if action.verb == Verb::Delegate));
-    let is_fresh = now.millis() - activity.at.millis() < patience;
+    let is_fresh = now.millis() - activity.at.millis() < timeout;
     let status = report.and_then(|report| Some((report.status.as_ref()?, report.at)));
     let has_outlived_turn = match status {
         Some((ProcessStatus::Idle | ProcessStatus::Background, at)) => activity.at > at,

@@ -76,7 +76,7 @@ impl Store {
     }
 
     /// For those that the machine no longer has. What was copied of them stays.
-    pub fn strike_off(&self, machine: &str, entries: &[Entry]) -> Result<()> {
+    pub fn mark_removed(&self, machine: &str, entries: &[Entry]) -> Result<()> {
         let sql = "DELETE FROM copies WHERE (machine, kind, own_id) = (?, ?, ?)";
         self.write_quietly(|db| {
             entries.iter().try_for_each(|it| {

@@ -128,10 +128,10 @@ impl Store {
         filters: &SearchQuery,
         cursor: Option<i64>,
         limit: usize,
-        patience: Duration,
+        timeout: Duration,
         now: Timestamp,
     ) -> Result<Hits> {
-        let (finder, deadline) = (Finder::pattern(&filters.text)?, Instant::now() + patience);
+        let (finder, deadline) = (Finder::pattern(&filters.text)?, Instant::now() + timeout);
         let look = |block: &Stored| {
             block.look(&finder, |part| filters.within.is_none_or(|it| it.holds(part)), false)
         };

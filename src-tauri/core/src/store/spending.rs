@@ -8,7 +8,7 @@ use super::{Store, from_json, reviews::FAMILY, rows};
 use crate::{
     Result,
     model::*,
-    usage::{Share, Spender, Sum},
+    usage::{Spender, Sum, UsageBucket},
 };
 
 const QUARTER_MILLIS: i64 = 15 * 60 * 1000;
@@ -62,7 +62,7 @@ pub(super) fn on_task(db: &Connection, link: &TaskLink) -> rusqlite::Result<Spen
         .query_row((&link.session_id, link.subtask_index, &link.task_id), |row| spend(row, 0))
 }
 
-fn share(row: &Row) -> rusqlite::Result<Share> {
+fn bucket(row: &Row) -> rusqlite::Result<UsageBucket> {
     let count = |column| row.get(column).map(i64::unsigned_abs);
     let tokens =
         Tokens { input: count(5)?, output: count(6)?, cache_read: count(7)?, cache_write: count(8)? };
@@ -74,12 +74,18 @@ fn share(row: &Row) -> rusqlite::Result<Share> {
         unpriced: row.get(11)?,
         placeholders: row.get(12)?,
     };
-    Ok(Share { millis: row.get(0)?, session: row.get(1)?, subtask: row.get(2)?, model: row.get(3)?, sum })
+    Ok(UsageBucket {
+        millis: row.get(0)?,
+        session: row.get(1)?,
+        subtask: row.get(2)?,
+        model: row.get(3)?,
+        sum,
+    })
 }
 
 impl Store {
     /// In the order of their times. Where a bound lies inside a quarter of an hour, that one is read from the requests.
-    pub fn shares(&self, span: Range<i64>) -> Result<Vec<Share>> {
+    pub fn buckets(&self, span: Range<i64>) -> Result<Vec<UsageBucket>> {
         let start = (span.start + QUARTER_MILLIS - 1).div_euclid(QUARTER_MILLIS) * QUARTER_MILLIS;
         let (start, end) = (start.min(span.end), span.end.div_euclid(QUARTER_MILLIS) * QUARTER_MILLIS);
         let edge = shares_of("r.at_millis >= ? AND r.at_millis < ?");
@@ -90,7 +96,7 @@ impl Store {
         ];
         self.read(|db| {
             parts.iter().try_fold(Vec::new(), |mut all, (sql, from, until)| {
-                all.append(&mut rows(db, sql, (from, until), share)?);
+                all.append(&mut rows(db, sql, (from, until), bucket)?);
                 Ok(all)
             })
         })

@@ -9,7 +9,7 @@ use std::{
 use super::{Step, variables::Variables};
 use crate::{Env, Platform, helper_program, text::one_line};
 
-pub const PATIENCE: Duration = Duration::from_secs(3);
+pub const TIMEOUT: Duration = Duration::from_secs(3);
 /// An app that is started from the desktop may not have these on its `PATH`.
 const USUAL_FOLDERS: [&str; 3] = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin"];
 
@@ -34,7 +34,7 @@ impl<'a> Helpers<'a> {
 
     /// Returns what it printed. `folder` is looked in first.
     pub fn run_from(&self, folder: Option<&Path>, program: &str, args: &[&str]) -> Step<String> {
-        let ran = helper_program::run(self.command(folder, program)?.args(args), PATIENCE);
+        let ran = helper_program::run(self.command(folder, program)?.args(args), TIMEOUT);
         match ran.map_err(|cause| format!("{program} failed ({cause})"))? {
             ran if ran.code == Some(0) => Ok(String::from_utf8_lossy(&ran.output).into_owned()),
             ran => Err(format!("{program} failed ({})", one_line(&ran.complaint, 160))),
@@ -48,7 +48,7 @@ impl<'a> Helpers<'a> {
             Platform::MacOs => ("open", vec![url]),
             Platform::Windows => ("rundll32", vec!["url.dll,FileProtocolHandler", url]),
         };
-        match helper_program::start(self.command(None, program)?.args(args), PATIENCE) {
+        match helper_program::start(self.command(None, program)?.args(args), TIMEOUT) {
             Ok(true) => Ok(()),
             Ok(false) => Err(format!("{program} found no program for its links")),
             Err(cause) => Err(format!("{program} failed ({cause})")),

@@ -11,7 +11,7 @@ use x11rb::{
 use super::{
     Step,
     desktops::{System, Window},
-    helpers::{Helpers, PATIENCE},
+    helpers::{Helpers, TIMEOUT},
 };
 
 pub const SYSTEM: System = System { list, raise };
@@ -47,7 +47,7 @@ fn on_display<T: Send + 'static>(
         work(Display { root: connection.setup().roots[screen].root, connection })
     };
     thread::spawn(move || sender.send(run()).is_ok());
-    let outcome = outcome.recv_timeout(PATIENCE).map_err(|_| "its display does not answer")?;
+    let outcome = outcome.recv_timeout(TIMEOUT).map_err(|_| "its display does not answer")?;
     outcome.map_err(|cause| format!("its display cannot be used ({cause})"))
 }
 

@@ -44,7 +44,7 @@ impl Sum {
 }
 
 /// The requests of one prompt to one model, within a quarter of an hour.
-pub struct Share {
+pub struct UsageBucket {
     /// Its number.
     pub session: i64,
     pub subtask: u32,
@@ -80,15 +80,15 @@ fn stretch(by: Grouping, day: NaiveDate) -> (String, NaiveDate, NaiveDate) {
     }
 }
 
-/// Without labels, but for those of times. `key_of` gives the key of a share, for the groupings that are not by time.
+/// Without labels, but for those of times. `key_of` gives the key of a bucket, for the groupings that are not by time.
 pub fn grouped<'a>(
     by: Grouping,
-    shares: &'a [Share],
-    key_of: impl Fn(&'a Share) -> Option<Cow<'a, str>>,
+    buckets: &'a [UsageBucket],
+    key_of: impl Fn(&'a UsageBucket) -> Option<Cow<'a, str>>,
 ) -> Vec<(Sum, UsageRow)> {
     if !matches!(by, Grouping::Day | Grouping::Week | Grouping::Month) {
         let mut sums: HashMap<_, Sum> = HashMap::new();
-        shares.iter().for_each(|share| *sums.entry(key_of(share)).or_default() += share.sum);
+        buckets.iter().for_each(|bucket| *sums.entry(key_of(bucket)).or_default() += bucket.sum);
         let mut rows: Vec<_> =
             sums.into_iter().map(|(key, sum)| (sum, sum.row(key.map(String::from), String::new()))).collect();
         let worth = |row: &UsageRow| (row.spend.spent_usd.map_or(0.0, |it| it.0), row.tokens.all());
@@ -97,18 +97,18 @@ pub fn grouped<'a>(
         });
         return rows;
     }
-    // Shares come in the order of their times, so a day's bounds are looked up once.
+    // Buckets come in the order of their times, so a day's bounds are looked up once.
     let (mut sums, mut end) = (Vec::<(Sum, Option<(String, NaiveDate, NaiveDate)>)>::new(), i64::MIN);
-    for share in shares {
-        if share.millis >= end {
-            let at = Timestamp::from_millis(share.millis);
+    for bucket in buckets {
+        if bucket.millis >= end {
+            let at = Timestamp::from_millis(bucket.millis);
             let stretch = at.map(|at| stretch(by, at.date()));
             end = at.map_or(1, |at| at.days_later(1).millis());
             sums.extend(
                 sums.last().is_none_or(|(_, last)| *last != stretch).then_some((Sum::default(), stretch)),
             );
         }
-        sums.last_mut().into_iter().for_each(|(sum, _)| *sum += share.sum);
+        sums.last_mut().into_iter().for_each(|(sum, _)| *sum += bucket.sum);
     }
     let row = |(sum, stretch): (Sum, Option<(String, NaiveDate, NaiveDate)>)| match stretch {
         Some((key, first, last)) => (

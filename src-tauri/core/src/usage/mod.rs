@@ -6,7 +6,7 @@ mod prices;
 mod report;
 mod spreadsheet;
 
-pub use grouping::{Share, Spender, Sum, grouped};
+pub use grouping::{Spender, Sum, UsageBucket, grouped};
 pub use limits::resumes_at;
 pub use prices::{Billed, Prices};
 pub use report::{ProjectWork, SessionWork, report, without_homes};

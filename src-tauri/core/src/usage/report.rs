@@ -24,7 +24,7 @@ pub struct SessionWork {
     /// `None` for this one.
     pub machine: Option<String>,
     pub began_earlier: bool,
-    /// Those of the stretch, without any that were undone or copied.
+    /// Those of the period, without any that were undone or copied.
     pub subtasks: Vec<SubtaskEntry>,
     /// Nothing followed the last of them.
     pub is_last: bool,
@@ -100,13 +100,13 @@ fn gist(words: &str) -> Option<String> {
 
 /// One request and what came of it, with the answers and corrections that were given on the way.
 #[derive(Default)]
-struct Errand {
+struct WorkItem {
     asked: Option<String>,
     result: Option<String>,
     outcome: Outcome,
 }
 
-impl Errand {
+impl WorkItem {
     /// Work that was broken off goes on after a bare "go on", and gives way to a new request.
     fn takes(&self, is_request: bool) -> bool {
         match self.outcome {
@@ -122,16 +122,16 @@ impl Errand {
 }
 
 impl SessionWork {
-    fn errands(&self) -> Vec<Errand> {
-        let mut all: Vec<Errand> = Vec::new();
+    fn work_items(&self) -> Vec<WorkItem> {
+        let mut all: Vec<WorkItem> = Vec::new();
         for subtask in &self.subtasks {
             let asked = is_telling(&subtask.prompt).then(|| plain(&subtask.prompt, ASKED_CHARS));
-            let mut errand = all.pop_if(|last| last.takes(asked.is_some())).unwrap_or_default();
-            errand.asked = errand.asked.or(asked);
-            errand.outcome = subtask.outcome;
-            errand.result =
-                subtask.result.as_deref().filter(|_| errand.outcome == Outcome::Completed).and_then(gist);
-            all.push(errand);
+            let mut work_item = all.pop_if(|last| last.takes(asked.is_some())).unwrap_or_default();
+            work_item.asked = work_item.asked.or(asked);
+            work_item.outcome = subtask.outcome;
+            work_item.result =
+                subtask.result.as_deref().filter(|_| work_item.outcome == Outcome::Completed).and_then(gist);
+            all.push(work_item);
         }
         // Someone who interrupts again and again is steering the first request.
         all.dedup_by(|later, first| ![later.outcome, first.outcome].contains(&Outcome::Completed));
@@ -182,14 +182,14 @@ impl ProjectWork {
     fn section(&self) -> String {
         let (mut worked_on, mut open) = (Vec::new(), Vec::new());
         for session in &self.sessions {
-            let mut errands = session.errands();
+            let mut work_items = session.work_items();
             let machine = session.machine.as_deref().map(|name| format!(" (on {name})")).unwrap_or_default();
             open.extend(
                 session
                     .loose_end()
-                    .and_then(|why| Some(format!("{}{machine} ({why})", errands.pop()?.asked?))),
+                    .and_then(|why| Some(format!("{}{machine} ({why})", work_items.pop()?.asked?))),
             );
-            worked_on.extend(errands.into_iter().filter_map(Errand::line).map(|line| line + &machine));
+            worked_on.extend(work_items.into_iter().filter_map(WorkItem::line).map(|line| line + &machine));
         }
         open.extend(
             self.tasks_open.iter().map(|it| format!("Task {} (in progress)", plain(it, ASKED_CHARS))),

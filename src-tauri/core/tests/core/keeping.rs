@@ -225,5 +225,5 @@ fn a_unique_start_of_an_id_is_enough() {
         assert!(error.code == ErrorCode::InvalidArgument && error.message.contains(&twin), "{error}");
     }
     assert_eq!(app.forget(String::new()).unwrap_err().code, ErrorCode::NotFound);
-    assert_eq!(app.forget("111".into()).unwrap().sessions, 2);
+    assert_eq!(app.forget("1111".into()).unwrap().sessions, 2);
 }

@@ -12,7 +12,7 @@ use yardlight_core::{Env, Yardlight, api::*, model::*};
 use crate::{claude::*, support::*};
 
 /// Shorter than the time between scans, so that no scan can stand in for the watcher.
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 struct Watched {
     app: Yardlight,
@@ -45,7 +45,7 @@ impl Watched {
                 }
             }
         };
-        tokio::time::timeout(PATIENCE, wait).await.expect("no notice came");
+        tokio::time::timeout(TIMEOUT, wait).await.expect("no notice came");
     }
 
     async fn sees_board(&mut self, id: &str, is_wanted: impl Fn(&Board) -> bool) {
@@ -58,7 +58,7 @@ impl Watched {
                 }
             }
         };
-        tokio::time::timeout(PATIENCE, wait).await.expect("no notice came");
+        tokio::time::timeout(TIMEOUT, wait).await.expect("no notice came");
     }
 }
 
@@ -164,7 +164,7 @@ async fn a_plan_that_is_rewritten_is_announced_with_the_note_that_it_lost() {
                 || watched.app.status().unwrap().lost_note_count != lost_count
             {}
         };
-        tokio::time::timeout(PATIENCE, wait).await.expect("no notice came");
+        tokio::time::timeout(TIMEOUT, wait).await.expect("no notice came");
         home.write_plan(&before);
     }
 }

@@ -33,7 +33,7 @@ pub(super) struct Copying<'a> {
     pub machine: &'a str,
     pub link: &'a Link,
     /// For any one answer, beyond the wait that was asked for.
-    pub patience: Duration,
+    pub timeout: Duration,
     /// The far side's revision and states as they have been stored. `None` until it has been compared whole.
     pub stored: Option<(i64, u64)>,
     /// Changes to shared files that another machine was expected to bring. The far side will not list them again over this link.
@@ -51,7 +51,7 @@ impl Copying<'_> {
         );
         let request = NewsRequest { since, wait_millis: wait.as_millis() as u64 };
         let News { clock, revision, mut entries, digest, states, states_hash } =
-            self.link.ask("news", &request, wait + self.patience)?;
+            self.link.ask("news", &request, wait + self.timeout)?;
         let heard_at = (self.index.env.clock)();
         if entries.len() > MAX_ENTRIES
             || entries.iter().any(|it| it.id.len() > MAX_ID_BYTES)
@@ -65,7 +65,7 @@ impl Copying<'_> {
             .retain(|it| had.remove(&(it.kind, it.id.clone())).is_none_or(|old| old.version != it.version));
         if let (Since::Copies(ours), Some(theirs), Some(_)) = (&request.since, &digest, &states) {
             let gone: Vec<_> = had.into_values().filter(|it| ours.differs_at(theirs, &it.id)).collect();
-            (!gone.is_empty()).then(|| store.strike_off(machine, &gone)).transpose()?;
+            (!gone.is_empty()).then(|| store.mark_removed(machine, &gone)).transpose()?;
         }
         let mut left = mem::take(&mut self.left_to_holders);
         if !left.is_empty() {
@@ -196,7 +196,7 @@ impl Copying<'_> {
             }
         }
         let orders: Vec<_> = asked.iter().map(|(_, order, _)| order).collect();
-        let parcels: Vec<Parcel> = self.link.ask("parcels", &orders, self.patience)?;
+        let parcels: Vec<Parcel> = self.link.ask("parcels", &orders, self.timeout)?;
         if parcels.len() > asked.len() || (parcels.is_empty() && !asked.is_empty()) {
             return Err(self.link.refuse("it is not what was ordered"));
         }

@@ -15,7 +15,7 @@ use std::{
 use self::copying::Copying;
 use super::{
     Index,
-    watch::{spawn, unwound},
+    watch::{catch_panic, spawn},
 };
 use crate::{
     Env, Error, ErrorCode, Result, files,
@@ -28,9 +28,9 @@ use crate::{
 /// A link with no news answers after this, which shows that its states still hold.
 const HEARTBEAT: Duration = Duration::from_secs(25);
 /// For a greeting and for an answer, where nobody waits on it.
-const UNHURRIED: Duration = Duration::from_secs(40);
+const LONG_TIMEOUT: Duration = Duration::from_secs(40);
 /// While the far side reads its files for the first time, what it has is fetched this often.
-const GLANCE: Duration = Duration::from_secs(1);
+const SHORT_WAIT: Duration = Duration::from_secs(1);
 /// So that a far side which always has news cannot keep a core busy here.
 const SHORTEST_ROUND: Duration = Duration::from_millis(20);
 
@@ -47,13 +47,13 @@ pub enum SyncPriority {
 
 impl SyncPriority {
     /// For a greeting. A machine that was slow before is given longer.
-    fn patience(self, machine: &StoredMachine, env: &Env) -> Duration {
+    fn timeout(self, machine: &StoredMachine, env: &Env) -> Duration {
         let base = match self {
             Self::Background => 1,
             Self::Everything => 5,
             Self::ThisMachine => 10,
         };
-        (Duration::from_secs(base) + 2 * machine.greeting).max(env.timeouts.machine).min(UNHURRIED)
+        (Duration::from_secs(base) + 2 * machine.greeting).max(env.timeouts.machine).min(LONG_TIMEOUT)
     }
 }
 
@@ -68,16 +68,12 @@ impl Index {
 
     /// A failure is noted, so that the screens show it and the next try waits.
     pub fn link_to(&self, machine: &StoredMachine, priority: SyncPriority) -> Result<Arc<Link>> {
-        self.open_link(machine, priority.patience(machine, &self.env))
+        self.open_link(machine, priority.timeout(machine, &self.env))
             .inspect_err(|error| self.note_failure(machine, error))
     }
 
-    fn open_link(
-        &self,
-        StoredMachine { shown, .. }: &StoredMachine,
-        patience: Duration,
-    ) -> Result<Arc<Link>> {
-        self.links.to(&shown.name, &shown.command, &self.env.account, patience)
+    fn open_link(&self, StoredMachine { shown, .. }: &StoredMachine, timeout: Duration) -> Result<Arc<Link>> {
+        self.links.to(&shown.name, &shown.command, &self.env.account, timeout)
     }
 
     pub fn note_failure(&self, machine: &StoredMachine, error: &Error) {
@@ -118,7 +114,7 @@ impl Index {
             let (Some(lock), index) = (self.lock(&machine.shown.name)?, self.clone()) else { continue };
             self.state.lock().followed.insert(machine.shown.name.clone());
             spawn("machine", move || {
-                if let Err(error) = unwound(|| index.follow(&machine)) {
+                if let Err(error) = catch_panic(|| index.follow(&machine)) {
                     index.note_failure(&machine, &error);
                 }
                 drop(lock);
@@ -130,14 +126,14 @@ impl Index {
 
     /// Goes on until the link fails or is no longer wanted.
     fn follow(&self, machine: &StoredMachine) -> Result<()> {
-        let link = self.open_link(machine, UNHURRIED)?;
+        let link = self.open_link(machine, LONG_TIMEOUT)?;
         // What both machines read is this one's, so its own files go first.
         self.catch_up()?;
         let mut copying = Copying {
             index: self,
             machine: &machine.shown.name,
             link: &link,
-            patience: UNHURRIED,
+            timeout: LONG_TIMEOUT,
             stored: None,
             left_to_holders: Vec::new(),
         };
@@ -147,7 +143,7 @@ impl Index {
             // Soon after news, one more round sees whether this machine has read the same file meanwhile.
             // A change that was left to another machine is looked at again as soon.
             copying.round(
-                if had_news || !copying.left_to_holders.is_empty() { GLANCE } else { HEARTBEAT },
+                if had_news || !copying.left_to_holders.is_empty() { SHORT_WAIT } else { HEARTBEAT },
                 &|_| {},
             )?;
             if before.is_none() && copying.stored.is_some() {
@@ -182,7 +178,7 @@ impl Index {
         thread::scope(|scope| {
             for machine in &machines {
                 scope.spawn(move || {
-                    unwound(|| self.hear_from(machine, priority, on_progress))
+                    catch_panic(|| self.hear_from(machine, priority, on_progress))
                         .inspect_err(|error| self.note_failure(machine, error))
                 });
             }
@@ -201,7 +197,7 @@ impl Index {
         if lock.is_none() && priority == SyncPriority::Background {
             return Ok(());
         }
-        let link = self.open_link(machine, priority.patience(machine, &self.env)).map_err(|mut error| {
+        let link = self.open_link(machine, priority.timeout(machine, &self.env)).map_err(|mut error| {
             if priority == SyncPriority::Background && is_silence(&error) {
                 error.message +=
                     " If it is only slow, `yardlight sync` waits longer, and so do later commands.";
@@ -209,22 +205,22 @@ impl Index {
             error
         });
         let (began, link) = (Instant::now(), link?);
-        let patience = if priority == SyncPriority::Background {
-            4 * priority.patience(machine, &self.env)
+        let timeout = if priority == SyncPriority::Background {
+            4 * priority.timeout(machine, &self.env)
         } else {
-            UNHURRIED
+            LONG_TIMEOUT
         };
         let mut copying = Copying {
             index: self,
             machine: &machine.shown.name,
             link: &link,
-            patience,
+            timeout,
             stored: None,
             left_to_holders: Vec::new(),
         };
         // What a far side is still reading after this is left for the next command.
-        let longest = if priority == SyncPriority::Background { 3 * GLANCE } else { 15 * UNHURRIED };
-        while !copying.round(GLANCE, on_progress)? && began.elapsed() < longest {
+        let longest = if priority == SyncPriority::Background { 3 * SHORT_WAIT } else { 15 * LONG_TIMEOUT };
+        while !copying.round(SHORT_WAIT, on_progress)? && began.elapsed() < longest {
             thread::sleep(SHORTEST_ROUND);
         }
         Ok(())

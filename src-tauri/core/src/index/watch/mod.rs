@@ -13,7 +13,7 @@ use std::{
     thread::JoinHandle,
 };
 
-pub(super) use self::threads::{spawn, unwound};
+pub(super) use self::threads::{catch_panic, spawn};
 use self::{threads::Signal, worker::Worker};
 use crate::{Result, index::Index};
 

@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::threads::{Signal, spawn, unwound};
+use super::threads::{Signal, catch_panic, spawn};
 use crate::{Result, index::Index};
 
 const MANY_SESSIONS: u32 = 2000;
@@ -29,7 +29,7 @@ impl Scanner {
             }
             for () in waiting {
                 let start = Instant::now();
-                let report = unwound(|| index.scan(&|_| {}));
+                let report = catch_panic(|| index.scan(&|_| {}));
                 // The time that went into reading says nothing of what the next one will take.
                 let took =
                     report.map(|report| if report.read > 0 { Duration::ZERO } else { start.elapsed() });

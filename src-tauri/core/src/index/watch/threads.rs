@@ -23,7 +23,7 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHan
 }
 
 /// A bug fails the one step. Were it to end the thread, the app would look live and be frozen.
-pub fn unwound<T>(step: impl FnOnce() -> Result<T>) -> Result<T> {
+pub fn catch_panic<T>(step: impl FnOnce() -> Result<T>) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|_| {
         Err(Error::new(
             ErrorCode::Internal,

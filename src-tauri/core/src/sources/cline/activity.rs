@@ -8,7 +8,7 @@ use crate::{model::*, sources::json::Members};
 /// How far back the log is followed for edits and repeated failures.
 const TRAIL_RECORDS: usize = 200;
 /// Logged beside a question as well as after it, so they do not show that it was answered.
-const ASIDES: [&str; 6] = [
+const INCIDENTAL_RECORDS: [&str; 6] = [
     "checkpoint_created",
     "checkpoint_saved",
     "task_progress",
@@ -28,7 +28,7 @@ pub fn of_log(
     folder: Option<&str>,
     last_touch: Option<Timestamp>,
 ) -> Option<Activity> {
-    let is_event = |record: &Record| !ASIDES.contains(&record.kind.as_str());
+    let is_event = |record: &Record| !INCIDENTAL_RECORDS.contains(&record.kind.as_str());
     // A server that was started earlier prints whatever the task has come to since.
     let before_output =
         records.iter().rposition(|record| is_event(record) && record.kind != "command_output");

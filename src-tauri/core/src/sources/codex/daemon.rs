@@ -41,7 +41,7 @@ mod link {
     use crate::sources::json::{Members, nested};
 
     /// For all of a greeting. A daemon that is slower is listened to all the same, once it has answered.
-    const PATIENCE: Duration = Duration::from_millis(700);
+    const TIMEOUT: Duration = Duration::from_millis(700);
     const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
     const MAX_MESSAGE_BYTES: usize = 4 << 20;
 
@@ -79,7 +79,7 @@ mod link {
             }
         };
         let listener = thread::Builder::new().name("daemon".into()).spawn(listen).ok()?;
-        let _ = has_greeted.recv_timeout(PATIENCE);
+        let _ = has_greeted.recv_timeout(TIMEOUT);
         Some(Link { statuses, listener })
     }
 

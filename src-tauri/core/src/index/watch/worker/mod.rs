@@ -15,7 +15,7 @@ use std::{
 
 use super::{
     scanner::Scanner,
-    threads::{Signal, unwound},
+    threads::{Signal, catch_panic},
     watches::Watches,
 };
 use crate::{
@@ -129,7 +129,7 @@ impl Worker {
 
     /// The watcher outlives a failure, shows it, and soon tries again.
     fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<()>) {
-        let Err(error) = unwound(|| step(self)) else { return };
+        let Err(error) = catch_panic(|| step(self)) else { return };
         if error.code == ErrorCode::DatabaseDamaged {
             return self.scan_within(Duration::ZERO);
         }
