@@ -178,7 +178,7 @@ test("a request is answered only once it has been seen whole, and never in place
   await expect(dialog).toHaveCount(0);
   await page.getByRole("link", { name: "Tidy up" }).click();
   await expect(page.getByRole("article")).toContainText(
-    /The agent wants to.*Allowed over HTTP.*Chose “Letter” over HTTP/,
+    /Allowed over HTTP. The agent wanted to.*Chose “Letter” over HTTP/,
   );
   await stop(agent);
 });

@@ -116,6 +116,13 @@
     min-width: 60px;
   }
 
+  /* One row's Answer button must not put its figures out of line with the others'. */
+  @media (width >= 1000px) {
+    :global(ul:has(.button[data-request])) .buttons {
+      min-width: 134px;
+    }
+  }
+
   @media (width < 1000px) {
     progress {
       display: none;

@@ -127,8 +127,12 @@ impl Answered {
             Surface::Http => "over HTTP",
             Surface::Link => "from another machine",
         };
+        // The request is stored as Now worded it while it was open.
+        let (verb, rest) = asked.split_once(' ').unwrap_or_default();
+        let past = [("wants", "wanted"), ("asks", "asked"), ("has", "had"), ("waits", "waited")];
+        let past = past.iter().find(|(present, _)| *present == verb).map_or(verb, |(_, past)| past);
         Self {
-            summary: with_hidden_shown(&format!("The agent {asked}. {what} {place}.")),
+            summary: with_hidden_shown(&format!("{what} {place}. The agent {past} {rest}")),
             at,
             subtask,
             asked,
