@@ -156,3 +156,11 @@ fn the_graph_is_written_for_graphviz_with_its_text_escaped() {
         "{dot}"
     );
 }
+
+#[test]
+fn a_list_whose_only_file_is_broken_says_why_it_is_empty() {
+    let home = Home::with(&[]);
+    fs::create_dir_all(home.path().join(".claude/tasks/plan")).unwrap();
+    fs::write(home.path().join(".claude/tasks/plan/1.json"), r#"{"id": "1",}"#).unwrap();
+    assert!(home.text(&["tasks", "list"]).contains("1.json: Is not valid JSON"));
+}

@@ -39,8 +39,9 @@ pub fn stats(stats: &TaskStats) -> String {
 /// A table for each list, since a list's id is too long for a column.
 pub fn tasks(page: &TaskPage, is_narrowed: bool) -> String {
     if page.tasks.is_empty() {
-        let has_none = !is_narrowed && page.stats == TaskStats::default();
-        return if has_none { format!("No tasks. {NOTHING_YET}") } else { "No task matches.".into() };
+        let has_none = !is_narrowed && page.stats == TaskStats::default() && page.problems.is_empty();
+        let verdict = if has_none { format!("No tasks. {NOTHING_YET}") } else { "No task matches.".into() };
+        return verdict + &output::problems(&page.problems);
     }
     let row = |task: &Task| {
         let waits = if task.blocked {
