@@ -13,7 +13,7 @@ test("tray", async ({ desktop, home }) => {
   const panel = await Panel.start(desktop);
   const task = new Task(join(home.clineTasks, "1")).prompt("Tidy the parser").steps(100).save();
   desktop.spawn(program("yardlight-desktop"), ["--tray"]);
-  await expect.poll(() => panel.menu).toContain("Working");
+  await expect.poll(() => panel.menu.join()).toContain("Tidy the parser");
 
   const times = [];
   for (let run = 0; run < RUNS; run++) {
