@@ -296,7 +296,7 @@ impl Yardlight {
         let others: Vec<_> = (now.collisions.into_iter().map(|it| it.key))
             .chain(now.ready.into_iter().map(|it| it.key))
             .chain(now.boards.iter().map(|list| board_key(&list.list_id)))
-            .chain(now.dismissed.into_iter().map(|it| it.key))
+            .chain(now.dismissed.iter().map(|it| it.key.clone()))
             .collect();
         let mut items = Vec::new();
         for key in keys {
@@ -316,6 +316,8 @@ impl Yardlight {
                     until_millis: time.max(session.since).millis(),
                     request: session.request.as_ref().map(request_hash),
                 }),
+                // The first dismissal stays, with the hash of the task that it was for.
+                None if now.dismissed.iter().any(|it| it.key == key) => continue,
                 None if others.contains(&key) => Some(Dismissal {
                     state: None,
                     until_millis: time.millis(),

@@ -97,6 +97,7 @@ fn ready_tasks_and_boards_with_no_session_show_while_they_are_fresh() {
     app.dismiss(dismissed.clone(), true).unwrap();
     app.dismiss(dismissed.clone(), false).unwrap();
     assert_eq!((ready().len(), now().boards.len(), now().dismissed.len()), (2, 1, 0));
+    app.dismiss(dismissed.clone(), true).unwrap();
     app.dismiss(dismissed, true).unwrap();
     let renumbered = json!([{ "id": 1, "title": "Another", "status": "pending" }]);
     home.write_plan(&json!({ "master": { "tasks": renumbered } }).to_string());
