@@ -59,13 +59,18 @@ fn plain(text: &str, max_chars: usize) -> String {
 /// A report is for others to read, so the home folders in which `folders` lie are written as `~`.
 pub fn without_homes<'a>(report: &str, folders: impl Iterator<Item = &'a str>) -> String {
     static HOME: LazyLock<Regex> = LazyLock::new(|| {
-        let home = r"(?:/Users|/home|[A-Za-z]:\\Users)[/\\][\w-]+(?:\.[\w-]+)*";
-        Regex::new(&format!(r"(?<before>^|[^\w.])(?<home>{home})")).expect("valid pattern")
+        let home = r"(?:/Users|/home|[A-Za-z]:\\Users)[/\\][\w@+-]+(?:\.[\w@+-]+)*";
+        Regex::new(&format!(r"(?<before>^|[^\w.])(?<home>{home})(?<cut>\.?…|)")).expect("valid pattern")
     });
     let homes: HashSet<_> =
         folders.filter_map(|it| Some(HOME.captures(it)?.name("home")?.as_str())).collect();
-    let shortened = |found: &Captures| match homes.contains(&found["home"]) {
-        true => format!("{}~", &found["before"]),
+    // A line that was cut short can end in the middle of the name.
+    let is_home = |found: &Captures| match found["cut"].is_empty() {
+        true => homes.contains(&found["home"]),
+        false => homes.iter().any(|home| home.starts_with(&found["home"])),
+    };
+    let shortened = |found: &Captures| match is_home(found) {
+        true => format!("{}~{}", &found["before"], &found["cut"]),
         false => found[0].to_owned(),
     };
     HOME.replace_all(report, shortened).into_owned()

@@ -356,6 +356,20 @@ fn a_report_and_now_keep_the_words_as_they_were_written() {
 }
 
 #[test]
+fn a_report_shows_no_part_of_a_home_folders_name_wherever_a_line_is_cut() {
+    let home = Home::new();
+    set_clock(START + HOUR);
+    let mut log = home.transcript_in(SESSION, "/home/zed@example.com/shop".as_ref());
+    for length in (70..100).step_by(3) {
+        log.user(format!("Read {} /home/zed@example.com/shop/notes.md", "a".repeat(length))).say("Done.");
+    }
+    let app = home.timed_app();
+    app.sync().unwrap();
+    let report = app.report(ReportQuery { since: "all".parse().ok(), ..ReportQuery::default() }).unwrap();
+    assert!(report.contains(" ~…") && !report.contains("/z") && !report.contains('@'), "{report}");
+}
+
+#[test]
 fn a_subagent_has_a_usage_of_its_own() {
     let home = Home::new();
     home.transcript(SESSION).user("Go").spend();
