@@ -134,16 +134,13 @@ fn a_far_write_arrives_by_itself_and_a_machine_that_is_removed_is_let_go() {
 
     // A link that is killed comes back by itself.
     let pid = || fs::read_to_string(far.path().join("pid")).unwrap().trim().to_owned();
-    let signal = |name: &str, pid: &str| {
-        far.command_of("/bin/kill".as_ref(), &[name, pid]).output().unwrap().status.success()
-    };
     let first = pid();
-    assert!(signal("-9", &first));
+    assert!(far.signal("-9", &first));
     far.turn(2, "/work/shop", "And the postage", "Done.");
     eventually("the third prompt", || prompts() == 3 && pid() != first);
 
     assert_eq!(here.json(&["machines", "remove", "box"])["historyKept"], true);
-    eventually("the far program has ended", || !signal("-0", &pid()));
+    eventually("the far program has ended", || !far.signal("-0", &pid()));
     assert_eq!(server.get("/api/machines").1, json!({ "machines": [], "kept": ["box"] }));
     assert_eq!((prompts(), here.ids(&["--state", "unknown"]).len()), (json!(3), 0));
 }

@@ -104,7 +104,7 @@ fn a_link_that_goes_silent_is_noticed_while_the_server_goes_on_answering() {
     eventually("it is followed", || server.get("/history/tasks").1["sessions"][0]["subtaskCount"] == 2);
     let pid = fs::read_to_string(far.path().join("pid")).unwrap();
     far.set_door("exec sleep 600");
-    assert!(far.command_of("/bin/kill".as_ref(), &["-STOP", pid.trim()]).status().unwrap().success());
+    assert!(far.signal("-STOP", &pid));
     eventually("its agent is unknown", || server.get("/api/now").1["sessions"][0]["state"] == "unknown");
     assert_eq!(server.post("/api/go", json!({ "id": far_id(2) })).1["reached"], "nothing");
     here.json(&["machines", "remove", "box"]);

@@ -68,6 +68,18 @@ impl Home {
         door.display().to_string()
     }
 
+    /// Another home that has this one's Claude Code folder mounted.
+    fn container(&self) -> Self {
+        let container = Self::with(&[]);
+        std::os::unix::fs::symlink(self.path().join(".claude"), container.path().join(".claude")).unwrap();
+        container
+    }
+
+    /// Whether the process was there to get it.
+    fn signal(&self, name: &str, pid: &str) -> bool {
+        self.command_of("/bin/kill".as_ref(), &[name, pid.trim()]).output().unwrap().status.success()
+    }
+
     fn open_door(&self) -> String {
         self.set_door(r#"exec "$far" "$@""#)
     }

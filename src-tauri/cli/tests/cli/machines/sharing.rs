@@ -21,8 +21,7 @@ fn the_same_id_is_two_sessions_and_a_folder_that_is_shared_counts_once() {
 
     here.write_task("plan", "1", json!({}));
     for (name, holder) in [("mounts-ours", &here), ("mounts-theirs", &far)] {
-        let container = Home::with(&[]);
-        std::os::unix::fs::symlink(holder.path().join(".claude"), container.path().join(".claude")).unwrap();
+        let container = holder.container();
         assert_eq!(here.link(name, &container)["reachable"], true);
         holder.turn(1, "/work/shop", "One more", "Done.");
         assert_eq!(here.ids(&[]), [uuid(1), far_id(1), far_id(2)], "{name}");
@@ -101,9 +100,9 @@ fn clones_of_one_repository_are_one_project_and_namesakes_are_not() {
 
 #[test]
 fn a_shared_file_that_is_deleted_still_counts_once() {
-    let (here, container) = (Home::with(&[]), Home::with(&[]));
+    let here = Home::with(&[]);
     (1..3).for_each(|number| here.turn(number, "/work/shop", "Work", "Done."));
-    std::os::unix::fs::symlink(here.path().join(".claude"), container.path().join(".claude")).unwrap();
+    let container = here.container();
     here.link("box", &container);
     here.json(&["forget", &uuid(2)]);
     (1..3).for_each(|number| fs::remove_file(here.file_of(number)).unwrap());
@@ -114,8 +113,8 @@ fn a_shared_file_that_is_deleted_still_counts_once() {
 
 #[test]
 fn a_shared_session_keeps_its_id_while_its_machine_is_slow_and_moves_once_that_is_away() {
-    let ((here, far), container) = (pair(), Home::with(&[]));
-    std::os::unix::fs::symlink(far.path().join(".claude"), container.path().join(".claude")).unwrap();
+    let (here, far) = pair();
+    let container = far.container();
     here.link("box", &far);
     here.link("container", &container);
 
@@ -133,8 +132,8 @@ fn a_shared_session_keeps_its_id_while_its_machine_is_slow_and_moves_once_that_i
 
 #[test]
 fn a_server_gets_a_shared_sessions_last_change_though_its_machine_goes_away_just_then() {
-    let ((here, far), container) = (pair(), Home::with(&[]));
-    std::os::unix::fs::symlink(far.path().join(".claude"), container.path().join(".claude")).unwrap();
+    let (here, far) = pair();
+    let container = far.container();
     here.link("box", &far);
     here.link("container", &container);
     far.set_door(r#"echo $$ >pid; exec "$far" "$@""#);
@@ -146,14 +145,13 @@ fn a_server_gets_a_shared_sessions_last_change_though_its_machine_goes_away_just
     eventually("it is followed", || prompts("box") == 2 && far.path().join("pid").exists());
 
     let pid = fs::read_to_string(far.path().join("pid")).unwrap();
-    let signal = |name| far.command_of("/bin/kill".as_ref(), &[name, pid.trim()]).status().unwrap().success();
     far.set_door("exit 255");
-    assert!(signal("-STOP"));
+    assert!(far.signal("-STOP", &pid));
     far.turn(2, "/work/shop", "The last", "Done.");
     // The container's next session shows that its word of the change has come, while the other still seems to be in reach.
     far.turn(3, "/work/shop", "Another session", "Done.");
     eventually("the container is heard", || prompts("container") == 1);
-    assert!(signal("-KILL"));
+    assert!(far.signal("-KILL", &pid));
     let shared = format!("/history/tasks/container::{}/subtasks", uuid(2));
     eventually("the last prompt", || server.get(&shared).1["totalSubtasks"] == 3);
 }
