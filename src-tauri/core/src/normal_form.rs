@@ -5,8 +5,12 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::{
     files,
+    mask::Masker,
     text::{has_drive, one_line},
 };
+
+const FILTERED_START_CHARS: usize = 500;
+const FILTERED_END_CHARS: usize = 200;
 
 /// In lower case, without accents, and with one kind of slash.
 pub fn folded(text: &str) -> String {
@@ -17,9 +21,16 @@ pub fn folded(text: &str) -> String {
     letters.flat_map(char::to_lowercase).nfc().collect::<String>().replace('\\', "/")
 }
 
-/// As much of a prompt as the list's filter looks in.
+/// As much of a prompt as the list's filter looks in. That includes a long one's end, since the request often follows a paste.
 pub fn filter_text_of(prompt: &str) -> String {
-    folded(&one_line(prompt, 500))
+    let mut text = one_line(prompt, FILTERED_START_CHARS);
+    if prompt.chars().nth(FILTERED_START_CHARS).is_some() {
+        // A credential is known by its start, so a part that was cut from one could not be masked later.
+        let masked = Masker { is_on: true }.text(prompt);
+        let start = masked.char_indices().nth_back(FILTERED_END_CHARS - 1).map_or(0, |(at, _)| at);
+        text.extend([" ", &masked[start..]]);
+    }
+    folded(&text)
 }
 
 /// The same for all spellings of one folder. Case and accents count, but for case on Windows.

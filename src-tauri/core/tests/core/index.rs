@@ -4,7 +4,7 @@ use std::{fs, thread};
 
 use yardlight_core::{ErrorCode, Yardlight, model::*};
 
-use crate::support::*;
+use crate::{claude::SESSION, support::*};
 
 fn added(app: &Yardlight) -> Vec<String> {
     app.folders()
@@ -131,6 +131,21 @@ fn a_subagent_is_a_child_of_its_session() {
     let lead = home.app().session("1767348000000_demo1".into()).unwrap();
     assert_eq!((lead.summary.cost_usd, lead.summary.total_cost_usd), (Some(Usd(1.0)), Some(Usd(1.25))));
     assert_eq!(lead.children[0].title, "Find uses of the old flag");
+}
+
+#[test]
+fn the_filter_finds_a_request_before_a_long_paste_and_after_one() {
+    let home = Home::new();
+    home.transcript(SESSION)
+        .user(format!("Look at this log\n{}\nWhy is the Café closed?", "línea\n".repeat(2000)));
+    let app = home.app();
+    app.sync().unwrap();
+    for words in ["look log", "why cafe closed"] {
+        assert_eq!(
+            ids(&app, SessionQuery { text: Some(words.into()), ..SessionQuery::default() }),
+            [SESSION]
+        );
+    }
 }
 
 #[test]

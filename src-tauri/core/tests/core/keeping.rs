@@ -117,6 +117,21 @@ fn masking_can_be_turned_off_and_on_again() {
 }
 
 #[test]
+fn masking_later_leaves_nothing_of_a_key_at_the_end_of_a_long_prompt() {
+    let home = Home::new();
+    let app = home.app();
+    app.set_keeping(Keeping { masks_credentials: false, days: None }).unwrap();
+    let lines = format!("{}\n", SECRET.repeat(4)).repeat(30);
+    let key = format!("-----BEGIN {0}-----\n{lines}-----END {0}-----", "PRIVATE KEY");
+    let file = home.transcript(SESSION).user(key.as_str()).path.clone();
+    app.sync().unwrap();
+    assert!(has_secret(&home));
+    fs::remove_file(file).unwrap();
+    app.set_keeping(Keeping::default()).unwrap();
+    assert!(!has_secret(&home));
+}
+
+#[test]
 fn an_output_that_was_too_large_for_the_transcript_is_kept_whole() {
     let home = Home::new();
     let mut log = home.transcript(SESSION);
