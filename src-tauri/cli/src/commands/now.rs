@@ -166,11 +166,11 @@ fn describe(names: &ProjectNames, now: &Now, time: Timestamp) -> String {
         .collect();
     parts.extend((!allowances.is_empty()).then(|| allowances.join("\n")));
     let cost = now.today.spend.described().map(|cost| format!(", {cost}")).unwrap_or_default();
-    parts.push(format!(
-        "Today: {} done, {}{cost}",
-        counted(now.tasks_done_today, "task"),
-        counted(now.today.prompts, "prompt")
-    ));
+    let done = match now.tasks_done_today {
+        0 => String::new(),
+        count => format!("{} done on boards, ", counted(count, "task")),
+    };
+    parts.push(format!("Today: {done}{}{cost}", counted(now.today.prompts, "prompt")));
     parts.join("\n\n")
 }
 
