@@ -59,8 +59,11 @@ pub fn unpack(row: &Row, column: usize) -> rusqlite::Result<String> {
     let ValueRef::Blob(bytes) = row.get_ref(column)? else {
         return row.get::<_, Option<String>>(column).map(Option::unwrap_or_default);
     };
-    decompress(bytes)
-        .map_err(|cause| rusqlite::Error::FromSqlConversionFailure(column, Type::Blob, cause.into()))
+    decompress(bytes).map_err(|cause| garbled(column, cause))
+}
+
+pub fn garbled(column: usize, cause: io::Error) -> rusqlite::Error {
+    rusqlite::Error::FromSqlConversionFailure(column, Type::Blob, cause.into())
 }
 
 pub fn text_of(value: &Value) -> io::Result<Cow<'_, str>> {

@@ -4,11 +4,19 @@ use std::collections::HashSet;
 
 use rusqlite::{Connection, params_from_iter, types::Value};
 
-use super::{from_json, machines::is_on, packed::unpack, projects::projects, reviews::FAMILY, rows, to_json};
+use super::{
+    from_json,
+    machines::is_on,
+    packed::{self, unpack},
+    projects::projects,
+    reviews::FAMILY,
+    rows, to_json,
+};
 use crate::{
     model::*,
     search::{Finder, Query, has_last_term, highlighted, snippet},
     text::one_line,
+    threads::map_while_fetching,
 };
 
 /// Only this many of the latest matches are ranked, so that a common word is as quick as a rare one.
@@ -180,21 +188,36 @@ fn ranked(
         return Ok(ids);
     }
     let rest = expression.as_ref().map(|_| ids.split_off(ids.len().min(READ_FOR_LITERALS)));
+    let has_literals = |text: PackedText| {
+        text.unpacked()
+            .map(|text| text.to_ascii_lowercase())
+            .map(|text| query.literals.iter().all(|literal| text.contains(literal)))
+    };
+    let verdicts = map_while_fetching(ids.iter().map(|id| PackedText::of(db, *id)), has_literals)?;
     let (mut exact, mut others) = (Vec::new(), Vec::new());
-    for id in ids {
-        let text = text_of(db, id)?.to_ascii_lowercase();
-        if query.literals.iter().all(|literal| text.contains(literal)) {
-            exact.push(id)
-        } else {
-            others.push(id)
-        }
+    for (id, is_exact) in ids.into_iter().zip(verdicts) {
+        if is_exact? { exact.push(id) } else { others.push(id) }
     }
     Ok(rest.map_or(exact.clone(), |rest| [exact, others, rest].concat()))
 }
 
+/// A document's head and body as they are stored, so that another thread can unpack them.
+struct PackedText(Value, Value);
+
+impl PackedText {
+    fn of(db: &Connection, id: i64) -> rusqlite::Result<Self> {
+        db.prepare_cached("SELECT head, body FROM document_texts WHERE id = ?")?
+            .query_row([id], |row| Ok(Self(row.get(0)?, row.get(1)?)))
+    }
+
+    fn unpacked(&self) -> rusqlite::Result<String> {
+        let text = |column, value| packed::text_of(value).map_err(|cause| packed::garbled(column, cause));
+        Ok([text(0, &self.0)?, text(1, &self.1)?].join(" "))
+    }
+}
+
 fn text_of(db: &Connection, id: i64) -> rusqlite::Result<String> {
-    db.prepare_cached("SELECT head, body FROM document_texts WHERE id = ?")?
-        .query_row([id], |row| Ok(unpack(row, 0)? + " " + &unpack(row, 1)?))
+    PackedText::of(db, id)?.unpacked()
 }
 
 /// The ids of the documents of a project or an agent, as a JSON array. `None` if there are too many for
