@@ -2,7 +2,7 @@ use serde_json::json;
 use yardlight_core::{
     Result, Work, Yardlight,
     api::Folders,
-    model::{Folder, Opened, Problem, SessionQuery},
+    model::{Folder, Opened, Problem},
     text::counted,
 };
 
@@ -17,7 +17,7 @@ pub fn sync(app: &Yardlight, paths: Vec<String>, output: Output) -> Result<()> {
         app.sync_own(on_progress).and_then(|report| app.sync_machines(None, on_progress).map(|()| report))
     })?;
     let problems = [problems, app.problems()?].concat();
-    let total = app.sessions(SessionQuery { limit: Some(0), ..SessionQuery::default() })?.total_count;
+    let total = app.session_count()?;
     let machines = app.machines()?.machines;
     let reply = json!({
         "read": report.read, "unchanged": report.unchanged, "removed": report.removed,

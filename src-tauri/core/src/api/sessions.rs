@@ -98,6 +98,11 @@ impl Yardlight {
         Ok(page)
     }
 
+    /// How many the list has with no filter.
+    pub fn session_count(&self) -> Result<u32> {
+        Ok(self.index()?.store.census()?.session_count)
+    }
+
     /// An empty title brings back the session's own.
     pub fn rename_session(&self, id: String, title: String) -> Result<SessionSummary> {
         let (index, id) = (self.index()?, self.session_id(&id)?);

@@ -81,7 +81,6 @@ impl Index {
         Ok(projects.map(|project| project.0.display().to_string()).collect())
     }
 
-    /// Returns the ids of its sessions, and of its lists.
     /// Adds the folders that hold what was found below `top`, so that scans look in them.
     fn add_roots_of(&self, top: &Path, listing: &Listing) -> Result<()> {
         let sources = self.env.sources;

@@ -2,6 +2,8 @@
 
 use std::{cmp::Reverse, collections::HashMap, ffi::OsString, path::Path};
 
+use foldhash::fast::RandomState;
+
 use crate::{
     hash::hash_of,
     model::Problem,
@@ -15,8 +17,8 @@ pub(super) const UNREADABLE_STAMP: &str = "unreadable";
 /// Listings, so that one refresh looks at no place twice.
 pub struct Disk {
     sources: Sources,
-    /// By place, and there by the source's id.
-    seen: HashMap<OsString, HashMap<String, (Location, Option<Stamp>)>>,
+    /// By place and the source's id.
+    seen: HashMap<(OsString, String), (Location, Option<Stamp>), RandomState>,
     /// The places that were listed just now, with their problems. One that was only walked past may have gained a session since.
     listed: HashMap<OsString, Vec<Problem>>,
 }
@@ -45,7 +47,7 @@ impl Found {
 
 impl Disk {
     pub fn new(sources: Sources) -> Self {
-        Self { sources, seen: HashMap::new(), listed: HashMap::new() }
+        Self { sources, seen: HashMap::default(), listed: HashMap::new() }
     }
 
     pub fn add(&mut self, locations: impl IntoIterator<Item = Location>) {
@@ -54,12 +56,8 @@ impl Disk {
 
     /// A stamp that is not given is taken when the session is looked for.
     pub fn add_stamped(&mut self, locations: impl IntoIterator<Item = (Location, Option<Stamp>)>) {
-        for (location, stamp) in locations {
-            self.seen
-                .entry(location.place.clone().into())
-                .or_default()
-                .insert(location.id.clone(), (location, stamp));
-        }
+        let key = |location: &Location| (location.place.clone().into(), location.id.clone());
+        self.seen.extend(locations.into_iter().map(|stamped| (key(&stamped.0), stamped)));
     }
 
     pub fn list(&mut self, place: &Path) -> Listing {
@@ -71,30 +69,22 @@ impl Disk {
 
     pub fn find(&mut self, known: Known) -> Found {
         let (mut copies, mut unreadable) = (Vec::new(), Vec::new());
-        for (place, source_id) in &known.places {
-            let take = |disk: &mut Self| disk.seen.get_mut(place.as_os_str())?.remove(source_id);
+        for (place, source_id) in known.places {
+            let key = (place.into_os_string(), source_id);
+            let place = &key.0;
             // Only a fresh look can say that it is gone.
-            let location = take(self).or_else(|| {
-                (!self.listed.contains_key(place.as_os_str())).then(|| self.list(place));
-                take(self)
+            let location = self.seen.remove(&key).or_else(|| {
+                (!self.listed.contains_key(place)).then(|| self.list(place.as_ref()));
+                self.seen.remove(&key)
             });
             match location {
                 Some((location, stamp)) => copies.push((stamp.unwrap_or_else(|| location.stamp()), location)),
-                None => unreadable.extend(self.listed.get(place.as_os_str()).cloned().unwrap_or_default()),
+                None => unreadable.extend(self.listed.get(place).cloned().unwrap_or_default()),
             }
         }
-        let has_several = copies.len() > 1;
-        copies.sort_by_cached_key(|(stamp, location)| {
-            let is_stub = has_several
-                && self.sources.of(&location.source).is_some_and(|source| source.is_stub(location));
-            // A log only grows, so a shorter one is an older copy, whenever it was made.
-            let logs = location
-                .files
-                .iter()
-                .filter(|it| has_several && it.extension().is_some_and(|it| it == "jsonl"));
-            let length: u64 = logs.filter_map(|log| Some(log.metadata().ok()?.len())).sum();
-            (location.part, is_stub, Reverse(length), Reverse(stamp.modified_millis))
-        });
+        if copies.len() > 1 {
+            copies.sort_by_cached_key(|(stamp, location)| self.rank(location, stamp));
+        }
         copies.dedup_by_key(|(_, location)| location.part);
         let (stamps, locations): (Vec<_>, Vec<_>) = copies.into_iter().unzip();
         let mut stamp = Stamp::joined(stamps);
@@ -109,5 +99,14 @@ impl Disk {
         let is_left_alone =
             is_forgotten || known.source.is_some_and(|agent| self.sources.of(&agent).is_none());
         Found { id: known.id, locations, stamp, before: known.stamp, unreadable, is_left_alone }
+    }
+
+    /// Of the copies of one part, the one with the lowest is read.
+    fn rank(&self, location: &Location, stamp: &Stamp) -> impl Ord + use<> {
+        let is_stub = self.sources.of(&location.source).is_some_and(|source| source.is_stub(location));
+        // A log only grows, so a shorter one is an older copy, whenever it was made.
+        let logs = location.files.iter().filter(|it| it.extension().is_some_and(|it| it == "jsonl"));
+        let length: u64 = logs.filter_map(|log| Some(log.metadata().ok()?.len())).sum();
+        (location.part, is_stub, Reverse(length), Reverse(stamp.modified_millis))
     }
 }

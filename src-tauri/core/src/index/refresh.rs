@@ -6,6 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use foldhash::fast::RandomState;
+
 use super::{
     Index,
     found::{Disk, Found},
@@ -177,7 +179,7 @@ impl Index {
         locations: &[Location],
         added: &[PathBuf],
     ) -> Result<Vec<Known>> {
-        let seen: HashSet<_> =
+        let seen: HashSet<_, RandomState> =
             known.iter().flat_map(|known| &known.places).map(|(place, id)| (place.as_os_str(), id)).collect();
         let new: Vec<_> =
             locations.iter().filter(|it| !seen.contains(&(it.place.as_os_str(), &it.id))).cloned().collect();

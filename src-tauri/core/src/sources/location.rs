@@ -56,10 +56,11 @@ impl Stamp {
     }
 
     pub fn joined(stamps: impl IntoIterator<Item = Self>) -> Self {
-        stamps.into_iter().fold(Self::default(), |all, next| Self {
+        let join = |all: Self, next: Self| Self {
             text: all.text + &next.text,
             modified_millis: all.modified_millis.max(next.modified_millis),
-        })
+        };
+        stamps.into_iter().reduce(join).unwrap_or_default()
     }
 }
 
@@ -69,7 +70,7 @@ impl Location {
     }
 
     pub fn stamp(&self) -> Stamp {
-        let mut place = Stamp { text: self.place.display().to_string(), modified_millis: 0 };
+        let mut place = Stamp { text: self.place.to_string_lossy().into(), modified_millis: 0 };
         place.text.extend(self.title.as_ref().map(|title| format!(" {:x}", hash_of(title))));
         Stamp::joined([place, self.version.clone().unwrap_or_else(|| Stamp::of_files(&self.files))])
     }
