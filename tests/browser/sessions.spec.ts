@@ -115,6 +115,11 @@ test("a folder is added by its path, shows its problems in Settings, and is remo
   await page.getByRole("link", { name: "Settings" }).click();
   const folder = page.getByRole("listitem").filter({ hasText: "Added by you" });
   await expect(folder).toContainText(/2 sessions.*two-prompts\/ui_messages\.json\s+Is empty\./s);
+  await expect(
+    page.getByRole("list", { name: "Folders" }).getByRole("listitem").filter({ hasText: "not there" }),
+  ).toHaveCount(0);
+  await page.getByText("Where Yardlight also looks").click();
+  await expect(page.getByText(join(home.path, ".claude/projects"))).toBeVisible();
   await folder.getByRole("button", { name: "Remove" }).click();
   await page.getByRole("button", { name: "Remove folder" }).click();
   await expect(folder).toHaveCount(0);

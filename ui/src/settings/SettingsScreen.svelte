@@ -2,21 +2,19 @@
   import { commands, type Status } from "../api/bindings";
   import { isDesktop } from "../api/transport";
   import Pending from "../components/Pending.svelte";
-  import Problems from "../components/Problems.svelte";
   import { useKeys } from "../lib/keys.svelte";
   import { Live } from "../lib/live.svelte";
   import { NOW_HREF, route } from "../lib/route.svelte";
   import { theme, THEMES } from "../lib/theme.svelte";
-  import { checkFolders, chooseFolder, setDemo } from "../shell/actions.svelte";
+  import { setDemo } from "../shell/actions.svelte";
   import AgentSetups from "./AgentSetups.svelte";
   import ApprovedHosts from "./ApprovedHosts.svelte";
   import DesktopOptions from "./DesktopOptions.svelte";
   import EditorChoice from "./EditorChoice.svelte";
-  import FolderRow from "./FolderRow.svelte";
+  import Folders from "./Folders.svelte";
   import History from "./History.svelte";
   import Machines from "./Machines.svelte";
   import Prices from "./Prices.svelte";
-  import WatchedPlans from "./WatchedPlans.svelte";
 
   let { status }: { status: Status } = $props();
 
@@ -29,27 +27,7 @@
   <div class="page">
     <section><h1>Settings</h1></section>
     {#if isDesktop}<DesktopOptions />{/if}
-    <section>
-      <div class="row">
-        <h2 class="heading grow">Folders</h2>
-        <button class="button" onclick={checkFolders}>Check now</button>
-        <button class="button" onclick={chooseFolder}>Open folder…</button>
-      </div>
-      <ul class="card rows" aria-label="Folders">
-        {#each places.value.folders.toSorted((a, b) => +b.exists - +a.exists) as folder (folder.path)}<FolderRow
-            {folder}
-          />{/each}
-      </ul>
-      <Problems problems={places.value.problems} />
-      {#each places.value.unreadAgents as { name, value } (name)}
-        <p title={value}>{name} is installed, and is not read. Now cannot tell when it needs you.</p>
-      {/each}
-      <p class="muted">Yardlight only reads these. It finds editors as they appear in:</p>
-      <div class="muted">
-        {#each places.value.searched as path (path)}<p class="path">{path}</p>{/each}
-      </div>
-      <WatchedPlans />
-    </section>
+    <Folders places={places.value} />
     <section>
       <h2 class="heading">Agents</h2>
       <EditorChoice />
