@@ -137,6 +137,7 @@ test("a brief is edited, outlives closing its dialog, and is copied in the comma
   await page.goto(`${url}#/session/${SESSION}`);
   await page.getByRole("button", { name: "Hand off" }).click();
   await expect(page.getByLabel("Brief")).toHaveValue(/## The goal\n\n```\nMend the total/);
+  await expect(page.getByLabel("Brief")).toBeFocused();
   await page.getByLabel("Brief").fill("Don't use $HOME");
   await page.keyboard.press("Escape");
   await page.keyboard.press("g");

@@ -1,5 +1,4 @@
 <script lang="ts">
-  import X from "@lucide/svelte/icons/x";
   import type { Snippet } from "svelte";
 
   import { attempt } from "../shell/toasts.svelte";
@@ -41,7 +40,6 @@
           </button>
         </div>
       {/if}
-      <form method="dialog"><button class="quiet-button" aria-label="Close"><X size={16} /></button></form>
     </div>
   </Modal>
 {/if}
@@ -56,16 +54,5 @@
   .button.deletes,
   .button.deletes:hover:enabled {
     background: var(--red);
-  }
-
-  h2 {
-    font-size: 15px;
-    font-weight: 600;
-  }
-
-  form {
-    position: absolute;
-    top: 14px;
-    right: 12px;
   }
 </style>

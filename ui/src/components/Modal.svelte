@@ -1,16 +1,19 @@
 <!-- @component A card over the whole window, which Esc or a press outside it closes. The rest of a double click that opened it does not. -->
 <script lang="ts">
+  import X from "@lucide/svelte/icons/x";
   import type { Snippet } from "svelte";
 
   interface Props {
     label: string;
     /** Keeps its top still while its height changes. */
     isHigh?: boolean;
+    /** Has no Close button, since a field fills its top. */
+    isBare?: boolean;
     onclose: () => void;
     children: Snippet;
   }
 
-  let { label, isHigh = false, onclose, children }: Props = $props();
+  let { label, isHigh = false, isBare = false, onclose, children }: Props = $props();
 
   let dialog: HTMLDialogElement | undefined = $state();
 
@@ -29,6 +32,9 @@
   {@attach (element) => element.showModal()}
 >
   {@render children()}
+  {#if !isBare}
+    <form method="dialog"><button class="quiet-button" aria-label="Close"><X size={16} /></button></form>
+  {/if}
 </dialog>
 
 <style>
@@ -44,6 +50,18 @@
 
   dialog::backdrop {
     background: rgb(0 0 0 / 40%);
+  }
+
+  form {
+    position: absolute;
+    top: 14px;
+    right: 12px;
+  }
+
+  dialog :global(h2) {
+    padding-right: 24px;
+    font-size: 15px;
+    font-weight: 600;
   }
 
   .high {

@@ -67,7 +67,6 @@
           </button>
         {/if}
         <button class="button" onclick={() => take(prompt, false)}>{canClaim ? "Only copy" : "Copy"}</button>
-        <button class="button" onclick={() => modal?.close()}>Close</button>
       </div>
       <p class="muted">
         {#if canClaim}The status is written to <span class="path">{tasksPath}</span>

@@ -65,11 +65,6 @@
     overflow-wrap: anywhere;
   }
 
-  h2 {
-    font-size: 15px;
-    font-weight: 600;
-  }
-
   button {
     width: 100%;
     padding: 7px 12px;

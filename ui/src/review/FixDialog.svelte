@@ -22,10 +22,7 @@
 
 <Modal bind:this={modal} label="What fixed it" isHigh {onclose}>
   <div class="dialog-body">
-    <div class="row">
-      <h2 class="grow">What fixed it</h2>
-      <button class="button small" onclick={() => modal?.close()}>Close</button>
-    </div>
+    <h2>What fixed it</h2>
     {#if fix.value}
       {const { failure, pass, files, origins, commands: between } = $derived(fix.value)}
       <details class="card">

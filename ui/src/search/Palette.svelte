@@ -90,7 +90,7 @@
   }
 </script>
 
-<Modal bind:this={modal} label="Search" isHigh onclose={() => (dialogs.search = false)}>
+<Modal bind:this={modal} label="Search" isHigh isBare onclose={() => (dialogs.search = false)}>
   <div class="top row">
     <Search size={16} />
     <input

@@ -61,11 +61,9 @@
     if (wanted) untrack(start.reload);
   });
   const command = $derived(start.value?.asked === wanted && brief.trim() ? start.value.command : undefined);
-
-  let modal: Modal | undefined = $state();
 </script>
 
-<Modal bind:this={modal} label="Hand off" isHigh {onclose}>
+<Modal label="Hand off" isHigh {onclose}>
   <div class="dialog-body">
     <h2>Hand off to another agent</h2>
     {#if made.value}
@@ -74,7 +72,11 @@
         aria-label="Brief"
         spellcheck="false"
         value={brief}
-        oninput={(event) => edited.set(session.id, event.currentTarget.value)}></textarea>
+        oninput={(event) => edited.set(session.id, event.currentTarget.value)}
+        {@attach (field) => {
+          field.setSelectionRange(0, 0);
+          field.focus();
+        }}></textarea>
       <div class="row wrap">
         <span class="muted">Start</span>
         <Select
@@ -103,7 +105,6 @@
           Copy the command
         </button>
         <button class="button" onclick={() => copy(brief, "the brief.")}>Copy the brief</button>
-        <button class="button" onclick={() => modal?.close()}>Close</button>
       </div>
       <p class="muted">
         {#if start.error}<span class="bad" role="alert"><ErrorText text={start.error.message} /></span>{/if}
