@@ -23,6 +23,9 @@ fn credentials() -> Vec<String> {
         ["sk-ant-api03-", "sk-proj-", "sk-", "ghp_", "github_pat_", "glpat-", "xoxb-", "sk_live_", "hf_"]
             .map(|start| format!("{start}{long}"))
             .into();
+    all.extend(["glrt-", "xapp-", "sb_secret_"].map(|start| format!("{start}{long}")));
+    all.extend(["ABSK", "bedrock-api-key-", "hvs.", "ATATT3"].map(|start| format!("{start}{long}{long}")));
+    all.push(format!("cio{SECRET}{SECRET}"));
     all.push(format!("AIza{}", &long[..35]));
     all.push(format!("eyJ{SECRET}.eyJ{SECRET}.{SECRET}"));
     all.push(format!("postgres://app:{SECRET}@db.example.com/shop"));
@@ -129,6 +132,40 @@ fn masking_later_leaves_nothing_of_a_key_at_the_end_of_a_long_prompt() {
     fs::remove_file(file).unwrap();
     app.set_keeping(Keeping::default()).unwrap();
     assert!(!has_secret(&home));
+}
+
+#[test]
+fn a_large_output_is_read_for_an_mcp_tool_for_a_fork_and_once_its_file_is_filled() {
+    let home = Home::new();
+    let (mut log, app) = (home.transcript(SESSION), home.app());
+    let folder = |id: &str| home.transcript(id).path.with_extension("").join("tool-results");
+    let (of_mcp, of_origin, empty) = (
+        folder(SESSION).join("mcp-1.txt"),
+        folder(OTHER_SESSION).join("b1.txt"),
+        folder(SESSION).join("b2.txt"),
+    );
+    for (file, text) in [(&of_mcp, "From the server"), (&of_origin, "From the origin"), (&empty, "")] {
+        write(file, text);
+    }
+    log.user("Go");
+    for notice in [
+        format!(
+            "Error: result (81,234 characters) is too long. Output has been saved to {}.\nFormat: text",
+            text(&of_mcp)
+        ),
+        format!("<persisted-output>\nFull output saved to: {}\n", text(&of_origin)),
+        format!("<persisted-output>\nFull output saved to: {}\nIts preview", text(&empty)),
+    ] {
+        let call = Call::new("Bash", json!({ "command": "make" }), json!({}));
+        log.ask(&call).answer(&call, &notice, false);
+    }
+    app.sync().unwrap();
+    assert!(
+        ["From the server", "From the origin", "Its preview"].iter().all(|text| export(&app).contains(text))
+    );
+    write(&empty, "Filled at last");
+    log.say("Done.");
+    assert!(export(&app).contains("Filled at last"));
 }
 
 #[test]
