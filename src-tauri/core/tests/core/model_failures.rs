@@ -42,6 +42,11 @@ fn a_refusal_or_an_error_in_any_format_goes_on_to_the_fallback() {
         ("openrouter", with(ended("stop"), "/choices/0", "error", error.clone()), "Out of credit"),
         ("lmstudio", with(ended("stop"), "/choices/0/message", "refusal", "I cannot".into()), "I cannot"),
         ("lmstudio", json!({ "choices": [] }), "no answer"),
+        (
+            "lmstudio",
+            with(chat("<think>So they want"), "/choices/0", "finish_reason", "length".into()),
+            "reasoning",
+        ),
         ("ollama", json!({ "error": "Out of memory" }), "Out of memory"),
         (
             "anthropic",

@@ -30,6 +30,10 @@ pub async fn call(model: &Model, prompt: &Prompt, env: &Env) -> Result<Drafted, 
         Route::Http(Wire::Perplexity, url) => perplexity::ask(client(url)?, url, model, prompt).await?,
         Route::Http(Wire::Genai(kind), url) => ask(*kind, url, model, prompt).await?,
     };
+    // Reasoning that was closed has been taken off already.
+    if answer.text.trim_start().starts_with("<think>") && !answer.text.contains("</think>") {
+        return Err("the model stopped in the middle of its reasoning, before any answer".to_owned().into());
+    }
     let tokens = |count: u64| u32::try_from(count).unwrap_or(u32::MAX);
     let telemetry = Telemetry {
         provider_name: model.provider.clone(),
