@@ -1,6 +1,6 @@
 //! Has a source read one session, and decides what that means for what is stored.
 
-use std::{thread, time::Duration};
+use std::{path::Path, thread, time::Duration};
 
 use super::{Index, found::Found};
 use crate::{
@@ -149,8 +149,13 @@ fn problems_if_shrunk(
     is_damaged: bool,
     stored: &SessionSummary,
 ) -> Option<Vec<Problem>> {
-    let is_stub =
-        fresh.subtask_count < stored.subtask_count && (fresh.subtask_count == 0 || was_gone(stored));
+    // The file that was read has gone, and an earlier copy of it is left.
+    let is_older_copy = fresh.updated_at < stored.updated_at
+        && fresh.message_count < stored.message_count
+        && fresh.path != stored.path
+        && !Path::new(&stored.path).exists();
+    let is_stub = is_older_copy
+        || (fresh.subtask_count < stored.subtask_count && (fresh.subtask_count == 0 || was_gone(stored)));
     let has_news = (fresh.updated_at > stored.updated_at && !fresh.approximate)
         || fresh.subtask_count > stored.subtask_count
         || (fresh.message_count > stored.message_count && fresh.subtask_count == stored.subtask_count);

@@ -58,9 +58,16 @@ impl EventLog {
         if self.is_covered_by(&mut lines)? {
             return Ok((lines, Continuity::Rewritten));
         }
-        let known_until = self.span.map(|(_, latest)| latest);
-        *self = Self { cursor: Cursor::default(), span: self.span, known_until, has_lost_events: true };
+        self.step_over_what_is_stored();
+        self.has_lost_events = true;
         Ok((lines, Continuity::Replaced))
+    }
+
+    /// Reads the file from its start, and takes only what is later than all that is stored. That is also
+    /// for a file that was rewritten, if a part of the session is in no file any longer.
+    pub fn step_over_what_is_stored(&mut self) {
+        let known_until = self.span.map(|(_, latest)| latest);
+        *self = Self { span: self.span, known_until, ..Self::default() };
     }
 
     /// Whether the file reaches from the stored start to the stored end.

@@ -41,10 +41,15 @@ pub fn read(locations: &[Location], bookmark: Option<Bookmark>, out: &mut Sink) 
             };
         }
         let Some((lines, standing)) = mark.log.open(&location.place, out) else { break };
-        if standing == Continuity::Rewritten {
-            out.restart();
-            (mark, place) = (start(), 0);
-            continue;
+        match standing {
+            // One of the files before it has gone.
+            Continuity::Rewritten if place < mark.earlier => mark.log.step_over_what_is_stored(),
+            Continuity::Rewritten => {
+                out.restart();
+                (mark, place) = (start(), 0);
+                continue;
+            }
+            Continuity::Continued | Continuity::Replaced => {}
         }
         let reader = &mut mark.reader;
         mark.log.read(&location.place, lines, out, |out, record, is_known| {

@@ -51,6 +51,7 @@ pub fn read(location: &Location, bookmark: Option<Bookmark>, out: &mut Sink) -> 
     );
     if let Some((lines, standing)) = mark.log.open(path, out) {
         match standing {
+            Continuity::Rewritten if out.has_undone_subtask() => mark.log.step_over_what_is_stored(),
             Continuity::Rewritten => {
                 out.restart();
                 mark = Bookmark::default();

@@ -33,7 +33,7 @@ pub struct Bookmark {
 
 pub fn read(location: &Location, bookmark: Option<Bookmark>, out: &mut Sink) -> Bookmark {
     let Location { id, place, .. } = location;
-    if bookmark.is_none() {
+    if bookmark.is_none() && !out.has_undone_subtask() {
         out.restart();
     }
     let mut mark = bookmark.unwrap_or_default();

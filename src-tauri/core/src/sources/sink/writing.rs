@@ -158,6 +158,12 @@ impl<'a> Sink<'a> {
         outcome
     }
 
+    /// Some agents erase such a subtask, so their files cannot give it again.
+    pub fn has_undone_subtask(&mut self) -> bool {
+        (0..self.totals.subtask_count)
+            .any(|index| self.subtask_row(index).is_some_and(|row| row.entry.outcome == Outcome::Undone))
+    }
+
     /// Of the last subtask.
     pub fn set_prompt(&mut self, prompt: String, identity: Option<Identity>) {
         let index = self.subtask_index();

@@ -223,3 +223,19 @@ fn the_daemon_tells_of_a_wait_and_is_sent_only_four_kinds_of_message() {
         matches!(peer.read(), Err(tungstenite::Error::Io(cause)) if cause.kind() == std::io::ErrorKind::WouldBlock)
     );
 }
+
+#[test]
+fn what_a_deleted_first_file_held_stays_when_the_second_is_restored() {
+    let (stage, mut codex) = started();
+    codex.answer("Dug.");
+    turn(&mut codex, "Plant mint", "Mint is in.");
+    let first = codex.files().pop().unwrap();
+    codex.rewind();
+    turn(&mut codex, "Plant thyme", "Thyme is in.");
+    assert_eq!(stage.session().outline.subtasks.len(), 3);
+    fs::remove_file(&first).unwrap();
+    codex.files().iter().filter(|file| **file != first).for_each(|file| restore(file));
+    turn(&mut codex, "Water", "Watered.");
+    let session = stage.session();
+    assert_eq!((session.outline.subtasks.len(), session.summary.tokens.output), (4, 40));
+}

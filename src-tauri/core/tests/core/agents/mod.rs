@@ -120,6 +120,14 @@ pub fn date(file: &Path) {
     .unwrap();
 }
 
+/// Puts a copy in a file's place, as a backup does.
+pub fn restore(file: &Path) {
+    let copy = file.with_extension("copy");
+    fs::copy(file, &copy).and_then(|_| fs::rename(&copy, file)).unwrap();
+    tick();
+    date(file);
+}
+
 /// Makes a file, and holds a lock on it.
 pub fn hold(file: &Path) -> fs::File {
     write(file, "");

@@ -306,3 +306,21 @@ fn a_later_copy_of_the_first_half_of_a_log_does_not_hide_the_whole() {
         stage.has_subtasks(&["Initial Completed: Dig", "FollowUp Completed: Sow"]);
     }
 }
+
+#[test]
+fn an_earlier_copy_of_a_chat_does_not_take_the_place_of_one_that_has_gone() {
+    let stage = Stage::new("gemini");
+    let mut messages = Vec::new();
+    let files = [("first", "Dig"), ("second", "Sow")].map(|(folder, prompt)| {
+        messages.push(json!({ "id": prompt, "timestamp": tick(), "type": "user", "content": prompt }));
+        messages.push(json!({ "id": folder, "timestamp": tick(), "type": "gemini", "content": "Done.", "model": "sprout" }));
+        let file = stage.home.at(&format!(".gemini/tmp/{folder}/chats/session-2026-01-01T10-00-11111111.json"));
+        write(&file, &json!({ "sessionId": SESSION, "messages": messages }).to_string());
+        date(&file);
+        file
+    });
+    let whole = ["Initial Completed: Dig", "FollowUp Completed: Sow"];
+    stage.has_subtasks(&whole);
+    fs::remove_file(&files[1]).unwrap();
+    stage.has_subtasks(&whole);
+}

@@ -245,6 +245,33 @@ fn rewind() {
     });
 }
 
+#[test]
+fn an_undone_prompt_outlasts_a_second_reading_and_a_restored_file() {
+    play(|stage, agent| {
+        turn(agent, "Dig", "Dug.");
+        turn(agent, "Plant mint", "Mint is in.");
+        stage.is("Finished");
+        agent.rewind();
+        turn(agent, "Plant thyme", "Thyme is in.");
+        let kept = || {
+            let session = stage.session();
+            (session.outline.subtasks.len(), session.summary.tokens.output)
+        };
+        assert_eq!(kept(), (3, 30), "{}", stage.name);
+        // Turning masking off has every session read again.
+        stage.app.set_keeping(Keeping { masks_credentials: false, days: None }).unwrap();
+        assert_eq!(kept(), (3, 30), "{}", stage.name);
+        agent
+            .files()
+            .iter()
+            .filter(|it| it.extension().is_some_and(|it| it == "jsonl"))
+            .for_each(|it| restore(it));
+        assert_eq!(kept(), (3, 30), "{}", stage.name);
+        turn(agent, "Water", "Watered.");
+        assert_eq!(kept(), (4, 40), "{}", stage.name);
+    });
+}
+
 /// Every file below a folder, with its time and its bytes.
 #[cfg(target_os = "linux")]
 fn snapshot(folder: &Path) -> Vec<(PathBuf, std::time::SystemTime, Vec<u8>)> {
