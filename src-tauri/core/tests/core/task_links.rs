@@ -137,3 +137,27 @@ fn the_loop_closes_in_the_sessions_own_worktree() {
     assert!(done.sessions[0].is_logged && home.plan_text() == untouched);
     assert_eq!(app.finish_task(SESSION.into(), None).unwrap_err().code, ErrorCode::Conflict);
 }
+
+#[test]
+fn a_status_belongs_to_the_tag_in_which_it_was_set_though_another_is_current_now() {
+    let at = |millis| json!({ "updatedAt": time(millis) });
+    // In the last, either of the two may have been meant.
+    for (in_master, in_later, wanted) in [
+        (json!({}), at(START + 3000), &["later"][..]),
+        (at(START + HOUR), at(START + 3000), &["later"]),
+        (at(START - HOUR), at(START + HOUR), &["later"]),
+        (json!({}), json!({}), &["master"]),
+        (at(START + HOUR), at(START + 2 * HOUR), &[]),
+    ] {
+        let home = Home::new();
+        let tags = json!({
+            "master": { "tasks": [task(1, "Login", in_master)] }, "later": { "tasks": [task(1, "Export", in_later)] },
+        });
+        home.write_plan(&tags.to_string());
+        write(&home.at("shop/.taskmaster/state.json"), r#"{ "currentTag": "master" }"#);
+        let call = Call::new("Bash", json!({ "command": "tm set-status 1 in-progress" }), json!({}));
+        session_in(&home, &home.project()).user("Go").call(&call);
+        let links = home.app().session(SESSION.into()).unwrap().plan_tasks;
+        assert_eq!(links.iter().map(|link| &link.tag).collect::<Vec<_>>(), wanted, "{tags}");
+    }
+}

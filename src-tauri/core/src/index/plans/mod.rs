@@ -1,5 +1,6 @@
 //! Finds Taskmaster projects, reads their plans, and notices when one changes or loses a note.
 
+mod placing;
 mod work;
 
 use std::{collections::BTreeSet, path::Path, sync::Arc};

@@ -1,45 +1,16 @@
 //! Joins a plan to the work on it: the sessions on its tasks, its other worktrees, and what is left to hand out.
 
-use std::{
-    collections::{BTreeMap, HashMap, HashSet},
-    path::Path,
-};
+use std::collections::{HashMap, HashSet};
 
 use super::Index;
 use crate::{
     Result,
     model::*,
-    sources::{BlockKey, BlockRow, json},
     taskmaster::{
         hand_out::title_line,
-        mentions::mentions,
-        read::{self, Document, Project, Row},
+        read::{self, Briefs, Project},
     },
 };
-
-/// Enough of a task in another file to compare it.
-struct Brief {
-    title: String,
-    status: String,
-    updated_at: Option<Timestamp>,
-}
-
-/// By id. `None` if the file cannot be read, or has no such tag.
-fn briefs(project: &Project, tag: &str) -> Option<HashMap<String, Brief>> {
-    let text = json::read_text(&project.tasks_file(None).ok()?, &mut Vec::new())?;
-    let rows = Document::parse(&text).ok()?.tag(tag)?.rows();
-    let brief = |row: &Row| {
-        (
-            row.id.clone(),
-            Brief {
-                title: row.title(),
-                status: row.status(),
-                updated_at: Timestamp::parse(&row.text("updatedAt")),
-            },
-        )
-    };
-    Some(rows.iter().flat_map(Row::with_descendants).map(brief).collect())
-}
 
 fn each_task(tasks: &mut [PlanTask], change: &mut dyn FnMut(&mut PlanTask)) {
     for task in tasks {
@@ -60,54 +31,12 @@ pub fn linked_task<'a>(rows: &[&'a PlanTask], link: &TaskLink) -> Option<&'a Pla
 }
 
 impl Index {
-    /// Finds the plan, and the title, of each task that these blocks name.
-    pub fn place_mentions(
-        &self,
-        blocks: &BTreeMap<BlockKey, BlockRow>,
-        session: &SessionSummary,
-    ) -> BTreeMap<BlockKey, Vec<PlacedMention>> {
-        let mut plans = HashMap::new();
-        let mut place = |Mention { folder, tag, task_id, task_title }| {
-            let found = plans.entry((folder, tag)).or_insert_with_key(
-                |(folder, tag): &(Option<String>, Option<String>)| {
-                    let own = Path::new(session.project.as_deref().unwrap_or_default());
-                    let folder = own.join(self.env.expand_home(folder.as_deref().unwrap_or_default()));
-                    // The worktree that it ran in may have gone.
-                    let repository =
-                        session.repository.as_deref().filter(|_| !folder.exists()).map(Path::new);
-                    let project =
-                        Project::around(repository.unwrap_or(&folder)).filter(|_| folder.is_absolute())?;
-                    let tag = tag.clone().unwrap_or_else(|| project.current_tag(&self.env, &mut Vec::new()));
-                    Some((
-                        project.name(),
-                        project.main().name(),
-                        briefs(&project, &tag).unwrap_or_default(),
-                        tag,
-                    ))
-                },
-            );
-            let (project, main, briefs, tag) = found.as_ref()?;
-            let task_title = task_title.or_else(|| briefs.get(&task_id).map(|it| title_line(&it.title)));
-            Some(PlacedMention {
-                project: project.clone(),
-                main: main.clone(),
-                tag: tag.clone(),
-                task_id,
-                task_title,
-            })
-        };
-        let placed = blocks.iter().map(|(key, row)| {
-            (*key, mentions(&row.block).into_iter().filter_map(&mut place).collect::<Vec<_>>())
-        });
-        placed.filter(|(_, mentions)| !mentions.is_empty()).collect()
-    }
-
     /// Adds its worktrees, what is further on in the others, and what is free.
     pub fn add_worktrees(&self, plan: &mut Plan) -> Result<()> {
         for (project, branch) in Project(plan.project.clone().into()).worktrees() {
             let worktree = Worktree { project: project.name(), branch };
             let theirs = (worktree.project != plan.project)
-                .then(|| briefs(&project, &plan.tag))
+                .then(|| Briefs::of(&project, Some(&plan.tag)).0.remove(&plan.tag))
                 .flatten()
                 .unwrap_or_default();
             each_task(&mut plan.tasks, &mut |task| {

@@ -156,6 +156,11 @@ impl Project {
         chosen.or_else(|| self.config(problems).1["global"].string("defaultTag")).unwrap_or("master".into())
     }
 
+    /// When the file that names the current tag was last written. 0 if there is none.
+    pub fn state_written_millis(&self) -> i64 {
+        Stamp::of_file(&self.at(STATE_FILE)).modified_millis
+    }
+
     /// Where a tag's complexity report may be, the usual place first. A tag comes from the file, and may be no name.
     fn report_files(&self, tag: &str) -> impl Iterator<Item = PathBuf> {
         let suffix = if tag == "master" { String::new() } else { format!("_{tag}") };
