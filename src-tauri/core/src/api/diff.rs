@@ -9,6 +9,7 @@ use crate::{
     files::real,
     index::Index,
     model::*,
+    repository,
     text::{counted, in_project},
 };
 
@@ -55,7 +56,7 @@ impl Yardlight {
         runs.retain(|run| range.contains(&run.deed));
         let diff = Diff { checks: changes::checks(&story, runs), review, ..Diff::default() };
         if query.branch == Some(true) {
-            return self.branch_diff(index, session, diff);
+            return self.branch_diff(index, &self.where_it_last_worked(session, &story), diff);
         }
         let (folder, mut origins) = (self.folder_of(index, session, &story)?, Origins::default());
         let files = changes::net_changes(&story, range.clone(), &folder, &mut origins);
@@ -117,6 +118,22 @@ impl Yardlight {
         Ok(Story::of(told(index, index.store.family(id)?)?, top.map(without_machine), self.env.sources))
     }
 
+    /// A session that went on to edit in another worktree of its repository is given that one as its folder.
+    pub(super) fn where_it_last_worked(&self, session: &SessionSummary, story: &Story) -> SessionSummary {
+        let moved = || {
+            let project = Path::new(session.project.as_deref()?);
+            let own =
+                story.deeds.iter().filter(|deed| deed.origin.session_id == session.id && !deed.is_undone);
+            let mut tops = own.flat_map(|deed| &deed.steps).rev().filter_map(|step| {
+                let top = changes::top_of(&project.join(&step.path))?.to_str()?.to_owned();
+                let repository = repository::of_folder(&top, self.env.home().as_deref())?;
+                (session.repository == Some(repository)).then_some(top)
+            });
+            tops.next().filter(|top| changes::top_of(project) != Some(top.as_ref()))
+        };
+        SessionSummary { project: moved().or(session.project.clone()), ..session.clone() }
+    }
+
     fn branch_diff(&self, index: &Index, session: &SessionSummary, diff: Diff) -> Result<Diff> {
         let unknown =
             || Error::new(ErrorCode::NotFound, "The session does not say which folder it worked in.");
@@ -139,12 +156,16 @@ impl Yardlight {
         );
         let (mut stories, mut pull_request) = (Vec::new(), None);
         for told in told(index, ids)? {
-            let (own, prefix) = (told.session.clone(), changes::prefix_of(told.session.project.as_deref()));
+            let mut own = told.session.clone();
+            if own.id == session.id {
+                own.project.clone_from(&session.project);
+            }
+            let prefix = changes::prefix_of(own.project.as_deref());
             let story = Story::of(vec![told], own.project.as_deref(), self.env.sources);
             if own.branch == worktree.branch || (own.id == session.id && own.branch.is_none()) {
                 let noted =
                     index.store.outline(&own.id, i64::MAX, Paging::default())?.0.environment.pull_request();
-                pull_request = noted.or(changes::pull_request(&story.deeds)).or(pull_request);
+                pull_request = noted.or(changes::pull_requests(&story.deeds).pop()).or(pull_request);
             }
             stories.push((prefix, story));
         }

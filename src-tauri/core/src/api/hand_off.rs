@@ -47,7 +47,11 @@ impl Yardlight {
 
     pub(super) fn brief(&self, index: &Index, session: &SessionSummary) -> Result<String> {
         let outline = self.session_since(session.id.clone(), None, Paging::default())?.outline;
-        let story = self.story(index, &session.id, session.project.as_deref())?;
+        let mut story = self.story(index, &session.id, session.project.as_deref())?;
+        let (first_folder, session) = (&session.project, &self.where_it_last_worked(session, &story));
+        if session.project != *first_folder {
+            story = self.story(index, &session.id, session.project.as_deref())?;
+        }
         let folder = self.folder_of(index, session, &story)?;
         let files = changes::net_changes(&story, 0..story.deeds.len(), &folder, &mut Origins::default());
         let runs = changes::runs(&story);
@@ -123,7 +127,12 @@ impl Yardlight {
             );
             Error::new(ErrorCode::InvalidArgument, message)
         })?;
-        let folder = self.index()?.store.summary(&self.session_id(&id)?)?.and_then(|session| session.project);
+        let index = self.index()?;
+        let last_folder = |session: SessionSummary| {
+            let story = self.story(&index, &session.id, session.project.as_deref());
+            story.map(|story| self.where_it_last_worked(&session, &story).project)
+        };
+        let folder = index.store.summary(&self.session_id(&id)?)?.map(last_folder).transpose()?.flatten();
         let brief = without_controls(brief.trim());
         // Otherwise the agent would take it for a flag, or a single word for one of its commands.
         let is_plain = !brief.starts_with('-') && brief.contains(' ');

@@ -26,7 +26,7 @@ struct Contribution {
     folder: Option<String>,
     work: SessionWork,
     commits: Vec<Commit>,
-    pull_request: Option<String>,
+    pull_requests: Vec<String>,
 }
 
 struct PlanProgress {
@@ -86,11 +86,11 @@ impl Yardlight {
                 project.tasks_open.extend(open);
             }
         }
-        for Contribution { folder, work, commits, pull_request } in contributions? {
+        for Contribution { folder, work, commits, pull_requests } in contributions? {
             let project = all.entry(key(folder.as_deref())).or_insert_with(|| section(folder.as_deref()));
             project.sessions.push(work);
             project.commits.extend(commits);
-            project.pull_requests.extend(pull_request);
+            project.pull_requests.extend(pull_requests);
         }
         let active_seconds = |folders: Option<&[String]>| {
             store.active_seconds(Scope { folders, machine: machine.as_deref() }, start, end)
@@ -130,7 +130,8 @@ impl Yardlight {
         let work = SessionWork {
             title: session.title.clone(),
             machine: session.machine.clone(),
-            began_earlier: own.first().is_some_and(|it| !period.has(it.timestamp)),
+            began_earlier: all.iter().any(|it| it.copied)
+                || own.first().is_some_and(|it| !period.has(it.timestamp)),
             subtasks: own.iter().copied().filter(|it| is_told(it)).cloned().collect(),
             is_last: own.last().is_some_and(|it| is_told(it)),
         };
@@ -144,8 +145,9 @@ impl Yardlight {
         let folder = session.project.clone();
         let mut deeds = Story::of(publishing_calls(store, session, all)?, None, self.env.sources).deeds;
         deeds.retain(|deed| period.has(deed.at) && own.contains(&deed.subtask));
-        let (commits, pull_request) = (changes::commits(&deeds), changes::pull_request(&deeds).or(noted));
-        Ok(Some(Contribution { folder, work, commits, pull_request }))
+        let (commits, mut pull_requests) = (changes::commits(&deeds), changes::pull_requests(&deeds));
+        pull_requests.extend(noted.filter(|_| pull_requests.is_empty()));
+        Ok(Some(Contribution { folder, work, commits, pull_requests }))
     }
 
     fn plan_progress(
@@ -160,22 +162,38 @@ impl Yardlight {
         });
         let progress = |PlanSummary { project: folder, tag, .. }| {
             let plan = self.plan_at_hand(&folder, Some(&tag)).ok()?;
-            let named = |state, is_it: &dyn Fn(&PlanTask) -> bool| -> Vec<_> {
-                let tasks = plan.rows().into_iter().filter(|it| it.state == state && is_it(it));
-                tasks.map(|it| format!("{} {}", it.id, it.title)).collect()
+            let is_open = |it: &&PlanTask| {
+                it.state == TaskStatus::InProgress && it.updated_at.is_none_or(|at| at < period.0.end)
             };
-            // A later note moves a task's time too, and does not make it done again.
-            let is_noted = |it: &PlanTask| {
-                it.updated_at.is_some() && it.updated_at == it.thread.last().and_then(|note| note.timestamp)
-            };
-            let done = named(TaskStatus::Completed, &|it| {
-                it.status != "cancelled" && period.has(it.updated_at) && !is_noted(it)
-            });
-            let open = named(TaskStatus::InProgress, &|it| it.updated_at.is_none_or(|at| at < period.0.end));
+            let open = plan.rows().into_iter().filter(is_open).map(name_of).collect();
+            let mut done = done_in(&plan, period);
+            let others = plan.tags.iter().filter(|other| **other != tag);
+            for other in others.filter_map(|other| self.plan_at_hand(&folder, Some(other)).ok()) {
+                // A tag often begins as a copy of another.
+                let own: Vec<_> =
+                    done_in(&other, period).into_iter().filter(|it| !done.contains(it)).collect();
+                done.extend(own.into_iter().map(|name| format!("{name} (tag {})", other.tag)));
+            }
             Some(PlanProgress { folder, done, open })
         };
         Ok(summaries.filter_map(progress).collect())
     }
+}
+
+fn name_of(task: &PlanTask) -> String {
+    format!("{} {}", task.id, task.title)
+}
+
+fn done_in(plan: &Plan, period: &Period) -> Vec<String> {
+    // A later note moves a task's time too, and does not make it done again.
+    let is_noted = |it: &PlanTask| it.updated_at == it.thread.last().and_then(|note| note.timestamp);
+    let is_done = |it: &&PlanTask| {
+        it.state == TaskStatus::Completed
+            && it.status != "cancelled"
+            && period.has(it.updated_at)
+            && !is_noted(it)
+    };
+    plan.rows().into_iter().filter(is_done).map(name_of).collect()
 }
 
 /// The calls of a session and all below it that may have made a commit or a pull request.

@@ -6,12 +6,14 @@ use indexmap::IndexMap;
 use regex::Regex;
 
 use super::{
-    shell::{Simple, simple_commands},
+    shell::{Simple, folders, simple_commands},
+    shell_steps::expanded,
     story::{Deed, Story},
 };
-use crate::{mask::safe_end, model::*};
+use crate::{mask::safe_end, model::*, text::has_drive};
 
 const OUTPUT_BYTES: usize = 4000;
+const MAX_DEPTH: usize = 40;
 /// These only prepare a command, or show its output.
 #[rustfmt::skip]
 const HELPER_COMMANDS: [&str; 18] = [
@@ -58,7 +60,7 @@ static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Run {
     /// Its deed's number.
     pub deed: usize,
-    /// The same for two runs of one command, however their output was cut or sent.
+    /// The same for two runs of one command in one folder, however their output was cut or sent.
     pub key: String,
     pub is_check: bool,
     pub shown: CommandRun,
@@ -83,11 +85,11 @@ pub fn runs(story: &Story) -> Vec<Run> {
 }
 
 pub fn has_failed(call: &ToolCall) -> bool {
-    judged(call).is_some_and(|run| run.shown.passed == Some(false))
+    judged(call, None).is_some_and(|run| run.shown.passed == Some(false))
 }
 
-fn run(number: usize, Deed { call, origin, at, .. }: &Deed) -> Option<Run> {
-    let run = judged(call)?;
+fn run(number: usize, Deed { call, origin, at, folder, .. }: &Deed) -> Option<Run> {
+    let run = judged(call, folder.as_deref())?;
     let shown = CommandRun {
         session_id: origin.session_id.clone(),
         message: origin.message,
@@ -112,7 +114,7 @@ fn checks_nothing(part: &Simple) -> bool {
 }
 
 /// Without its place. `None` for a command that was refused or cut off.
-fn judged(call: &ToolCall) -> Option<Run> {
+fn judged(call: &ToolCall, project: Option<&str>) -> Option<Run> {
     static COLOUR: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[A-Za-z]").expect("valid pattern"));
     static NOT_RUN: LazyLock<Regex> = LazyLock::new(|| {
@@ -154,12 +156,25 @@ fn judged(call: &ToolCall) -> Option<Run> {
         _ if (is_check || !main.is_empty()) && shows_failure(&output, is_check) => Some(false),
         _ => None,
     };
-    let folders =
-        those(&|part| part.program() == "cd" && part.words.get(1).is_some_and(|to| !to.starts_with('/')));
-    let key: Vec<_> = folders.iter().chain(&main).map(|at| text_of(&parts[*at])).collect();
+    let go = |from: &Vec<String>, to: &str| went_to(from, &expanded(to, project));
+    let start = go(&went_to(&[], project.unwrap_or_default()), call.folder().unwrap_or_default());
+    let folders = folders(&parts, start, go);
+    let key: Vec<_> =
+        main.iter().map(|at| format!("{}: {}", folders[*at].join("/"), text_of(&parts[*at]))).collect();
     let key = if main.is_empty() { command.clone() } else { key.join(" && ") };
     let shown = CommandRun { command, passed, output: shortened(&output), ..CommandRun::default() };
     Some(Run { deed: 0, key, is_check, shown })
+}
+
+/// A folder as its names, so that all ways to it give the same.
+fn went_to(from: &[String], to: &str) -> Vec<String> {
+    let is_whole = to.starts_with(['/', '~', '$']) || has_drive(to);
+    let mut names = if is_whole { Vec::new() } else { from.to_vec() };
+    for name in to.split(['/', '\\']).filter(|it| !["", "."].contains(it)).take(MAX_DEPTH) {
+        if name == ".." { drop(names.pop()) } else { names.push(name.to_lowercase()) }
+    }
+    names.truncate(MAX_DEPTH);
+    names
 }
 
 fn shows_failure(output: &str, is_check: bool) -> bool {
@@ -208,7 +223,7 @@ pub fn checks(story: &Story, runs: Vec<Run>) -> Vec<Check> {
     last.into_values().map(check).collect()
 }
 
-fn outputs_of<'a>(deeds: &'a [Deed], words: &'a str) -> impl DoubleEndedIterator<Item = &'a str> {
+fn outputs_of<'a>(deeds: &'a [Deed], words: &'a str) -> impl Iterator<Item = &'a str> {
     deeds
         .iter()
         .filter(move |deed| deed.call.command().is_some_and(|it| it.contains(words)))
@@ -218,7 +233,7 @@ fn outputs_of<'a>(deeds: &'a [Deed], words: &'a str) -> impl DoubleEndedIterator
 const COMMITTING: &str = "commit";
 /// The end of both `gh pr create` and `glab mr create`.
 const OPENING_REQUEST: &str = "r create";
-/// A call with none of these adds nothing to [`commits`] or [`pull_request`].
+/// A call with none of these adds nothing to [`commits`] or [`pull_requests`].
 pub const PUBLISHING: [&str; 2] = [COMMITTING, OPENING_REQUEST];
 
 /// As git reported them. One that was amended is left out.
@@ -244,10 +259,12 @@ pub fn commits(deeds: &[Deed]) -> Vec<Commit> {
     commits
 }
 
-/// The last one that the session opened.
-pub fn pull_request(deeds: &[Deed]) -> Option<String> {
+/// The addresses of those that were opened, in order.
+pub fn pull_requests(deeds: &[Deed]) -> Vec<String> {
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"https://[\w./-]+/(?:pulls?|merge_requests)/[0-9]+").expect("valid pattern")
     });
-    outputs_of(deeds, OPENING_REQUEST).rev().find_map(|output| Some(ADDRESS.find(output)?.as_str().into()))
+    outputs_of(deeds, OPENING_REQUEST)
+        .filter_map(|output| Some(ADDRESS.find(output)?.as_str().into()))
+        .collect()
 }

@@ -43,6 +43,11 @@ pub fn is_inside(path: &str) -> bool {
         && Path::new(path).components().all(is_name)
 }
 
+/// Whether a path lies below a folder. Both are relative to the same one.
+pub fn holds(folder: &str, path: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+}
+
 /// The way from the top of its worktree to a folder, with a slash at its end. Empty for the top, or if the folder is gone.
 pub fn prefix_of(folder: Option<&str>) -> String {
     let path = folder.map(Path::new).filter(|it| it.is_absolute() && it.is_dir()).map(real);

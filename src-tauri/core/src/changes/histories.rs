@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use regex::Regex;
 
 use super::{
-    folder::{Folder, is_inside},
-    shell_steps::EVERYTHING,
+    folder::{Folder, holds, is_inside},
+    shell_steps::{EVERYTHING, is_pattern},
     story::Story,
     versions::{is_plain_move, spread},
 };
@@ -42,41 +42,84 @@ pub fn histories(story: &Story, folder: &Folder) -> Vec<History> {
     all.by_path.into_values().collect()
 }
 
+/// Matches the files that a path or a pattern names, and all below them. As in a shell, `*` leaves out hidden files.
+fn matcher(named: &str) -> Option<Regex> {
+    let plain = |text: &str| regex::escape(text).replace(r"\*", "[^/]*").replace(r"\?", "[^/]");
+    let segment = |text: &str| match text.strip_prefix('*') {
+        Some(rest) => format!("[^/.][^/]*{}", plain(rest)),
+        None => plain(text),
+    };
+    Regex::new(&format!("^{}(/|$)", named.split('/').map(segment).collect::<Vec<_>>().join("/"))).ok()
+}
+
+/// One file's part in the move of a folder or a pattern. `None` for a file of the folder that it all goes into.
+fn moved(path: &str, step: &FileStep, within: &Regex) -> Option<FileStep> {
+    let matched = within.find(path)?.as_str().trim_end_matches('/');
+    let target = match step.path.rsplit_once('/') {
+        _ if !is_pattern(&step.path) => step.path.clone(),
+        Some((folder, _)) if folder == matched => return None,
+        Some((folder, _)) => format!("{folder}/{}", last_segment(matched)),
+        None => last_segment(matched).into(),
+    };
+    Some(FileStep { path: target + &path[matched.len()..], moved_from: Some(path.into()), ..step.clone() })
+}
+
 impl Histories<'_, '_> {
     /// A command's step, as one for each file that it is known to have reached.
-    fn opened_up(&self, mut step: FileStep) -> Vec<FileStep> {
+    fn opened_up(&self, step: FileStep) -> Vec<FileStep> {
         let named = step.moved_from.clone().unwrap_or(step.path.clone());
+        let at = |path: &String| FileStep { path: path.clone(), ..step.clone() };
         if named == EVERYTHING {
-            let known = self.by_path.keys().filter(|path| is_inside(path));
-            return known.map(|path| FileStep { path: path.clone(), ..step.clone() }).collect();
+            return self.by_path.keys().filter(|path| is_inside(path)).map(at).collect();
         }
-        let pattern = regex::escape(&named).replace(r"\*", "[^/]*").replace(r"\?", "[^/]");
-        let Ok(within) = Regex::new(&format!("^{pattern}(/|$)")) else { return vec![step] };
-        let committed = self.folder.committed_paths();
-        let is_there = |path: &&String| within.is_match(path) && !self.vacated.contains(*path);
-        let reached: BTreeSet<_> =
-            self.by_path.keys().chain(committed.into_iter().flatten()).filter(is_there).collect();
-        let is_pattern = named.contains(['*', '?']);
-        if !is_pattern && reached.iter().all(|path| **path == named) {
-            if step.moved_from.is_some()
-                && last_segment(&named).contains('.')
-                && self.folder.has_folder(&step.path)
-            {
-                step.path = format!("{}/{}", step.path, last_segment(&named));
-            }
-            return vec![step];
-        }
-        let for_file = |path: &String| match step.moved_from {
-            Some(_) => FileStep {
-                path: format!("{}{}", step.path, &path[named.len()..]),
-                moved_from: Some(path.clone()),
-                ..step.clone()
-            },
-            None => FileStep { path: path.clone(), ..step.clone() },
+        let Some(within) = matcher(&named) else { return vec![step] };
+        let is_reached = |path: &&String| match step.moved_from.is_some() || is_pattern(&named) {
+            true => self.is_there(path),
+            false => !self.vacated.contains(*path),
         };
-        // Without git, the folder may have held files that no call named, so it has a row of its own too.
-        let rest = (committed.is_none() && !is_pattern).then(|| step.clone());
-        reached.into_iter().map(for_file).chain(rest).collect()
+        let reached: BTreeSet<_> =
+            self.known().filter(|path| within.is_match(path)).filter(is_reached).collect();
+        let is_one_file = !is_pattern(&named) && reached.iter().all(|path| **path == named);
+        let step = self.moved_into_folder(step.clone(), is_one_file);
+        // Without git, a folder may have held files that no call named, so it has a row of its own too.
+        let rest = (self.folder.committed_paths().is_none() && !is_pattern(&named)).then(|| step.clone());
+        let reached = reached.into_iter();
+        match &step.moved_from {
+            _ if is_one_file => vec![step],
+            Some(_) => reached.filter_map(|path| moved(path, &step, &within)).chain(rest).collect(),
+            // Which of the other files such a command changed is not known.
+            None if step.only_touches() => {
+                reached.filter(|path| self.by_path.contains_key(*path)).map(at).collect()
+            }
+            None => reached.map(at).chain(rest).collect(),
+        }
+    }
+
+    /// What is moved to the name of a folder goes inside that.
+    fn moved_into_folder(&self, mut step: FileStep, is_one_file: bool) -> FileStep {
+        let Some(name) = step.moved_from.as_deref().filter(|from| !is_pattern(from)).map(last_segment) else {
+            return step;
+        };
+        // A folder that is on disk now may be the very one that was moved.
+        if self.known().any(|path| holds(&step.path, path) && self.is_there(path))
+            || (is_one_file && name.contains('.') && self.folder.has_folder(&step.path))
+        {
+            step.path = format!("{}/{name}", step.path);
+        }
+        step
+    }
+
+    /// The files that a step has named, and those of the last commit.
+    fn known(&self) -> impl Iterator<Item = &String> {
+        self.by_path.keys().chain(self.folder.committed_paths().into_iter().flatten())
+    }
+
+    /// Whether a known file has been neither deleted nor moved away since.
+    fn is_there(&self, path: &str) -> bool {
+        match self.by_path.get(path).and_then(|history| history.steps.last()) {
+            Some(last) => last.after != Some(Content::Absent),
+            None => !self.vacated.contains(path),
+        }
     }
 
     fn push(&mut self, deed: usize, step: FileStep) -> &mut History {

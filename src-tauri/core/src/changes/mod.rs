@@ -17,7 +17,7 @@ mod story;
 mod versions;
 
 pub use branch::Worktree;
-pub use checks::{PUBLISHING, Run, checks, commits, has_failed, pull_request, runs};
+pub use checks::{PUBLISHING, Run, checks, commits, has_failed, pull_requests, runs};
 pub use folder::{Folder, is_inside, prefix_of};
 pub use git::{Git, top_of};
 pub use net::net_changes;

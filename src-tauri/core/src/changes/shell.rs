@@ -22,6 +22,9 @@ pub struct Simple {
     pub joint: &'static str,
     /// It stands after `if` or `!`, so the line's exit code is not its own.
     pub is_tested: bool,
+    /// How many subshells begin before it, and how many end after it.
+    pub opens: usize,
+    pub closes: usize,
 }
 
 impl Simple {
@@ -30,11 +33,39 @@ impl Simple {
     }
 }
 
+/// The folder that each command runs in. `go` gives the folder that a `cd` leads to.
+pub fn folders<T: Clone>(parts: &[Simple], start: T, go: impl Fn(&T, &str) -> T) -> Vec<T> {
+    let (mut folder, mut outer, mut pushed) = (start, Vec::new(), Vec::new());
+    let step = |part: &Simple| {
+        outer.extend(std::iter::repeat_n(folder.clone(), part.opens));
+        let words: Vec<_> = part.words.iter().skip(1).map(String::as_str).collect();
+        let own = match (part.program(), &words[..]) {
+            ("git", ["-C", to, ..]) => go(&folder, to),
+            _ => folder.clone(),
+        };
+        let to = words.iter().find(|word| !["--", "/d", "-P"].contains(word)).unwrap_or(&"~");
+        match part.program() {
+            "cd" => folder = go(&folder, to),
+            "pushd" => {
+                let next = go(&folder, to);
+                pushed.push(std::mem::replace(&mut folder, next));
+            }
+            "popd" => folder = pushed.pop().unwrap_or_else(|| go(&folder, "-")),
+            _ => {}
+        }
+        if let Some(before) = outer.drain(outer.len().saturating_sub(part.closes)..).next() {
+            folder = before;
+        }
+        own
+    };
+    parts.iter().map(step).collect()
+}
+
 pub fn simple_commands(line: &str) -> Vec<Simple> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let word = r#"(?:'[^']*'|"(?:[^"\\]|\\.)*"|\$\((?:[^()]|\([^()]*\))*\)|\\[^\n]|[^\s'"|&;<>()\\])+"#;
         let redirection = r"[0-9]?>&[0-9-]|<<<|<<-?|<|[0-9&]?>[>|]?";
-        Regex::new(&format!(r"(?s)#[^\n]*|\\\n|({redirection})|(&&|\|\||\|&?|[;&\n])|({word})"))
+        Regex::new(&format!(r"(?s)#[^\n]*|\\\n|({redirection})|(&&|\|\||\|&?|[;&\n])|({word})|[()]"))
             .expect("valid pattern")
     });
     let line = &line[..line.floor_char_boundary(MAX_BYTES)];
@@ -70,6 +101,13 @@ pub fn simple_commands(line: &str) -> Vec<Simple> {
                 "<" | "<<<" => {}
                 _ => own.outputs.push(word),
             }
+        } else if text == "(" {
+            own.opens += 1;
+        } else if text == ")" {
+            let is_begun = !own.words.is_empty() || own.opens > 0;
+            if is_begun { Some(&mut own) } else { all.last_mut() }
+                .into_iter()
+                .for_each(|last| last.closes += 1);
         }
     }
     all.extend((!own.words.is_empty()).then_some(own));
@@ -88,7 +126,10 @@ fn with_script_opened(part: Simple, line_bytes: usize) -> Vec<Simple> {
                 && script.len() < 4096 =>
         {
             let mut parts = simple_commands(script);
-            parts.last_mut().into_iter().for_each(|last| last.joint = part.joint);
+            parts.first_mut().into_iter().for_each(|first| first.opens += part.opens + 1);
+            if let Some(last) = parts.last_mut() {
+                (last.joint, last.closes) = (part.joint, last.closes + part.closes + 1);
+            }
             parts
         }
         _ => vec![part],

@@ -1,8 +1,12 @@
 //! The files that a command deletes, moves or overwrites, as far as its own words tell.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::{
-    folder::is_inside,
-    shell::{Simple, simple_commands},
+    folder::{holds, is_inside},
+    shell::{Simple, folders, simple_commands},
 };
 use crate::{model::*, text::in_project};
 
@@ -10,14 +14,15 @@ use crate::{model::*, text::in_project};
 pub const EVERYTHING: &str = ".";
 /// What a shell or git prints of a file that it leaves alone.
 const COMPLAINTS: [&str; 5] = ["No such file", "cannot ", "fatal:", "did not match", "error:"];
+const MAX_CHOICES: usize = 100;
 
 /// Only those inside the working folder. A path may be a folder's.
 pub fn of_command(call: &ToolCall, project: Option<&str>) -> Vec<FileStep> {
     let (Some(line), Some(output)) = (call.command(), &call.result) else { return Vec::new() };
-    let given = ["workdir", "cwd", "dir_path", "directory"].iter().find_map(|name| call.argument(name));
-    let mut folder = given.map_or(Some(String::new()), |given| resolved("", given, project));
+    let start = resolved(Some(""), call.folder().unwrap_or_default(), project);
     let (parts, mut steps, mut has_surely_run) =
         (simple_commands(&line), Vec::new(), !call.failed || call.exit_code.is_some());
+    let folders = folders(&parts, start, |from, to| resolved(from.as_deref(), to, project));
     let restores_stash = parts.iter().any(|it| it.words.ends_with(&["stash".into(), "pop".into()]));
     for (number, part) in parts.iter().enumerate() {
         // It ran only if another command failed, or only if one passed whose code is hidden.
@@ -27,12 +32,10 @@ pub fn of_command(call: &ToolCall, project: Option<&str>) -> Vec<FileStep> {
             }
             before => before.is_some_and(|it| it.joint == "||"),
         };
-        if matches!(part.program(), "cd" | "pushd") {
-            folder = folder.zip(part.words.get(1)).and_then(|(from, to)| resolved(&from, to, project));
+        if !has_surely_run || matches!(part.program(), "cd" | "pushd") {
             continue;
         }
-        let Some(folder) = folder.as_deref().filter(|_| has_surely_run) else { continue };
-        let own = steps_of(part, restores_stash);
+        let (folder, own) = (folders[number].as_deref(), steps_of(part, restores_stash, output));
         // After a failure, it is not known how far the line got.
         has_surely_run = !call.failed || part.joint != "&&" || !own.is_empty();
         if call.failed && part.joint.is_empty() {
@@ -45,12 +48,6 @@ pub fn of_command(call: &ToolCall, project: Option<&str>) -> Vec<FileStep> {
                     is_unconfirmed: true,
                     ..FileStep::default()
                 };
-            }
-            // Only a deletion is followed through a pattern.
-            if step.after.is_none()
-                && step.moved_from.iter().chain([&step.path]).any(|it| it.contains(['*', '?']))
-            {
-                continue;
             }
             let named = step.moved_from.as_ref().unwrap_or(&step.path);
             let is_refused =
@@ -77,8 +74,6 @@ pub fn of_command(call: &ToolCall, project: Option<&str>) -> Vec<FileStep> {
     if let Some(part) =
         parts.iter().find(is_git_rm).filter(|it| !removed.is_empty() && !has_flag(it, "--cached"))
     {
-        let holds =
-            |folder: &str, path: &str| path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
         let mut opened: Vec<_> =
             removed.iter().filter(|it| !steps.iter().any(|step| it.ends_with(&step.path))).collect();
         opened.retain(|it| is_inside(it));
@@ -86,6 +81,10 @@ pub fn of_command(call: &ToolCall, project: Option<&str>) -> Vec<FileStep> {
         steps.extend(opened.into_iter().map(|path| deleted(path, !has_flag(part, "-f"))));
     }
     steps
+}
+
+pub fn is_pattern(path: &str) -> bool {
+    path.contains(['*', '?'])
 }
 
 fn has_flag(part: &Simple, flag: &str) -> bool {
@@ -100,11 +99,26 @@ fn deleted(path: &str, was_committed: bool) -> FileStep {
     FileStep { path: path.into(), after: Some(Content::Absent), was_committed, ..FileStep::default() }
 }
 
-fn steps_of(part: &Simple, restores_stash: bool) -> Vec<FileStep> {
+/// As a shell spells out `src/{old,new}.rs`.
+fn with_braces_opened(word: &str) -> Vec<String> {
+    let opened = || {
+        let (before, rest) = word.split_once('{').filter(|(before, _)| !before.ends_with('$'))?;
+        let (choices, after) = rest.split_once('}').filter(|(choices, _)| choices.contains(','))?;
+        Some(choices.split(',').take(MAX_CHOICES).map(|choice| format!("{before}{choice}{after}")).collect())
+    };
+    opened().unwrap_or_else(|| vec![word.into()])
+}
+
+fn steps_of(part: &Simple, restores_stash: bool, output: &str) -> Vec<FileStep> {
+    // Only this tells a checkout of files from one of a branch.
+    static CHECKED_OUT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m)^Updated [0-9]+ paths? from (the index)?").expect("valid pattern"));
     let touched = |path: &str| FileStep { path: path.into(), ..FileStep::default() };
-    let mut operands: Vec<_> =
-        part.words.iter().skip(1).map(String::as_str).filter(|it| !it.starts_with('-')).collect();
-    let is_git = part.program() == "git" && !has_flag(part, "-C") && !operands.is_empty();
+    let names_folder = part.program() == "git" && part.words.get(1).is_some_and(|it| it == "-C");
+    let given = part.words.iter().skip(if names_folder { 3 } else { 1 }).filter(|it| !it.starts_with('-'));
+    let words: Vec<_> = given.flat_map(|word| with_braces_opened(word)).collect();
+    let mut operands: Vec<_> = words.iter().map(String::as_str).collect();
+    let is_git = part.program() == "git" && !operands.is_empty();
     let verb = if is_git { operands.remove(0) } else { part.program() };
     let after_dashes = || part.words.iter().skip_while(|word| *word != "--").skip(1).map(|it| touched(it));
     let mut steps: Vec<_> = match (is_git, verb, &operands[..]) {
@@ -119,7 +133,7 @@ fn steps_of(part: &Simple, restores_stash: bool) -> Vec<FileStep> {
         (_, "mv" | "cp", [sources @ .., target]) => {
             let step = |source: &&str| {
                 let name = crate::text::last_segment(source);
-                let is_folder = sources.len() > 1 || target.ends_with(['/', '.']);
+                let is_folder = sources.len() > 1 || is_pattern(source) || target.ends_with(['/', '.']);
                 let path = if is_folder { format!("{target}/{name}") } else { (*target).into() };
                 FileStep { moved_from: (verb == "mv").then(|| (*source).into()), ..touched(&path) }
             };
@@ -136,7 +150,12 @@ fn steps_of(part: &Simple, restores_stash: bool) -> Vec<FileStep> {
             paths.iter().map(|it| touched(it)).collect()
         }
         (true, "checkout", [EVERYTHING]) => vec![touched(EVERYTHING)],
-        (true, "checkout", _) => after_dashes().collect(),
+        (true, "checkout", _) if after_dashes().next().is_some() => after_dashes().collect(),
+        (true, "checkout", names) => {
+            let commits =
+                CHECKED_OUT.captures(output).map_or(names.len(), |it| usize::from(it.get(1).is_none()));
+            names.iter().skip(commits).map(|it| touched(it)).collect()
+        }
         (true, "revert" | "clean", _) if !has_flag(part, "-n") || verb == "revert" => {
             vec![touched(EVERYTHING)]
         }
@@ -149,18 +168,35 @@ fn steps_of(part: &Simple, restores_stash: bool) -> Vec<FileStep> {
 }
 
 /// A path as seen from `folder`, relative to the project. `None` if it lies outside, or only the shell knows it.
-fn resolved(folder: &str, path: &str, project: Option<&str>) -> Option<String> {
-    let (given, relative) = (path.replace('\\', "/"), in_project(&format!("{path}/"), project));
+/// From a folder that is not known, only a whole path leads anywhere.
+fn resolved(folder: Option<&str>, path: &str, project: Option<&str>) -> Option<String> {
+    let given = expanded(path, project).replace('\\', "/");
     if given.contains(['$', '{', '`']) || given == "-" {
         return None;
     }
-    let is_whole = given.starts_with('/') || given.get(1..2) == Some(":");
-    if relative.starts_with(['/', '~']) || relative.get(1..2) == Some(":") {
+    let is_whole = |path: &str| path.starts_with(['/', '~']) || path.get(1..2) == Some(":");
+    let relative = if is_whole(&given) { in_project(&format!("{given}/"), project) } else { given.clone() };
+    if is_whole(&relative) {
         return None;
     }
-    let mut parts: Vec<_> = folder.split('/').filter(|it| !it.is_empty() && !is_whole).collect();
+    let from = if is_whole(&given) { "" } else { folder? };
+    let mut parts: Vec<_> = from.split('/').filter(|it| !it.is_empty()).collect();
     for part in relative.split('/').filter(|it| !["", "."].contains(it)) {
         if part == ".." { parts.pop().map(drop)? } else { parts.push(part) }
     }
     Some(parts.join("/")).filter(|path| path.is_empty() || is_inside(path))
+}
+
+/// Spells out the current folder and the home folder, which is taken to be the one that the project lies in.
+pub fn expanded(path: &str, project: Option<&str>) -> String {
+    static HOME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(?:/home/[^/]+|/Users/[^/]+|/root)/").expect("valid pattern"));
+    let (first, rest) = path.split_once('/').unwrap_or((path, ""));
+    match (first, || HOME.find(project?)) {
+        ("$PWD" | "${PWD}" | "$(pwd)", _) => format!("./{rest}"),
+        ("~" | "$HOME" | "${HOME}", home) => {
+            home().map_or(path.into(), |it| format!("{}{rest}", it.as_str()))
+        }
+        _ => path.into(),
+    }
 }

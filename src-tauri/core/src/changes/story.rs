@@ -16,7 +16,10 @@ const EXPLANATION_CHARS: usize = 500;
 pub fn deed_of(call: &ToolCall, row: &BlockRow, project: Option<&str>) -> Option<&'static str> {
     // A call that was read from a log of what was shown never has a result.
     let has_edited = !call.edits.is_empty() && !call.failed && (call.result.is_some() || row.index.is_none());
-    let changes_a_file = |step: &FileStep| step.path != shell_steps::EVERYTHING;
+    // The other steps reach only files that some other call has changed.
+    let changes_a_file = |step: &FileStep| {
+        step.path != shell_steps::EVERYTHING && !(shell_steps::is_pattern(&step.path) && step.only_touches())
+    };
     match call.verb {
         _ if has_edited => Some("change"),
         Some(Verb::Run) if shell_steps::of_command(call, project).iter().any(changes_a_file) => {
@@ -42,6 +45,8 @@ pub struct Deed {
     pub subtask: u32,
     pub at: Option<Timestamp>,
     pub call: ToolCall,
+    /// The working folder of its own session.
+    pub folder: Option<String>,
     /// With paths relative to the main session's folder.
     pub steps: Vec<FileStep>,
     pub is_undone: bool,
@@ -129,7 +134,7 @@ fn own_deeds(
             explanation: said.clone().filter(|(under, _)| *under == subtask).map(|(_, text)| text),
         };
         let is_undone = subtasks.get(subtask as usize).is_some_and(|it| it.outcome == Outcome::Undone);
-        deeds.push(Deed { origin, subtask, at, call, steps, is_undone });
+        deeds.push(Deed { origin, subtask, at, call, folder: folder.map(String::from), steps, is_undone });
     }
     deeds
 }

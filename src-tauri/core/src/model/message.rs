@@ -100,6 +100,9 @@ pub struct ToolCall {
     /// What it does, if its source knows the tool and its files do not tell.
     #[serde(skip)]
     pub verb: Option<Verb>,
+    /// Where its shell stood, if an earlier command had taken that out of the session's working folder.
+    #[serde(skip)]
+    pub shell_folder: Option<String>,
     /// An edit's arguments and result as the agent logged them, since the diff in `edits` cannot be applied.
     #[serde(skip)]
     pub logged: Option<Box<LoggedEdit>>,
@@ -108,6 +111,13 @@ pub struct ToolCall {
 impl ToolCall {
     pub fn argument(&self, name: &str) -> Option<&str> {
         self.input.iter().find(|field| field.name == name).map(|field| field.value.as_str())
+    }
+
+    /// Where its command ran, if that is given. It may be relative to the session's working folder.
+    pub fn folder(&self) -> Option<&str> {
+        let mut given =
+            ["workdir", "cwd", "dir_path", "directory"].iter().filter_map(|name| self.argument(name));
+        given.next().or(self.shell_folder.as_deref())
     }
 
     /// The whole of what it gave to a shell.

@@ -52,6 +52,11 @@ pub struct FileStep {
 }
 
 impl FileStep {
+    /// For a command's step: it neither deletes the file nor moves it.
+    pub fn only_touches(&self) -> bool {
+        self.after.is_none() && self.moved_from.is_none()
+    }
+
     /// From a diff for display alone. Each of its parts replaces whole lines.
     pub fn shown(edit: &Edit) -> Self {
         let lines: Vec<_> = edit.diff.lines().filter(|line| !line.starts_with('\\')).collect();

@@ -9,7 +9,7 @@ use super::{
     packed,
     prepared::{Prepared, PreparedBlock},
     requests::{self, Recount},
-    reviews, rows,
+    rows,
     task_links::save_mentions,
 };
 use crate::sources::BlockKey;
@@ -29,7 +29,7 @@ pub(super) fn save(
     writer.small_rows(new)?;
     let has_changed_files = new.blocks.iter().any(|block| block.deed == Some("change"));
     if has_changed_files || new.restart_at.is_some() || new.subtasks.iter().any(|subtask| subtask.is_undone) {
-        reviews::mark(db, session)?;
+        recount.reviews.insert(session);
     }
     requests::save(db, session, &new.requests, recount)?;
     for subtask in new.subtasks.iter().filter(|subtask| subtask.identity.is_some()) {

@@ -177,6 +177,8 @@ struct CallFormat {
     #[serde(default, skip_serializing_if = "is_default")]
     verb: Option<Verb>,
     #[serde(default, skip_serializing_if = "is_default")]
+    shell_folder: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
     logged: Option<Box<LoggedEdit>>,
 }
 

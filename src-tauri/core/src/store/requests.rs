@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rusqlite::Connection;
 
-use super::{prices, rows, spending};
+use super::{prices, reviews, rows, spending};
 use crate::{
     model::{Identity, Request, RunningTotal, Tokens},
     usage::Billed,
@@ -20,6 +20,8 @@ pub(super) struct Recount {
     pub request_identities: BTreeSet<i64>,
     pub subtasks: BTreeSet<(i64, u32)>,
     pub sessions: BTreeSet<i64>,
+    /// The sessions whose changes may count otherwise in the review queue.
+    pub reviews: BTreeSet<i64>,
     /// A row that counted may have gone, and left only its copies.
     pub has_deleted: bool,
     has_new_total: bool,
@@ -155,6 +157,7 @@ impl Recount {
                     if is_copy != (place > 0) {
                         db.prepare_cached(&flip)?.execute([rowid])?;
                         self.subtasks.insert((session, subtask));
+                        self.reviews.insert(session);
                     }
                 }
             }
@@ -173,6 +176,7 @@ impl Recount {
             spending::add_up(db, session, subtask)?;
             self.sessions.insert(session);
         }
+        self.reviews.into_iter().try_for_each(|session| reviews::mark(db, session))?;
         for session in self.sessions {
             db.prepare_cached(
                 "UPDATE sessions SET revision = ?2, summary = (

@@ -25,11 +25,13 @@ pub(super) const IS_UNREVIEWED: &str = "
         SELECT 1 FROM family JOIN sessions USING (id) JOIN reviews ON session = number WHERE mark > 0 AND mark IS NOT accepted_mark)))";
 
 /// The mark rests on the number of changes and the time of the last, so that reading a session again leaves it as it is.
+/// A subtask that was copied, and in which the session has made no request of its own, is reviewed where it came from.
 pub(super) fn mark(db: &Connection, session: i64) -> rusqlite::Result<()> {
     let sql = "
         INSERT INTO reviews (session, mark)
         SELECT ?1, count(*) + max(0, coalesce(max(b.at_millis), 0)) FROM blocks b INDEXED BY blocks_that_change
-        WHERE b.session = ?1 AND deed = 'change' AND NOT EXISTS (SELECT 1 FROM subtasks WHERE session = ?1 AND number = subtask AND is_undone)
+        WHERE b.session = ?1 AND deed = 'change' AND NOT EXISTS (
+          SELECT 1 FROM subtasks WHERE session = ?1 AND number = subtask AND (is_undone OR (is_copy AND input + output = 0)))
         ON CONFLICT DO UPDATE SET mark = excluded.mark WHERE mark != excluded.mark";
     db.prepare_cached(sql)?.execute([session]).map(drop)
 }

@@ -1,6 +1,9 @@
 //! Keeps the sums of requests, from which every amount that was spent is read.
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use rusqlite::{Connection, Row};
 
@@ -58,8 +61,25 @@ pub(super) fn on_task(db: &Connection, link: &TaskLink) -> rusqlite::Result<Spen
            SELECT coalesce(max(number), 0) FROM began WHERE at_millis <= (SELECT at_millis FROM subtasks t WHERE t.session = spending.session AND t.number = subtask)
          )) BETWEEN ?2 AND (SELECT subtask - 1 FROM next)"
     );
-    db.prepare_cached(&sql)?
-        .query_row((&link.session_id, link.subtask_index, &link.task_id), |row| spend(row, 0))
+    let (logged, estimated, unpriced): (Option<f64>, Option<f64>, _) = db
+        .prepare_cached(&sql)?
+        .query_row((&link.session_id, link.subtask_index, &link.task_id), |row| from_json(row, 0))?;
+    let share = share_of_prompt(db, link)?;
+    Ok(Spend::new(logged.map(|all| all * share), estimated.map(|all| all * share), unpriced))
+}
+
+/// The tasks that a session began on in one prompt have equal shares. A task has those of its subtasks.
+fn share_of_prompt(db: &Connection, link: &TaskLink) -> rusqlite::Result<f64> {
+    let sql = "SELECT task_id FROM task_mentions m JOIN blocks b USING (session, position, number)
+               WHERE session = (SELECT number FROM sessions WHERE id = ?) GROUP BY main, tag, task_id HAVING min(b.subtask) = ?";
+    let begun: Vec<String> = rows(db, sql, (&link.session_id, link.subtask_index), |row| row.get(0))?;
+    let parents: HashSet<_> = begun.iter().filter_map(|id| Some(id.rsplit_once('.')?.0)).collect();
+    let leaves: Vec<_> = begun.iter().filter(|id| !parents.contains(id.as_str())).collect();
+    let below = format!("{}.", link.task_id);
+    match leaves.iter().filter(|id| ***id == link.task_id || id.starts_with(&below)).count() {
+        0 => Ok(1.0),
+        own => Ok(own as f64 / leaves.len() as f64),
+    }
 }
 
 fn bucket(row: &Row) -> rusqlite::Result<UsageBucket> {

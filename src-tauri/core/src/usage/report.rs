@@ -23,6 +23,7 @@ pub struct SessionWork {
     pub title: String,
     /// `None` for this one.
     pub machine: Option<String>,
+    /// Its title is of a prompt before the period, or of one that it copied.
     pub began_earlier: bool,
     /// Those of the period, without any that were undone or copied.
     pub subtasks: Vec<SubtaskEntry>,

@@ -382,3 +382,40 @@ fn a_subagent_has_a_usage_of_its_own() {
     };
     assert_eq!((spent(SESSION.into()), spent(format!("{SESSION}__agent-a1"))), (3, 2));
 }
+
+#[test]
+fn the_tasks_of_one_prompt_share_its_cost() {
+    let home = Home::with_plan();
+    let (app, mut log) = (home.app(), home.transcript_in(SESSION, home.project().as_ref()));
+    log.user("Go")
+        .run("tm set-status 5,5.2,6 done", "")
+        .spend()
+        .user("More")
+        .run("tm set-status 7 done", "")
+        .spend();
+    app.sync().unwrap();
+    let plan = app.plan(home.project(), None).unwrap();
+    let cents = |id| (plan.row(id).unwrap().sessions[0].spend.spent_usd.unwrap().0 * 100.0).round();
+    assert_eq!(["5", "5.2", "6", "7"].map(cents), [25.0, 25.0, 25.0, 50.0]);
+}
+
+#[test]
+fn a_report_has_every_pull_request_a_finished_task_and_the_tasks_of_other_tags() {
+    let home = Home::with_plan();
+    set_clock(START + HOUR);
+    let app = home.timed_app();
+    let mut log = home.transcript_in(SESSION, home.project().as_ref());
+    log.user(app.hand_out(home.address("7"), true, usize::MAX).unwrap().prompt);
+    log.run("gh pr create", "https://example.com/shop/pull/1")
+        .run("gh pr create", "https://example.com/shop/pull/2");
+    log.say("The dark theme is in.");
+    app.sync().unwrap();
+    app.finish_task(SESSION.into(), None).unwrap();
+    app.set_status(TaskAddress { tag: Some("later".into()), ..home.address("6") }, "done").unwrap();
+    let report = app.report(ReportQuery::default()).unwrap();
+    let wanted = [
+        "- 7 Dark mode\n- 6 Card expiry reminders (tag later)\n",
+        "pull/1\n- https://example.com/shop/pull/2\n",
+    ];
+    wanted.iter().for_each(|part| assert!(report.contains(part), "{part}\n{report}"));
+}

@@ -213,14 +213,20 @@ impl Conversation {
             let id = part.take_string("id");
             let is_task_tool = TASK_TOOLS.iter().any(|tool| part["name"] == *tool);
             let input = if is_task_tool { part["input"].clone() } else { Value::Null };
-            let Some(block) = block(part, is_error).filter(|_| id.is_empty() || out.is_new(&id)) else {
+            let Some(mut block) = block(part, is_error).filter(|_| id.is_empty() || out.is_new(&id)) else {
                 continue;
             };
             if let Some(subtask) = out.subtask().filter(|_| is_own) {
                 note_ending(subtask, &block, message.is("stop_reason", "tool_use"));
             }
-            let call = match &block {
-                Block::Tool { call } => Some((call.name.clone(), Touches::of(call))),
+            let call = match &mut block {
+                Block::Tool { call } => {
+                    // Its shell stays where the last command left it.
+                    call.shell_folder = record.string("cwd").filter(|folder| {
+                        call.verb == Some(Verb::Run) && out.totals.about.project.as_ref() != Some(folder)
+                    });
+                    Some((call.name.clone(), Touches::of(call)))
+                }
                 _ => None,
             };
             let block = reply.add_block(out, block, at);

@@ -48,7 +48,7 @@ impl Source for Claude {
     }
 
     fn version(&self) -> u32 {
-        2
+        3
     }
 
     fn expected(&self) -> &'static str {

@@ -89,8 +89,10 @@ impl Writer<'_> {
             let done = Vec::from_iter(new.finishes.then_some(row));
             let row = json::parse(&splice.pieces(document.text, document.span(row.raw)).concat())
                 .unwrap_or_default();
+            // The status is dated after the note, since a task with its last note's time counts as only noted.
+            let done_at = Timestamp::from_millis(timestamp.millis() + 1).unwrap_or(now);
             let changes =
-                set_statuses(&mut splice, document, &target.file, &rows, &done, PlanStatus::Done, now)?;
+                set_statuses(&mut splice, document, &target.file, &rows, &done, PlanStatus::Done, done_at)?;
             journalled.take().map(|earlier| self.store.withdraw_note(&earlier.note.id)).transpose()?;
             note.id = self.store.journal_note(&note).map_err(|error| {
                 failure(

@@ -164,3 +164,27 @@ fn a_folder_that_is_gone_or_has_no_repository_or_no_commit_is_explained() {
     git(&folder, &["add", "a.txt"]);
     assert_eq!(counts(&branch_diff(&app).files), ["a.txt +1 -0"]);
 }
+
+#[test]
+fn a_session_that_went_on_in_another_worktree_is_reviewed_and_handed_off_there() {
+    let home = Home::new();
+    let main = home.at("shop");
+    repository(&main, &[("a.txt", "yew\n"), (".gitignore", "trees\n")]);
+    git(&main, &["worktree", "add", "-q", "-b", "mend", "trees/mend"]);
+    let tree = main.join("trees").join("mend");
+    write(&tree.join("a.txt"), "box\n");
+    home.transcript_in(SESSION, &main).user("Go").call(&edited(
+        &text(&tree.join("a.txt")),
+        "yew\n",
+        "yew",
+        "box",
+    ));
+    let app = home.app_with_git();
+    let Diff { files, branch, origins, .. } = branch_diff(&app);
+    assert_eq!((counts(&files), branch.unwrap().name), (vec!["a.txt +1 -1".into()], Some("mend".into())));
+    assert_eq!(origins[0].prompt, "Go");
+    let brief = app.hand_off(SESSION.into()).unwrap().brief;
+    assert!(brief.contains("- Branch: `mend`") && brief.contains("## Not committed\n\n- `a.txt`"), "{brief}");
+    let command = app.start_command(SESSION.into(), Agent::new("codex"), None, "Go on".into()).unwrap();
+    assert!(command.replace('\\', "/").contains("trees/mend"), "{command}");
+}

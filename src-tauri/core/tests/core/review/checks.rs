@@ -118,3 +118,16 @@ fn an_amend_takes_the_place_of_one_commit_only() {
     let hashes: Vec<_> = diff(&home.app(), None).commits.into_iter().map(|it| it.hash).collect();
     assert_eq!(hashes, ["1111111", "3333333", "4444444"]);
 }
+
+#[test]
+fn one_command_in_two_folders_is_two_checks_however_each_is_reached() {
+    let home = Home::new();
+    let mut log = home.transcript(SESSION);
+    log.user("Go").run("cd /work/app/api && npm test", "Exit code 1\nFAIL");
+    log.run("(cd web && npm test)", "Exit code 1\nFAIL")
+        .run("cd /work/app/web/ && npm test", "Exit code 1\nFAIL");
+    log.extra["cwd"] = "/work/app/web".into();
+    log.run("npm test", "3 passed");
+    let passed: Vec<_> = diff(&home.app(), None).checks.iter().map(|it| it.run.passed).collect();
+    assert_eq!(passed, [Some(false), Some(true)]);
+}

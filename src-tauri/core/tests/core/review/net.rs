@@ -167,7 +167,7 @@ fn a_file_on_disk_counts_only_if_the_session_left_it_so() {
 fn commands_reach_folders_and_patterns_and_an_exact_patch_applies() {
     let crlf = HEDGE.replace('\n', "\r\n");
     let files = [("a.txt", HEDGE), ("dos.txt", &*crlf), ("src/one.txt", "1\n"), ("src/two.txt", "2\n")];
-    let cases: [(Call, &str, &[&str]); 10] = [
+    let cases: [(Call, &str, &[&str]); 20] = [
         (written("src/n.txt", None, "n\n"), "git rm -rq src", &["src/one.txt +0 -1", "src/two.txt +0 -1"]),
         (written("n.tmp", None, "n\n"), "rm *.tmp", &[]),
         (written("n.txt", None, "n\n"), "true || rm n.txt", &["n.txt +1 -0 ~"]),
@@ -181,6 +181,28 @@ fn commands_reach_folders_and_patterns_and_an_exact_patch_applies() {
             &["lib/one.txt +1 -1", "lib/two.txt +0 -0"],
         ),
         (edited("dos.txt", HEDGE, "box", "oak"), "rm dos.txt", &["dos.txt +0 -4"]),
+        (written("n.1", None, "n\n"), "rm n.{1,2}", &[]),
+        (written("n.txt", None, "n\n"), r#"rm "$PWD/n.txt""#, &[]),
+        (written("n.txt", None, "n\n"), "(cd src && ls) && rm n.txt", &[]),
+        (written("n.txt", None, "n\n"), "pushd src; popd; bash -c 'cd src'; rm n.txt", &[]),
+        (written("src/n.txt", None, "n\n"), "git -C src clean -f", &["src/n.txt +1 -0 ~"]),
+        (written("src/n.txt", None, "n\n"), "sed -i s/n/m/ src/*.txt", &["src/n.txt +1 -0 ~"]),
+        (written("n.md", None, "n\n"), "mv *.md src", &["src/n.md +1 -0"]),
+        (
+            written("lib/n.md", None, "n\n"),
+            "git mv src/*.txt .",
+            &["lib/n.md +1 -0", "one.txt +0 -0", "two.txt +0 -0"],
+        ),
+        (
+            written("lib/n.md", None, "n\n"),
+            "git mv src lib",
+            &["lib/n.md +1 -0", "lib/src/one.txt +0 -0", "lib/src/two.txt +0 -0"],
+        ),
+        (
+            written("lib/n.md", None, "n\n"),
+            "rm lib/n.md; rmdir lib; git mv src lib",
+            &["lib/one.txt +0 -0", "lib/two.txt +0 -0"],
+        ),
         (written("dos.txt", Some(HEDGE), HEDGE), "ls", &["dos.txt +4 -4"]),
     ];
     for (call, command, wanted) in cases {
@@ -193,5 +215,34 @@ fn commands_reach_folders_and_patterns_and_an_exact_patch_applies() {
             &folder,
             &yardlight_core::api::whole_patch(&app.diff(SESSION.into(), DiffQuery::default()).unwrap().files),
         );
+    }
+}
+
+#[test]
+fn a_command_runs_where_an_earlier_one_left_the_shell() {
+    let home = Home::new();
+    let mut log = home.transcript_in(SESSION, "/home/dev/app".as_ref());
+    log.user("Go");
+    for path in ["a.txt", "web/a.txt", "b.txt", "c.txt"] {
+        log.call(&written(path, None, "x\n"));
+    }
+    log.extra["cwd"] = "/home/dev/app/web".into();
+    log.run("rm a.txt", "");
+    log.extra["cwd"] = "/tmp".into();
+    log.run("rm a.txt /home/dev/app/b.txt ~/app/c.txt", "");
+    assert_eq!(counts(&diff(&home.app(), None).files), ["a.txt +1 -0"]);
+}
+
+#[test]
+fn a_checkout_of_a_file_takes_an_edit_back_and_one_of_a_branch_does_not() {
+    for (command, output, wanted) in [
+        ("git checkout a.txt", "Updated 1 path from the index", "a.txt +1 -1 ~"),
+        ("git checkout HEAD a.txt", "Updated 1 path from 1a2b3c4", "a.txt +1 -1 ~"),
+        ("git -C /work/app restore a.txt", "", "a.txt +1 -1 ~"),
+        ("git checkout main", "Switched to branch 'main'", "a.txt +1 -1"),
+    ] {
+        let home = Home::new();
+        home.transcript(SESSION).user("Go").call(&edited("a.txt", HEDGE, "box", "oak")).run(command, output);
+        assert_eq!(counts(&diff(&home.app(), None).files), [wanted], "{command}");
     }
 }

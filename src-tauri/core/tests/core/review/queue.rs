@@ -66,3 +66,24 @@ fn comments_are_kept_become_a_prompt_and_are_forgotten_with_their_session() {
     home.app().forget(SESSION.into()).unwrap();
     assert!(!home.has_stored("quagga"));
 }
+
+#[test]
+fn a_fork_is_reviewed_and_reported_for_its_own_work_alone() {
+    let home = Home::new();
+    set_clock(START + 3_600_000);
+    let (mut log, app) = (home.transcript(SESSION), home.timed_app());
+    log.user("Build the login form").call(&written("a.txt", None, "a\n")).say("The login form is built.");
+    let mut fork = home.transcript(OTHER_SESSION);
+    (fork.extra["sessionId"], fork.millis) = (OTHER_SESSION.into(), log.millis + 60_000);
+    fork.append(&fs::read_to_string(&log.path).unwrap());
+    fork.user("Which port does it use").block(
+        "own",
+        json!({ "type": "text", "text": "It uses port 80." }),
+        5,
+    );
+    assert_eq!(queue(&app), [SESSION]);
+    let report = app.report(ReportQuery::default()).unwrap();
+    assert!(report.contains("- Which port does it use"), "{report}");
+    fork.call(&written("b.txt", None, "b\n")).block("last", json!({ "type": "text", "text": "Done." }), 5);
+    assert_eq!(queue(&app), [OTHER_SESSION, SESSION]);
+}
