@@ -1,6 +1,6 @@
 //! Small pieces of text handling that the core and the command line share.
 
-use std::sync::LazyLock;
+use std::{borrow::Cow, sync::LazyLock};
 
 use regex::{Captures, Regex};
 
@@ -32,6 +32,13 @@ fn is_control(c: char) -> bool {
 
 pub fn without_controls(text: &str) -> String {
     text.chars().filter(|&c| !is_control(c)).collect()
+}
+
+/// Without the codes by which a program colours its output.
+pub(crate) fn without_colours(text: &str) -> Cow<'_, str> {
+    static COLOUR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[A-Za-z]").expect("valid pattern"));
+    COLOUR.replace_all(text, "")
 }
 
 /// Characters that take no room, reorder the ones around them or only look like a space are given by their numbers.

@@ -124,11 +124,15 @@ impl Yardlight {
             let project = Path::new(session.project.as_deref()?);
             let own =
                 story.deeds.iter().filter(|deed| deed.origin.session_id == session.id && !deed.is_undone);
-            let mut tops = own.flat_map(|deed| &deed.steps).rev().filter_map(|step| {
-                let top = changes::top_of(&project.join(&step.path))?.to_str()?.to_owned();
-                let repository = repository::of_folder(&top, self.env.home().as_deref())?;
-                (session.repository == Some(repository)).then_some(top)
-            });
+            let mut tops = own
+                .flat_map(|deed| &deed.steps)
+                .filter(|step| step.reach != Reach::Changed)
+                .rev()
+                .filter_map(|step| {
+                    let top = changes::top_of(&project.join(&step.path))?.to_str()?.to_owned();
+                    let repository = repository::of_folder(&top, self.env.home().as_deref())?;
+                    (session.repository == Some(repository)).then_some(top)
+                });
             tops.next().filter(|top| changes::top_of(project) != Some(top.as_ref()))
         };
         SessionSummary { project: moved().or(session.project.clone()), ..session.clone() }

@@ -6,14 +6,14 @@ use indexmap::IndexMap;
 use regex::Regex;
 
 use super::{
-    shell::{Simple, folders, simple_commands},
-    shell_steps::expanded,
+    shell::{Simple, simple_commands},
+    shell_paths::folders,
     story::{Deed, Story},
 };
-use crate::{mask::safe_end, model::*, text::has_drive};
+use crate::{mask::safe_end, model::*, normal_form::path_key, text::without_colours};
 
 const OUTPUT_BYTES: usize = 4000;
-const MAX_DEPTH: usize = 40;
+const MAX_KEY_PARTS: usize = 20;
 /// These only prepare a command, or show its output.
 #[rustfmt::skip]
 const HELPER_COMMANDS: [&str; 18] = [
@@ -115,8 +115,6 @@ fn checks_nothing(part: &Simple) -> bool {
 
 /// Without its place. `None` for a command that was refused or cut off.
 fn judged(call: &ToolCall, project: Option<&str>) -> Option<Run> {
-    static COLOUR: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*[A-Za-z]").expect("valid pattern"));
     static NOT_RUN: LazyLock<Regex> = LazyLock::new(|| {
         let stopped = "rejected|refused|declined|denied|dismissed|interrupted|cancell?ed|aborted|skipping|skipped|blocked";
         let openings = [
@@ -130,7 +128,7 @@ fn judged(call: &ToolCall, project: Option<&str>) -> Option<Run> {
         Regex::new(&format!(r"(?i)\A(?:{})", openings.join("|"))).expect("valid pattern")
     });
     let command = call.command()?;
-    let output = COLOUR.replace_all(call.result.as_deref().unwrap_or_default(), "");
+    let output = without_colours(call.result.as_deref().unwrap_or_default());
     if call.failed && call.exit_code.is_none() && NOT_RUN.is_match(&output) {
         return None;
     }
@@ -156,25 +154,18 @@ fn judged(call: &ToolCall, project: Option<&str>) -> Option<Run> {
         _ if (is_check || !main.is_empty()) && shows_failure(&output, is_check) => Some(false),
         _ => None,
     };
-    let go = |from: &Vec<String>, to: &str| went_to(from, &expanded(to, project));
-    let start = go(&went_to(&[], project.unwrap_or_default()), call.folder().unwrap_or_default());
-    let folders = folders(&parts, start, go);
-    let key: Vec<_> =
-        main.iter().map(|at| format!("{}: {}", folders[*at].join("/"), text_of(&parts[*at]))).collect();
+    let folders = folders(call, &parts, project);
+    let placed = |at: &usize| match &folders[*at] {
+        Some(folder) => format!("{}: {}", path_key(folder), text_of(&parts[*at])),
+        // A folder that is not known is told apart by all that leads to it.
+        None => {
+            parts[..=*at].iter().filter(|it| it.program() == "cd").chain([&parts[*at]]).map(text_of).collect()
+        }
+    };
+    let key: Vec<_> = main.iter().take(MAX_KEY_PARTS).map(placed).collect();
     let key = if main.is_empty() { command.clone() } else { key.join(" && ") };
     let shown = CommandRun { command, passed, output: shortened(&output), ..CommandRun::default() };
     Some(Run { deed: 0, key, is_check, shown })
-}
-
-/// A folder as its names, so that all ways to it give the same.
-fn went_to(from: &[String], to: &str) -> Vec<String> {
-    let is_whole = to.starts_with(['/', '~', '$']) || has_drive(to);
-    let mut names = if is_whole { Vec::new() } else { from.to_vec() };
-    for name in to.split(['/', '\\']).filter(|it| !["", "."].contains(it)).take(MAX_DEPTH) {
-        if name == ".." { drop(names.pop()) } else { names.push(name.to_lowercase()) }
-    }
-    names.truncate(MAX_DEPTH);
-    names
 }
 
 fn shows_failure(output: &str, is_check: bool) -> bool {
@@ -213,7 +204,11 @@ pub fn checks(story: &Story, runs: Vec<Run>) -> Vec<Check> {
     }
     let check = |run: Run| {
         let is_edit = |deed: &&Deed| {
-            !deed.is_undone && deed.steps.iter().any(|step| super::folder::is_inside(&step.path))
+            !deed.is_undone
+                && deed
+                    .steps
+                    .iter()
+                    .any(|step| step.reach != Reach::Changed && super::folder::is_inside(&step.path))
         };
         Check {
             edits_after: count(story.deeds[run.deed + 1..].iter().filter(is_edit).count()),

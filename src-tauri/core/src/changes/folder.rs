@@ -124,6 +124,8 @@ impl<'a> Folder<'a> {
     /// A file in the last commit before the session. `Some(None)` is one that is not text.
     pub fn committed(&self, path: &str) -> Option<Option<Content>> {
         let (git, commit) = self.last_commit().filter(|_| is_inside(path))?;
+        // A worktree that lies inside this one has commits of its own.
+        self.path.as_ref().filter(|folder| git::top_of(&folder.join(path)) == git::top_of(folder))?;
         let name = format!("{commit}:{}{path}", self.prefix);
         Some(match git.bytes(&["cat-file", "blob", &name]).map(String::from_utf8) {
             Ok(Ok(text)) if !text.contains('\0') => Some(Content::of(&self.masker.text(&text))),

@@ -6,7 +6,8 @@ use regex::Regex;
 
 use super::{
     folder::{Folder, holds, is_inside},
-    shell_steps::{EVERYTHING, is_pattern},
+    shell_paths::is_pattern,
+    shell_steps::EVERYTHING,
     story::Story,
     versions::{is_plain_move, spread},
 };
@@ -46,7 +47,7 @@ pub fn histories(story: &Story, folder: &Folder) -> Vec<History> {
 fn matcher(named: &str) -> Option<Regex> {
     let plain = |text: &str| regex::escape(text).replace(r"\*", "[^/]*").replace(r"\?", "[^/]");
     let segment = |text: &str| match text.strip_prefix('*') {
-        Some(rest) => format!("[^/.][^/]*{}", plain(rest)),
+        Some(rest) => format!("(?:[^/.][^/]*)?{}", plain(rest)),
         None => plain(text),
     };
     Regex::new(&format!("^{}(/|$)", named.split('/').map(segment).collect::<Vec<_>>().join("/"))).ok()
@@ -72,7 +73,9 @@ impl Histories<'_, '_> {
         if named == EVERYTHING {
             return self.by_path.keys().filter(|path| is_inside(path)).map(at).collect();
         }
-        let Some(within) = matcher(&named) else { return vec![step] };
+        let Some(within) = matcher(&named).filter(|_| step.reach != Reach::Unnamed) else {
+            return vec![step];
+        };
         let is_reached = |path: &&String| match step.moved_from.is_some() || is_pattern(&named) {
             true => self.is_there(path),
             false => !self.vacated.contains(*path),
@@ -85,12 +88,11 @@ impl Histories<'_, '_> {
         let rest = (self.folder.committed_paths().is_none() && !is_pattern(&named)).then(|| step.clone());
         let reached = reached.into_iter();
         match &step.moved_from {
-            _ if is_one_file => vec![step],
-            Some(_) => reached.filter_map(|path| moved(path, &step, &within)).chain(rest).collect(),
-            // Which of the other files such a command changed is not known.
-            None if step.only_touches() => {
+            _ if step.reach == Reach::Changed => {
                 reached.filter(|path| self.by_path.contains_key(*path)).map(at).collect()
             }
+            _ if is_one_file => vec![step],
+            Some(_) => reached.filter_map(|path| moved(path, &step, &within)).chain(rest).collect(),
             None => reached.map(at).chain(rest).collect(),
         }
     }
@@ -100,11 +102,25 @@ impl Histories<'_, '_> {
         let Some(name) = step.moved_from.as_deref().filter(|from| !is_pattern(from)).map(last_segment) else {
             return step;
         };
-        // A folder that is on disk now may be the very one that was moved.
-        if self.known().any(|path| holds(&step.path, path) && self.is_there(path))
-            || (is_one_file && name.contains('.') && self.folder.has_folder(&step.path))
+        let has_files = |folder: &str| self.known().any(|path| holds(folder, path) && self.is_there(path));
+        let inside = format!("{}/{name}", step.path);
+        // A folder that is on disk now may be the very one that was moved, and one that was empty has no known files.
+        let is_seen_inside = match is_one_file {
+            true => name.contains('.') && self.folder.has_folder(&step.path),
+            false => {
+                self.folder.has_folder(&inside)
+                    && !step.moved_from.iter().any(|from| has_files(&format!("{from}/{name}")))
+            }
+        };
+        if has_files(&step.path) || is_seen_inside {
+            step.path = inside;
+        } else if let Some(target) = step.path.strip_suffix(&format!("/{name}")).filter(|_| !is_one_file)
+            && !has_files(target)
+            && self.folder.has_folder(target)
+            && !self.folder.has_folder(&step.path)
         {
-            step.path = format!("{}/{name}", step.path);
+            // A target that ends in a slash need not have existed.
+            step.path = target.into();
         }
         step
     }

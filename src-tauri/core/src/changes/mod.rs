@@ -12,6 +12,7 @@ mod net;
 mod origins;
 mod patch;
 mod shell;
+mod shell_paths;
 mod shell_steps;
 mod story;
 mod versions;

@@ -33,34 +33,6 @@ impl Simple {
     }
 }
 
-/// The folder that each command runs in. `go` gives the folder that a `cd` leads to.
-pub fn folders<T: Clone>(parts: &[Simple], start: T, go: impl Fn(&T, &str) -> T) -> Vec<T> {
-    let (mut folder, mut outer, mut pushed) = (start, Vec::new(), Vec::new());
-    let step = |part: &Simple| {
-        outer.extend(std::iter::repeat_n(folder.clone(), part.opens));
-        let words: Vec<_> = part.words.iter().skip(1).map(String::as_str).collect();
-        let own = match (part.program(), &words[..]) {
-            ("git", ["-C", to, ..]) => go(&folder, to),
-            _ => folder.clone(),
-        };
-        let to = words.iter().find(|word| !["--", "/d", "-P"].contains(word)).unwrap_or(&"~");
-        match part.program() {
-            "cd" => folder = go(&folder, to),
-            "pushd" => {
-                let next = go(&folder, to);
-                pushed.push(std::mem::replace(&mut folder, next));
-            }
-            "popd" => folder = pushed.pop().unwrap_or_else(|| go(&folder, "-")),
-            _ => {}
-        }
-        if let Some(before) = outer.drain(outer.len().saturating_sub(part.closes)..).next() {
-            folder = before;
-        }
-        own
-    };
-    parts.iter().map(step).collect()
-}
-
 pub fn simple_commands(line: &str) -> Vec<Simple> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let word = r#"(?:'[^']*'|"(?:[^"\\]|\\.)*"|\$\((?:[^()]|\([^()]*\))*\)|\\[^\n]|[^\s'"|&;<>()\\])+"#;

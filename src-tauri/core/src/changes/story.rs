@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::shell_steps;
+use super::{folder::is_inside, shell_paths::is_whole, shell_steps};
 use crate::{
     model::*,
     sources::{BlockRow, Sources},
-    text::{has_drive, in_project, one_line},
+    text::{in_project, one_line},
 };
 
 const PROMPT_CHARS: usize = 300;
@@ -16,10 +16,7 @@ const EXPLANATION_CHARS: usize = 500;
 pub fn deed_of(call: &ToolCall, row: &BlockRow, project: Option<&str>) -> Option<&'static str> {
     // A call that was read from a log of what was shown never has a result.
     let has_edited = !call.edits.is_empty() && !call.failed && (call.result.is_some() || row.index.is_none());
-    // The other steps reach only files that some other call has changed.
-    let changes_a_file = |step: &FileStep| {
-        step.path != shell_steps::EVERYTHING && !(shell_steps::is_pattern(&step.path) && step.only_touches())
-    };
+    let changes_a_file = |step: &FileStep| step.reach != Reach::Changed && is_inside(&step.path);
     match call.verb {
         _ if has_edited => Some("change"),
         Some(Verb::Run) if shell_steps::of_command(call, project).iter().any(changes_a_file) => {
@@ -95,10 +92,9 @@ fn own_deeds(
     let (mut deeds, mut said, mut at) = (Vec::new(), None, session.started_at);
     let folder = session.project.as_deref().map(without_machine).or(top);
     let placed = |path: &str| {
-        let is_whole = path.starts_with(['/', '\\', '~']) || has_drive(path);
         in_project(
             &folder
-                .filter(|_| !is_whole)
+                .filter(|_| !is_whole(path))
                 .map_or(path.into(), |folder| format!("{folder}/{}", in_project(path, None))),
             top,
         )
@@ -115,12 +111,18 @@ fn own_deeds(
             }
             _ => continue,
         };
-        let mut steps = match call.verb {
-            Some(Verb::Run) if call.edits.is_empty() => shell_steps::of_command(&call, folder),
-            _ => sources.steps(&session.agent, &call),
+        let is_command = call.verb == Some(Verb::Run) && call.edits.is_empty();
+        let mut steps = if is_command {
+            shell_steps::of_command(&call, folder)
+        } else {
+            sources.steps(&session.agent, &call)
         };
         steps.retain(|step| !step.path.is_empty());
         for step in &mut steps {
+            // Commands write many a scratch file elsewhere, which is no part of the work.
+            if is_command && is_whole(&step.path) && is_whole(&placed(&step.path)) {
+                step.reach = Reach::Changed;
+            }
             (step.path, step.moved_from) = (placed(&step.path), step.moved_from.as_deref().map(placed));
             step.is_unconfirmed |= call.result.is_none();
         }

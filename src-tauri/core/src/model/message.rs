@@ -44,6 +44,7 @@ pub enum Role {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Type, ToSchema)]
 #[serde(tag = "type", rename_all = "camelCase")]
+#[expect(clippy::large_enum_variant, reason = "most blocks are calls, so a box would save no room")]
 pub enum Block {
     /// What the person typed.
     Prompt {
@@ -102,7 +103,7 @@ pub struct ToolCall {
     pub verb: Option<Verb>,
     /// Where its shell stood, if an earlier command had taken that out of the session's working folder.
     #[serde(skip)]
-    pub shell_folder: Option<String>,
+    pub shell_folder: Option<Box<str>>,
     /// An edit's arguments and result as the agent logged them, since the diff in `edits` cannot be applied.
     #[serde(skip)]
     pub logged: Option<Box<LoggedEdit>>,

@@ -49,14 +49,22 @@ pub struct FileStep {
     pub was_committed: bool,
     /// The log has the call, and not whether it was carried out.
     pub is_unconfirmed: bool,
+    pub reach: Reach,
+}
+
+/// Which files a command's step is about, since its path may be a folder or a pattern.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Reach {
+    /// Those that a call has named, and those of the last commit.
+    #[default]
+    Known,
+    /// Only those that another call has changed, so by itself it is no change.
+    Changed,
+    /// New ones, whose names the log does not have.
+    Unnamed,
 }
 
 impl FileStep {
-    /// For a command's step: it neither deletes the file nor moves it.
-    pub fn only_touches(&self) -> bool {
-        self.after.is_none() && self.moved_from.is_none()
-    }
-
     /// From a diff for display alone. Each of its parts replaces whole lines.
     pub fn shown(edit: &Edit) -> Self {
         let lines: Vec<_> = edit.diff.lines().filter(|line| !line.starts_with('\\')).collect();

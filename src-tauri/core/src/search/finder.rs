@@ -1,5 +1,7 @@
 //! Finds a query in a message's own text.
 
+use std::borrow::Cow;
+
 use regex::{Regex, RegexBuilder};
 
 use super::{
@@ -8,7 +10,7 @@ use super::{
     snippet::{around, matches},
     words::push_folded,
 };
-use crate::{Error, ErrorCode, Result, model::*};
+use crate::{Error, ErrorCode, Result, model::*, text::without_colours};
 
 const MAX_PATTERN_BYTES: usize = 2000;
 /// A line that is longer is looked at near its first match.
@@ -82,7 +84,11 @@ impl Finder {
     /// A quick look at a block as it is stored, which rules most out. With `any`, one term is enough.
     pub fn may_be_in(&self, json: &str, any: bool) -> bool {
         match self {
-            Self::Pattern(_, sign) => sign.as_ref().is_none_or(|sign| sign.is_match(json)),
+            // A colour code may stand in the middle of a match.
+            Self::Pattern(_, sign) => {
+                sign.as_ref().is_none_or(|sign| sign.is_match(json))
+                    || memchr::memmem::find(json.as_bytes(), br"\u001b[").is_some()
+            }
             Self::Words(query) if query.terms.is_empty() => {
                 let mut signs = query.literals.iter().filter(|signs| !signs.contains(is_escaped));
                 any || signs.all(|signs| json.contains(signs))
@@ -97,8 +103,9 @@ impl Finder {
     }
 
     pub fn best_in(&self, parts: &[(Within, &str)]) -> Option<Found> {
+        let parts: Vec<_> = parts.iter().map(|(within, text)| (*within, without_colours(text))).collect();
         match self {
-            Self::Words(query) => best_line(parts, query),
+            Self::Words(query) => best_line(&parts, query),
             Self::Pattern(pattern, _) => parts.iter().find_map(|(within, text)| {
                 let found = pattern.find(text)?.range();
                 let start = text[..found.start].rfind('\n').map_or(0, |at| at + 1);
@@ -112,7 +119,7 @@ impl Finder {
     }
 }
 
-fn best_line(parts: &[(Within, &str)], query: &Query) -> Option<Found> {
+fn best_line(parts: &[(Within, Cow<str>)], query: &Query) -> Option<Found> {
     // With nothing but punctuation, that is what must be there.
     let wanted = if query.terms.is_empty() { query.literals.len() } else { query.terms.len() };
     let signs: Vec<_> = query

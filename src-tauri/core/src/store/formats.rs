@@ -125,6 +125,7 @@ pub struct StoredBlock(#[serde(with = "BlockFormat")] pub Block);
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Block")]
+#[expect(clippy::large_enum_variant, reason = "most blocks are calls, so a box would save no room")]
 enum BlockFormat {
     Prompt {
         text: String,
@@ -177,7 +178,7 @@ struct CallFormat {
     #[serde(default, skip_serializing_if = "is_default")]
     verb: Option<Verb>,
     #[serde(default, skip_serializing_if = "is_default")]
-    shell_folder: Option<String>,
+    shell_folder: Option<Box<str>>,
     #[serde(default, skip_serializing_if = "is_default")]
     logged: Option<Box<LoggedEdit>>,
 }

@@ -57,29 +57,39 @@ pub(super) fn on_task(db: &Connection, link: &TaskLink) -> rusqlite::Result<Spen
            SELECT min(b.subtask) AS first FROM task_mentions m JOIN blocks b USING (session, position, number)
            WHERE m.session IN own AND m.task_id NOT LIKE ?3 || '.%' GROUP BY m.main, m.tag, m.task_id) WHERE first > ?2),
          began AS (SELECT number, at_millis FROM subtasks WHERE session IN own)
-         SELECT {SUMS} FROM spending WHERE session IN ({FAMILY}) AND iif(session IN own, subtask, (
-           SELECT coalesce(max(number), 0) FROM began WHERE at_millis <= (SELECT at_millis FROM subtasks t WHERE t.session = spending.session AND t.number = subtask)
-         )) BETWEEN ?2 AND (SELECT subtask - 1 FROM next)"
+         SELECT json_array(sum(logged_usd * share), sum(estimate_usd * share), coalesce(sum(unpriced), 0)) FROM (
+           SELECT *, iif(prompt = ?2, ?4, ?5) AS share FROM (
+             SELECT *, iif(session IN own, subtask, (
+               SELECT coalesce(max(number), 0) FROM began WHERE at_millis <= (SELECT at_millis FROM subtasks t WHERE t.session = spending.session AND t.number = subtask)
+             )) AS prompt FROM spending WHERE session IN ({FAMILY}))
+           WHERE prompt BETWEEN ?2 AND (SELECT subtask - 1 FROM next)) WHERE share > 0"
     );
-    let (logged, estimated, unpriced): (Option<f64>, Option<f64>, _) = db
-        .prepare_cached(&sql)?
-        .query_row((&link.session_id, link.subtask_index, &link.task_id), |row| from_json(row, 0))?;
-    let share = share_of_prompt(db, link)?;
-    Ok(Spend::new(logged.map(|all| all * share), estimated.map(|all| all * share), unpriced))
+    let (first, later) = shares(db, link)?;
+    db.prepare_cached(&sql)?
+        .query_row((&link.session_id, link.subtask_index, &link.task_id, first, later), |row| spend(row, 0))
 }
 
-/// The tasks that a session began on in one prompt have equal shares. A task has those of its subtasks.
-fn share_of_prompt(db: &Connection, link: &TaskLink) -> rusqlite::Result<f64> {
-    let sql = "SELECT task_id FROM task_mentions m JOIN blocks b USING (session, position, number)
-               WHERE session = (SELECT number FROM sessions WHERE id = ?) GROUP BY main, tag, task_id HAVING min(b.subtask) = ?";
-    let begun: Vec<String> = rows(db, sql, (&link.session_id, link.subtask_index), |row| row.get(0))?;
-    let parents: HashSet<_> = begun.iter().filter_map(|id| Some(id.rsplit_once('.')?.0)).collect();
-    let leaves: Vec<_> = begun.iter().filter(|id| !parents.contains(id.as_str())).collect();
-    let below = format!("{}.", link.task_id);
-    match leaves.iter().filter(|id| ***id == link.task_id || id.starts_with(&below)).count() {
-        0 => Ok(1.0),
-        own => Ok(own as f64 / leaves.len() as f64),
-    }
+/// A task's share of the prompt in which it was begun, and of those that follow. The tasks that were begun in
+/// one prompt have equal shares of it, and the last of them have the rest. A task has the shares of its subtasks.
+fn shares(db: &Connection, link: &TaskLink) -> rusqlite::Result<(f64, f64)> {
+    let sql = "SELECT task_id, max(position) FILTER (WHERE subtask = ?2) FROM task_mentions JOIN blocks USING (session, position, number)
+               WHERE session = (SELECT number FROM sessions WHERE id = ?1) GROUP BY main, tag, task_id HAVING min(subtask) = ?2";
+    let begun: Vec<(String, u32)> =
+        rows(db, sql, (&link.session_id, link.subtask_index), |row| row.try_into())?;
+    let parents: HashSet<_> = begun.iter().filter_map(|(id, _)| Some(id.rsplit_once('.')?.0)).collect();
+    let leaves: Vec<_> = begun.iter().filter(|(id, _)| !parents.contains(id.as_str())).collect();
+    let is_own = |id: &str| {
+        id.strip_prefix(&link.task_id).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    };
+    let share_from = |first: u32| {
+        let among: Vec<_> = leaves.iter().filter(|(_, position)| *position >= first).collect();
+        among.iter().filter(|(id, _)| is_own(id)).count() as f64 / among.len() as f64
+    };
+    Ok(match leaves.iter().map(|(_, position)| *position).max() {
+        Some(last) if leaves.iter().any(|(id, _)| is_own(id)) => (share_from(0), share_from(last)),
+        // Only a subagent has named it.
+        _ => (1.0, 1.0),
+    })
 }
 
 fn bucket(row: &Row) -> rusqlite::Result<UsageBucket> {

@@ -141,13 +141,14 @@ fn the_loop_closes_in_the_sessions_own_worktree() {
 #[test]
 fn a_status_belongs_to_the_tag_in_which_it_was_set_though_another_is_current_now() {
     let at = |millis| json!({ "updatedAt": time(millis) });
-    // In the last, either of the two may have been meant.
+    // In the last two, either of the two may have been meant.
     for (in_master, in_later, wanted) in [
         (json!({}), at(START + 3000), &["later"][..]),
         (at(START + HOUR), at(START + 3000), &["later"]),
         (at(START - HOUR), at(START + HOUR), &["later"]),
         (json!({}), json!({}), &["master"]),
         (at(START + HOUR), at(START + 2 * HOUR), &[]),
+        (at(START + 3000), at(START + 3000), &[]),
     ] {
         let home = Home::new();
         let tags = json!({

@@ -387,16 +387,12 @@ fn a_subagent_has_a_usage_of_its_own() {
 fn the_tasks_of_one_prompt_share_its_cost() {
     let home = Home::with_plan();
     let (app, mut log) = (home.app(), home.transcript_in(SESSION, home.project().as_ref()));
-    log.user("Go")
-        .run("tm set-status 5,5.2,6 done", "")
-        .spend()
-        .user("More")
-        .run("tm set-status 7 done", "")
-        .spend();
+    log.user("Go").run("tm set-status 5,5.2 done", "").run("tm set-status 6 in-progress", "").spend();
+    log.user("Go on").spend().user("More").run("tm set-status 7 done", "").spend();
     app.sync().unwrap();
     let plan = app.plan(home.project(), None).unwrap();
     let cents = |id| (plan.row(id).unwrap().sessions[0].spend.spent_usd.unwrap().0 * 100.0).round();
-    assert_eq!(["5", "5.2", "6", "7"].map(cents), [25.0, 25.0, 25.0, 50.0]);
+    assert_eq!(["5", "5.2", "6", "7"].map(cents), [25.0, 25.0, 75.0, 50.0]);
 }
 
 #[test]

@@ -42,10 +42,11 @@ impl Found {
                 Some((tasks.get(task_id)?.updated_at?.millis() - at, tag.as_str()))
             });
         let since: Vec<_> = delays.filter(|(delay, _)| *delay >= WRITING_MILLIS.start).collect();
-        let nearest = since.iter().min_by_key(|(delay, tag)| (delay.abs(), *tag != self.current_tag));
-        match nearest {
-            None => Some(&self.current_tag),
-            Some((delay, tag)) => (WRITING_MILLIS.contains(delay) || since.len() == 1).then_some(tag),
+        let at_once: Vec<_> = since.iter().filter(|(delay, _)| WRITING_MILLIS.contains(delay)).collect();
+        match (&at_once[..], &since[..]) {
+            ([(_, tag)], _) | (_, [(_, tag)]) => Some(tag),
+            (_, []) => Some(&self.current_tag),
+            _ => None,
         }
     }
 }

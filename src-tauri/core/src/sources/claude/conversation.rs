@@ -1,6 +1,6 @@
 //! Follows a transcript record by record, into subtasks, messages and requests.
 
-use std::{collections::VecDeque, path::Path};
+use std::{borrow::Cow, collections::VecDeque, path::Path};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -222,9 +222,11 @@ impl Conversation {
             let call = match &mut block {
                 Block::Tool { call } => {
                     // Its shell stays where the last command left it.
-                    call.shell_folder = record.string("cwd").filter(|folder| {
-                        call.verb == Some(Verb::Run) && out.totals.about.project.as_ref() != Some(folder)
-                    });
+                    let has_moved = |folder: &Cow<str>| out.totals.about.project.as_deref() != Some(folder);
+                    call.shell_folder = record
+                        .text("cwd")
+                        .filter(|it| call.verb == Some(Verb::Run) && has_moved(it))
+                        .map(Box::from);
                     Some((call.name.clone(), Touches::of(call)))
                 }
                 _ => None,

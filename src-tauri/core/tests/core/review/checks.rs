@@ -131,3 +131,17 @@ fn one_command_in_two_folders_is_two_checks_however_each_is_reached() {
     let passed: Vec<_> = diff(&home.app(), None).checks.iter().map(|it| it.run.passed).collect();
     assert_eq!(passed, [Some(false), Some(true)]);
 }
+
+#[test]
+fn an_error_in_colour_is_found_by_a_pattern_and_shown_without_its_codes() {
+    let home = Home::new();
+    home.transcript(SESSION)
+        .user("Go")
+        .run("cargo build", "\x1b[31merror\x1b[0m\x1b[1m[E0432]\x1b[0m: no import");
+    let app = home.app();
+    app.sync().unwrap();
+    for query in [json!({ "text": "E0432" }), json!({ "text": r"error\[E\d+", "regex": true })] {
+        let hits = app.search(serde_json::from_value(query).unwrap()).unwrap().hits;
+        assert_eq!(hits[0].snippet, "error[E0432]: no import");
+    }
+}

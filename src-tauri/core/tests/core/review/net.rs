@@ -167,7 +167,7 @@ fn a_file_on_disk_counts_only_if_the_session_left_it_so() {
 fn commands_reach_folders_and_patterns_and_an_exact_patch_applies() {
     let crlf = HEDGE.replace('\n', "\r\n");
     let files = [("a.txt", HEDGE), ("dos.txt", &*crlf), ("src/one.txt", "1\n"), ("src/two.txt", "2\n")];
-    let cases: [(Call, &str, &[&str]); 20] = [
+    let cases: [(Call, &str, &[&str]); 29] = [
         (written("src/n.txt", None, "n\n"), "git rm -rq src", &["src/one.txt +0 -1", "src/two.txt +0 -1"]),
         (written("n.tmp", None, "n\n"), "rm *.tmp", &[]),
         (written("n.txt", None, "n\n"), "true || rm n.txt", &["n.txt +1 -0 ~"]),
@@ -181,12 +181,25 @@ fn commands_reach_folders_and_patterns_and_an_exact_patch_applies() {
             &["lib/one.txt +1 -1", "lib/two.txt +0 -0"],
         ),
         (edited("dos.txt", HEDGE, "box", "oak"), "rm dos.txt", &["dos.txt +0 -4"]),
+        (written("test_a.py", None, "n\n"), "rm -f *test*.py", &[]),
+        (written(".n.tmp", None, "n\n"), "rm *.tmp", &[".n.tmp +1 -0"]),
+        (written("n.txt", None, "n\n"), "cd src && ls && cd - && rm n.txt", &[]),
+        (written("n.txt", None, "n\n"), "cd src && git reset --hard", &["n.txt +1 -0 ~"]),
+        (written("/tmp/n.txt", None, "n\n"), "cd /tmp; rm n.txt; ls > other.txt", &[]),
+        (written("/tmp/n.txt", None, "n\n"), "git -C /tmp stash", &["/tmp/n.txt +1 -0 ~"]),
+        (written("n.md", None, "n\n"), "git restore src '*.txt'", &["n.md +1 -0"]),
+        (written("n.md", None, "n\n"), "cp src/*.txt lib/", &["lib/*.txt +0 -0 ~", "n.md +1 -0"]),
+        (written("n.md", None, "n\n"), "mv *.md /tmp", &[]),
         (written("n.1", None, "n\n"), "rm n.{1,2}", &[]),
         (written("n.txt", None, "n\n"), r#"rm "$PWD/n.txt""#, &[]),
         (written("n.txt", None, "n\n"), "(cd src && ls) && rm n.txt", &[]),
         (written("n.txt", None, "n\n"), "pushd src; popd; bash -c 'cd src'; rm n.txt", &[]),
         (written("src/n.txt", None, "n\n"), "git -C src clean -f", &["src/n.txt +1 -0 ~"]),
-        (written("src/n.txt", None, "n\n"), "sed -i s/n/m/ src/*.txt", &["src/n.txt +1 -0 ~"]),
+        (
+            written("src/n.txt", None, "n\n"),
+            "sed -i s/n/m/ src/*.txt",
+            &["src/n.txt +1 -0 ~", "src/one.txt +0 -0 ~", "src/two.txt +0 -0 ~"],
+        ),
         (written("n.md", None, "n\n"), "mv *.md src", &["src/n.md +1 -0"]),
         (
             written("lib/n.md", None, "n\n"),
@@ -238,11 +251,26 @@ fn a_checkout_of_a_file_takes_an_edit_back_and_one_of_a_branch_does_not() {
     for (command, output, wanted) in [
         ("git checkout a.txt", "Updated 1 path from the index", "a.txt +1 -1 ~"),
         ("git checkout HEAD a.txt", "Updated 1 path from 1a2b3c4", "a.txt +1 -1 ~"),
+        ("git checkout -q a.txt", "", "a.txt +1 -1 ~"),
         ("git -C /work/app restore a.txt", "", "a.txt +1 -1 ~"),
         ("git checkout main", "Switched to branch 'main'", "a.txt +1 -1"),
     ] {
         let home = Home::new();
         home.transcript(SESSION).user("Go").call(&edited("a.txt", HEDGE, "box", "oak")).run(command, output);
         assert_eq!(counts(&diff(&home.app(), None).files), [wanted], "{command}");
+    }
+}
+
+#[test]
+fn the_disk_tells_whether_a_folder_was_renamed_or_moved_into_another() {
+    for (command, wanted) in [("git mv src/ app/", "app/a.txt"), ("mkdir app && mv src app", "app/src/a.txt")]
+    {
+        let home = Home::new();
+        let folder = home.at("shop");
+        repository(&folder, &[("src/a.txt", HEDGE)]);
+        fs::remove_dir_all(folder.join("src")).unwrap();
+        write(&folder.join(wanted), HEDGE);
+        home.transcript_in(SESSION, &folder).user("Go").run(command, "");
+        assert_eq!(counts(&diff(&home.app_with_git(), None).files), [format!("{wanted} +0 -0")]);
     }
 }
