@@ -54,6 +54,11 @@ fn the_status_line_passes_the_persons_own_through_and_is_removed_without_a_trace
         json!({ "session_id": "s", "rate_limits": { "seven_day": { "used_percentage": 12.4 } } }).to_string();
     for (before, printed, code) in [
         (json!({ "statusLine": own }), format!("it's {input}"), 3),
+        (
+            json!({ "statusLine": { "type": "command", "command": "echo 'not yardlight statusline'" } }),
+            "not yardlight statusline\n".into(),
+            0,
+        ),
         (json!({ "a": 1 }), "week 12%\n".into(), 0),
     ] {
         let home = Home::with(&[]);

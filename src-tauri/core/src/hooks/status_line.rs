@@ -10,7 +10,7 @@ use std::{
 };
 
 use jsonc_parser::cst::{CstInputValue, CstObject};
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::spool::Spool;
 use crate::{
@@ -24,10 +24,20 @@ use crate::{
 /// It is drawn several times a second, so each session has one file in the spool, which is replaced.
 const FILE_OPENING: &str = "status-";
 
+/// Only what [`wanted`] writes. A longer command that calls Yardlight is the person's own.
 static OURS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?s)\A[^\n]*?yardlight(?:\.exe)?['"]? statusline\b[^\n]*?(?: --pass \|\| cat; \} \| \(\n(.*)\n\))?\z"#)
+    let word = r#"(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\;|&()<>`$])+"#;
+    let ours = format!("({word}) statusline(?: --data-dir {word})?");
+    Regex::new(&format!(r"(?s)\A(?:{ours}|\{{ {ours} --pass \|\| cat; \}} \| \(\n(?<own>.*)\n\))\z"))
         .expect("valid pattern")
 });
+
+fn as_ours(command: &str) -> Option<Captures<'_>> {
+    OURS.captures(command).filter(|found| {
+        let program = found.get(1).or(found.get(2)).map_or("", |it| it.as_str());
+        program.trim_end_matches(['\'', '"']).trim_end_matches(".exe").ends_with("yardlight")
+    })
+}
 
 /// Leaves what an agent gave its status line for Yardlight to find. Returns a line to show.
 pub fn spool_status_line(env: &Env, data_dir: Option<PathBuf>, input: &[u8]) -> Option<String> {
@@ -61,12 +71,12 @@ pub fn take_readings(folder: &Path, sources: Sources) -> Vec<StatusReading> {
 }
 
 pub fn is_ours(command: &str) -> bool {
-    OURS.is_match(command)
+    as_ours(command).is_some()
 }
 
 /// The person's own command, which may lie behind ours.
 pub fn own_part(command: &str) -> Option<&str> {
-    let own = OURS.captures(command).map_or(Some(command), |found| Some(found.get(1)?.as_str()));
+    let own = as_ours(command).map_or(Some(command), |found| Some(found.name("own")?.as_str()));
     own.filter(|own| !own.trim().is_empty())
 }
 
