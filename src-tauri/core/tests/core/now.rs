@@ -270,4 +270,10 @@ fn claude_code_in_an_editor_opens_the_one_that_the_person_chose() {
     app.set_editor("Cursor".into()).unwrap();
     let link = app.now().unwrap().sessions.remove(0).way_back.editor.unwrap();
     assert!(link.url == "cursor://file/work/app?windowId=_blank" && is_editor_url(&link.url));
+
+    home.register("busy", START, json!({ "entrypoint": "cli" }));
+    assert!(
+        home.timed_app().now().unwrap().sessions[0].way_back.editor.is_none(),
+        "it was resumed in a terminal"
+    );
 }

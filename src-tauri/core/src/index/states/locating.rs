@@ -38,7 +38,13 @@ impl Index {
                 .is_some_and(|it| it.registration.is_background && it.process != Process::Dead),
         };
         let resume = self.source_of(session).and_then(|source| source.resume(&resumable, &self.env));
-        let editor = activity.as_ref().and_then(|activity| activity.editor.as_deref());
+        // One that began in an editor may have been resumed in a terminal, where it has dialogs of its own.
+        let is_in_terminal = roster
+            .sessions
+            .get(id)
+            .is_some_and(|it| it.registration.has_dialogs && it.process != Process::Dead);
+        let editor =
+            activity.as_ref().and_then(|activity| activity.editor.as_deref()).filter(|_| !is_in_terminal);
         let is_guess =
             editor.is_some() && self.env.sources.info(agent).is_some_and(|info| info.guesses_editor);
         let chosen = if is_guess { self.store.editor()? } else { None };

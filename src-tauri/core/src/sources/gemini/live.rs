@@ -18,7 +18,9 @@ pub const PROGRAM: Program = Program { names: &["node", "mainthread", "gemini", 
 fn is_it(name: &str, args: &[String]) -> bool {
     let is_script =
         |arg: &String| matches!(last_segment(arg), "gemini" | "gemini.js") || arg.contains("gemini-cli");
-    name.starts_with("gemini") || args.iter().any(is_script)
+    // What follows the script is that script's own, as in `node server.js --provider gemini`.
+    let script = args.iter().skip(1).find(|arg| !arg.starts_with('-') && *arg != "run");
+    name.starts_with("gemini") || args.first().into_iter().chain(script).any(is_script)
 }
 
 pub fn observe(session: &mut Observed, machine: &ProcessLookup) -> Process {

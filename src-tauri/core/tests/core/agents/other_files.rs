@@ -324,3 +324,18 @@ fn an_earlier_copy_of_a_chat_does_not_take_the_place_of_one_that_has_gone() {
     fs::remove_file(&files[1]).unwrap();
     stage.has_subtasks(&whole);
 }
+
+#[test]
+fn a_program_that_only_names_gemini_is_not_taken_for_it() {
+    for (words, is_running) in
+        [(["node", "--no-warnings", "/usr/bin/gemini"], true), (["node", "server.js", "gemini"], false)]
+    {
+        let stage = Stage::new("gemini");
+        let mut agent = gemini::Gemini::new(&stage.home);
+        set_processes(&words);
+        agent.prompt("Dig");
+        pass(5000);
+        stage.app.sync().unwrap();
+        assert_eq!(stage.app.now().unwrap().sessions[0].way_back.is_running, Some(is_running), "{words:?}");
+    }
+}
