@@ -165,6 +165,16 @@ fn a_call_a_plan_and_questions_are_answered_and_kept_in_the_history_until_it_is_
     let export = agent.home.text(&["export", "1111"]);
     assert_eq!(export.matches("on the command line").count(), 4, "{export}");
     assert!(export.contains("Refused with “Use zqxother”"));
+
+    let options = ["Linux", "macOS", "Windows"].map(|label| json!({ "label": label }));
+    let questions =
+        ["Build?", "Test?"].map(|text| json!({ "question": text, "multiSelect": true, "options": options }));
+    let (hook, id) = agent.ask("AskUserQuestion", json!({ "questions": questions }));
+    assert!(agent.refusal(&["--choose", "Linux", "macOS", "Windows"]).contains("more than one way"));
+    assert_eq!(
+        agent.agree(hook, &id, &["--choose", "Linux", "Linux", "macOS"])["updatedInput"]["answers"],
+        json!({ "Build?": "Linux", "Test?": "Linux, macOS" })
+    );
     agent.home.text(&["forget", "1111"]);
     assert!(
         !String::from_utf8_lossy(&fs::read(agent.home.data().join("yardlight.db")).unwrap())

@@ -1,5 +1,7 @@
 //! Going to an agent, and answering it from here.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use specta::Type;
 use utoipa::ToSchema;
@@ -145,7 +147,17 @@ impl Answered {
 impl Answerable {
     /// Gives labels to the questions in turn. The error says what can be chosen.
     pub fn share_out(&self, labels: &[String]) -> Result<Decision, String> {
-        let (mut labels, mut answers) = (labels, Vec::new());
+        let mut ways = ways_to_share(&self.questions, labels);
+        match (ways.pop(), ways.is_empty()) {
+            _ if self.questions.is_empty() => Ok(Decision::Choose { answers: Vec::new() }),
+            (Some(answers), true) => Ok(Decision::Choose { answers }),
+            (Some(_), false) => Err("These labels fit the questions in more than one way. Answer in the window or in its terminal.".into()),
+            (None, _) => Err(self.misfit(labels)),
+        }
+    }
+
+    /// Why labels fit the questions in no way.
+    fn misfit(&self, mut labels: &[String]) -> String {
         for (number, question) in self.questions.iter().enumerate() {
             let spare = labels.len().saturating_sub(self.questions.len() - number);
             let most = if question.takes_several { spare + 1 } else { 1 };
@@ -153,14 +165,13 @@ impl Answerable {
             if chosen.is_empty() {
                 let all: Vec<_> =
                     question.options.iter().map(|option| format!("{:?}", option.label)).collect();
-                return Err(format!("For {:?}, choose from {}.", question.text, all.join(", ")));
+                return format!("For {:?}, choose from {}.", question.text, all.join(", "));
             }
             labels = &labels[chosen.len()..];
-            answers.push(chosen);
         }
-        match labels.first().filter(|_| !answers.is_empty()) {
-            Some(label) => Err(format!("{label:?} is one choice too many, or is not offered.")),
-            None => Ok(Decision::Choose { answers }),
+        match labels.first() {
+            Some(label) => format!("{label:?} is one choice too many, or is not offered."),
+            None => "A label is given twice for one question.".into(),
         }
     }
 
@@ -185,6 +196,24 @@ impl Answerable {
             }
         }
     }
+}
+
+/// Up to two of the ways in which labels answer the questions in turn.
+fn ways_to_share(questions: &[Question], labels: &[String]) -> Vec<Vec<Vec<String>>> {
+    let Some((question, later)) = questions.split_first() else {
+        return Vec::from_iter(labels.is_empty().then(Vec::new));
+    };
+    let mut seen = HashSet::new();
+    let offered =
+        labels.iter().map_while(|label| question.option(label).filter(|it| seen.insert(it.clone())));
+    let own: Vec<_> = offered.take(if question.takes_several { labels.len() } else { 1 }).collect();
+    let with_own = |count: usize| {
+        let first = own[..count].to_vec();
+        ways_to_share(later, &labels[count..])
+            .into_iter()
+            .map(move |rest| [vec![first.clone()], rest].concat())
+    };
+    (1..=own.len()).flat_map(with_own).take(2).collect()
 }
 
 impl Question {
