@@ -1,7 +1,10 @@
 //! Follows changes to tasks. They are read from the database and not from a queue in memory, so
 //! a slow follower, or one that comes back later, misses none.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::{HashSet, VecDeque},
+    sync::Arc,
+};
 
 use super::{Changes, Yardlight};
 use crate::{Result, model::*};
@@ -13,6 +16,8 @@ pub struct Follower {
     /// How far the feed has been read.
     sequence: i64,
     ready: VecDeque<TaskUpdate>,
+    /// The ids of the followed agent's tasks that were handed over, so that it hears when one goes to another agent.
+    own: HashSet<String>,
 }
 
 impl Follower {
@@ -30,7 +35,10 @@ impl Follower {
                 Ok((query, start))
             })
             .await?;
-        Ok(Self { app, changes, query, sequence, ready: ready.into() })
+        let mut follower =
+            Self { app, changes, query, sequence, ready: VecDeque::new(), own: HashSet::new() };
+        follower.queue(sequence, ready);
+        Ok(follower)
     }
 
     /// The point up to which everything has been handed over, unless a `synced` is still to come.
@@ -46,6 +54,21 @@ impl Follower {
             .await
     }
 
+    fn queue(&mut self, sequence: i64, mut updates: Vec<TaskUpdate>) {
+        updates.retain(|it| it.task.as_ref().is_none_or(|task| self.is_for_agent(task, it.event_type)));
+        (self.sequence, self.ready) = (sequence, updates.into());
+    }
+
+    fn is_for_agent(&mut self, task: &Task, kind: UpdateType) -> bool {
+        let Some(agent) = &self.query.agent else { return true };
+        // One that is synced was chosen by the query already.
+        if kind == UpdateType::Synced || *agent == task.agent_id || task.owner.as_ref() == Some(agent) {
+            self.own.insert(task.id.clone());
+            return true;
+        }
+        self.own.remove(&task.id)
+    }
+
     /// Waits for the next update. `None` once the app is gone.
     pub async fn next(&mut self) -> Option<Result<TaskUpdate>> {
         loop {
@@ -54,7 +77,7 @@ impl Follower {
             }
             let (query, before) = (self.query.clone(), self.sequence);
             match Arc::clone(&self.app).in_background(move |app| app.updates_after(before, &query)).await {
-                Ok((sequence, updates)) => (self.sequence, self.ready) = (sequence, updates.into()),
+                Ok((sequence, updates)) => self.queue(sequence, updates),
                 Err(error) => return Some(Err(error)),
             }
             if self.sequence == before {
@@ -79,7 +102,7 @@ impl Yardlight {
         Ok((sequence, tasks.into_iter().map(synced).collect()))
     }
 
-    /// The next updates, and how far the feed was read for them.
+    /// The next updates of any agent, and how far the feed was read for them.
     fn updates_after(&self, sequence: i64, query: &TaskQuery) -> Result<(i64, Vec<TaskUpdate>)> {
         let (store, now) = (&self.index()?.store, self.time());
         let Some(mut updates) = store.feed_after(sequence)? else {
@@ -94,10 +117,6 @@ impl Yardlight {
         let lists = query.session_id.as_deref().map(|id| store.list_ids(None, Some(id))).transpose()?;
         let is_wanted = |task: &Task| {
             query.list_id.as_ref().is_none_or(|id| *id == task.list_id)
-                && query
-                    .agent
-                    .as_ref()
-                    .is_none_or(|agent| *agent == task.agent_id || task.owner.as_ref() == Some(agent))
                 && lists.as_ref().is_none_or(|lists| lists.contains(&task.list_id))
         };
         updates.retain(|update| update.task.as_ref().is_none_or(is_wanted));

@@ -242,6 +242,23 @@ async fn a_follower_carries_on_where_it_stopped_or_is_told_that_it_cannot() {
     assert_eq!(lost.next().await.unwrap().unwrap().task.unwrap().owner.unwrap(), "worker-699");
 }
 
+#[tokio::test]
+async fn an_agents_follower_hears_once_that_a_task_has_gone_to_another() {
+    let home = Home::new();
+    let mut transcript = home.transcript(SESSION);
+    transcript.user("Go").call(&Call::create("1", "A"));
+    let app = Arc::new(home.app());
+    let query = TaskQuery { agent: Some("first".into()), ..TaskQuery::default() };
+    let mut follower = Follower::start(app.clone(), query, None).await.unwrap();
+    for owner in ["first", "second", "third", "first"] {
+        transcript.call(&Call::update("1", json!({ "owner": owner })));
+    }
+    app.sync().unwrap();
+    for owner in ["first", "second", "first"] {
+        assert_eq!(follower.next().await.unwrap().unwrap().task.unwrap().owner.unwrap(), owner);
+    }
+}
+
 #[test]
 fn very_large_metadata_is_left_out_and_the_task_says_so() {
     let home = Home::new();
