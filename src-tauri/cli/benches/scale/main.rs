@@ -53,7 +53,8 @@ fn home(name: &str) -> PathBuf {
 }
 
 fn index(program: &Program, runs: usize) {
-    let (first, again) = (program.sync(runs, true), program.sync(7, false));
+    // The short runs are many, since the first few share the disk with the index that was just written.
+    let (first, again) = (program.sync(runs, true), program.sync(41, false));
     println!(
         "{}: first index {:.2} s, {:.0} MB at peak, {:.0} MB on disk; nothing changed {:.0} ms, {:.0} MB",
         program.name,
