@@ -76,6 +76,9 @@ impl Histories<'_, '_> {
         let Some(within) = matcher(&named).filter(|_| step.reach != Reach::Unnamed) else {
             return vec![step];
         };
+        if step.reach == Reach::Changed {
+            return self.by_path.keys().filter(|path| within.is_match(path)).map(at).collect();
+        }
         let is_reached = |path: &&String| match step.moved_from.is_some() || is_pattern(&named) {
             true => self.is_there(path),
             false => !self.vacated.contains(*path),
@@ -88,9 +91,6 @@ impl Histories<'_, '_> {
         let rest = (self.folder.committed_paths().is_none() && !is_pattern(&named)).then(|| step.clone());
         let reached = reached.into_iter();
         match &step.moved_from {
-            _ if step.reach == Reach::Changed => {
-                reached.filter(|path| self.by_path.contains_key(*path)).map(at).collect()
-            }
             _ if is_one_file => vec![step],
             Some(_) => reached.filter_map(|path| moved(path, &step, &within)).chain(rest).collect(),
             None => reached.map(at).chain(rest).collect(),

@@ -1,6 +1,6 @@
 //! Follows a command line from folder to folder, and spells out the paths in it. Nothing is looked up on disk.
 
-use std::{iter, mem, sync::LazyLock};
+use std::{iter, mem, rc::Rc, sync::LazyLock};
 
 use regex::Regex;
 
@@ -20,9 +20,9 @@ pub fn is_whole(path: &str) -> bool {
 }
 
 /// The folder that each of a call's commands runs in. `None` where only the shell knows it.
-pub fn folders(call: &ToolCall, parts: &[Simple], project: Option<&str>) -> Vec<Option<String>> {
-    let go = |from: &Option<String>, to: &str| resolved(from.as_deref(), to, project);
-    let mut folder = go(&go(&Some(String::new()), project.unwrap_or(".")), call.folder().unwrap_or("."));
+pub fn folders(call: &ToolCall, parts: &[Simple], project: Option<&str>) -> Vec<Option<Rc<str>>> {
+    let go = |from: &Option<Rc<str>>, to: &str| resolved(from.as_deref(), to, project).map(Rc::from);
+    let mut folder = go(&go(&Some("".into()), project.unwrap_or(".")), call.folder().unwrap_or("."));
     let (mut previous, mut pushed, mut outside_subshells) = (None, Vec::new(), Vec::new());
     let step = |part: &Simple| {
         outside_subshells.extend(iter::repeat_n(folder.clone(), part.opens.min(MAX_SUBSHELLS)));

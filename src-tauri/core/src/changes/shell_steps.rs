@@ -153,7 +153,12 @@ fn steps_of(part: &Simple, restores_stash: bool) -> Vec<FileStep> {
         (true, "stash", [] | ["push", ..]) if !restores_stash => vec![taken_back(WORKTREE)],
         _ => Vec::new(),
     };
-    steps.extend(part.outputs.iter().filter(|it| !it.eq_ignore_ascii_case("nul")).map(|it| touched(it)));
+    steps.extend(
+        part.outputs
+            .iter()
+            .filter(|it| !it.eq_ignore_ascii_case("nul") && !it.starts_with("/dev/"))
+            .map(|it| touched(it)),
+    );
     steps
 }
 

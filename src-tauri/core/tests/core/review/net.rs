@@ -274,3 +274,26 @@ fn the_disk_tells_whether_a_folder_was_renamed_or_moved_into_another() {
         assert_eq!(counts(&diff(&home.app_with_git(), None).files), [format!("{wanted} +0 -0")]);
     }
 }
+
+#[test]
+fn no_command_line_makes_a_patch_reach_outside_the_folder() {
+    let words = "cd pushd popd - rm mv cp git -C checkout reset --hard sed -i > ( ) ; && || | ' \" .. . / ~ * ? */é* \
+                 {,a} {é,..}/ $PWD src src/ ../src a.txt é C:\\ /work/app .git";
+    let (words, mut random) = (Vec::from_iter(words.split(' ')), fastrand::Rng::with_seed(1));
+    let home = Home::new();
+    let mut log = home.transcript(SESSION);
+    log.user("Go");
+    for _ in 0..60 {
+        log.call(&written("src/a.txt", None, "a\n")).call(&written("é", None, "b\n"));
+        for program in ["cd", "rm", "mv", "cp", "git mv", "git -C"] {
+            let rest: Vec<_> = (0..random.usize(1..7)).map(|_| words[random.usize(..words.len())]).collect();
+            log.run(&format!("{program} {}", rest.join(" ")), "");
+        }
+    }
+    let files = diff(&home.app(), None).files;
+    let is_outside = |path: &String| path.split('/').any(|name| ["", "..", ".git"].contains(&name));
+    assert!(!files.is_empty());
+    for file in files.iter().filter(|file| file.applies) {
+        assert!(!file.renamed_from.iter().chain([&file.path]).any(is_outside), "{}", file.path);
+    }
+}
