@@ -8,7 +8,7 @@ use regex::Regex;
 use super::{
     shell::{Simple, simple_commands},
     shell_paths::folders,
-    story::{Deed, Story},
+    story::{Deed, Story, changes_a_file},
 };
 use crate::{mask::safe_end, model::*, normal_form::path_key, text::without_colours};
 
@@ -203,13 +203,7 @@ pub fn checks(story: &Story, runs: Vec<Run>) -> Vec<Check> {
         last.insert(run.key.clone(), run);
     }
     let check = |run: Run| {
-        let is_edit = |deed: &&Deed| {
-            !deed.is_undone
-                && deed
-                    .steps
-                    .iter()
-                    .any(|step| step.reach != Reach::Changed && super::folder::is_inside(&step.path))
-        };
+        let is_edit = |deed: &&Deed| !deed.is_undone && deed.steps.iter().any(changes_a_file);
         Check {
             edits_after: count(story.deeds[run.deed + 1..].iter().filter(is_edit).count()),
             run: run.shown,

@@ -12,11 +12,15 @@ use crate::{
 const PROMPT_CHARS: usize = 300;
 const EXPLANATION_CHARS: usize = 500;
 
+/// Whether a step by itself changes a file of the working folder.
+pub fn changes_a_file(step: &FileStep) -> bool {
+    step.reach != Reach::Changed && is_inside(&step.path)
+}
+
 /// What a stored call is to a review.
 pub fn deed_of(call: &ToolCall, row: &BlockRow, project: Option<&str>) -> Option<&'static str> {
     // A call that was read from a log of what was shown never has a result.
     let has_edited = !call.edits.is_empty() && !call.failed && (call.result.is_some() || row.index.is_none());
-    let changes_a_file = |step: &FileStep| step.reach != Reach::Changed && is_inside(&step.path);
     match call.verb {
         _ if has_edited => Some("change"),
         Some(Verb::Run) if shell_steps::of_command(call, project).iter().any(changes_a_file) => {

@@ -116,9 +116,8 @@ impl ToolCall {
 
     /// Where its command ran, if that is given. It may be relative to the session's working folder.
     pub fn folder(&self) -> Option<&str> {
-        let mut given =
-            ["workdir", "cwd", "dir_path", "directory"].iter().filter_map(|name| self.argument(name));
-        given.next().or(self.shell_folder.as_deref())
+        let given = ["workdir", "cwd", "dir_path", "directory"].iter().find_map(|name| self.argument(name));
+        given.or(self.shell_folder.as_deref())
     }
 
     /// The whole of what it gave to a shell.

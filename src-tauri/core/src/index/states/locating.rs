@@ -27,22 +27,18 @@ pub enum Located {
 impl Index {
     pub(super) fn way_back(&self, session: &Recent, process: &Process, roster: &Roster) -> Result<WayBack> {
         let Recent { id, agent, project, path, activity, .. } = session;
+        let registration =
+            roster.sessions.get(id).filter(|it| it.process != Process::Dead).map(|it| &it.registration);
         let resumable = Resumable {
             agent,
             id,
             place: path.as_ref().map(AsRef::as_ref),
             has_process: activity.as_ref().is_some_and(|activity| activity.pid.is_some()),
-            is_background: roster
-                .sessions
-                .get(id)
-                .is_some_and(|it| it.registration.is_background && it.process != Process::Dead),
+            is_background: registration.is_some_and(|it| it.is_background),
         };
         let resume = self.source_of(session).and_then(|source| source.resume(&resumable, &self.env));
         // One that began in an editor may have been resumed in a terminal, where it has dialogs of its own.
-        let is_in_terminal = roster
-            .sessions
-            .get(id)
-            .is_some_and(|it| it.registration.has_dialogs && it.process != Process::Dead);
+        let is_in_terminal = registration.is_some_and(|it| it.has_dialogs);
         let editor =
             activity.as_ref().and_then(|activity| activity.editor.as_deref()).filter(|_| !is_in_terminal);
         let is_guess =
