@@ -123,6 +123,7 @@ test("a folder is added by its path, shows its problems in Settings, and is remo
   await folder.getByRole("button", { name: "Remove" }).click();
   await page.getByRole("button", { name: "Remove folder" }).click();
   await expect(folder).toHaveCount(0);
+  await expect(page.getByText(join(home.path, ".claude/projects"))).toBeVisible();
   await expect(page.getByRole("link", { name: "Sessions 0" })).toBeVisible();
   expect(existsSync(join(backup, "native-tools"))).toBe(true);
 });

@@ -1,5 +1,7 @@
 <!-- @component The folders that are read. Those of agents that are not installed are folded away. -->
 <script lang="ts">
+  import { untrack } from "svelte";
+
   import type { Folder, Folders } from "../api/bindings";
   import Problems from "../components/Problems.svelte";
   import { checkFolders, chooseFolder } from "../shell/actions.svelte";
@@ -12,6 +14,7 @@
     exists || added || sessionCount + listCount + problems.length > 0;
   const used = $derived(places.folders.filter(isInUse).toSorted((a, b) => +b.exists - +a.exists));
   const unused = $derived(places.folders.filter((folder) => !isInUse(folder)));
+  let isOpen = $state(untrack(() => used.length === 0));
 </script>
 
 <section>
@@ -32,7 +35,7 @@
   {#each places.unreadAgents as { name, value } (name)}
     <p title={value}>{name} is installed, and is not read. Now cannot tell when it needs you.</p>
   {/each}
-  <details class="muted" open={used.length === 0}>
+  <details class="muted" bind:open={isOpen}>
     <summary>Where Yardlight {used.length > 0 ? "also looks" : "looks"}</summary>
     <ul>
       {#each unused as { label, path } (path)}<li>{label}: <span class="path">{path}</span></li>{/each}
