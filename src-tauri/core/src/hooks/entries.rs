@@ -78,14 +78,14 @@ pub fn install(settings: &CstObject, value: &Value, wanted: &[(&str, Value)]) {
         }
         return;
     }
-    remove(settings);
+    remove(settings, &Value::Null);
     for (event, group) in wanted {
         settings.object_value_or_set("hooks").array_value_or_set(event).append(input(group));
     }
 }
 
-/// Also removes what that leaves empty.
-pub fn remove(settings: &CstObject) {
+/// Also removes what that leaves empty, unless the settings had it `before` ours were added.
+pub fn remove(settings: &CstObject, before: &Value) {
     let Some(events) = settings.object_value("hooks") else { return };
     let is_our_node = |hook: &CstNode| {
         is_ours(
@@ -94,6 +94,8 @@ pub fn remove(settings: &CstObject) {
     };
     for event in events.properties() {
         let Some(groups) = event.array_value() else { continue };
+        let was_there =
+            event.name().and_then(|name| before["hooks"].get(name.decoded_value().ok()?)).is_some();
         for group in groups.elements() {
             let hooks =
                 group.as_object().and_then(|group| group.array_value("hooks")).map(|hooks| hooks.elements());
@@ -102,8 +104,8 @@ pub fn remove(settings: &CstObject) {
             match (ours.len(), others.len()) {
                 (0, _) => {}
                 (_, 1..) => ours.into_iter().for_each(CstNode::remove),
-                _ if groups.elements().len() > 1 => group.remove(),
-                _ if events.properties().len() > 1 => event.clone().remove(),
+                _ if groups.elements().len() > 1 || was_there => group.remove(),
+                _ if events.properties().len() > 1 || before["hooks"].is_object() => event.clone().remove(),
                 _ => settings.get("hooks").into_iter().for_each(|hooks| hooks.remove()),
             }
         }

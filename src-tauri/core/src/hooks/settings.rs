@@ -234,9 +234,14 @@ impl SettingsFile {
                 }
             }
             (SettingsEdit::UninstallHooks, ..) if self.hooks.is_plugin() => return Ok(Some(String::new())),
-            (SettingsEdit::UninstallHooks, ..) => self
-                .before_install(env)
-                .map_or_else(|| changed(&entries::remove).map(|it| self.as_first_written(it)), Ok)?,
+            (SettingsEdit::UninstallHooks, ..) => match self.before_install(env) {
+                Some(text) => text,
+                None => {
+                    let mut backups = self.backups().filter_map(|text| Some(self.with_text(&text)?.value));
+                    let before = backups.find(|old| entries::ours(old).is_empty()).unwrap_or_default();
+                    self.as_first_written(changed(&|settings| entries::remove(settings, &before))?)
+                }
+            },
             (SettingsEdit::EnableTaskTools, _, None) => {
                 return Err(Error::new(
                     ErrorCode::InvalidArgument,
@@ -280,7 +285,7 @@ impl SettingsFile {
     fn before_install(&self, env: &Env) -> Option<String> {
         let without_ours = |text: &str| {
             let root = CstRootNode::parse(text, &ParseOptions::default()).ok()?;
-            entries::remove(&root.object_value()?);
+            entries::remove(&root.object_value()?, &Value::Null);
             Some(root.to_string())
         };
         let rest = without_ours(self.text()?)?;

@@ -69,12 +69,27 @@ fn any_run_of_installs_is_undone_to_the_byte_and_a_file_that_was_there_stays() {
             [InstallHooks, UninstallHooks].into_iter().for_each(|edit| drop(apply(&new, edit).unwrap()));
             assert_eq!(fs::read_to_string(&file).unwrap(), theirs);
 
-            for edit in [InstallHooks, InstallStatusLine, UninstallHooks, UninstallStatusLine] {
-                apply(&new, edit).unwrap();
+            for installs in [[InstallHooks, InstallStatusLine], [InstallStatusLine, InstallHooks]] {
+                for removals in [[UninstallHooks, UninstallStatusLine], [UninstallStatusLine, UninstallHooks]]
+                {
+                    installs.into_iter().chain(removals).for_each(|edit| drop(apply(&new, edit).unwrap()));
+                    assert_eq!(fs::read_to_string(&file).unwrap(), theirs, "{installs:?} {removals:?}");
+                }
             }
-            assert!(!fs::read_to_string(&file).unwrap().contains("yardlight"));
         }
     }
+}
+
+#[test]
+fn empty_lists_of_the_persons_own_outlast_the_hooks_though_the_file_has_changed_since() {
+    let home = Home::new();
+    let (app, file) = app(&home, "/bin/yardlight");
+    write(&file, r#"{"model":"old","hooks":{"Stop":[]}}"#);
+    apply(&app, SettingsEdit::InstallHooks).unwrap();
+    edit(&file, |text| text.replace("old", "new"));
+    apply(&app, SettingsEdit::UninstallHooks).unwrap();
+    let left: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+    assert_eq!(left, json!({ "model": "new", "hooks": { "Stop": [] } }));
 }
 
 #[test]
