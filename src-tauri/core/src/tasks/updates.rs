@@ -16,6 +16,10 @@ pub fn updates(told: Option<(&Task, usize)>, task: &Task, steps: &[&Step]) -> Ve
         Some((told, step_count)) => {
             let since = step_count.min(steps.len()).saturating_sub(1);
             match (since..steps.len()).find(|at| is_same_state(state_at(*at), told)) {
+                // Registering a list gives its tasks to another agent, with no step of their own.
+                Some(at) if at + 1 == steps.len() && told.agent_id != task.agent_id && !task.removed => {
+                    return vec![(UpdateType::Updated, task.clone(), steps[at].event.timestamp)];
+                }
                 Some(at) => at + 1,
                 None if told.removed && task.status == TaskStatus::Deleted => return Vec::new(),
                 // Losing a blocker, or gaining a description, changes a task with no step of its own.

@@ -259,6 +259,20 @@ async fn an_agents_follower_hears_once_that_a_task_has_gone_to_another() {
     }
 }
 
+#[tokio::test]
+async fn an_agents_follower_hears_of_the_tasks_in_a_list_that_is_registered_to_it_and_taken_away() {
+    let home = Home::new();
+    home.write_task("list", "1", json!({}), START);
+    let app = Arc::new(home.app());
+    let query = TaskQuery { agent: Some("builder".into()), ..TaskQuery::default() };
+    let mut follower = Follower::start(app.clone(), query, None).await.unwrap();
+    for agent in ["builder", "tester"] {
+        app.register_list(Some("list"), agent, None).unwrap();
+        let update = follower.next().await.unwrap().unwrap();
+        assert_eq!((update.event_type, &*update.task.unwrap().agent_id), (UpdateType::Updated, agent));
+    }
+}
+
 #[test]
 fn very_large_metadata_is_left_out_and_the_task_says_so() {
     let home = Home::new();
