@@ -9,9 +9,10 @@ use std::sync::Arc;
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
+    handler::server::tool::{ToolCallContext, ToolRouter},
     model::{
-        CallToolResult, ContentBlock, CustomRequest, CustomResult, Implementation, ServerCapabilities,
-        ServerConfig,
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest, CustomResult,
+        Implementation, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
     tool_handler,
@@ -47,17 +48,46 @@ impl Tools {
         &self,
         operation: impl FnOnce(&Yardlight) -> Result<Value> + Send + 'static,
     ) -> CallToolResult {
-        match self.app.clone().in_background(operation).await {
-            Ok(value) => CallToolResult::success(vec![ContentBlock::text(value.to_string())]),
-            Err(error) => {
-                CallToolResult::error(vec![ContentBlock::text(json!(Failure::from(error)).to_string())])
-            }
-        }
+        let success = |value: Value| CallToolResult::success(vec![ContentBlock::text(value.to_string())]);
+        self.app.clone().in_background(operation).await.map_or_else(failure, success)
+    }
+
+    fn all() -> ToolRouter<Self> {
+        Self::plan_tools() + Self::history_tools()
+    }
+
+    /// Were it passed over, a write could go to another tag. Clients add arguments of their own, which do no harm.
+    fn misspelt_argument(&self, request: &CallToolRequestParams) -> Option<Error> {
+        let tool = self.get_tool(&request.name)?;
+        let known = tool.input_schema.get("properties")?.as_object()?;
+        let plain = |name: &str| name.replace(['_', '-'], "").to_lowercase();
+        let mut unknown =
+            request.arguments.as_ref()?.keys().filter(|name| !known.contains_key(*name) && name.len() < 50);
+        let (given, meant) = unknown.find_map(|name| {
+            Some((name, known.keys().find(|it| strsim::osa_distance(&plain(it), &plain(name)) <= 1)?))
+        })?;
+        let message = format!("{} has no argument {given:?}. Did you mean {meant:?}?", tool.name);
+        Some(Error::new(ErrorCode::InvalidArgument, message))
     }
 }
 
-#[tool_handler(router = (Self::plan_tools() + Self::history_tools()))]
+fn failure(error: Error) -> CallToolResult {
+    CallToolResult::error(vec![ContentBlock::text(json!(Failure::from(error)).to_string())])
+}
+
+#[tool_handler(router = Self::all())]
 impl ServerHandler for Tools {
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        match self.misspelt_argument(&request) {
+            Some(error) => Ok(failure(error).into()),
+            None => Self::all().call(ToolCallContext::new(self, request, context)).await,
+        }
+    }
+
     async fn on_custom_request(
         &self,
         request: CustomRequest,

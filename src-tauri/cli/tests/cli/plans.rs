@@ -146,6 +146,8 @@ fn an_agent_reads_and_appends_over_mcp() {
         arguments["projectRoot"] = json!(home.path());
         mcp.call(name, arguments)
     };
+    let misspelt = call("set_status", json!({ "id": "1.1", "status": "done", "tags": "other" }));
+    assert!(misspelt.0 && misspelt.1["error"]["message"].as_str().unwrap().contains(r#"no argument "tags""#));
     let page = call("get_plan", json!({ "limit": 0 })).1;
     assert_eq!(
         (&page["tasks"], &page["totalCount"], page["more"].is_string()),
