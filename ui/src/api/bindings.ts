@@ -44,7 +44,7 @@ export const commands = {
 	acceptAll: (ids: string[], accepted: boolean) => __TAURI_INVOKE<null>("accept_all", { ids, accepted }),
 	comment: (id: string, comments: Comment[]) => __TAURI_INVOKE<Review>("comment", { id, comments }),
 	handOff: (id: string) => __TAURI_INVOKE<HandOff>("hand_off", { id }),
-	startCommand: (id: string, agent: Agent, shell: Shell | null, brief: string) => __TAURI_INVOKE<string>("start_command", { id, agent, shell, brief }),
+	startCommand: (folder: string | null, agent: Agent, shell: Shell | null, brief: string) => __TAURI_INVOKE<string>("start_command", { folder, agent, shell, brief }),
 	sessions: (query: SessionQuery) => __TAURI_INVOKE<SessionPage>("sessions", { query }),
 	sessionSince: (id: string, revision: string | null, page: Paging) => __TAURI_INVOKE<SessionDetail>("session_since", { id, revision, page }),
 	renameSession: (id: string, title: string) => __TAURI_INVOKE<SessionSummary>("rename_session", { id, title }),
@@ -623,6 +623,8 @@ export type Grouping = "day" |
 export type HandOff = {
 	/**  Markdown, under 8 KB. */
 	brief: string,
+	/**  Where the session last worked, on its own machine. */
+	folder: string | null,
 	/**  Those that can be started with it. */
 	agents: AgentInfo[],
 	/**  The person's own. */

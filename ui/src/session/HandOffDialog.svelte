@@ -45,14 +45,14 @@
   const brief = $derived(edited.get(session.id) ?? made.value?.brief ?? "");
 
   // A webview lets the clipboard be written only during the click, so the command is kept ready.
-  const wanted = $derived({ agent: agent?.id, shell, brief });
+  const wanted = $derived({ folder: made.value?.folder ?? null, agent: agent?.id, shell, brief });
   const start = new Live(
     async () => {
       const asked = wanted;
       return {
         asked,
         command:
-          asked.agent && (await commands.startCommand(session.id, asked.agent, asked.shell, asked.brief)),
+          asked.agent && (await commands.startCommand(asked.folder, asked.agent, asked.shell, asked.brief)),
       };
     },
     () => false,

@@ -119,8 +119,8 @@ pub fn fix(app: &Yardlight, id: String, message: Option<u32>, output: Output) ->
 
 pub fn hand_off(app: &Yardlight, args: args::review::Handoff, output: Output) -> Result<()> {
     catch_up(app)?;
-    let brief = app.hand_off(args.id.clone())?.brief;
+    let yardlight_core::api::HandOff { brief, folder, .. } = app.hand_off(args.id)?;
     let command =
-        args.to.map(|agent| app.start_command(args.id, agent, args.shell, brief.clone())).transpose()?;
+        args.to.map(|agent| app.start_command(folder, agent, args.shell, brief.clone())).transpose()?;
     output.show(&json!({ "brief": brief, "command": command }), |_| command.clone().unwrap_or(brief.clone()))
 }

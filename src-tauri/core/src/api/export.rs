@@ -86,6 +86,11 @@ impl Yardlight {
             Document {
                 session,
                 agent_label: self.env.sources.label(&session.agent),
+                checklist_argument: self
+                    .env
+                    .sources
+                    .info(&session.agent)
+                    .and_then(|it| it.checklist_argument),
                 subtasks,
                 messages,
                 answers,

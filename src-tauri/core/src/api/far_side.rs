@@ -123,7 +123,8 @@ impl Yardlight {
             Call::Fix { id, message } => return sent(self.fix(id, message)),
             Call::Brief { id, machine } => {
                 return sent(self.hold(Target::Id(&id)).and_then(|held| {
-                    self.brief(&held.index, &SessionSummary { machine: Some(machine), ..held.summary })
+                    let story = self.story(&held.index, &held.summary.id, held.summary.project.as_deref())?;
+                    self.brief(&held.index, &SessionSummary { machine: Some(machine), ..held.summary }, story)
                 }));
             }
             Call::LinkedTasks { id } => return sent(self.linked_tasks(id)),

@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::{Target, Yardlight, far_calls::Call};
 use crate::{
     Error, ErrorCode, Result,
-    changes::{self, Origins, Worktree},
+    changes::{self, Origins, Story, Worktree},
     hand_off::{self, Material},
     index::Index,
     mask::safe_end,
@@ -22,6 +22,8 @@ use crate::{
 pub struct HandOff {
     /// Markdown, under 8 KB.
     pub brief: String,
+    /// Where the session last worked, on its own machine.
+    pub folder: Option<String>,
     /// Those that can be started with it.
     pub agents: Vec<AgentInfo>,
     /// The person's own.
@@ -32,22 +34,23 @@ impl Yardlight {
     pub fn hand_off(&self, id: String) -> Result<HandOff> {
         let held = self.hold(Target::Id(&id))?;
         let (index, session, sources) = (&*held.index, &held.summary, self.env.sources);
+        let story = self.story(index, &session.id, session.project.as_deref())?;
+        let folder = self.where_it_last_worked(session, &story).project.map(|it| without_machine(&it).into());
         let brief = match self.ask_if_reachable::<String>(&session.id, |id| Call::Brief {
             id,
             machine: session.machine.clone().unwrap_or_default(),
         })? {
             Some(text) => index.store.masker()?.text(&text[..safe_end(&text, hand_off::MAX_BYTES)]).into(),
-            None => self.brief(index, session)?,
+            None => self.brief(index, session, story)?,
         };
         let mut agents: Vec<_> =
             sources.agents().filter(|it| sources.start_words(&it.id).is_some()).cloned().collect();
         agents.sort_by_key(|it| it.label);
-        Ok(HandOff { brief, agents, shell: self.shell() })
+        Ok(HandOff { brief, folder, agents, shell: self.shell() })
     }
 
-    pub(super) fn brief(&self, index: &Index, session: &SessionSummary) -> Result<String> {
+    pub(super) fn brief(&self, index: &Index, session: &SessionSummary, mut story: Story) -> Result<String> {
         let outline = self.session_since(session.id.clone(), None, Paging::default())?.outline;
-        let mut story = self.story(index, &session.id, session.project.as_deref())?;
         let (first_folder, session) = (&session.project, &self.where_it_last_worked(session, &story));
         if session.project != *first_folder {
             story = self.story(index, &session.id, session.project.as_deref())?;
@@ -111,10 +114,10 @@ impl Yardlight {
         }
     }
 
-    /// The command that starts an agent in a session's folder, with a brief as its first prompt. Nothing is run.
+    /// The command that starts an agent in a hand-off's folder, with a brief as its first prompt. Nothing is run.
     pub fn start_command(
         &self,
-        id: String,
+        folder: Option<String>,
         agent: Agent,
         shell: Option<Shell>,
         brief: String,
@@ -127,17 +130,11 @@ impl Yardlight {
             );
             Error::new(ErrorCode::InvalidArgument, message)
         })?;
-        let index = self.index()?;
-        let last_folder = |session: SessionSummary| {
-            let story = self.story(&index, &session.id, session.project.as_deref());
-            story.map(|story| self.where_it_last_worked(&session, &story).project)
-        };
-        let folder = index.store.summary(&self.session_id(&id)?)?.map(last_folder).transpose()?.flatten();
         let brief = without_controls(brief.trim());
         // Otherwise the agent would take it for a flag, or a single word for one of its commands.
         let is_plain = !brief.starts_with('-') && brief.contains(' ');
         let start = format!("{words} {}", shell.quoted(&if is_plain { brief } else { format!(" {brief}") }));
-        Ok(shell.in_folder(folder.map(|it| shell.quoted(&without_controls(without_machine(&it)))), start))
+        Ok(shell.in_folder(folder.map(|it| shell.quoted(&without_controls(&it))), start))
     }
 }
 

@@ -14,6 +14,8 @@ pub(super) struct Document<'a> {
     pub session: &'a SessionSummary,
     #[serde(skip)]
     pub agent_label: &'a str,
+    #[serde(skip)]
+    pub checklist_argument: Option<&'a str>,
     pub subtasks: Vec<SubtaskEntry>,
     pub messages: Vec<Message>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -51,11 +53,12 @@ pub fn render(document: &Document) -> String {
             Some(counted(subtask.tool_call_count, "tool call")),
             subtask.spend.described(),
             subtask.approximate.then(|| "approximate".into()),
+            (subtask.outcome == Outcome::Undone).then(|| "undone".into()),
         ]));
         parts.push(as_typed(&subtask.prompt));
         let before = |index| document.messages.partition_point(|message| message.subtask_index < index);
         let own = &document.messages[before(subtask.subtask_index)..before(subtask.subtask_index + 1)];
-        parts.extend(own.iter().flat_map(|message| &message.blocks).flat_map(block));
+        parts.extend(own.iter().flat_map(|message| &message.blocks).flat_map(|it| block(it, document)));
         if own.is_empty() {
             parts.extend(subtask.result.as_deref().map(prose));
         }
@@ -68,7 +71,7 @@ pub fn render(document: &Document) -> String {
     escape_markdown(without_controls(&(parts.join("\n\n") + "\n")))
 }
 
-fn block(block: &Block) -> Vec<String> {
+fn block(block: &Block, document: &Document) -> Vec<String> {
     match block {
         Block::Prompt { .. } | Block::Context { .. } => Vec::new(),
         Block::Text { text } => vec![prose(text)],
@@ -82,10 +85,9 @@ fn block(block: &Block) -> Vec<String> {
                     .trim_end()
                     .to_owned(),
             ];
-            let unseen = call
-                .input
-                .iter()
-                .filter(|field| field.value != call.summary && field.name != "task_progress");
+            let unseen = call.input.iter().filter(|field| {
+                field.value != call.summary && Some(&*field.name) != document.checklist_argument
+            });
             parts.push(fenced(
                 "",
                 &unseen.map(|field| format!("{}: {}\n", field.name, field.value)).collect::<String>(),

@@ -44,7 +44,7 @@ macro_rules! with_operations {
             accept_all(ids: Vec<String>, accepted: bool) -> ();
             comment(id: String, comments: Vec<$crate::model::Comment>) -> $crate::model::Review;
             hand_off(id: String) -> $crate::api::HandOff;
-            start_command(id: String, agent: $crate::model::Agent, shell: Option<$crate::model::Shell>, brief: String) -> String;
+            start_command(folder: Option<String>, agent: $crate::model::Agent, shell: Option<$crate::model::Shell>, brief: String) -> String;
             sessions(query: $crate::model::SessionQuery) -> $crate::model::SessionPage;
             session_since(id: String, revision: Option<String>, page: $crate::model::Paging) -> $crate::api::SessionDetail;
             rename_session(id: String, title: String) -> $crate::model::SessionSummary;

@@ -31,7 +31,7 @@ pub struct Folder<'a> {
 
 pub struct OnDisk {
     pub text: String,
-    modified_millis: i64,
+    pub modified_millis: i64,
 }
 
 /// Whether a path lies below the folder that it is relative to, on any system.

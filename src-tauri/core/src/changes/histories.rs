@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::{
     folder::{Folder, holds, is_inside},
-    shell_paths::is_pattern,
+    shell_paths::{is_pattern, is_whole},
     shell_steps::EVERYTHING,
     story::Story,
     versions::{is_plain_move, spread},
@@ -40,17 +40,42 @@ pub fn histories(story: &Story, folder: &Folder) -> Vec<History> {
             steps.into_iter().for_each(|step| all.add(number, step));
         }
     }
-    all.by_path.into_values().collect()
+    all.by_path.into_values().map(|history| without_misses(history, story, folder)).collect()
+}
+
+/// Leaves out the last commands that may have reached a file, if the working folder shows that they did not.
+fn without_misses(mut history: History, story: &Story, folder: &Folder) -> History {
+    let sure = history.steps.iter().rposition(|step| step.reach != Reach::Perhaps).map_or(0, |last| last + 1);
+    let first_doubtful = history.steps.get(sure).zip(history.deeds.get(sure));
+    let Some((file, deed)) = first_doubtful.and_then(|(step, deed)| Some((folder.read(&step.path)?, *deed)))
+    else {
+        return history;
+    };
+    let mut steps = history.steps[..sure].to_vec();
+    spread(&mut steps);
+    let is_as_left = match steps.last().and_then(|last| last.after.as_ref()?.text()) {
+        Some(text) => text.lines().eq(file.text.lines()),
+        None => story.deeds[deed].at.is_some_and(|at| file.modified_millis < at.millis()),
+    };
+    if is_as_left {
+        history.steps.truncate(sure);
+        history.deeds.truncate(sure);
+    }
+    history
 }
 
 /// Matches the files that a path or a pattern names, and all below them. As in a shell, `*` leaves out hidden files.
+/// `**` stands for anything, at any depth.
 fn matcher(named: &str) -> Option<Regex> {
-    let plain = |text: &str| regex::escape(text).replace(r"\*", "[^/]*").replace(r"\?", "[^/]");
-    let segment = |text: &str| match text.strip_prefix('*') {
-        Some(rest) => format!("(?:[^/.][^/]*)?{}", plain(rest)),
-        None => plain(text),
+    let plain = |text: &str| {
+        regex::escape(text).replace(r"\*\*", ".*").replace(r"\*", "[^/]*").replace(r"\?", "[^/]")
     };
-    Regex::new(&format!("^{}(/|$)", named.split('/').map(segment).collect::<Vec<_>>().join("/"))).ok()
+    let segment = |text: &str| match text.strip_prefix('*').filter(|rest| !rest.starts_with('*')) {
+        Some(rest) => format!("/(?:[^/.][^/]*)?{}", plain(rest)),
+        None => format!("/{}", plain(text)),
+    };
+    let pattern = named.split('/').map(segment).collect::<String>()[1..].replace(".*/", "(?:.*/)?");
+    Regex::new(&format!("^{pattern}(/|$)")).ok()
 }
 
 /// One file's part in the move of a folder or a pattern. `None` for a file of the folder that it all goes into.
@@ -76,8 +101,21 @@ impl Histories<'_, '_> {
         let Some(within) = matcher(&named).filter(|_| step.reach != Reach::Unnamed) else {
             return vec![step];
         };
-        if step.reach == Reach::Changed {
-            return self.by_path.keys().filter(|path| within.is_match(path)).map(at).collect();
+        if !step.reach.is_change_by_itself() {
+            // A name with no dot is a file's after all, if the last commit has one of that name.
+            if !is_pattern(&named) && self.folder.committed_paths().is_some_and(|all| all.contains(&named)) {
+                return vec![FileStep { reach: Reach::Known, ..step }];
+            }
+            let may_reach = |path: &&String| {
+                step.reach == Reach::Changed || (is_whole(path) == is_whole(&named) && self.is_there(path))
+            };
+            return self
+                .by_path
+                .keys()
+                .filter(|path| within.is_match(path))
+                .filter(may_reach)
+                .map(at)
+                .collect();
         }
         let is_reached = |path: &&String| match step.moved_from.is_some() || is_pattern(&named) {
             true => self.is_there(path),

@@ -14,6 +14,7 @@ use super::{
 use crate::model::*;
 
 const BY_COMMAND: &str = "A command changed it, and the log does not say how.";
+const PERHAPS: &str = "A command may have changed or deleted it, and the log does not say whether it did.";
 const FROM_COMMIT: &str =
     "The log does not have its earlier text, which is taken from the last commit before the session.";
 
@@ -158,9 +159,11 @@ fn net_hunks(steps: &[FileStep], file: &mut FileChange) -> String {
     let diffs: Option<Vec<_>> =
         steps.iter().filter(|it| !is_plain_move(it)).map(|it| it.hunks.as_deref()).collect();
     let shown = |steps: &[FileStep]| steps.iter().map(|step| unnumbered(&step.shown)).collect::<String>();
-    let why = |steps: &[FileStep]| match steps.iter().any(|step| !has_change(step) && step.shown.is_empty()) {
-        true => BY_COMMAND,
-        false => "The log has each edit, but not the text around it. They are shown one by one.",
+    let why = |steps: &[FileStep]| match steps.iter().find(|step| !has_change(step) && step.shown.is_empty())
+    {
+        Some(step) if step.reach == Reach::Perhaps => PERHAPS,
+        Some(_) => BY_COMMAND,
+        None => "The log has each edit, but not the text around it. They are shown one by one.",
     };
     match (before, after, diffs.as_deref().and_then(hunks::joined)) {
         (Some(old), Some(new), _) if later.is_empty() => between(old, new),

@@ -90,3 +90,21 @@ pub fn with_braces_opened(word: &str) -> Vec<String> {
     };
     opened().filter(|_| word.len() <= MAX_PATH_BYTES).unwrap_or_else(|| vec![word.into()])
 }
+
+/// A pattern for a path that only the shell knows, with `**` for each part that it fills in. `None` for a scratch file.
+pub fn guessed(folder: Option<&str>, path: &str, project: Option<&str>) -> Option<String> {
+    static FILLED_IN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\$\{[^}]*\}|\$\(.*\)|\$[\w@*]+|`.*`|\{\}").expect("valid pattern"));
+    let is_scratch =
+        |it: regex::Match| ["tmp", "temp"].iter().any(|word| it.as_str().to_lowercase().contains(word));
+    if path.len() > MAX_PATH_BYTES
+        || FILLED_IN.find(path).filter(|it| it.start() == 0).is_some_and(is_scratch)
+    {
+        return None;
+    }
+    let path = FILLED_IN.replace_all(path, "**");
+    match folder.filter(|_| !path.starts_with("**")) {
+        None if !is_whole(&path) => resolved(project.or(Some("")), &format!("**/{path}"), project),
+        _ => resolved(folder, &path, project),
+    }
+}

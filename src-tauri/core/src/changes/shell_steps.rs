@@ -3,7 +3,7 @@
 use super::{
     folder::{holds, is_inside},
     shell::{Simple, simple_commands},
-    shell_paths::{folders, is_pattern, is_whole, resolved, with_braces_opened},
+    shell_paths::{folders, guessed, is_pattern, is_whole, resolved, with_braces_opened},
 };
 use crate::{
     model::*,
@@ -35,7 +35,8 @@ pub fn of_command(call: &ToolCall, project: Option<&str>) -> Vec<FileStep> {
         if !has_surely_run || matches!(part.program(), "cd" | "pushd") {
             continue;
         }
-        let (folder, own) = (folders[number].as_deref(), steps_of(part, restores_stash));
+        let (folder, mut own) = (folders[number].as_deref(), steps_of(part, restores_stash));
+        own.extend(found_and_changed(part, parts[..number].last()));
         // After a failure, it is not known how far the line got.
         has_surely_run = !call.failed || part.joint != "&&" || !own.is_empty();
         if call.failed && part.joint.is_empty() {
@@ -65,9 +66,14 @@ pub fn of_command(call: &ToolCall, project: Option<&str>) -> Vec<FileStep> {
                 _ => placed(&resolved(folder, path, project)?, project),
             };
             let is_outside = |path: &String| is_whole(path);
+            let ends = step.moved_from.iter().chain([&step.path]).filter(|path| place(path).is_none());
+            let unknown = ends.filter_map(|path| placed(&guessed(folder, path, project)?, project));
+            steps.extend(unknown.map(|path| perhaps(&path)));
             let from = step.moved_from.take().and_then(|from| place(&from)).filter(|it| !is_outside(it));
             match (from, place(&step.path)) {
-                (Some(from), to) if to.as_ref().is_none_or(is_outside) => steps.push(deleted(&from, false)),
+                (Some(from), to) if to.as_ref().is_none_or(is_outside) => {
+                    steps.push(FileStep { is_unconfirmed: to.is_none(), ..deleted(&from, false) })
+                }
                 (moved_from, Some(path)) => steps.push(FileStep { path, moved_from, ..step }),
                 _ => {}
             }
@@ -99,6 +105,30 @@ fn has_flag(part: &Simple, flag: &str) -> bool {
 
 fn deleted(path: &str, was_committed: bool) -> FileStep {
     FileStep { path: path.into(), after: Some(Content::Absent), was_committed, ..FileStep::default() }
+}
+
+fn perhaps(path: &str) -> FileStep {
+    FileStep { path: path.into(), reach: Reach::Perhaps, ..FileStep::default() }
+}
+
+/// For `find` and `xargs`, which change files that the line does not name. `before` is the command before it.
+fn found_and_changed(part: &Simple, before: Option<&Simple>) -> Vec<FileStep> {
+    let has = |words: &[&str]| part.words.iter().any(|word| words.contains(&last_segment(word)));
+    let is_in_place = has(&["sed", "perl"]) && (has_flag(part, "-i") || has_flag(part, "--in-place"));
+    let changes = is_in_place || has(&["-delete", "rm", "unlink", "mv"]);
+    let search = match part.program() {
+        "find" if changes => Some(part),
+        "xargs" if changes => before.filter(|it| it.program() == "find" && it.joint == "|"),
+        _ => return Vec::new(),
+    };
+    let words = search.map_or(&[][..], |it| &it.words[1..]);
+    let (starts, tests) =
+        words.split_at(words.iter().take_while(|it| !it.starts_with(['-', '(', '!'])).count());
+    let is_plain = !tests.iter().any(|it| ["-o", "-or", "-not", "!"].contains(&it.as_str()));
+    let name = tests.iter().skip_while(|it| *it != "-name").nth(1).filter(|it| is_plain && !it.contains('['));
+    let below = name.map_or("**".into(), |name| format!("**/{}", name.replace('*', "**")));
+    let starts = starts.iter().map(String::as_str).chain(starts.is_empty().then_some("."));
+    starts.map(|start| perhaps(&format!("{start}/{below}"))).collect()
 }
 
 fn steps_of(part: &Simple, restores_stash: bool) -> Vec<FileStep> {
@@ -146,7 +176,9 @@ fn steps_of(part: &Simple, restores_stash: bool) -> Vec<FileStep> {
             after_dashes().map(|it| restored(it)).collect()
         }
         // Each may as well be a branch.
-        (true, "checkout", names) if !has_flag(part, "-b") => names.iter().map(|it| taken_back(it)).collect(),
+        (true, "checkout", names) if !has_flag(part, "-b") => {
+            names.iter().map(|it| if *it == EVERYTHING { taken_back(it) } else { perhaps(it) }).collect()
+        }
         (true, "clean", _) if !has_flag(part, "-n") => vec![taken_back(EVERYTHING)],
         (true, "revert", _) => vec![taken_back(WORKTREE)],
         (true, "reset", _) if has_flag(part, "--hard") => vec![taken_back(WORKTREE)],

@@ -14,21 +14,22 @@ const EXPLANATION_CHARS: usize = 500;
 
 /// Whether a step by itself changes a file of the working folder.
 pub fn changes_a_file(step: &FileStep) -> bool {
-    step.reach != Reach::Changed && is_inside(&step.path)
+    step.reach.is_change_by_itself() && is_inside(&step.path)
 }
 
 /// What a stored call is to a review.
 pub fn deed_of(call: &ToolCall, row: &BlockRow, project: Option<&str>) -> Option<&'static str> {
     // A call that was read from a log of what was shown never has a result.
     let has_edited = !call.edits.is_empty() && !call.failed && (call.result.is_some() || row.index.is_none());
-    match call.verb {
-        _ if has_edited => Some("change"),
-        Some(Verb::Run) if shell_steps::of_command(call, project).iter().any(changes_a_file) => {
-            Some("change")
-        }
-        Some(Verb::Run) => Some("run"),
-        _ => None,
+    if has_edited || call.verb != Some(Verb::Run) {
+        return has_edited.then_some("change");
     }
+    let steps = shell_steps::of_command(call, project);
+    Some(match steps.iter().any(changes_a_file) {
+        true => "change",
+        false if steps.iter().any(|it| it.reach == Reach::Changed && !is_whole(&it.path)) => "revert",
+        false => "run",
+    })
 }
 
 /// One session's part.
@@ -124,7 +125,11 @@ fn own_deeds(
         steps.retain(|step| !step.path.is_empty());
         for step in &mut steps {
             // Commands write many a scratch file elsewhere, which is no part of the work.
-            if is_command && is_whole(&step.path) && is_whole(&placed(&step.path)) {
+            if is_command
+                && step.reach.is_change_by_itself()
+                && is_whole(&step.path)
+                && is_whole(&placed(&step.path))
+            {
                 step.reach = Reach::Changed;
             }
             (step.path, step.moved_from) = (placed(&step.path), step.moved_from.as_deref().map(placed));

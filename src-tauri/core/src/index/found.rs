@@ -4,6 +4,7 @@ use std::{cmp::Reverse, collections::HashMap, ffi::OsString, path::Path};
 
 use foldhash::fast::RandomState;
 
+use super::awaited;
 use crate::{
     hash::hash_of,
     model::Problem,
@@ -31,13 +32,16 @@ pub struct Found {
     /// As it was stored.
     pub before: Option<String>,
     pub unreadable: Vec<Problem>,
+    /// All its copies with their beginnings, the fullest first, if those show them to be several sessions.
+    pub namesakes: Vec<(Location, String)>,
     /// It was forgotten, or is of an agent that only a newer Yardlight reads.
     is_left_alone: bool,
 }
 
 impl Found {
     pub fn has_changed(&self) -> bool {
-        !self.is_left_alone && self.before.as_deref().unwrap_or_default() != self.stamp.text
+        let is_new = self.before.as_deref().unwrap_or_default() != self.stamp.text;
+        !self.is_left_alone && (is_new || !self.namesakes.is_empty())
     }
 
     pub fn is_unchanged(&self) -> bool {
@@ -82,23 +86,34 @@ impl Disk {
                 None => unreadable.extend(self.listed.get(place).cloned().unwrap_or_default()),
             }
         }
+        let mut namesakes = Vec::new();
         if copies.len() > 1 {
             copies.sort_by_cached_key(|(stamp, location)| self.rank(location, stamp));
+            namesakes = self.namesakes(copies.iter().map(|(_, location)| location));
         }
         copies.dedup_by_key(|(_, location)| location.part);
         let (stamps, locations): (Vec<_>, Vec<_>) = copies.into_iter().unzip();
         let mut stamp = Stamp::joined(stamps);
         let source = locations.first().and_then(|first| self.sources.of(&first.source));
         stamp.text.extend(source.map(|source| format!(" v{}", source.version())));
+        if let Some(stored) = known.stamp.as_deref().filter(|_| !locations.is_empty()) {
+            stamp.text += &awaited::current_suffix(stored);
+        }
         if locations.is_empty() && !unreadable.is_empty() {
             stamp.text = format!("{UNREADABLE_STAMP} {:x}", hash_of(&unreadable));
         }
         let is_forgotten = known.stamp.is_none()
             && (known.forgotten_until >= Some(stamp.modified_millis)
-                || known.forgotten_stamp.as_ref() == Some(&stamp.text));
+                || known.forgotten_stamp.as_deref().map(awaited::without_suffix) == Some(&stamp.text));
         let is_left_alone =
             is_forgotten || known.source.is_some_and(|agent| self.sources.of(&agent).is_none());
-        Found { id: known.id, locations, stamp, before: known.stamp, unreadable, is_left_alone }
+        Found { id: known.id, locations, stamp, before: known.stamp, unreadable, namesakes, is_left_alone }
+    }
+
+    fn namesakes<'a>(&self, copies: impl Iterator<Item = &'a Location>) -> Vec<(Location, String)> {
+        let begun = |copy: &Location| Some((copy.clone(), self.sources.of(&copy.source)?.beginning(copy)?));
+        let all: Vec<_> = copies.filter_map(begun).collect();
+        if all.windows(2).all(|pair| pair[0].1 == pair[1].1) { Vec::new() } else { all }
     }
 
     /// Of the copies of one part, the one with the lowest is read.

@@ -3,6 +3,7 @@
 use std::{
     cmp::Reverse,
     collections::BTreeSet,
+    path::PathBuf,
     sync::mpsc,
     thread,
     time::{Duration, Instant},
@@ -39,7 +40,7 @@ struct Tally {
     /// Those that another process or thread stored first, perhaps from an older look than ours.
     /// Also those that were being written.
     outrun: Vec<String>,
-    /// Those that are read a stretch at a time, and have more.
+    /// Those that are read a stretch at a time and have more, and those whose files were just sorted out.
     unfinished: Vec<String>,
 }
 
@@ -58,6 +59,9 @@ impl Index {
         changed.sort_by_key(|found| Reverse(found.stamp.modified_millis));
         let mut rounds_lost = 0;
         while !changed.is_empty() {
+            for found in changed.extract_if(.., |found| !found.namesakes.is_empty()) {
+                tally.unfinished.extend(self.part_namesakes(found)?);
+            }
             match changed.len() {
                 ..=FEW => changed
                     .into_iter()
@@ -76,6 +80,14 @@ impl Index {
                 .collect();
         }
         Ok(tally.report)
+    }
+
+    /// The id stays with the files that were read under it. Returns the sessions to look at again.
+    fn part_namesakes(&self, Found { id, namesakes, .. }: Found) -> Result<Vec<String>> {
+        let read = self.store.summary(&id)?.map(|it| PathBuf::from(it.path));
+        let keeper = namesakes.iter().find(|(it, _)| Some(&it.place) == read.as_ref()).or(namesakes.first());
+        let others = namesakes.iter().filter(|(_, beginning)| Some(beginning) != keeper.map(|it| &it.1));
+        others.map(|(location, _)| self.store.give_next_id(location, &id)).chain([Ok(id.clone())]).collect()
     }
 
     fn take_in_many(

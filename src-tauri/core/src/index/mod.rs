@@ -1,6 +1,7 @@
 //! One home's sessions, lists and plans: keeps the store in step with the files, and says when it has changed.
 
 mod adding;
+mod awaited;
 mod folders;
 mod found;
 mod intake;

@@ -2,7 +2,7 @@
 
 use std::{path::Path, thread, time::Duration};
 
-use super::{Index, found::Found};
+use super::{Index, awaited, found::Found};
 use crate::{
     Error, ErrorCode, Result,
     hash::hash_of,
@@ -76,7 +76,12 @@ impl Index {
             reading.rows.facts.clear();
         }
         // A paused read gets a unique stamp, so that it still counts as changed and only one process continues it.
-        let stamp = if is_unfinished { format!("unfinished {:x}", hash_of(&cursor)) } else { stamp.text };
+        let stamp = match is_unfinished {
+            true => format!("unfinished {:x}", hash_of(&cursor)),
+            false => {
+                awaited::without_suffix(&stamp.text).to_owned() + &awaited::suffix(&reading.rows.awaited)
+            }
+        };
         let is_given_again = stored.is_some() && reading.rows.restart_at.is_some();
         let context = Context {
             mentions: self.place_mentions(&reading.rows.blocks, &summary),
@@ -143,7 +148,6 @@ fn was_gone(stored: &SessionSummary) -> bool {
 }
 
 /// The problems to show, if a read has left a session with less than is stored and nothing new.
-/// Whole files that are merely shorter are believed, since restoring a checkpoint does that.
 fn problems_if_shrunk(
     fresh: &SessionSummary,
     is_damaged: bool,

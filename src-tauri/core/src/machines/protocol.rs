@@ -122,6 +122,34 @@ pub struct Order {
     pub id: String,
     /// That of a session's last parcel. Only the far side understands it.
     pub bookmark: Option<serde_json::Value>,
+    pub held: Option<Held>,
+}
+
+/// Where the copy of a session ends.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Held {
+    /// Of its last subtask.
+    pub prompt_millis: Option<i64>,
+    pub message_count: i64,
+    pub until_millis: i64,
+}
+
+/// For a session that was read afresh after it was copied: the copy keeps its own rows up to this time.
+#[derive(Serialize, Deserialize)]
+pub struct Cut {
+    pub millis: i64,
+    /// Those of the far side at that time.
+    pub numbers: RowNumbers,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct RowNumbers {
+    pub subtask: u32,
+    pub position: u32,
+    pub request: u32,
+    pub span: u32,
+    pub checklist_step: u32,
+    pub passage: u32,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -155,8 +183,7 @@ pub struct SessionParcel {
     /// All of them, if any has changed.
     pub files_and_items: Option<FilesAndItems>,
     pub bookmark: serde_json::Value,
-    /// The bookmark was made by another database, which may have had more of the session than its files do now.
-    pub is_rebuilt: bool,
+    pub cut: Option<Cut>,
     /// It has more, which the next parcel brings.
     pub is_unfinished: bool,
 }

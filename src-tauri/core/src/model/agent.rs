@@ -36,6 +36,9 @@ pub struct AgentInfo {
     pub session_noun: &'static str,
     /// Its own name for a session's checklist.
     pub checklist_name: &'static str,
+    /// The argument in which each of its calls repeats that checklist. An export leaves it out.
+    #[serde(skip)]
+    pub checklist_argument: Option<&'static str>,
     /// False if it starts subagents by the dozen and leaves empty sessions, which lists then leave out.
     #[serde(skip)]
     pub lists_every_session: bool,
@@ -56,6 +59,7 @@ impl AgentInfo {
             label,
             session_noun: "Session",
             checklist_name: "Tasks",
+            checklist_argument: None,
             lists_every_session: false,
             lists_undone_in_place: false,
             start_words: None,

@@ -44,6 +44,10 @@ pub struct ForkOrigin {
 impl Request {
     /// As a `subtask_index`, it marks a cost that the agent logged for the session as a whole.
     pub const WHOLE_SESSION: u32 = u32::MAX;
+
+    pub fn is_paid(&self) -> bool {
+        self.tokens != Tokens::default() || self.cost.is_some_and(|cost| cost.0 > 0.0)
+    }
 }
 
 /// Tells a prompt or a request again in another session that has copied it.

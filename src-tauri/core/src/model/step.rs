@@ -60,8 +60,16 @@ pub enum Reach {
     Known,
     /// Only those that another call has changed, so by itself it is no change.
     Changed,
+    /// As `Changed`, but it may have left them alone: only the shell knew their names, or its word may be a branch's.
+    Perhaps,
     /// New ones, whose names the log does not have.
     Unnamed,
+}
+
+impl Reach {
+    pub fn is_change_by_itself(self) -> bool {
+        matches!(self, Self::Known | Self::Unnamed)
+    }
 }
 
 impl FileStep {

@@ -61,6 +61,12 @@ pub trait Source: Sync {
         false
     }
 
+    /// For an agent whose copies of one session all begin alike: a mark of that beginning. Files with one id
+    /// that begin otherwise are different sessions.
+    fn beginning(&self, _location: &Location) -> Option<String> {
+        None
+    }
+
     /// Whether a dropped file with a fitting name is really the agent's.
     fn recognises(&self, _file: &Path) -> bool {
         true

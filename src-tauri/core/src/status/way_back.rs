@@ -50,6 +50,9 @@ pub fn way_back(
     resume: Option<Resume>,
     platform: Platform,
 ) -> WayBack {
+    // A session whose id another has too is told from it by a number, which its agent does not know.
+    let id =
+        id.rsplit_once('~').filter(|(_, number)| number.parse::<u32>().is_ok()).map_or(id, |(own, _)| own);
     let command = resume.and_then(|Resume { words, variable }| {
         let variable = variable.as_ref().map(|(name, path)| (name, path.to_string_lossy()));
         let (shell, gap) = (Shell::usual_on(platform), if words.ends_with('=') { "" } else { " " });

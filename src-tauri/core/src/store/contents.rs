@@ -27,7 +27,7 @@ pub(super) fn save(
     new.blocks.iter().try_for_each(|block| writer.block(block))?;
     writer.subtasks(new, recount)?;
     writer.small_rows(new)?;
-    let has_changed_files = new.blocks.iter().any(|block| block.deed == Some("change"));
+    let has_changed_files = new.blocks.iter().any(|block| matches!(block.deed, Some("change" | "revert")));
     if has_changed_files || new.restart_at.is_some() || new.subtasks.iter().any(|subtask| subtask.is_undone) {
         recount.reviews.insert(session);
     }

@@ -12,7 +12,9 @@ use super::{
     packed::pack,
     plans::save_plan,
     requests::Recount,
-    rows, sessions, to_json,
+    rows, sessions,
+    splicing::{PARTLY_COPIED, held},
+    to_json,
     unpacking::{FarPlan, Unpacked},
 };
 use crate::{
@@ -113,10 +115,12 @@ impl Store {
             let is_session = entry.kind == Kind::Session;
             let bookmark =
                 rows(db, sql, (&id, PROTOCOL), |row| from_json(row, 0))?.pop().filter(|_| is_session);
+            let held = held(db, &id)?.filter(|_| is_session);
             Ok((!is_session || !is_forgotten(db, &id)?).then(|| Order {
                 kind: entry.kind,
                 id: entry.id.clone(),
                 bookmark,
+                held,
             }))
         })
     }
@@ -156,7 +160,11 @@ impl Store {
                     Unpacked::Session(mut session) if !is_forgotten(db, &id)? => {
                         // It is for `clones::join` to say which project its folder is in.
                         session.rows.repository = None;
-                        let stamp = if session.is_removed { "" } else { "copied" };
+                        let stamp = match (session.rows.is_unfinished, session.is_removed) {
+                            (true, _) => PARTLY_COPIED,
+                            (_, true) => "",
+                            _ => "copied",
+                        };
                         sessions::save(db, &id, session.rows, stamp, revision, &mut touched, &mut recount)?;
                         if let Some((folder, ancestry)) = &session.ancestry {
                             let sql = "SELECT 1 FROM working_folders WHERE path = ? AND repository IS NULL";

@@ -148,6 +148,24 @@ impl Store {
             locations.iter().filter_map(|location| id(location).transpose()).collect()
         })
     }
+
+    /// Moves a place from the session `id` to the one with the next number that no other agent has, and returns that.
+    pub fn give_next_id(&self, location: &Location, id: &str) -> Result<String> {
+        let name = name_of(location);
+        let number: u32 =
+            id.strip_prefix(&name).and_then(|it| it.strip_prefix('~')?.parse().ok()).unwrap_or(1);
+        self.write(|db, _| {
+            let mut is_taken =
+                db.prepare_cached("SELECT 1 FROM locations WHERE session_id = ? AND source != ?")?;
+            let mut number = number + 1;
+            while is_taken.exists([&format!("{name}~{number}"), location.source.id()])? {
+                number += 1;
+            }
+            let sql = "UPDATE locations SET session_id = ? WHERE (place, source_id, session_id) = (?, ?, ?)";
+            let next = format!("{name}~{number}");
+            db.execute(sql, (&next, location.place.to_string_lossy(), &location.id, id)).map(|_| next)
+        })
+    }
 }
 
 /// A look that began before a folder was removed must not bring that folder back. What else it
@@ -211,8 +229,7 @@ fn insert(
         let stored = rows(db, sql, [id], |row| Ok((row.get(0)?, time(row, 1)?)))?.pop();
         Ok(!is_generated && stored.is_some_and(|stored| stored != opening(location)))
     };
-    // That mark would make it pass for another machine's.
-    let name = location.id.replace(MACHINE_MARK, "--");
+    let name = name_of(location);
     let mut id = name.clone();
     for number in 2.. {
         if !is_taken(&id)? {
@@ -227,4 +244,9 @@ fn insert(
         location.source.id(),
     ))?;
     Ok(id)
+}
+
+fn name_of(location: &Location) -> String {
+    // That mark would make it pass for another machine's.
+    location.id.replace(MACHINE_MARK, "--")
 }

@@ -49,6 +49,7 @@ mod search;
 mod session_list;
 mod sessions;
 mod spending;
+mod splicing;
 mod task_counts;
 mod task_links;
 mod tasks;

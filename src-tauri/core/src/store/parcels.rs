@@ -1,7 +1,7 @@
 //! Packs this machine's own history for another that copies it.
 //!
 //! The other machine keeps a bookmark for each session: hashes of its first rows, up to a few places. From
-//! that it can be told which rows it lacks, by a database that was rebuilt since as well as by this one.
+//! that it can be told which rows it lacks.
 
 use std::hash::Hasher;
 
@@ -11,7 +11,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{
-    Store, from_json, outlines::totals_of, packed::unpack, preferences, rebuild::folder_of, revision, rows,
+    Store, from_json,
+    outlines::totals_of,
+    packed::unpack,
+    rebuild::folder_of,
+    requests::{identity, request},
+    revision, rows,
+    splicing::{cut_for, numbers_at},
 };
 use crate::{
     Result,
@@ -79,7 +85,10 @@ type Marks = Vec<(u32, u64)>;
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Bookmark {
-    database: Option<String>,
+    /// Those of the session over here.
+    birth: Option<i64>,
+    revision: i64,
+    cut_millis: Option<i64>,
     subtasks: Marks,
     blocks: Marks,
     requests: Marks,
@@ -105,13 +114,6 @@ fn stored(row: &Row, column: usize) -> rusqlite::Result<Stored> {
     RawValue::from_string(unpack(row, column)?).map_err(|cause| {
         rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, cause.into())
     })
-}
-
-fn identity(row: &Row) -> rusqlite::Result<Option<Identity>> {
-    let is_marked_copy = row.get("is_marked_copy")?;
-    Ok(row
-        .get::<_, Option<i64>>("identity")?
-        .map(|hash| Identity { hash: hash.cast_unsigned(), is_marked_copy }))
 }
 
 struct Packer<'a> {
@@ -215,29 +217,7 @@ impl Packer<'_> {
              FROM requests WHERE session = ? AND number >= 0 ORDER BY number",
             "SELECT number, * FROM requests WHERE session = ? AND number >= ? ORDER BY 1",
         );
-        self.rows_after(marks, queries, |row| {
-            let count = |name| row.get(name).map(i64::unsigned_abs);
-            let request = Request {
-                id: row.get("message_id")?,
-                identity: identity(row)?,
-                subtask_index: row.get("subtask")?,
-                at: row.get::<_, Option<i64>>("at_millis")?.and_then(Timestamp::from_millis),
-                model: row.get("model")?,
-                speed: row.get("speed")?,
-                tokens: Tokens {
-                    input: count("input")?,
-                    output: count("output")?,
-                    cache_read: count("cache_read")?,
-                    cache_write: count("cache_write_5m")? + count("cache_write_1h")?,
-                },
-                cache_write_1h: count("cache_write_1h")?,
-                web_searches: row.get("web_searches")?,
-                is_placeholder: row.get("is_placeholder")?,
-                cost: row.get::<_, Option<f64>>("cost_usd")?.map(Usd),
-                running_total: None,
-            };
-            Ok((request, 200))
-        })
+        self.rows_after(marks, queries, |row| Ok((request(row)?, 200)))
     }
 
     fn passages(&mut self, marks: &mut Marks) -> rusqlite::Result<Vec<(u32, Passage)>> {
@@ -282,9 +262,11 @@ impl Packer<'_> {
 }
 
 fn session(db: &Connection, order: &Order, room: &mut isize) -> rusqlite::Result<Option<SessionParcel>> {
-    let sql = "SELECT number, summary, parent_id, born_millis, is_always_listed FROM sessions WHERE id = ?";
-    let head = |row: &Row| Ok((row.get(0)?, stored(row, 1)?, row.get(2)?, row.get(3)?, row.get(4)?));
-    let Some((session, summary, parent_id, born_millis, is_always_listed)) =
+    let sql = "SELECT number, summary, parent_id, born_millis, is_always_listed, birth, revision FROM sessions WHERE id = ?";
+    let head = |row: &Row| {
+        Ok((row.get(0)?, stored(row, 1)?, row.get(2)?, row.get(3)?, row.get(4)?, row.get(5)?, row.get(6)?))
+    };
+    let Some((session, summary, parent_id, born_millis, is_always_listed, birth, revision)) =
         rows(db, sql, [&order.id], head)?.pop()
     else {
         return Ok(None);
@@ -292,8 +274,15 @@ fn session(db: &Connection, order: &Order, room: &mut isize) -> rusqlite::Result
     let unsendable = |cause: serde_json::Error| rusqlite::Error::ToSqlConversionFailure(cause.into());
     let mut marks: Bookmark =
         order.bookmark.as_ref().and_then(|it| Bookmark::deserialize(it).ok()).unwrap_or_default();
-    let database = preferences::text(db, "database")?;
-    let is_rebuilt = std::mem::replace(&mut marks.database, database) != marks.database;
+    // A lower revision is that of a database which was put back from a backup.
+    let is_read_afresh = marks.birth != Some(birth) || marks.revision > revision;
+    if let Some(held) = order.held.as_ref().filter(|_| is_read_afresh) {
+        marks = Bookmark { cut_millis: Some(cut_for(db, &order.id, held)?), ..Bookmark::default() };
+    }
+    (marks.birth, marks.revision) = (Some(birth), revision);
+    let cut = marks
+        .cut_millis
+        .map(|millis| numbers_at(db, &order.id, millis).map(|numbers| Cut { millis, numbers }));
     let mut totals = totals_of(db, &order.id)?;
     totals.passages.open = Passage { number: totals.passages.open.number, ..Passage::default() };
     let spans = "SELECT number, start_millis, end_millis FROM spans WHERE session = ?";
@@ -318,7 +307,7 @@ fn session(db: &Connection, order: &Order, room: &mut isize) -> rusqlite::Result
         bookmark: serde_json::to_value(marks).map_err(unsendable)?,
         totals: to_raw_value(&totals).map_err(unsendable)?,
         ancestry: None,
-        is_rebuilt,
+        cut: cut.transpose()?,
         summary,
         parent_id,
         born_millis,

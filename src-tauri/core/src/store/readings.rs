@@ -9,12 +9,13 @@ use super::{
     formats::{StoredBlock, StoredFileUse, StoredSubtask},
     messages::{BLOCKS, block},
     outlines::{SESSION, totals_of},
-    packed::from_json,
+    packed::{from_json, unpack},
+    requests::{identity, request},
     rows,
 };
 use crate::{
     Error, Result,
-    model::{Block, FileUse, Identity},
+    model::*,
     sources::{BlockKey, BlockRow, SessionTotals, Stored, SubtaskRow},
 };
 
@@ -56,16 +57,37 @@ impl StoredRows<'_> {
         self.error.into_inner().map_or(Ok(()), Err)
     }
 
+    fn kept<T>(&self, found: Result<Vec<T>>) -> Vec<T> {
+        found.map_err(|error| _ = self.error.borrow_mut().get_or_insert(error)).unwrap_or_default()
+    }
+
+    fn all<T>(
+        &self,
+        sql: &str,
+        keys: &[&dyn ToSql],
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Vec<T> {
+        let values: Vec<_> = [&self.id as &dyn ToSql].into_iter().chain(keys.iter().copied()).collect();
+        self.kept(self.store.read(|db| rows(db, sql, &values[..], read)))
+    }
+
     fn one<T>(
         &self,
         sql: &str,
         keys: &[&dyn ToSql],
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Option<T> {
-        let values: Vec<_> = [&self.id as &dyn ToSql].into_iter().chain(keys.iter().copied()).collect();
-        let found = self.store.read(|db| rows(db, sql, &values[..], read));
-        found.map_err(|error| _ = self.error.borrow_mut().get_or_insert(error)).ok()?.pop()
+        self.all(sql, keys, read).pop()
     }
+}
+
+fn subtask(row: &Row) -> rusqlite::Result<SubtaskRow> {
+    Ok(SubtaskRow {
+        entry: from_json::<StoredSubtask>(row, 0)?.0,
+        position: row.get(1)?,
+        identity: identity(row)?,
+        is_unprompted: row.get(4)?,
+    })
 }
 
 impl Stored for StoredRows<'_> {
@@ -73,16 +95,32 @@ impl Stored for StoredRows<'_> {
         let sql = format!(
             "SELECT entry, position, identity, is_marked_copy, is_unprompted FROM subtasks WHERE session = {SESSION} AND number = ?2"
         );
-        self.one(&sql, &[&index], |row| {
-            let (hash, is_marked_copy): (Option<i64>, _) = (row.get(2)?, row.get(3)?);
-            let identity = hash.map(|hash| Identity { hash: hash.cast_unsigned(), is_marked_copy });
-            Ok(SubtaskRow {
-                entry: from_json::<StoredSubtask>(row, 0)?.0,
-                position: row.get(1)?,
-                identity,
-                is_unprompted: row.get(4)?,
-            })
+        self.one(&sql, &[&index], subtask)
+    }
+
+    fn subtasks_from(&self, first: u32) -> Vec<(SubtaskRow, Vec<Request>)> {
+        let mut requests = HashMap::<u32, Vec<Request>>::new();
+        let sql = format!(
+            "SELECT * FROM requests WHERE session = {SESSION} AND number >= 0 AND subtask >= ?2 ORDER BY number"
+        );
+        self.all(&sql, &[&first], request)
+            .into_iter()
+            .for_each(|it| requests.entry(it.subtask_index).or_default().push(it));
+        let sql = format!(
+            "SELECT entry, position, identity, is_marked_copy, is_unprompted, prompt FROM subtasks JOIN prompts USING (session, number)
+             WHERE session = {SESSION} AND number >= ?2 AND NOT is_migrated ORDER BY number"
+        );
+        self.all(&sql, &[&first], |row| {
+            let mut found = subtask(row)?;
+            found.entry.prompt = unpack(row, 5)?;
+            let own = requests.remove(&found.entry.subtask_index).unwrap_or_default();
+            Ok((found, own))
         })
+    }
+
+    fn messages(&self, subtask: u32) -> Vec<Message> {
+        let query = MessageQuery { subtask: Some(subtask), ..MessageQuery::default() };
+        self.kept(self.store.messages(self.id, &query, u32::MAX).map(|page| page.messages))
     }
 
     fn block(&self, (position, number): BlockKey) -> Option<BlockRow> {

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rusqlite::Connection;
+use rusqlite::{Connection, Row};
 
 use super::{prices, reviews, rows, spending};
 use crate::{
-    model::{Identity, Request, RunningTotal, Tokens},
+    model::{Identity, Request, RunningTotal, Timestamp, Tokens, Usd},
     usage::Billed,
 };
 
@@ -29,6 +29,37 @@ pub(super) struct Recount {
 
 pub(super) fn columns(identity: Option<Identity>) -> (Option<i64>, bool) {
     (identity.map(|it| it.hash.cast_signed()), identity.is_some_and(|it| it.is_marked_copy))
+}
+
+pub(super) fn identity(row: &Row) -> rusqlite::Result<Option<Identity>> {
+    let is_marked_copy = row.get("is_marked_copy")?;
+    Ok(row
+        .get::<_, Option<i64>>("identity")?
+        .map(|hash| Identity { hash: hash.cast_unsigned(), is_marked_copy }))
+}
+
+/// From all the columns of its row.
+pub(super) fn request(row: &Row) -> rusqlite::Result<Request> {
+    let count = |name| row.get(name).map(i64::unsigned_abs);
+    Ok(Request {
+        id: row.get("message_id")?,
+        identity: identity(row)?,
+        subtask_index: row.get("subtask")?,
+        at: row.get::<_, Option<i64>>("at_millis")?.and_then(Timestamp::from_millis),
+        model: row.get("model")?,
+        speed: row.get("speed")?,
+        tokens: Tokens {
+            input: count("input")?,
+            output: count("output")?,
+            cache_read: count("cache_read")?,
+            cache_write: count("cache_write_5m")? + count("cache_write_1h")?,
+        },
+        cache_write_1h: count("cache_write_1h")?,
+        web_searches: row.get("web_searches")?,
+        is_placeholder: row.get("is_placeholder")?,
+        cost: row.get::<_, Option<f64>>("cost_usd")?.map(Usd),
+        running_total: None,
+    })
 }
 
 pub(super) fn save(

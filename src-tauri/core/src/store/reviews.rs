@@ -29,8 +29,8 @@ pub(super) const IS_UNREVIEWED: &str = "
 pub(super) fn mark(db: &Connection, session: i64) -> rusqlite::Result<()> {
     let sql = "
         INSERT INTO reviews (session, mark)
-        SELECT ?1, count(*) + max(0, coalesce(max(b.at_millis), 0)) FROM blocks b INDEXED BY blocks_that_change
-        WHERE b.session = ?1 AND deed = 'change' AND NOT EXISTS (
+        SELECT ?1, iif(max(deed = 'change'), count(*) + max(0, coalesce(max(b.at_millis), 0)), 0) FROM blocks b INDEXED BY blocks_that_change
+        WHERE b.session = ?1 AND deed != 'run' AND NOT EXISTS (
           SELECT 1 FROM subtasks WHERE session = ?1 AND number = subtask AND (is_undone OR (is_copy AND input + output = 0)))
         ON CONFLICT DO UPDATE SET mark = excluded.mark WHERE mark != excluded.mark";
     db.prepare_cached(sql)?.execute([session]).map(drop)

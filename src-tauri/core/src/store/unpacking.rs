@@ -7,12 +7,13 @@ use serde::de::DeserializeOwned;
 use super::{
     Context, Prepared,
     formats::{StoredBlock, StoredFileUse, StoredPlanSummary, StoredSubtask, StoredSummary, role_named},
+    splicing::Splice,
 };
 use crate::{
     machines::{Ancestry, FromFar, protocol::*},
     mask::Masker,
     model::*,
-    sources::{BlockKey, BlockRow, LONGEST_SPAN_MILLIS, Reading, Rows, SessionTotals, SubtaskRow},
+    sources::{self, BlockKey, BlockRow, LONGEST_SPAN_MILLIS, Reading, Rows, SessionTotals, SubtaskRow},
 };
 
 /// Far above the rows of any real session, and low enough that no sum of counts overflows.
@@ -74,17 +75,11 @@ fn block_row(BlockParcel { subtask, role, index, at_millis, block, .. }: BlockPa
     })
 }
 
-/// A rebuilt database has only what is left of the files. Less than is stored is believed only if it has later work.
-fn is_remnant(new: &SessionSummary, stored: &SessionSummary) -> bool {
-    let has_less = new.subtask_count < stored.subtask_count || new.message_count < stored.message_count;
-    has_less && (new.updated_at <= stored.updated_at || new.started_at != stored.started_at)
-}
-
 /// What is stored here of a session that is being copied.
-#[derive(Default)]
-pub struct Before {
-    pub summary: Option<SessionSummary>,
+pub struct Before<'a> {
     pub hashes: HashMap<BlockKey, i64>,
+    pub splice: Option<Splice>,
+    pub rows: &'a dyn sources::Stored,
 }
 
 impl Unpacked {
@@ -101,17 +96,20 @@ impl Unpacked {
         let mut summary =
             SessionSummary { id: id.into(), parent_id: parcel.parent_id, ..summary }.named_for(machine);
         let mut totals: SessionTotals = parsed(&parcel.totals)?;
-        for count in [
+        let cut = parcel.cut.iter().map(|it| it.numbers);
+        let cut =
+            cut.flat_map(|it| [it.subtask, it.position, it.request, it.span, it.checklist_step, it.passage]);
+        for count in cut.chain([
+            totals.request_count,
+            totals.span_count,
+            totals.checklist.step_count,
             totals.passages.open.number,
             totals.row_count,
             totals.subtask_count,
             summary.subtask_count,
             summary.message_count,
-        ] {
+        ]) {
             in_range(count)?;
-        }
-        if parcel.is_rebuilt && before.summary.is_some_and(|stored| is_remnant(&summary, &stored)) {
-            return Ok(Self::Nothing);
         }
         // No session of this machine's is its parent by its prompt.
         totals.prompt_key = on_machine(machine, "");
@@ -143,6 +141,10 @@ impl Unpacked {
             let file = |file| parsed(file).map(|StoredFileUse(file)| (file.path.clone(), file));
             rows.files = files.iter().map(file).collect::<Checked<_>>()?;
             rows.checklist_items = numbered(checklist_items, |item| parsed(&item).map(Some))?;
+        }
+
+        if let Some(splice) = before.splice {
+            splice.join(&mut rows, &mut totals, &mut summary, before.rows);
         }
 
         let sent = rows

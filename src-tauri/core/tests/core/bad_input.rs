@@ -140,7 +140,7 @@ fn a_half_written_file_keeps_the_last_good_state_until_it_is_whole() {
         assert!(kept.problems.iter().any(|problem| problem.path == text(&folder.join(name))));
     }
     ClineTask::started("Restored to the start").save(&folder);
-    assert_eq!((subtasks().total_subtasks, subtasks().problems, rows()), (1, vec![], 1));
+    assert_eq!((subtasks().total_subtasks, subtasks().problems), (1, vec![]));
 }
 
 #[test]

@@ -85,8 +85,14 @@ fn the_start_command_passes_any_brief_as_one_argument() {
     write(&folder.join("a"), "");
     home.transcript_in(SESSION, &folder).user("Go");
     let (app, brief) = (home.app(), "--help 'a' \"b\" $(touch x) `touch x` \\ !! ’\nnext");
-    let command =
-        |agent, shell| app.start_command(SESSION.into(), Agent::new(agent), Some(shell), brief.into());
+    let command = |agent, shell| {
+        app.start_command(
+            app.hand_off(SESSION.into()).unwrap().folder,
+            Agent::new(agent),
+            Some(shell),
+            brief.into(),
+        )
+    };
     assert!(
         command("gemini", Shell::Fish)
             .unwrap()

@@ -205,6 +205,50 @@ fn an_output_that_was_too_large_for_the_transcript_is_kept_whole() {
 }
 
 #[test]
+fn a_subagents_output_that_comes_late_and_in_two_halves_is_read_whole() {
+    let home = Home::new();
+    let (file, app) =
+        (home.transcript(SESSION).user("Go").path.with_extension("").join("tool-results/b1.txt"), home.app());
+    let call = Call::new("Bash", json!({ "command": "make" }), json!({}));
+    let notice =
+        format!("<persisted-output>\nOutput too large (6.6KB). Full output saved to: {}\n", text(&file));
+    home.subagent("a", json!({})).user("Build").ask(&call).answer(&call, &notice, false);
+    let whole = format!("Its start {}its end", noise(1, 400));
+    let has = |word| {
+        app.sync().unwrap();
+        json!(app.messages(format!("{SESSION}__agent-a"), MessageQuery::default()).unwrap())
+            .to_string()
+            .contains(word)
+    };
+    for (written, wanted) in [("", [false, false]), (&whole[..3000], [true, false]), (&whole, [true, true])] {
+        write(&file, written);
+        assert_eq!(["Its start", "its end"].map(has), wanted);
+        assert_eq!(app.sync().unwrap().read, 0);
+    }
+}
+
+#[test]
+fn transcripts_that_share_an_id_and_no_beginning_are_each_read() {
+    let home = Home::new();
+    let file = |project: &str| home.at(&format!(".claude/projects/{project}/{SESSION}.jsonl"));
+    let (app, mut first) = (home.app(), Transcript::at(file("-b")));
+    first.user("Apples");
+    // It is found before it has a conversation.
+    write(&file("-a"), "");
+    assert_eq!(synced_ids(&app), [SESSION]);
+    Transcript { millis: START + DAY, ..Transcript::at(file("-a")) }.user("Pears").say(&noise(1, 100));
+    Transcript { millis: START + 2 * DAY, ..Transcript::at(file("-c")) }.user("Plums");
+    write(&file("-copy"), &fs::read_to_string(file("-c")).unwrap());
+    first.user("More apples");
+    app.sync().unwrap();
+    let sessions = app.sessions(SessionQuery::default()).unwrap().sessions;
+    let found: Vec<_> =
+        sessions.iter().map(|it| (&it.id[SESSION.len()..], &*it.title, it.subtask_count)).collect();
+    assert_eq!(found, [("~3", "Plums", 1), ("~2", "Pears", 1), ("", "Apples", 2)]);
+    assert_eq!(app.sync().unwrap().read, 0);
+}
+
+#[test]
 fn history_is_kept_for_good_unless_the_person_limits_it() {
     let home = Home::new();
     home.transcript(SESSION).user("Old apples").call(&Call::create("1", "Old apples"));

@@ -36,6 +36,7 @@ mod recall;
 mod released;
 mod repair;
 mod replays;
+mod restores;
 mod returning;
 mod review;
 mod search;

@@ -65,11 +65,7 @@ impl World {
                 });
                 task.complete().follow_up(&words).save(folder);
             }
-            (TaskIsRestored, Some((folder, task)), _) => {
-                task.log.truncate(2);
-                task.history.truncate(1);
-                task.save(folder);
-            }
+            (TaskIsRestored, Some((folder, task)), _) => task.restore((2, 1)).save(folder),
             (TaskIsRenamed, Some((folder, _)), _) => rename(folder, home.task_folder(&format!("task{time}"))),
             (TaskIsDeleted, task, _) => {
                 task.take().into_iter().for_each(|(folder, _)| fs::remove_dir_all(folder).unwrap())
@@ -152,7 +148,7 @@ fn rename(from: &mut PathBuf, to: PathBuf) {
     fs::rename(std::mem::replace(from, to.clone()), to).unwrap();
 }
 
-/// All but history, which a fresh scan cannot know: what is gone, how many children there were, and when each task changed.
+/// All but history, which a fresh scan cannot know: what is gone or undone, how many children there were, and when each task changed.
 fn current(app: &Yardlight) -> Vec<String> {
     let all = app.sessions(SessionQuery::default()).unwrap().sessions;
     // A subagent is listed under its lead, even one that is gone.
@@ -165,14 +161,34 @@ fn current(app: &Yardlight) -> Vec<String> {
         .search(SearchQuery { text: "harbour".into(), limit: Some(999), ..SearchQuery::default() })
         .unwrap()
         .hits;
-    let mut state: Vec<Value> =
-        sessions.iter().map(|it| json!(SessionSummary { child_count: 0, ..(*it).clone() })).collect();
+    let is_undone = |hit: &&Hit| {
+        let Place::Session { id, subtask: Some(index), .. } = &hit.place else { return false };
+        app.session(id.clone()).unwrap().outline.subtasks[*index as usize].outcome == Outcome::Undone
+    };
+    let standing = |it: &&SessionSummary| match it.agent.id() == "cline" {
+        true => {
+            let subtasks = app.session(it.id.clone()).unwrap().outline.subtasks.into_iter();
+            let subtasks = subtasks.filter(|it| it.outcome != Outcome::Undone);
+            json!([
+                it.id,
+                it.path,
+                it.message_count,
+                subtasks.map(|it| json!([it.prompt, it.outcome, it.tokens])).collect::<Value>()
+            ])
+        }
+        false => json!(SessionSummary { child_count: 0, ..(*it).clone() }),
+    };
+    let mut state: Vec<Value> = sessions.iter().map(standing).collect();
     state.extend(
         tasks.map(|it| {
             json!([it.list_id, it.task_id, it.subject, it.description, it.status, it.open_blockers])
         }),
     );
-    state.extend(hits.iter().filter(|hit| !hit.removed).map(|hit| json!([hit.kind, hit.title, hit.snippet])));
+    state.extend(
+        hits.iter()
+            .filter(|hit| !hit.removed && !is_undone(hit))
+            .map(|hit| json!([hit.kind, hit.title, hit.snippet])),
+    );
     state.extend(app.plans().unwrap().iter().map(|plan| json!(plan)));
     let mut state: Vec<_> = state.iter().map(Value::to_string).collect();
     state.sort();

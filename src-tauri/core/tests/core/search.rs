@@ -140,7 +140,7 @@ fn every_kind_of_text_leads_to_its_exact_place_and_outlives_its_file() {
 }
 
 #[test]
-fn a_growing_transcript_is_indexed_once_and_a_shortened_task_loses_what_was_cut() {
+fn a_growing_transcript_is_indexed_once() {
     let home = Home::new();
     let (mut log, app) = (home.transcript(SESSION), home.app());
     log.user("Begin with aardvark");
@@ -149,12 +149,6 @@ fn a_growing_transcript_is_indexed_once_and_a_shortened_task_loses_what_was_cut(
         assert_eq!(find(&home.app(), &format!("marker{number}x")).len(), 1);
     }
     assert_eq!(["aardvark", "filler", "aardvark marker3x"].map(|words| find(&app, words).len()), [1; 3]);
-
-    let mut task = ClineTask::started("First");
-    task.complete().follow_up("Mind the walrus").save(&home.task_folder("1"));
-    assert_eq!(find(&app, "walrus").len(), 1);
-    ClineTask::started("First").complete().save(&home.task_folder("1"));
-    assert_eq!(find(&app, "walrus").len(), 0);
 }
 
 #[test]

@@ -138,6 +138,8 @@ pub fn text(path: &Path) -> String {
 pub struct ClineTask {
     pub log: Vec<Value>,
     pub history: Vec<Value>,
+    /// How many records have been cut from the log. Their times are not used again.
+    cut_count: usize,
 }
 
 impl ClineTask {
@@ -148,7 +150,8 @@ impl ClineTask {
     }
 
     fn record(&mut self, sort: &str, kind: &str, text: &str) -> &mut Self {
-        let (time, index) = (1_767_261_600_000 + self.log.len() * 1000, self.history.len() as i64 - 1);
+        let (time, index) =
+            (1_767_261_600_000 + (self.log.len() + self.cut_count) * 1000, self.history.len() as i64 - 1);
         self.log.push(
             json!({ "ts": time, "type": sort, sort: kind, "text": text, "conversationHistoryIndex": index }),
         );
@@ -185,6 +188,17 @@ impl ClineTask {
 
     pub fn follow_up(&mut self, prompt: &str) -> &mut Self {
         self.say("user_feedback", prompt).send(&format!("<feedback>\n{prompt}\n</feedback>"))
+    }
+
+    /// Of the log and the history.
+    pub fn lengths(&self) -> (usize, usize) {
+        (self.log.len(), self.history.len())
+    }
+
+    pub fn restore(&mut self, (log, history): (usize, usize)) -> &mut Self {
+        self.cut_count += self.log.drain(log..).count();
+        self.history.truncate(history);
+        self
     }
 
     pub fn save(&self, folder: &Path) {

@@ -220,8 +220,73 @@ fn a_far_database_that_is_rebuilt_or_put_back_and_a_rewind_lose_and_double_nothi
     let prompts = || column(&here.json(&["subtasks", &far_id(2)])["subtasks"], "prompt");
     assert_eq!(prompts(), ["Mend the basket total", "Now the tax"]);
     far.turn(2, "/work/shop", "The postage instead", "Done.");
-    assert_eq!(prompts(), ["Mend the basket total", "The postage instead"]);
-    assert_eq!((here.output_tokens(), here.json(&["search", "tax"])["hits"].take()), (500, json!([])));
+    assert_eq!(prompts(), ["Mend the basket total", "Now the tax", "The postage instead"]);
+    let subtask_of = |word| here.json(&["search", word])["hits"][0]["place"]["subtask"].take();
+    assert_eq!((here.output_tokens(), ["tax", "postage"].map(subtask_of)), (600, [json!(1), json!(2)]));
+
+    // The file is put back as it was, with the new prompt at its end.
+    let rest: String =
+        fs::read_to_string(far.file_of(2)).unwrap().lines().skip(2).map(|it| format!("{it}\n")).collect();
+    fs::write(far.file_of(2), whole + &rest).unwrap();
+    far.turn(2, "/work/shop", "And the label", "Done.");
+    assert_eq!((prompts().len(), here.output_tokens()), (4, 700));
+}
+
+#[test]
+fn a_far_transcript_that_begins_again_after_its_history_was_dropped_there_follows_the_copy() {
+    for drop_history in [
+        |far: &Home| fs::remove_dir_all(far.data()).unwrap(),
+        |far: &Home| _ = far.text(&["forget", &uuid(2)]),
+    ] {
+        let (here, far) = pair();
+        far.turn(2, "/work/shop", "Now the tax", "Taxed.");
+        here.link("box", &far);
+        fs::remove_file(far.file_of(2)).unwrap();
+        drop_history(&far);
+        for (prompt, count) in [("The postage", 3), ("The label", 4), ("The box", 5)] {
+            far.turn(2, "/work/shop", prompt, "Done.");
+            let session = here.json(&["sessions", "--machine", "box"])["sessions"][0].take();
+            assert_eq!(
+                json!([session["title"], session["subtaskCount"], session["tokens"]["output"]]),
+                json!(["Mend the basket total", count, count * 100])
+            );
+        }
+        let export = here.json(&["export", &far_id(2), "--format", "json"]);
+        assert_eq!(column(&export["subtasks"], "result")[1..3], ["Taxed.", "Done."]);
+        let owners: Vec<_> =
+            export["messages"].as_array().unwrap().iter().map(|it| it["subtaskIndex"].clone()).collect();
+        assert_eq!(owners, [0, 0, 1, 1, 2, 2, 3, 3, 4, 4]);
+    }
+}
+
+#[test]
+fn a_large_output_that_only_the_copy_has_outlasts_a_far_rebuild() {
+    let (here, far) = pair();
+    let (file, at) = (
+        far.file_of(2).with_extension("").join("tool-results/b1.txt"),
+        yardlight_core::model::Timestamp::now(),
+    );
+    fs::create_dir_all(file.parent().unwrap()).unwrap();
+    fs::write(&file, noise(1, 500) + " the very end").unwrap();
+    let call = json!({ "type": "tool_use", "id": "t", "name": "Bash", "input": { "command": "make" } });
+    let notice = format!("<persisted-output>\nFull output saved to: {}\n", file.display());
+    let result = json!({ "type": "tool_result", "tool_use_id": "t", "content": notice });
+    far.append(
+        2,
+        &[
+            json!({ "type": "assistant", "uuid": "a", "timestamp": at, "message": { "content": [call] } }),
+            json!({ "type": "user", "uuid": "u", "timestamp": at, "message": { "content": [result] } }),
+        ],
+    );
+    here.link("box", &far);
+    fs::remove_file(file).unwrap();
+    fs::remove_dir_all(far.data()).unwrap();
+    for prompt in ["Now the tax", "The postage"] {
+        far.turn(2, "/work/shop", prompt, "Done.");
+        let export = here.text(&["export", &far_id(2), "--format", "json"]);
+        assert!(export.contains("the very end") && export.contains(prompt));
+    }
+    assert_eq!(here.output_tokens(), 400);
 }
 
 #[cfg(target_os = "linux")]

@@ -215,37 +215,29 @@ impl Copying<'_> {
                 let order = Some(Order { bookmark: Some(session.bookmark.clone()), ..order });
                 later.insert(0, Wanted { entry: entry.clone(), order, parcels: so_far + 1 });
             }
-            let unpacked = self.unpack(&entry, parcel, so_far > 0)?;
+            let unpacked = self.unpack(&entry, parcel)?;
             batch.push((entry, unpacked));
         }
         later.into_iter().rev().for_each(|wanted| waiting.push_front(wanted));
         Ok(batch)
     }
 
-    /// `goes_on` says that an earlier parcel of it may not have been stored yet.
-    fn unpack(&self, entry: &Entry, parcel: Parcel, goes_on: bool) -> Result<Unpacked> {
+    fn unpack(&self, entry: &Entry, parcel: Parcel) -> Result<Unpacked> {
         let (store, machine, masker) = (&self.index.store, self.machine, self.index.store.masker()?);
         let unpacked = match (entry.kind, parcel) {
             (Kind::Session, Parcel::Session(session)) => {
                 let id = on_machine(machine, &entry.id);
-                let summary = store.summary(&id)?;
+                let splice = session.cut.as_ref().map(|cut| store.splice(&id, cut)).transpose()?.flatten();
                 let from = session
                     .blocks
                     .first()
-                    .map(|(position, _)| *position)
-                    .filter(|_| summary.is_some() || goes_on);
-                let before = Before {
-                    summary,
-                    hashes: from.map(|from| store.block_hashes(&id, from)).transpose()?.unwrap_or_default(),
-                };
-                Unpacked::session(
-                    machine,
-                    &entry.id,
-                    *session,
-                    before,
-                    |agent| self.index.env.sources.label(agent).into(),
-                    masker,
-                )
+                    .map(|(far, _)| splice.as_ref().map_or(*far, |it| it.position(*far)));
+                let hashes = from.map(|from| store.block_hashes(&id, from)).transpose()?.unwrap_or_default();
+                let rows = store.stored_rows(&id);
+                let before = Before { hashes, splice, rows: &rows };
+                let label = |agent: &Agent| self.index.env.sources.label(agent).into();
+                let unpacked = Unpacked::session(machine, &entry.id, *session, before, label, masker);
+                rows.into_result().map(|()| unpacked)?
             }
             (Kind::List, Parcel::List(list)) => Ok(Unpacked::list(machine, *list, masker)),
             (Kind::Plan, Parcel::Plan(plan)) => Unpacked::plan(machine, &entry.id, *plan, masker),

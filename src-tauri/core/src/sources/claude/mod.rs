@@ -34,6 +34,7 @@ static AGENTS: [AgentInfo; 1] = [AgentInfo {
     label: "Claude Code",
     session_noun: "Session",
     checklist_name: "Tasks",
+    checklist_argument: None,
     lists_every_session: false,
     lists_undone_in_place: true,
     start_words: Some("claude"),
@@ -81,7 +82,11 @@ impl Source for Claude {
     }
 
     fn is_stub(&self, location: &Location) -> bool {
-        !transcript::has_conversation(&location.place)
+        self.beginning(location).is_none()
+    }
+
+    fn beginning(&self, location: &Location) -> Option<String> {
+        transcript::beginning(&location.place)
     }
 
     fn recognises(&self, file: &Path) -> bool {

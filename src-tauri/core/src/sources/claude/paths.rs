@@ -95,18 +95,12 @@ pub fn subagent_id(session_id: &str, agent_id: &str) -> String {
 
 /// Any `.jsonl` file as a session.
 pub fn transcript(file: &Path) -> Option<Location> {
-    transcript_with(file, || file.with_extension("").symlink_metadata().is_ok())
-}
-
-/// Most sessions have no folder beside their transcript, and a scan then need not ask for their tool results.
-fn transcript_with(file: &Path, has_folder: impl FnOnce() -> bool) -> Option<Location> {
     let stem = name(file).strip_suffix(".jsonl").filter(|stem| !stem.is_empty())?;
     let (id, files) = match parent_id(file) {
         Some(parent) => (
             subagent_id(&parent, stem.strip_prefix("agent-")?),
             vec![file.to_owned(), file.with_file_name(format!("{stem}.meta.json"))],
         ),
-        None if has_folder() => (stem.to_owned(), vec![file.to_owned(), tool_results(file)?]),
         None => (stem.to_owned(), vec![file.to_owned()]),
     };
     Some(Location::new(CLAUDE, id, file.to_owned(), files))
@@ -132,7 +126,7 @@ pub fn locate(folder: &Path, names: &[String]) -> Vec<Location> {
     for name in names {
         match name.strip_suffix(".jsonl").map(|stem| (stem, folder.join(name))) {
             Some((stem, file)) if is_expected(&file) => {
-                locations.extend(transcript_with(&file, || has(stem)));
+                locations.extend(transcript(&file));
                 locations.extend(if has(stem) { subagents_of(&file) } else { Vec::new() });
             }
             // Subagents can outlast their session's transcript.

@@ -54,6 +54,9 @@ pub fn read(location: &Location, bookmark: Option<Bookmark>, out: &mut Sink) -> 
         let is_enough = offset - start + line.len() as u64 + reader.out.bytes_read >= STRETCH_BYTES;
         Ok(if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     });
+    if let Some(folder) = &reader.outputs {
+        reader.mark.conversation.outputs.await_in(folder, reader.out);
+    }
     let mark = Bookmark { cursor, ..reader.mark };
     report_ending(path, &lines, &mark.cursor, &ending, mark.was_replaced, out);
     out.is_damaged = ending.is_err();
@@ -118,15 +121,15 @@ fn is_conversation(record: &Record) -> bool {
     matches!(record.text("type").as_deref(), Some("user" | "assistant" | "attachment"))
 }
 
-pub fn has_conversation(path: &Path) -> bool {
-    let mut has_any = false;
-    let _ = Lines::open(path).and_then(|mut lines| {
-        lines.read(&mut Cursor::default(), |line, _| {
-            has_any = is_conversation(&Record::parse(line)?);
-            Ok(if has_any { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-        })
+/// The time of its conversation's first record, as it is written. `None` if it has no such record.
+pub fn beginning(path: &Path) -> Option<String> {
+    let mut time = None;
+    let _ = Lines::open(path).ok()?.read(&mut Cursor::default(), |line, _| {
+        let record = Record::parse(line)?;
+        time = is_conversation(&record).then(|| record.string("timestamp").unwrap_or_default());
+        Ok(if time.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     });
-    has_any
+    time
 }
 
 fn describe(out: &mut Sink, path: &Path, parent_id: Option<String>) {

@@ -16,6 +16,7 @@ const fn info(id: Agent, label: &'static str) -> AgentInfo {
         label,
         session_noun: "Task",
         checklist_name: "Focus chain",
+        checklist_argument: Some("task_progress"),
         lists_every_session: true,
         lists_undone_in_place: false,
         start_words: None,

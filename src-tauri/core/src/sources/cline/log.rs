@@ -125,6 +125,7 @@ pub fn turn(records: &[Record], before: Option<&[Record]>, agent: &Agent) -> Tur
     // Reopening a task logs an offer to resume it, which is no work of the agent's.
     let work = records[1..].iter().filter(|record| !record.kind.starts_with("resume_"));
     let delegations = records.iter().filter(|record| record.data.text("tool") == Some("newTask"));
+    let (usage, cut_usage) = usage(records, agent);
     Turn {
         kind: before.map_or(SubtaskKind::Initial, kind_after),
         prompt: if is_prompt { records[0].text.clone() } else { String::new() },
@@ -136,7 +137,8 @@ pub fn turn(records: &[Record], before: Option<&[Record]>, agent: &Agent) -> Tur
             .filter(|pair| pair[0].is_running())
             .filter_map(|pair| pair[1].timestamp.filter(|_| !pair[1].kind.starts_with("resume_")))
             .collect(),
-        usage: usage(records, agent),
+        usage,
+        cut_usage,
         checklists: records
             .iter()
             .filter(|record| !record.partial)
@@ -183,9 +185,10 @@ fn ending(records: &[Record]) -> (Outcome, Option<String>) {
     (Outcome::Open, prose.map(Record::speech))
 }
 
-fn usage(records: &[Record], agent: &Agent) -> Vec<Request> {
-    let mut all: Vec<Request> = Vec::new();
-    let mut last_request = None;
+/// The requests, and the sums of those that were cut from the log.
+fn usage(records: &[Record], agent: &Agent) -> (Vec<Request>, Vec<Request>) {
+    let (mut all, mut cut) = (Vec::<Request>::new(), Vec::new());
+    let (mut last_request, mut has_cache_in_input) = (None, false);
     for record in records {
         let data = &record.data;
         let mut tokens = Tokens {
@@ -195,7 +198,10 @@ fn usage(records: &[Record], agent: &Agent) -> Vec<Request> {
             cache_write: data.tokens("cacheWrites"),
         };
         // Roo began to count cached tokens as input at about the time it stopped logging the request.
-        if *agent != agents::CLINE && data["request"] == false {
+        if record.is_request() {
+            has_cache_in_input = *agent != agents::CLINE && data["request"] == false;
+        }
+        if has_cache_in_input && matches!(record.kind.as_str(), "api_req_started" | "api_req_deleted") {
             tokens = tokens.with_cache_taken_out();
         }
         let (at, model) = (record.timestamp, record.model.as_ref().map(|used| used.model.clone()));
@@ -209,7 +215,8 @@ fn usage(records: &[Record], agent: &Agent) -> Vec<Request> {
                 last_request = Some(all.len());
                 all.push(usage);
             }
-            ("deleted_api_reqs" | "api_req_deleted" | "subagent_usage", _) => all.push(usage),
+            ("deleted_api_reqs" | "api_req_deleted", _) => cut.push(usage),
+            ("subagent_usage", _) => all.push(usage),
             _ => all.extend(record.condensing_cost.map(|cost| Request {
                 at,
                 cost: Some(cost),
@@ -217,5 +224,5 @@ fn usage(records: &[Record], agent: &Agent) -> Vec<Request> {
             })),
         }
     }
-    all
+    (all, cut)
 }

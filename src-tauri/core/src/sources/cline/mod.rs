@@ -47,12 +47,12 @@ impl Source for Cline {
         roots::roots(account)
     }
 
-    /// Its files are rewritten whole, so each read begins at the start. Resuming an old task in a
-    /// new Cline leaves it in both formats, and it is then read as one.
     fn steps(&self, call: &ToolCall, logged: &LoggedEdit) -> Option<Vec<FileStep>> {
         steps::of(call, logged)
     }
 
+    /// Its files are rewritten whole, so each read begins at the start. Resuming an old task in a
+    /// new Cline leaves it in both formats, and it is then read as one.
     fn read(&self, locations: &[Location], cursor: Option<Value>, out: &mut Sink) -> Option<Value> {
         let of_format = |format| locations.iter().find(|location| location.part == format);
         let task = of_format(agents::TASK_FOLDER).map(task::read);
@@ -67,8 +67,7 @@ impl Source for Cline {
         let earlier =
             has_begun_again.then(|| out.totals.clone()).or_else(|| serde_json::from_value(cursor?).ok());
         let earlier = earlier.filter(|earlier| first_at.is_none() || earlier.started_at < first_at);
-        out.restart_from(earlier.clone().unwrap_or_default());
-        parsed.write(out);
+        parsed.write_after(earlier.clone().unwrap_or_default(), out);
         // With no log, the files' own time is the only sign of when it was last active.
         let totals = &mut out.totals;
         if totals.updated_at <= totals.started_at && totals.approximate {

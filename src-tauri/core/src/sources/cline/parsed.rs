@@ -6,7 +6,7 @@ use super::tools;
 use crate::{
     hash::hash_of,
     model::*,
-    sources::{About, Sink, Spawn, Touches, prompt_key},
+    sources::{About, Erased, SessionTotals, Sink, Spawn, Touches, prompt_key},
 };
 
 #[derive(Debug, Default)]
@@ -52,6 +52,8 @@ pub struct Turn {
     pub unsaved: Vec<Message>,
     pub identity: Option<Identity>,
     pub usage: Vec<Request>,
+    /// For each restore, the sum of the requests that it cut from the log.
+    pub cut_usage: Vec<Request>,
     pub outcome: Outcome,
     pub result: Option<String>,
     pub checklists: Vec<(Option<Timestamp>, Vec<ChecklistItem>)>,
@@ -61,8 +63,20 @@ pub struct Turn {
 }
 
 impl ParsedSession {
-    pub fn write(self, out: &mut Sink) {
-        out.rows.facts = self.checklist_facts(out.id);
+    /// `earlier` is where the stored session stood before these files began.
+    pub fn write_after(mut self, earlier: SessionTotals, out: &mut Sink) {
+        let logged = self.turns.iter().flat_map(Turn::logged_times).collect();
+        let is_whole = !self.damaged && self.turns.iter().all(|turn| !turn.approximate);
+        let mut erased = out.find_erased(earlier.subtask_count, &logged, is_whole);
+        for turn in &mut self.turns {
+            let unseen = turn.cut_usage.drain(..).filter_map(|sum| without_erased(sum, &erased, &logged));
+            turn.usage.splice(..0, unseen);
+        }
+        let indexes = (earlier.subtask_count..).zip(&self.turns);
+        let indexes: Vec<_> =
+            indexes.map(|(index, turn)| index + erased.count_before(turn.timestamp)).collect();
+        out.restart_from(earlier);
+        out.rows.facts = self.checklist_facts(out.id, &indexes);
         let delegations = self.turns.iter().flat_map(|turn| &turn.delegations);
         out.rows.spawns = delegations
             .filter_map(|(at, prompt)| Some(Spawn { prompt_key: prompt_key(prompt), at: (*at)? }))
@@ -81,7 +95,11 @@ impl ParsedSession {
             message_count,
             ..About::default()
         };
-        self.turns.into_iter().for_each(|turn| turn.write(out));
+        for turn in self.turns {
+            out.keep_erased_before(&mut erased, turn.timestamp);
+            turn.write(out);
+        }
+        out.keep_last_erased(erased);
         for path in &self.files_in_context {
             let file = out.file(path);
             file.reads = file.reads.max(u32::from(file.edits == 0));
@@ -96,11 +114,11 @@ impl ParsedSession {
     }
 
     /// Each version of the turns' checklist, and then the one kept apart from them, for the board.
-    fn checklist_facts(&self, id: &str) -> Vec<Fact> {
-        let in_turns = self.turns.iter().enumerate().flat_map(|(index, turn)| {
+    fn checklist_facts(&self, id: &str, subtask_indexes: &[u32]) -> Vec<Fact> {
+        let in_turns = self.turns.iter().zip(subtask_indexes).flat_map(|(turn, &index)| {
             turn.checklists.iter().map(move |(at, items)| (TaskSource::Transcript, index, *at, items))
         });
-        let apart = (TaskSource::File, self.turns.len().saturating_sub(1), None, &self.checklist);
+        let apart = (TaskSource::File, subtask_indexes.last().copied().unwrap_or(0), None, &self.checklist);
         let mut versions: Vec<_> = in_turns.chain([apart]).filter(|(.., items)| !items.is_empty()).collect();
         versions.dedup_by_key(|(.., items)| *items);
         let mut millis = self.turns.first().and_then(|turn| turn.timestamp).map_or(0, Timestamp::millis);
@@ -111,7 +129,7 @@ impl ParsedSession {
                 status: item.status.into(),
                 ..Todo::default()
             };
-            let spot = SessionSpot { session_id: id.into(), subtask_index: count(index) };
+            let spot = SessionSpot { session_id: id.into(), subtask_index: index };
             Fact {
                 key: format!("{millis}/{:x}", hash_of(items)),
                 source,
@@ -125,7 +143,28 @@ impl ParsedSession {
     }
 }
 
+/// What is left of a restore's sum, without the requests that are kept one by one. `None` if that is nothing.
+fn without_erased(mut sum: Request, erased: &Erased, logged: &BTreeSet<Timestamp>) -> Option<Request> {
+    let cut = (sum.at.and_then(|at| logged.range(..at).next_back().copied()), sum.at);
+    for kept in erased.requests().filter(|it| cut.0 < it.at && it.at < cut.1) {
+        sum.tokens = Tokens {
+            input: sum.tokens.input.saturating_sub(kept.tokens.input),
+            output: sum.tokens.output.saturating_sub(kept.tokens.output),
+            cache_read: sum.tokens.cache_read.saturating_sub(kept.tokens.cache_read),
+            cache_write: sum.tokens.cache_write.saturating_sub(kept.tokens.cache_write),
+        };
+        let left = sum.cost.map(|cost| cost.0 - kept.cost.map_or(0.0, |cost| cost.0));
+        // Sums of floats leave crumbs.
+        sum.cost = left.map(|left| Usd(if left < 1e-9 { 0.0 } else { left }));
+    }
+    sum.is_paid().then_some(sum)
+}
+
 impl Turn {
+    fn logged_times(&self) -> impl Iterator<Item = Timestamp> {
+        self.usage.iter().chain(&self.cut_usage).filter_map(|request| request.at).chain(self.timestamp)
+    }
+
     /// A reply that began no turn of its own, such as a choice that was clicked, is in its call's result alone.
     fn find_answers(&mut self) {
         let last_reply = self.messages.iter().rposition(|row| row.role == Role::Assistant);

@@ -46,9 +46,13 @@ fn read_lines(location: &Location, bookmark: Option<Bookmark>, out: &mut Sink) -
     let mut mark =
         bookmark.unwrap_or_else(|| Bookmark { log: EventLog::of_stored(out), ..Bookmark::default() });
     let Some((lines, standing)) = mark.log.open(&location.place, out) else { return mark };
-    if standing == Continuity::Rewritten {
-        out.restart();
-        mark = Bookmark::default();
+    match standing {
+        Continuity::Rewritten if out.has_kept_erased() => mark.log.step_over_what_is_stored(),
+        Continuity::Rewritten => {
+            out.restart();
+            mark = Bookmark::default();
+        }
+        Continuity::Continued | Continuity::Replaced => {}
     }
     describe(location, out);
     let reader = &mut mark.reader;
@@ -57,7 +61,7 @@ fn read_lines(location: &Location, bookmark: Option<Bookmark>, out: &mut Sink) -
             reader.take_line(out, line, location);
         }
     });
-    if mark.reader.was_misled {
+    if mark.reader.was_misled && !out.has_kept_erased() {
         out.restart();
         out.problems.clear();
         return read_lines(location, Some(Bookmark::default()), out);
@@ -70,14 +74,18 @@ fn read_lines(location: &Location, bookmark: Option<Bookmark>, out: &mut Sink) -
 
 fn read_whole(location: &Location, out: &mut Sink) {
     let (path, mut reader) = (&location.place, Reader::default());
+    let messages = json::read_items(path, Some("messages"), &mut out.problems, Some);
+    let logged = messages.values.iter().filter_map(|message| message.time("timestamp")).collect();
+    let mut erased = out.find_erased(0, &logged, messages.complete);
     out.restart();
     describe(location, out);
-    let messages = json::read_items(path, Some("messages"), &mut out.problems, Some);
     out.is_damaged = !messages.complete;
     for message in messages.values {
         out.at = message.time("timestamp");
+        out.keep_erased_before(&mut erased, out.at);
         reader.take_message(out, message, location);
     }
+    out.keep_last_erased(erased);
     let text = json::read_text(path, &mut Vec::new()).unwrap_or_default();
     out.totals.about.title =
         serde_json::from_str::<Lazy>(&text).ok().and_then(|header| header.string("summary"));

@@ -1,6 +1,9 @@
 //! What one read of a session hands to the store. Each row has a key, and replaces the stored row with that key.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::PathBuf,
+};
 
 use super::passages::Passage;
 use crate::{model::*, text::one_line};
@@ -20,6 +23,8 @@ pub struct Rows {
     pub blocks: BTreeMap<BlockKey, BlockRow>,
     /// The calls whose outputs came from files of their own, by each file's name.
     pub side_outputs: BTreeMap<String, BlockKey>,
+    /// Files that it names and that are missing or not yet whole, each with its stamp when it was tried.
+    pub awaited: Vec<(PathBuf, String)>,
     pub requests: BTreeMap<u32, Request>,
     /// The stretches of time in which it was at work, in milliseconds.
     pub spans: BTreeMap<u32, (i64, i64)>,
@@ -74,6 +79,9 @@ pub fn prompt_key(prompt: &str) -> String {
 /// The rows that earlier reads of a session have stored, for a later one to amend.
 pub trait Stored {
     fn subtask(&self, index: u32) -> Option<SubtaskRow>;
+    /// Each with its prompt and its requests. Those that an earlier version stored without their messages are left out.
+    fn subtasks_from(&self, first: u32) -> Vec<(SubtaskRow, Vec<Request>)>;
+    fn messages(&self, subtask: u32) -> Vec<Message>;
     fn block(&self, key: BlockKey) -> Option<BlockRow>;
     fn side_output(&self, name: &str) -> Option<String>;
     fn file(&self, path: &str) -> Option<FileUse>;

@@ -165,11 +165,11 @@ CREATE TABLE blocks (
   hash INTEGER NOT NULL,
   bytes INTEGER NOT NULL,
   body_id INTEGER NOT NULL,
-  -- 'change' for a call that changed a file, and 'run' for any other command.
+  -- 'change' for a call that changed a file, 'revert' for a command that takes changes back, and 'run' for any other command.
   deed TEXT,
   PRIMARY KEY (session, position, number)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX blocks_that_change ON blocks (session, subtask, at_millis) WHERE deed = 'change';
+CREATE INDEX blocks_that_change ON blocks (session, subtask, at_millis, deed) WHERE deed != 'run';
 CREATE INDEX blocks_by_body ON blocks (body_id);
 
 -- The calls whose outputs were read from files of their own, by each file's name. A session that is read again may no longer have those.

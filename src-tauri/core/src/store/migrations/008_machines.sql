@@ -52,5 +52,5 @@ CREATE TABLE clones (
   stamp TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
 
--- By which a machine that copies from this database tells it from one that was built in its place.
-INSERT OR IGNORE INTO preferences VALUES ('database', hex(randomblob(8)));
+-- It differs once a session has been read afresh, by which a machine that has a copy knows to keep what it has.
+ALTER TABLE sessions ADD COLUMN birth INTEGER NOT NULL DEFAULT 0;

@@ -135,10 +135,26 @@ fn a_rewind_is_the_same_however_it_is_read() {
     let steps = [&SCRIPT[..], &[Rewind, Rewind, Prompt("Now the quinces"), Answer("There is one.")]].concat();
     for format in &FORMATS {
         // These agents erase what is undone, so it stays only if it had been read by then.
-        let erases = ["opencode", "kilo", "copilot"].contains(&format.agent);
+        let erases = ["cline", "opencode", "kilo", "copilot", "notebook"].contains(&format.agent);
         let all =
             assert_same_however_it_is_read(format, &steps, if erases { standing_prompts } else { contents });
         assert!(matches!(prompts(&all)[..], ["Count the apples", .., "Now the quinces"]), "{}", format.name);
+    }
+}
+
+#[test]
+fn a_prompt_that_was_read_before_its_rewind_stays_with_its_messages_and_tokens() {
+    for format in &FORMATS {
+        let (home, mut player) = played(format, &SCRIPT, |_| {});
+        let before = contents(&app(&home, false));
+        [Rewind, Prompt("Now the quinces"), Answer("There is one.")]
+            .into_iter()
+            .for_each(|it| player.play(it));
+        let after = contents(&app(&home, false));
+        assert_eq!(prompts(&after)[2..], ["Plant one", "Now the quinces"], "{}", format.name);
+        let [old, new] = [&before, &after].map(|all| &all["outline"]["subtasks"][2]);
+        assert_eq!([&new["outcome"], &new["tokens"]], [&json!("undone"), &old["tokens"]], "{}", format.name);
+        assert!(after["messages"].to_string().contains("planted conference"), "{}", format.name);
     }
 }
 

@@ -70,8 +70,6 @@ impl Source for Notebook {
 
     fn read(&self, locations: &[Location], _: Option<Value>, out: &mut Sink) -> Option<Value> {
         let Location { id, place, source, .. } = &locations[0];
-        out.restart();
-        (out.totals.about.agent, out.totals.about.path) = (source.clone(), place.display().to_string());
         let sql = "SELECT kind, text, output, at, folder FROM parts JOIN chats ON id = chat WHERE id = ? ORDER BY at";
         let parts: Vec<(String, String, Option<String>, i64, String)> =
             query(place, sql, id, |row| row.try_into()).unwrap_or_else(|cause| {
@@ -79,8 +77,13 @@ impl Source for Notebook {
                 out.is_damaged = true;
                 Vec::new()
             });
+        let logged = parts.iter().filter_map(|part| Timestamp::from_millis(part.3)).collect();
+        let mut erased = out.find_erased(0, &logged, !out.is_damaged);
+        out.restart();
+        (out.totals.about.agent, out.totals.about.path) = (source.clone(), place.display().to_string());
         for (kind, text, result, millis, folder) in parts {
             let timestamp = Timestamp::from_millis(millis);
+            out.keep_erased_before(&mut erased, timestamp);
             out.totals.about.project = Some(folder);
             let (role, block) = match kind.as_str() {
                 "prompt" => {
@@ -108,6 +111,7 @@ impl Source for Notebook {
             out.message(Message::new(role, None, timestamp, vec![block]));
             timestamp.into_iter().for_each(|moment| out.note_moment(moment));
         }
+        out.keep_last_erased(erased);
         None
     }
 }

@@ -154,7 +154,7 @@ struct TaskFolder {
 impl Player for TaskFolder {
     fn play(&mut self, step: Step) {
         let task = &mut self.task;
-        self.starts.extend(matches!(step, Step::Prompt(_)).then_some((task.log.len(), task.history.len())));
+        self.starts.extend(matches!(step, Step::Prompt(_)).then_some(task.lengths()));
         match step {
             Step::Prompt(text) if task.log.is_empty() => *task = ClineTask::started(text),
             Step::Prompt(text) => _ = task.follow_up(text),
@@ -164,11 +164,7 @@ impl Player for TaskFolder {
             }
             Step::Output(text) => _ = task.send(&format!("[execute_command for 'it'] Result:\n{text}")),
             Step::Answer(text) => _ = task.say("text", text).reply(text),
-            Step::Rewind => {
-                let (log, history) = self.starts.pop().unwrap();
-                task.log.truncate(log);
-                task.history.truncate(history);
-            }
+            Step::Rewind => _ = task.restore(self.starts.pop().unwrap()),
         }
         task.save(&self.folder);
     }

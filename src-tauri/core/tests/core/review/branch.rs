@@ -183,8 +183,8 @@ fn a_session_that_went_on_in_another_worktree_is_reviewed_and_handed_off_there()
     let Diff { files, branch, origins, .. } = branch_diff(&app);
     assert_eq!((counts(&files), branch.unwrap().name), (vec!["a.txt +1 -1".into()], Some("mend".into())));
     assert_eq!(origins[0].prompt, "Go");
-    let brief = app.hand_off(SESSION.into()).unwrap().brief;
+    let yardlight_core::api::HandOff { brief, folder, .. } = app.hand_off(SESSION.into()).unwrap();
     assert!(brief.contains("- Branch: `mend`") && brief.contains("## Not committed\n\n- `a.txt`"), "{brief}");
-    let command = app.start_command(SESSION.into(), Agent::new("codex"), None, "Go on".into()).unwrap();
+    let command = app.start_command(folder, Agent::new("codex"), None, "Go on".into()).unwrap();
     assert!(command.replace('\\', "/").contains("trees/mend"), "{command}");
 }

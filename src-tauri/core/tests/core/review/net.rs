@@ -232,6 +232,46 @@ fn commands_reach_folders_and_patterns_and_an_exact_patch_applies() {
 }
 
 #[test]
+fn a_file_that_a_command_may_have_reached_is_exact_only_if_the_folder_shows_it_untouched() {
+    let cases = [
+        ("for f in $(ls); do rm $f; done", [false, false]),
+        (r#"rm "$ROOT/a.txt""#, [false, true]),
+        ("cd $WHERE && rm b.md", [true, false]),
+        ("mv src/$name.md old/", [true, false]),
+        ("find . -name '*.txt' -delete", [false, true]),
+        ("find src -type f -exec sed -i s/x/y/ {} +", [true, false]),
+        ("find . -name '*.md' -print0 | xargs -0 rm", [true, false]),
+        ("git ls-files -o | xargs rm -f", [false, false]),
+        ("git checkout src", [true, false]),
+        (
+            r#"make > "$LOG.log"; rm -rf $TMPDIR /tmp/$x; find . -name '*.pyc' -delete; find . | xargs cat"#,
+            [true, true],
+        ),
+    ];
+    for (command, wanted) in cases {
+        let home = Home::new();
+        let (folder, app, paths) = (home.at("shop"), home.app(), ["a.txt", "src/b.md"]);
+        let mut log = home.transcript_in(SESSION, &folder);
+        log.user("Go")
+            .call(&written(paths[0], None, "x\n"))
+            .call(&written(paths[1], None, "x\n"))
+            .run(command, "");
+        let exact = || diff(&app, None).files.iter().map(|file| file.exact).collect::<Vec<_>>();
+        assert_eq!(exact(), wanted, "{command}");
+        paths.iter().for_each(|path| write(&folder.join(path), "x\n"));
+        assert_eq!(exact(), [true, true], "{command}");
+    }
+}
+
+#[test]
+fn a_restored_file_whose_name_has_no_dot_is_known_by_the_last_commit() {
+    let home = Home::new();
+    repository(&home.at("shop"), &[("Makefile", "all:\n")]);
+    home.transcript_in(SESSION, &home.at("shop")).user("Go").run("git restore Makefile", "");
+    assert_eq!(counts(&diff(&home.app_with_git(), None).files), ["Makefile +0 -0 ~"]);
+}
+
+#[test]
 fn a_command_runs_where_an_earlier_one_left_the_shell() {
     let home = Home::new();
     let mut log = home.transcript_in(SESSION, "/home/dev/app".as_ref());

@@ -12,7 +12,7 @@ fn a_session_waits_until_it_is_accepted_and_returns_when_it_changes_more() {
     let home = Home::new();
     set_clock(START + 10_000);
     let (mut log, app) = (home.transcript(SESSION), home.timed_app());
-    home.transcript(OTHER_SESSION).user("Only talk").run("ls", "").say("Done.");
+    home.transcript(OTHER_SESSION).user("Only talk").run("git stash", "").say("Done.");
     log.user("Go").call(&written("a.txt", None, "a\n"));
     assert_eq!(queue(&app), [""; 0], "it is still at work");
     log.say("Done.");
@@ -23,7 +23,7 @@ fn a_session_waits_until_it_is_accepted_and_returns_when_it_changes_more() {
     app.mark_seen(SESSION.into()).unwrap();
     assert_eq!(queue(&app), [SESSION]);
     assert!(app.accept(SESSION[..8].into(), true, Some(seen.clone())).unwrap().accepted);
-    log.user("Thanks").say("Welcome.");
+    log.user("Thanks").run("git checkout main", "").say("Welcome.");
     for masks_credentials in [false, true] {
         // Each of these reads or rewrites all that is stored.
         app.set_keeping(Keeping { masks_credentials, ..Keeping::default() }).unwrap();
@@ -36,6 +36,10 @@ fn a_session_waits_until_it_is_accepted_and_returns_when_it_changes_more() {
     app.accept_all(vec![SESSION.into()], true).unwrap();
     assert_eq!(queue(&home.timed_app()), [""; 0]);
     app.accept(SESSION.into(), false, None).unwrap();
+    assert_eq!(queue(&app), [SESSION]);
+
+    app.accept(SESSION.into(), true, None).unwrap();
+    log.user("Take it back").run("git restore src", "").say("Done.");
     assert_eq!(queue(&app), [SESSION]);
 }
 

@@ -1,0 +1,240 @@
+//! Joins a far session to the copy here, after the far machine has read it afresh and may have less of it.
+//!
+//! What was copied up to a time stays as it is, and the far rows from that time on follow it. Each side finds
+//! that time among its own rows, and the far ones are renumbered by the difference.
+
+use std::collections::BTreeMap;
+
+use rusqlite::Connection;
+
+use super::{Store, outlines::SESSION, rows};
+use crate::{
+    Result,
+    machines::protocol::{Cut, Held, RowNumbers},
+    model::*,
+    sources::{BlockRow, Passage, Rows, SessionTotals, Stored, SubtaskRow},
+};
+
+/// The stamp of a copy that has more to come.
+pub(super) const PARTLY_COPIED: &str = "partly copied";
+
+/// For each kind of row, the number of the first from a time on, or else the number that the next will get.
+pub(super) fn numbers_at(db: &Connection, id: &str, millis: i64) -> rusqlite::Result<RowNumbers> {
+    let first = |number: &str, time: &str, source: &str| {
+        let sql = format!(
+            "SELECT max(0, coalesce(min({number}) FILTER (WHERE {time} >= ?2), max({number}) + 1, 0)) FROM {source}"
+        );
+        db.prepare_cached(&sql)?.query_row((id, millis), |row| row.get(0))
+    };
+    let own = |table: &str| format!("{table} WHERE session = {SESSION}");
+    Ok(RowNumbers {
+        subtask: first("number", "at_millis", &own("subtasks"))?,
+        position: first("position", "at_millis", &own("blocks"))?,
+        request: first("number", "at_millis", &own("requests"))?,
+        span: first("number", "start_millis", &own("spans"))?,
+        checklist_step: first(
+            "number",
+            "unixepoch(step ->> 'timestamp', 'subsec') * 1000",
+            &own("checklist_steps"),
+        )?,
+        passage: first(
+            "CAST(key AS INTEGER)",
+            "at_millis",
+            "documents WHERE source = 'session' AND owner = ?1 AND key GLOB '[0-9]*'",
+        )?,
+    })
+}
+
+/// `None` if nothing is stored of the session, or its last copy was broken off.
+pub(super) fn held(db: &Connection, id: &str) -> rusqlite::Result<Option<Held>> {
+    let sql = "SELECT at_millis, (SELECT coalesce(max(position) + 1, 0) FROM blocks WHERE session = t.session) - position, updated_at
+               FROM sessions s JOIN subtasks t ON session = s.number WHERE id = ? AND stamp != ? AND updated_at NOT NULL
+               ORDER BY t.number DESC LIMIT 1";
+    let held = |row: &rusqlite::Row| {
+        let until_millis = super::time(row, 2)?.map_or(0, Timestamp::millis);
+        Ok(Held { prompt_millis: row.get(0)?, message_count: row.get(1)?, until_millis })
+    };
+    Ok(rows(db, sql, (id, PARTLY_COPIED), held)?.pop())
+}
+
+/// On the far side. The copy's last subtask may still go on, so it is sent again if it is all here.
+pub(super) fn cut_for(db: &Connection, id: &str, held: &Held) -> rusqlite::Result<i64> {
+    let sql = format!(
+        "SELECT 1 FROM subtasks t WHERE session = {SESSION} AND at_millis = ?2
+           AND (SELECT count(DISTINCT position) FROM blocks WHERE session = t.session AND position >= t.position AND subtask = t.number) >= ?3"
+    );
+    let has_it = db.prepare_cached(&sql)?.exists((id, held.prompt_millis, held.message_count))?;
+    Ok(held.prompt_millis.filter(|_| has_it).unwrap_or(held.until_millis.saturating_add(1)))
+}
+
+/// What is stored here of a session whose parcels have a cut.
+pub struct Splice {
+    /// The far numbers at the cut, and those here.
+    from: RowNumbers,
+    to: RowNumbers,
+    summary: SessionSummary,
+    outline: Outline,
+}
+
+impl Store {
+    /// `None` if the session has gone from here since it was ordered.
+    pub fn splice(&self, id: &str, cut: &Cut) -> Result<Option<Splice>> {
+        let to = self.read(|db| numbers_at(db, id, cut.millis))?;
+        let outline =
+            if to == cut.numbers { Outline::default() } else { self.outline(id, -1, Paging::default())?.0 };
+        Ok(self.summary(id)?.map(|summary| Splice { from: cut.numbers, to, summary, outline }))
+    }
+}
+
+/// A number below `from` is that of a row which stays as it is here.
+fn moved<T>(rows: BTreeMap<u32, T>, from: u32, to: u32, each: impl Fn(T) -> T) -> BTreeMap<u32, T> {
+    rows.into_iter().filter_map(|(number, row)| Some((number.checked_sub(from)? + to, each(row)))).collect()
+}
+
+fn shifted(number: u32, from: u32, to: u32) -> u32 {
+    number.saturating_sub(from).saturating_add(to)
+}
+
+impl Splice {
+    /// The position here of a far message. Those before the cut get that of the cut, unless the two sides agree.
+    pub fn position(&self, far: u32) -> u32 {
+        if self.from == self.to { far } else { shifted(far, self.from.position, self.to.position) }
+    }
+
+    /// Turns far rows, and the figures of their session, into those that belong here.
+    pub(super) fn join(
+        self,
+        rows: &mut Rows,
+        totals: &mut SessionTotals,
+        summary: &mut SessionSummary,
+        stored: &dyn Stored,
+    ) {
+        // Equal numbers mean that no row is missing over there, and the earlier ones may be amended too.
+        if self.from != self.to {
+            let undone = self.undone_before_the_cut(rows, stored);
+            self.renumber(rows);
+            rows.subtasks.extend(undone);
+            self.add_up(rows, totals, summary);
+        }
+        rows.blocks.iter_mut().for_each(|(key, row)| keep_fuller_output(row, || stored.block(*key)));
+    }
+
+    /// The person may still take back a prompt that both sides have.
+    fn undone_before_the_cut(&self, rows: &Rows, stored: &dyn Stored) -> Vec<(u32, SubtaskRow)> {
+        let earlier = rows.subtasks.range(..self.from.subtask).map(|(_, row)| &row.entry);
+        let times: Vec<_> =
+            earlier.filter(|it| it.outcome == Outcome::Undone).filter_map(|it| it.timestamp).collect();
+        let ours =
+            self.outline.subtasks.iter().filter(|it| it.timestamp.is_some_and(|at| times.contains(&at)));
+        let undone = |it: &SubtaskEntry| {
+            let mut row = stored.subtask(it.subtask_index)?;
+            row.entry.outcome = Outcome::Undone;
+            Some((it.subtask_index, row))
+        };
+        ours.filter_map(undone).collect()
+    }
+
+    fn renumber(&self, rows: &mut Rows) {
+        let (from, to, far) = (self.from, self.to, std::mem::take(rows));
+        // Work that goes on from before the cut belongs to the last subtask before it here.
+        let subtask = |index: u32| match index {
+            Request::WHOLE_SESSION => index,
+            _ if index < from.subtask => to.subtask.saturating_sub(1),
+            _ => index - from.subtask + to.subtask,
+        };
+        let position = |far| self.position(far);
+        let blocks = far.blocks.into_iter().filter(|((at, _), _)| *at >= from.position);
+        let passages = far.passages.into_iter().map(|it| (it.number, it)).collect();
+        let passages = moved(passages, from.passage, to.passage, |it| Passage {
+            subtask_index: subtask(it.subtask_index),
+            position: it.position.map(position),
+            ..it
+        });
+        let mut files: BTreeMap<_, _> =
+            self.outline.files.iter().map(|it| (it.path.clone(), it.clone())).collect();
+        for (path, file) in far.files {
+            let later = file.subtask_indexes.iter().filter(|index| **index >= from.subtask);
+            let ours =
+                files.entry(path).or_insert_with(|| FileUse { subtask_indexes: Vec::new(), ..file.clone() });
+            ours.subtask_indexes.extend(later.map(|index| subtask(*index)));
+            ours.subtask_indexes.sort_unstable();
+            ours.subtask_indexes.dedup();
+            ours.position = file.position.filter(|at| *at >= from.position).map(position).or(ours.position);
+            (ours.reads, ours.edits) = (ours.reads.max(file.reads), ours.edits.max(file.edits));
+        }
+        *rows = Rows {
+            subtasks: moved(far.subtasks, from.subtask, to.subtask, |row| {
+                let subtask_index = subtask(row.entry.subtask_index);
+                let entry = SubtaskEntry { subtask_index, is_initial_task: subtask_index == 0, ..row.entry };
+                SubtaskRow { entry, position: position(row.position), ..row }
+            }),
+            prompts: moved(far.prompts, from.subtask, to.subtask, |it| it),
+            blocks: blocks
+                .map(|((at, number), row)| {
+                    ((position(at), number), BlockRow { subtask_index: subtask(row.subtask_index), ..row })
+                })
+                .collect(),
+            requests: moved(far.requests, from.request, to.request, |it| Request {
+                subtask_index: subtask(it.subtask_index),
+                ..it
+            }),
+            spans: moved(far.spans, from.span, to.span, |it| it),
+            checklist_steps: moved(far.checklist_steps, from.checklist_step, to.checklist_step, |it| {
+                ChecklistStep { subtask_index: subtask(it.subtask_index), ..it }
+            }),
+            passages: passages.into_iter().map(|(number, it)| Passage { number, ..it }).collect(),
+            files,
+            ..far
+        };
+    }
+
+    /// The far figures lack what only this side has, so they are taken from the subtasks.
+    fn add_up(&self, rows: &Rows, totals: &mut SessionTotals, summary: &mut SessionSummary) {
+        let Self { from, to, summary: ours, outline } = self;
+        totals.subtask_count = shifted(totals.subtask_count, from.subtask, to.subtask);
+        totals.row_count = shifted(totals.row_count, from.position, to.position);
+        totals.request_count = shifted(totals.request_count, from.request, to.request);
+        totals.span_count = shifted(totals.span_count, from.span, to.span);
+        totals.checklist.step_count =
+            shifted(totals.checklist.step_count, from.checklist_step, to.checklist_step);
+        let passage_count = shifted(totals.passages.open.number + 1, from.passage, to.passage);
+        totals.passages.open.number = passage_count.saturating_sub(1);
+
+        let mut entries: BTreeMap<_, _> = outline.subtasks.iter().map(|it| (it.subtask_index, it)).collect();
+        entries.extend(rows.subtasks.iter().map(|(number, row)| (*number, &row.entry)));
+        entries.split_off(&totals.subtask_count);
+        let sum = |count: fn(&SubtaskEntry) -> u32| {
+            entries.values().fold(0, |sum: u32, it| sum.saturating_add(count(it)))
+        };
+        let mut tools = BTreeMap::<&str, (u32, u32)>::new();
+        for tool in entries.values().flat_map(|it| &it.tool_counts) {
+            let (calls, failures) = tools.entry(&tool.name).or_default();
+            (*calls, *failures) = (calls.saturating_add(tool.calls), failures.saturating_add(tool.failures));
+        }
+        totals.tools = tools
+            .into_iter()
+            .map(|(name, (calls, failures))| ToolCount { name: name.into(), calls, failures })
+            .collect();
+        if summary.started_at != ours.started_at {
+            (summary.title, summary.started_at) = (ours.title.clone(), ours.started_at);
+        }
+        summary.updated_at = summary.updated_at.max(ours.updated_at);
+        summary.thinking_count = summary.thinking_count.max(ours.thinking_count);
+        summary.message_count = sum(|it| it.message_count).max(ours.message_count);
+        (summary.active_seconds, summary.tool_call_count) =
+            (sum(|it| it.active_seconds), sum(|it| it.tool_call_count));
+        (summary.subtask_count, summary.file_count) = (totals.subtask_count, count(rows.files.len()));
+    }
+}
+
+/// A large output lies in a file of its own, which may have gone since it was copied.
+fn keep_fuller_output(new: &mut BlockRow, stored: impl FnOnce() -> Option<BlockRow>) {
+    let length = |call: &ToolCall| call.result.as_ref().map(String::len);
+    if let Block::Tool { call } = &mut new.block
+        && let Some(BlockRow { block: Block::Tool { call: old }, at, .. }) = stored()
+        && (at, &old.input) == (new.at, &call.input)
+        && length(&old) > length(call)
+    {
+        *call = old;
+    }
+}
