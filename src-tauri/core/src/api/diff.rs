@@ -126,7 +126,7 @@ impl Yardlight {
                 story.deeds.iter().filter(|deed| deed.origin.session_id == session.id && !deed.is_undone);
             let mut tops = own
                 .flat_map(|deed| &deed.steps)
-                .filter(|step| step.reach.is_change_by_itself())
+                .filter(|step| matches!(step.reach, Reach::Known | Reach::Unnamed))
                 .rev()
                 .filter_map(|step| {
                     let top = changes::top_of(&project.join(&step.path))?.to_str()?.to_owned();

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::{
     shell::{Simple, simple_commands},
     shell_paths::folders,
-    story::{Deed, Story, changes_a_file},
+    story::{Deed, Story, changes_a_file, takes_changes_back},
 };
 use crate::{mask::safe_end, model::*, normal_form::path_key, text::without_colours};
 
@@ -203,7 +203,9 @@ pub fn checks(story: &Story, runs: Vec<Run>) -> Vec<Check> {
         last.insert(run.key.clone(), run);
     }
     let check = |run: Run| {
-        let is_edit = |deed: &&Deed| !deed.is_undone && deed.steps.iter().any(changes_a_file);
+        let is_edit = |deed: &&Deed| {
+            !deed.is_undone && deed.steps.iter().any(|it| changes_a_file(it) || takes_changes_back(it))
+        };
         Check {
             edits_after: count(story.deeds[run.deed + 1..].iter().filter(is_edit).count()),
             run: run.shown,

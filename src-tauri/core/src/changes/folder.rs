@@ -27,11 +27,17 @@ pub struct Folder<'a> {
     /// With the last commit before the session.
     git: OnceCell<Option<(Git<'a>, String)>>,
     paths: OnceCell<Option<BTreeSet<String>>>,
+    touched: OnceCell<Vec<(String, i64, bool)>>,
 }
 
 pub struct OnDisk {
     pub text: String,
     pub modified_millis: i64,
+}
+
+pub fn is_between(millis: i64, start: Option<Timestamp>, end: Option<Timestamp>) -> bool {
+    let span = start.zip(end).map(|(start, end)| start.millis() - SLACK_MILLIS..end.millis() + SLACK_MILLIS);
+    span.is_some_and(|span| span.contains(&millis))
 }
 
 /// Whether a path lies below the folder that it is relative to, on any system.
@@ -74,6 +80,7 @@ impl<'a> Folder<'a> {
             ended_at,
             git: OnceCell::new(),
             paths: OnceCell::new(),
+            touched: OnceCell::new(),
         }
     }
 
@@ -96,10 +103,23 @@ impl<'a> Folder<'a> {
 
     /// Whether a file was last written between a call and the end of the session.
     pub fn is_from_session(&self, file: &OnDisk, call_at: Option<Timestamp>) -> bool {
-        let span = call_at
-            .zip(self.ended_at)
-            .map(|(start, end)| start.millis() - SLACK_MILLIS..end.millis() + SLACK_MILLIS);
-        span.is_some_and(|span| span.contains(&file.modified_millis))
+        is_between(file.modified_millis, call_at, self.ended_at)
+    }
+
+    /// The files of the last commit that were last written during the session, or have gone from a folder that was. Each
+    /// with that time, and whether it has gone.
+    pub fn touched_paths(&self) -> &[(String, i64, bool)] {
+        let touched = |path: &String| {
+            let file = self.path.as_ref()?.join(path);
+            let (depth, facts) = file
+                .ancestors()
+                .enumerate()
+                .find_map(|(depth, it)| Some((depth, it.symlink_metadata().ok()?)))?;
+            let millis = crate::files::modified(&facts)?.as_millis().try_into().ok()?;
+            is_between(millis, self.started_at, self.ended_at).then(|| (path.clone(), millis, depth > 0))
+        };
+        self.touched
+            .get_or_init(|| self.committed_paths().into_iter().flatten().filter_map(touched).collect())
     }
 
     fn last_commit(&self) -> Option<&(Git<'a>, String)> {

@@ -1,14 +1,17 @@
 //! Sorts a session's steps by file, following renames and opening up folders and patterns.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::LazyLock,
+};
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::{
-    folder::{Folder, holds, is_inside},
+    folder::{Folder, holds, is_between, is_inside},
     shell_paths::{is_pattern, is_whole},
-    shell_steps::EVERYTHING,
-    story::Story,
+    shell_verbs::EVERYTHING,
+    story::{Deed, Story},
     versions::{is_plain_move, spread},
 };
 use crate::{model::*, text::last_segment};
@@ -33,7 +36,7 @@ pub fn histories(story: &Story, folder: &Folder) -> Vec<History> {
     for (number, deed) in story.deeds.iter().enumerate().filter(|(_, deed)| !deed.is_undone) {
         for step in &deed.steps {
             let steps = if deed.call.verb == Some(Verb::Run) {
-                all.opened_up(step.clone())
+                all.opened_up(step.clone(), deed)
             } else {
                 vec![step.clone()]
             };
@@ -45,7 +48,8 @@ pub fn histories(story: &Story, folder: &Folder) -> Vec<History> {
 
 /// Leaves out the last commands that may have reached a file, if the working folder shows that they did not.
 fn without_misses(mut history: History, story: &Story, folder: &Folder) -> History {
-    let sure = history.steps.iter().rposition(|step| step.reach != Reach::Perhaps).map_or(0, |last| last + 1);
+    let sure =
+        history.steps.iter().rposition(|step| !step.reach.may_have_missed()).map_or(0, |last| last + 1);
     let first_doubtful = history.steps.get(sure).zip(history.deeds.get(sure));
     let Some((file, deed)) = first_doubtful.and_then(|(step, deed)| Some((folder.read(&step.path)?, *deed)))
     else {
@@ -65,8 +69,10 @@ fn without_misses(mut history: History, story: &Story, folder: &Folder) -> Histo
 }
 
 /// Matches the files that a path or a pattern names, and all below them. As in a shell, `*` leaves out hidden files.
-/// `**` stands for anything, at any depth.
+/// `**` stands for anything, at any depth. Brackets may be a choice of letters, or part of a name as in `[id].tsx`.
 fn matcher(named: &str) -> Option<Regex> {
+    static BRACKETS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\\\[(\w+(?:\\-\w+)*)\\\]").expect("valid pattern"));
     let plain = |text: &str| {
         regex::escape(text).replace(r"\*\*", ".*").replace(r"\*", "[^/]*").replace(r"\?", "[^/]")
     };
@@ -75,7 +81,10 @@ fn matcher(named: &str) -> Option<Regex> {
         None => format!("/{}", plain(text)),
     };
     let pattern = named.split('/').map(segment).collect::<String>()[1..].replace(".*/", "(?:.*/)?");
-    Regex::new(&format!("^{pattern}(/|$)")).ok()
+    let choice = |found: &Captures| format!("(?:{}|[{}])", &found[0], found[1].replace('\\', ""));
+    let with_choices = Regex::new(&format!("^{}(/|$)", BRACKETS.replace_all(&pattern, choice)));
+    // A name such as `[user-id]` is no valid choice.
+    with_choices.or_else(|_| Regex::new(&format!("^{pattern}(/|$)"))).ok()
 }
 
 /// One file's part in the move of a folder or a pattern. `None` for a file of the folder that it all goes into.
@@ -92,8 +101,11 @@ fn moved(path: &str, step: &FileStep, within: &Regex) -> Option<FileStep> {
 
 impl Histories<'_, '_> {
     /// A command's step, as one for each file that it is known to have reached.
-    fn opened_up(&self, step: FileStep) -> Vec<FileStep> {
+    fn opened_up(&self, step: FileStep, deed: &Deed) -> Vec<FileStep> {
         let named = step.moved_from.clone().unwrap_or(step.path.clone());
+        if step.reach.may_have_missed() && !self.is_committed(&named) {
+            return self.possibly_reached(step, deed);
+        }
         let at = |path: &String| FileStep { path: path.clone(), ..step.clone() };
         if named == EVERYTHING {
             return self.by_path.keys().filter(|path| is_inside(path)).map(at).collect();
@@ -101,21 +113,13 @@ impl Histories<'_, '_> {
         let Some(within) = matcher(&named).filter(|_| step.reach != Reach::Unnamed) else {
             return vec![step];
         };
-        if !step.reach.is_change_by_itself() {
+        if step.reach != Reach::Known {
             // A name with no dot is a file's after all, if the last commit has one of that name.
-            if !is_pattern(&named) && self.folder.committed_paths().is_some_and(|all| all.contains(&named)) {
-                return vec![FileStep { reach: Reach::Known, ..step }];
-            }
-            let may_reach = |path: &&String| {
-                step.reach == Reach::Changed || (is_whole(path) == is_whole(&named) && self.is_there(path))
+            return match self.is_committed(&named) {
+                true if step.reach == Reach::Unlisted => Vec::new(),
+                true => vec![FileStep { reach: Reach::Known, ..step }],
+                false => self.changed_within(&named, &within).map(at).collect(),
             };
-            return self
-                .by_path
-                .keys()
-                .filter(|path| within.is_match(path))
-                .filter(may_reach)
-                .map(at)
-                .collect();
         }
         let is_reached = |path: &&String| match step.moved_from.is_some() || is_pattern(&named) {
             true => self.is_there(path),
@@ -133,6 +137,48 @@ impl Histories<'_, '_> {
             Some(_) => reached.filter_map(|path| moved(path, &step, &within)).chain(rest).collect(),
             None => reached.map(at).chain(rest).collect(),
         }
+    }
+
+    /// The changed files that match, and those that the working folder shows to have been touched in that turn.
+    fn possibly_reached(&self, step: FileStep, deed: &Deed) -> Vec<FileStep> {
+        let Some(within) = matcher(if step.path == EVERYTHING { "**" } else { &step.path }) else {
+            return Vec::new();
+        };
+        let at = |path: &String, after| FileStep {
+            path: path.clone(),
+            reach: step.reach,
+            after,
+            ..FileStep::default()
+        };
+        let changed = self.changed_within(&step.path, &within).filter(|path| self.is_there(path));
+        let mut steps: Vec<_> = changed.map(|path| at(path, None)).collect();
+        if step.reach == Reach::Perhaps {
+            return steps;
+        }
+        for (path, millis, is_gone) in self.folder.touched_paths() {
+            let is_new = !self.by_path.contains_key(path) && !self.vacated.contains(path);
+            let fits = *is_gone || step.after.is_none();
+            if is_new && fits && is_between(*millis, deed.at, deed.until) && within.is_match(path) {
+                steps.push(FileStep { is_unconfirmed: true, ..at(path, is_gone.then_some(Content::Absent)) });
+            }
+        }
+        // Without git, nothing tells which files it has rewritten, so the pattern has a row of its own.
+        if step.after.is_none()
+            && steps.is_empty()
+            && is_inside(&step.path)
+            && self.folder.committed_paths().is_none()
+        {
+            steps.push(FileStep { path: step.path.replace("**", "*"), ..FileStep::default() });
+        }
+        steps
+    }
+
+    fn changed_within<'a>(&'a self, named: &'a str, within: &'a Regex) -> impl Iterator<Item = &'a String> {
+        self.by_path.keys().filter(move |path| is_whole(path) == is_whole(named) && within.is_match(path))
+    }
+
+    fn is_committed(&self, path: &str) -> bool {
+        !is_pattern(path) && self.folder.committed_paths().is_some_and(|all| all.contains(path))
     }
 
     /// What is moved to the name of a folder goes inside that.
@@ -188,7 +234,7 @@ impl Histories<'_, '_> {
             self.push(deed, FileStep { moved_from: None, ..step });
             return;
         };
-        let was_committed = self.folder.committed_paths().is_some_and(|all| all.contains(&step.path));
+        let was_committed = self.is_committed(&step.path);
         if !(self.by_path.contains_key(&step.path) || was_committed || self.vacated.contains(&step.path)) {
             let history = self.by_path.remove(&from).unwrap_or_default();
             self.by_path.insert(step.path.clone(), history);

@@ -14,6 +14,8 @@ mod patch;
 mod shell;
 mod shell_paths;
 mod shell_steps;
+mod shell_variables;
+mod shell_verbs;
 mod story;
 mod versions;
 

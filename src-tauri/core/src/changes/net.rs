@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::{
-    folder::{Folder, is_inside},
+    folder::{Folder, is_between, is_inside},
     histories::{History, histories},
     hunks,
     origins::Origins,
     patch::{self, hunks_between, lines},
-    story::Story,
+    story::{Deed, Story},
     versions::{has_change, is_crlf, is_plain_move, spread, with_crlf},
 };
 use crate::model::*;
@@ -52,15 +52,16 @@ fn complete(
     let (steps, mut doubt) = (&mut history.steps, None);
     spread(steps);
     let (last, last_deed) = (steps.len() - 1, *history.deeds.last()?);
+    let Deed { at, until, .. } = story.deeds[last_deed];
     let on_disk = folder.read(&steps[last].path);
-    if let Some(file) = on_disk.filter(|file| folder.is_from_session(file, story.deeds[last_deed].at)) {
+    if let Some(file) = on_disk.filter(|file| folder.is_from_session(file, at)) {
         let is_same = |it: &Option<Content>| {
             it.as_ref().and_then(Content::text).is_some_and(|it| it.lines().eq(file.text.lines()))
         };
         let has_later_command =
             story.deeds[last_deed + 1..].iter().any(|deed| deed.call.verb == Some(Verb::Run));
         if steps[last].after.is_none() {
-            steps[last].after = Some(Content::of(&file.text));
+            steps[last].after = is_between(file.modified_millis, at, until).then(|| Content::of(&file.text));
             spread(steps);
         } else if own.end > last
             && has_later_command
@@ -161,7 +162,7 @@ fn net_hunks(steps: &[FileStep], file: &mut FileChange) -> String {
     let shown = |steps: &[FileStep]| steps.iter().map(|step| unnumbered(&step.shown)).collect::<String>();
     let why = |steps: &[FileStep]| match steps.iter().find(|step| !has_change(step) && step.shown.is_empty())
     {
-        Some(step) if step.reach == Reach::Perhaps => PERHAPS,
+        Some(step) if step.reach.may_have_missed() => PERHAPS,
         Some(_) => BY_COMMAND,
         None => "The log has each edit, but not the text around it. They are shown one by one.",
     };

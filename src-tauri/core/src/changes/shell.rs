@@ -18,6 +18,10 @@ pub struct Simple {
     pub words: Vec<String>,
     /// The files that its output is sent to.
     pub outputs: Vec<String>,
+    /// Those made since the command before it, as `NAME=value`.
+    pub assignments: Vec<String>,
+    /// Its words whose dollar signs were all quoted.
+    pub literals: Vec<String>,
     /// The operator that follows it, such as `&&` or `|`. A new line is `;`, and the last has none.
     pub joint: &'static str,
     /// It stands after `if` or `!`, so the line's exit code is not its own.
@@ -40,6 +44,9 @@ pub fn simple_commands(line: &str) -> Vec<Simple> {
         Regex::new(&format!(r"(?s)#[^\n]*|\\\n|({redirection})|(&&|\|\||\|&?|[;&\n])|({word})|[()]"))
             .expect("valid pattern")
     });
+    // A single quote within double ones quotes nothing.
+    static QUOTED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"\\\$|'[^']*'|("(?:[^"\\]|\\[^$])*")"#).expect("valid pattern"));
     let line = &line[..line.floor_char_boundary(MAX_BYTES)];
     let (mut all, mut own, mut at) = (Vec::new(), Simple::default(), 0);
     let (mut redirection, mut document_end) = ("", None::<String>);
@@ -61,8 +68,12 @@ pub fn simple_commands(line: &str) -> Vec<Simple> {
             }
         } else if found.get(3).is_some() {
             let word = unquoted(text);
+            if word.contains('$') && !QUOTED.replace_all(text, "$1").contains('$') {
+                own.literals.push(word.clone());
+            }
             match std::mem::take(&mut redirection) {
-                "" if own.words.is_empty() && (word.contains('=') || WRAPPERS.contains(&word.as_str())) => {}
+                "" if own.words.is_empty() && word.contains('=') => own.assignments.push(word),
+                "" if own.words.is_empty() && WRAPPERS.contains(&word.as_str()) => {}
                 "" if own.words.is_empty()
                     && ["!", "if", "elif", "while", "until"].contains(&word.as_str()) =>
                 {

@@ -95,8 +95,9 @@ pub fn with_braces_opened(word: &str) -> Vec<String> {
 pub fn guessed(folder: Option<&str>, path: &str, project: Option<&str>) -> Option<String> {
     static FILLED_IN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\$\{[^}]*\}|\$\(.*\)|\$[\w@*]+|`.*`|\{\}").expect("valid pattern"));
-    let is_scratch =
-        |it: regex::Match| ["tmp", "temp"].iter().any(|word| it.as_str().to_lowercase().contains(word));
+    let is_scratch = |it: regex::Match| {
+        ["tmp", "temp"].iter().any(|word| it.as_str().to_lowercase().replace("templ", "").contains(word))
+    };
     if path.len() > MAX_PATH_BYTES
         || FILLED_IN.find(path).filter(|it| it.start() == 0).is_some_and(is_scratch)
     {

@@ -17,6 +17,10 @@ pub fn changes_a_file(step: &FileStep) -> bool {
     step.reach.is_change_by_itself() && is_inside(&step.path)
 }
 
+pub fn takes_changes_back(step: &FileStep) -> bool {
+    step.reach == Reach::Changed && !is_whole(&step.path)
+}
+
 /// What a stored call is to a review.
 pub fn deed_of(call: &ToolCall, row: &BlockRow, project: Option<&str>) -> Option<&'static str> {
     // A call that was read from a log of what was shown never has a result.
@@ -27,7 +31,7 @@ pub fn deed_of(call: &ToolCall, row: &BlockRow, project: Option<&str>) -> Option
     let steps = shell_steps::of_command(call, project);
     Some(match steps.iter().any(changes_a_file) {
         true => "change",
-        false if steps.iter().any(|it| it.reach == Reach::Changed && !is_whole(&it.path)) => "revert",
+        false if steps.iter().any(takes_changes_back) => "revert",
         false => "run",
     })
 }
@@ -46,6 +50,8 @@ pub struct Deed {
     /// That of the main session, under which it was done.
     pub subtask: u32,
     pub at: Option<Timestamp>,
+    /// The end of its turn, after which the person may have been at the files.
+    pub until: Option<Timestamp>,
     pub call: ToolCall,
     /// The working folder of its own session.
     pub folder: Option<String>,
@@ -126,7 +132,7 @@ fn own_deeds(
         for step in &mut steps {
             // Commands write many a scratch file elsewhere, which is no part of the work.
             if is_command
-                && step.reach.is_change_by_itself()
+                && !step.reach.may_have_missed()
                 && is_whole(&step.path)
                 && is_whole(&placed(&step.path))
             {
@@ -145,7 +151,17 @@ fn own_deeds(
             explanation: said.clone().filter(|(under, _)| *under == subtask).map(|(_, text)| text),
         };
         let is_undone = subtasks.get(subtask as usize).is_some_and(|it| it.outcome == Outcome::Undone);
-        deeds.push(Deed { origin, subtask, at, call, folder: folder.map(String::from), steps, is_undone });
+        let until = subtasks.get(subtask as usize).and_then(|it| it.ended_at).max(at);
+        deeds.push(Deed {
+            origin,
+            subtask,
+            at,
+            until,
+            call,
+            folder: folder.map(String::from),
+            steps,
+            is_undone,
+        });
     }
     deeds
 }

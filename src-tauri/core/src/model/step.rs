@@ -60,15 +60,21 @@ pub enum Reach {
     Known,
     /// Only those that another call has changed, so by itself it is no change.
     Changed,
-    /// As `Changed`, but it may have left them alone: only the shell knew their names, or its word may be a branch's.
+    /// As `Changed`, but it has most likely left them alone.
     Perhaps,
+    /// Some of those that are known, and only the shell knew which.
+    Unlisted,
     /// New ones, whose names the log does not have.
     Unnamed,
 }
 
 impl Reach {
     pub fn is_change_by_itself(self) -> bool {
-        matches!(self, Self::Known | Self::Unnamed)
+        matches!(self, Self::Known | Self::Unlisted | Self::Unnamed)
+    }
+
+    pub fn may_have_missed(self) -> bool {
+        matches!(self, Self::Perhaps | Self::Unlisted)
     }
 }
 

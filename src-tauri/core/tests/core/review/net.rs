@@ -243,6 +243,18 @@ fn a_file_that_a_command_may_have_reached_is_exact_only_if_the_folder_shows_it_u
         ("find . -name '*.md' -print0 | xargs -0 rm", [true, false]),
         ("git ls-files -o | xargs rm -f", [false, false]),
         ("git checkout src", [true, false]),
+        (r#"find . -exec sh -c 'rm "$1"' _ {} \;"#, [false, false]),
+        ("git clean -fd src", [true, false]),
+        ("git diff | git apply -R", [false, false]),
+        ("out=/tmp/o.log; npm test > $out; D=$(mktemp -d); rm -rf $D", [true, true]),
+        (
+            "docker ps -aq | xargs docker rm; ls | xargs grep unlink; find . -name '*.py[co]' -delete",
+            [true, true],
+        ),
+        (
+            "git stash && git stash apply -q; find . -type d -empty -delete; ls | xargs -I % cp % /tmp",
+            [true, true],
+        ),
         (
             r#"make > "$LOG.log"; rm -rf $TMPDIR /tmp/$x; find . -name '*.pyc' -delete; find . | xargs cat"#,
             [true, true],
@@ -261,6 +273,54 @@ fn a_file_that_a_command_may_have_reached_is_exact_only_if_the_folder_shows_it_u
         paths.iter().for_each(|path| write(&folder.join(path), "x\n"));
         assert_eq!(exact(), [true, true], "{command}");
     }
+}
+
+#[test]
+fn a_command_counts_however_its_files_are_spelt() {
+    let files = [("a.txt", HEDGE), ("routes/$id.tsx", "1\n"), ("src/one.txt", "1\n"), ("src/two.txt", "2\n")];
+    let cases: [(&str, &[&str]); 9] = [
+        ("for template in n1.txt a.txt; do rm \"$template\"; done", &["a.txt +0 -4 ~"]),
+        ("f=n1; rm ${f}.txt", &[]),
+        ("rm n[12].txt", &[]),
+        (r"git mv 'routes/$id.tsx' routes/\$slug.tsx", &["n1.txt +1 -0", "routes/$slug.tsx +0 -0"]),
+        ("if test -s n1.txt; then rm n1.txt; fi", &["n1.txt +1 -0 ~"]),
+        ("git restore --staged --worktree n1.txt", &["n1.txt +1 -0 ~"]),
+        ("git ls-files -m | xargs git checkout --", &["n1.txt +1 -0 ~"]),
+        ("git checkout -f", &["n1.txt +1 -0 ~"]),
+        ("git stash save later", &["n1.txt +1 -0 ~"]),
+    ];
+    for (command, wanted) in cases {
+        let home = Home::new();
+        repository(&home.at("shop"), &files);
+        home.transcript_in(SESSION, &home.at("shop"))
+            .user("Go")
+            .call(&written("n1.txt", None, "n\n"))
+            .run(command, "");
+        assert_eq!(counts(&diff(&home.app_with_git(), None).files), wanted, "{command}");
+    }
+}
+
+#[test]
+fn files_that_only_the_shell_named_are_found_by_their_times_and_a_later_hand_edit_is_left_out() {
+    let home = Home::new();
+    let (folder, app) = (home.at("shop"), home.app_with_git());
+    repository(&folder, &[("a.txt", "1\n"), ("b.txt", "1\n"), ("c.txt", "1\n"), ("docs/x.md", "1\n")]);
+    let mut log = home.transcript_in(SESSION, &folder);
+    log.user("Go")
+        .run("grep -l 1 *.txt | xargs sed -i s/1/2/; find docs -name '*.md' -delete", "")
+        .say("Done.");
+    let date = |path: &str, millis: i64| {
+        filetime::set_file_mtime(folder.join(path), filetime::FileTime::from_unix_time(millis / 1000, 0))
+            .unwrap()
+    };
+    ["a.txt", "b.txt"].iter().for_each(|path| write(&folder.join(path), "2\n"));
+    fs::remove_file(folder.join("docs/x.md")).unwrap();
+    ["a.txt", "docs"].iter().for_each(|path| date(path, log.millis - 1000));
+    date("b.txt", log.millis + 60_000);
+    log.millis += 120_000;
+    log.user("Thanks").say("Welcome.");
+    assert_eq!(counts(&diff(&app, None).files), ["a.txt +1 -1 ~", "docs/x.md +0 -1 ~"]);
+    assert!(diff(&app, None).review.unreviewed);
 }
 
 #[test]

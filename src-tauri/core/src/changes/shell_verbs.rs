@@ -1,0 +1,190 @@
+//! What one simple command does to the files that it names. Its paths are as they were typed.
+
+use super::{
+    shell::{Simple, simple_commands},
+    shell_paths::{is_pattern, with_braces_opened},
+    shell_variables::PLAIN_DOLLAR,
+};
+use crate::{model::*, text::last_segment};
+
+/// As a path, the whole working folder.
+pub const EVERYTHING: &str = ".";
+/// Git's own name for all of a worktree, from whichever of its folders.
+pub const WORKTREE: &str = ":/";
+
+/// What the rest of a line, and its output, say about one of its commands.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub before: Option<&'a Simple>,
+    pub restores_stash: bool,
+    pub output: &'a str,
+}
+
+pub fn has_flag(part: &Simple, flag: &str) -> bool {
+    let is_in_group = |word: &String| flag.len() == 2 && !word.starts_with("--") && word.contains(&flag[1..]);
+    part.words
+        .iter()
+        .filter(|word| word.starts_with('-'))
+        .any(|word| word.starts_with(flag) || is_in_group(word))
+}
+
+pub fn deleted(path: &str, was_committed: bool) -> FileStep {
+    FileStep { after: Some(Content::Absent), was_committed, ..touched(path) }
+}
+
+fn touched(path: &str) -> FileStep {
+    FileStep { path: path.into(), ..FileStep::default() }
+}
+
+fn reaching(reach: Reach, path: &str) -> FileStep {
+    FileStep { reach, ..touched(path) }
+}
+
+/// The same step, for some of the files that match a pattern.
+pub fn for_some_of(pattern: &str, step: &FileStep) -> FileStep {
+    let reach = if step.reach == Reach::Known { Reach::Unlisted } else { step.reach };
+    FileStep { after: step.after.clone(), ..reaching(reach, pattern) }
+}
+
+pub fn steps_of(part: &Simple, setting: Setting) -> Vec<FileStep> {
+    let mut steps = match part.program() {
+        "find" => found(Some(part), acts_of_find(part, setting)),
+        "xargs" => {
+            // A flag's value, such as a number or a placeholder, is no program.
+            let is_program = |word: &String| word.starts_with(char::is_alphabetic) && word.len() > 1;
+            let run = &part.words[1..][part.words[1..].iter().take_while(|word| !is_program(word)).count()..];
+            found(
+                setting.before.filter(|it| it.program() == "find" && it.joint == "|"),
+                acts_of(run, setting),
+            )
+        }
+        _ => named(part, setting),
+    };
+    let outputs =
+        part.outputs.iter().filter(|it| !it.eq_ignore_ascii_case("nul") && !it.starts_with("/dev/"));
+    // Output that is sent to a variable mostly goes to a log.
+    steps
+        .extend(outputs.map(|it| reaching(if it.contains('$') { Reach::Perhaps } else { Reach::Known }, it)));
+    steps
+}
+
+fn named(part: &Simple, setting: Setting) -> Vec<FileStep> {
+    let names_folder = part.program() == "git" && part.words.get(1).is_some_and(|it| it == "-C");
+    let given = part.words.iter().skip(if names_folder { 3 } else { 1 }).filter(|it| !it.starts_with('-'));
+    let words: Vec<_> = given.flat_map(|word| with_braces_opened(word)).collect();
+    let mut operands: Vec<_> = words.iter().map(String::as_str).collect();
+    let is_git = part.program() == "git" && !operands.is_empty();
+    let verb = if is_git { operands.remove(0) } else { part.program() };
+    let has = |flags: &[&str]| flags.iter().any(|flag| has_flag(part, flag));
+    match (is_git, verb, &operands[..]) {
+        _ if has(&["--cached", "--dry-run"]) => Vec::new(),
+        (true, "rm", paths) => paths.iter().map(|path| deleted(path, !has(&["-f", "--force"]))).collect(),
+        (false, "rm" | "unlink" | "del" | "Remove-Item", paths) => {
+            paths.iter().map(|it| deleted(it, false)).collect()
+        }
+        (_, "mv" | "cp", [sources @ .., target]) => {
+            let step = |source: &&str| {
+                let name = last_segment(source);
+                let is_folder = sources.len() > 1 || is_pattern(source) || target.ends_with(['/', '.']);
+                let path = if is_folder { format!("{target}/{name}") } else { (*target).into() };
+                let reach = if verb == "cp" && is_pattern(source) { Reach::Unnamed } else { Reach::Known };
+                FileStep { moved_from: (verb == "mv").then(|| (*source).into()), ..reaching(reach, &path) }
+            };
+            sources.iter().map(step).collect()
+        }
+        (false, "sed" | "perl", [_, paths @ ..]) if has(&["-i", "--in-place"]) => {
+            // A further script is no file.
+            let is_script =
+                |it: &&&str| it.is_empty() || it.starts_with("s/") || it.contains(['|', '^', ';']);
+            paths.iter().filter(|it| it.starts_with("$(") || !is_script(it)).map(|it| touched(it)).collect()
+        }
+        (false, "tee", paths) => paths.iter().map(|it| touched(it)).collect(),
+        (false, "patch", _) | (true, "apply", _)
+            if !has(&["--check", "--stat", "--numstat", "--version"]) =>
+        {
+            vec![reaching(Reach::Unlisted, "**")]
+        }
+        (true, "clean", paths) if !has(&["-n"]) => {
+            let paths = paths.iter().copied().chain(paths.is_empty().then_some("**"));
+            paths.map(|path| FileStep { reach: Reach::Unlisted, ..deleted(path, false) }).collect()
+        }
+        (true, ..) => taken_back(verb, &operands, part, setting),
+        _ => Vec::new(),
+    }
+}
+
+/// For git's commands that put files back as they were.
+fn taken_back(verb: &str, operands: &[&str], part: &Simple, setting: Setting) -> Vec<FileStep> {
+    let has = |flags: &[&str]| flags.iter().any(|flag| has_flag(part, flag));
+    let is_file = |path: &str| {
+        let ending = last_segment(path).trim_start_matches('.').rsplit_once('.');
+        !is_pattern(path) && ending.is_some_and(|(_, ending)| ending.starts_with(char::is_alphabetic))
+    };
+    let restored = |path: &str| reaching(if is_file(path) { Reach::Known } else { Reach::Changed }, path);
+    let paths: Vec<_> = part.words.iter().skip_while(|word| *word != "--").skip(1).collect();
+    let says =
+        |words: &[&str]| setting.output.lines().any(|line| words.iter().any(|it| line.starts_with(it)));
+    let everything = vec![reaching(Reach::Changed, WORKTREE)];
+    match (verb, operands) {
+        ("restore", paths) if !has(&["--staged", "-S"]) || has(&["--worktree", "-W"]) => {
+            paths.iter().map(|it| restored(it)).collect()
+        }
+        ("checkout", _) if !paths.is_empty() => paths.iter().map(|it| restored(it)).collect(),
+        ("checkout" | "switch", _) if has(&["-f", "--force", "--discard-changes"]) => everything,
+        ("checkout", _) if has(&["-b", "-B"]) => Vec::new(),
+        // Each may as well be a branch.
+        ("checkout", names) => {
+            let is_path = |name: &str| name == EVERYTHING || is_file(name) || says(&["Updated "]);
+            let step =
+                |name: &&str| if is_path(name) { restored(name) } else { reaching(Reach::Perhaps, name) };
+            names
+                .iter()
+                .filter(|name| !setting.output.contains(&format!("branch '{name}'")))
+                .map(step)
+                .collect()
+        }
+        ("revert", _) => everything,
+        ("reset", _) if has(&["--hard"]) => everything,
+        ("stash", [] | ["push" | "save", ..]) if !setting.restores_stash => everything,
+        _ => Vec::new(),
+    }
+}
+
+/// What a command does when it is run on a file that is found.
+fn acts_of(words: &[String], setting: Setting) -> Vec<FileStep> {
+    let parts = match words {
+        [shell, flag, script, ..] if shell.ends_with("sh") && flag == "-c" => {
+            simple_commands(&script.replace(PLAIN_DOLLAR, "$"))
+        }
+        _ => vec![Simple { words: [words, &["{}".into()]].concat(), ..Simple::default() }],
+    };
+    let mut steps: Vec<_> = parts.iter().flat_map(|part| named(part, setting)).collect();
+    // A copy leaves the file that was found as it is.
+    steps.retain(|step| step.moved_from.as_ref().unwrap_or(&step.path).contains(['{', '$']));
+    steps.retain(|_| parts.iter().all(|part| part.program() != "cp"));
+    steps
+}
+
+fn acts_of_find(part: &Simple, setting: Setting) -> Vec<FileStep> {
+    let has = |word: &str| part.words.iter().any(|it| it == word);
+    let run = part.words.iter().skip_while(|word| !word.starts_with("-exec")).skip(1);
+    let run: Vec<_> = run.take_while(|word| ![";", "+"].contains(&word.as_str())).cloned().collect();
+    match has("-delete") {
+        _ if has("-empty") => Vec::new(),
+        true => vec![deleted("{}", false)],
+        false => acts_of(&run, setting),
+    }
+}
+
+/// A step for the files that `search`, which is a `find`, may have found. With none, they may be any.
+fn found(search: Option<&Simple>, acts: Vec<FileStep>) -> Vec<FileStep> {
+    let words = search.map_or(&[][..], |it| &it.words[1..]);
+    let (starts, tests) =
+        words.split_at(words.iter().take_while(|it| !it.starts_with(['-', '(', '!'])).count());
+    let is_plain = !tests.iter().any(|it| ["-o", "-or", "-not", "!"].contains(&it.as_str()));
+    let name =
+        tests.iter().skip_while(|it| !["-name", "-iname"].contains(&it.as_str())).nth(1).filter(|_| is_plain);
+    let below = name.map_or("**".into(), |name| format!("**/{}", name.replace('*', "**")));
+    let starts = starts.iter().map(String::as_str).chain(starts.is_empty().then_some("."));
+    starts.filter_map(|start| Some(for_some_of(&format!("{start}/{below}"), acts.first()?))).collect()
+}
