@@ -60,7 +60,15 @@ impl Tools {
     fn misspelt_argument(&self, request: &CallToolRequestParams) -> Option<Error> {
         let tool = self.get_tool(&request.name)?;
         let known = tool.input_schema.get("properties")?.as_object()?;
-        let plain = |name: &str| name.replace(['_', '-'], "").to_lowercase();
+        let plain = |name: &str| {
+            let name = name.replace(['_', '-'], "").to_lowercase();
+            let name = name.strip_prefix("subtask").or(name.strip_prefix("task")).unwrap_or(&name);
+            name.strip_suffix("name")
+                .or(name.strip_suffix("id"))
+                .filter(|it| !it.is_empty())
+                .unwrap_or(name)
+                .to_owned()
+        };
         let mut unknown =
             request.arguments.as_ref()?.keys().filter(|name| !known.contains_key(*name) && name.len() < 50);
         let (given, meant) = unknown.find_map(|name| {

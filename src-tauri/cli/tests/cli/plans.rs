@@ -146,8 +146,12 @@ fn an_agent_reads_and_appends_over_mcp() {
         arguments["projectRoot"] = json!(home.path());
         mcp.call(name, arguments)
     };
-    let misspelt = call("set_status", json!({ "id": "1.1", "status": "done", "tags": "other" }));
-    assert!(misspelt.0 && misspelt.1["error"]["message"].as_str().unwrap().contains(r#"no argument "tags""#));
+    for (name, meant) in
+        [("tags", "tag"), ("tagName", "tag"), ("taskId", "id"), ("project_root", "projectRoot")]
+    {
+        let refusal = call("hand_out", json!({ "claim": true, name: "other" })).1["error"]["message"].take();
+        assert_eq!(refusal, format!("hand_out has no argument {name:?}. Did you mean {meant:?}?"));
+    }
     let page = call("get_plan", json!({ "limit": 0 })).1;
     assert_eq!(
         (&page["tasks"], &page["totalCount"], page["more"].is_string()),

@@ -304,8 +304,11 @@ impl SettingsFile {
 
     /// Adding a hook breaks a list that was on one line. A backup with the same content has the file's own layout.
     fn as_first_written(&self, text: String) -> String {
-        let content =
-            |text: &str| (text.split_whitespace().collect::<String>(), parse(self.hooks, text).ok());
+        let content = |text: &str| {
+            let with_comments =
+                self.hooks.allows_comments().then(|| text.split_whitespace().collect::<String>());
+            (with_comments, parse(self.hooks, text).ok().map(|value| value.to_string()))
+        };
         let same = |old: &String| content(or_no_settings(old)) == content(&text);
         // A file that was not there at first has no backup without something of ours in it, and is as an empty one.
         let is_theirs =

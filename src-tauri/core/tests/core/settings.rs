@@ -57,9 +57,13 @@ fn hooks_from_another_place_are_replaced_and_nothing_is_left_behind() {
 #[test]
 fn any_run_of_installs_is_undone_to_the_byte_and_a_file_that_was_there_stays() {
     use SettingsEdit::*;
-    for theirs in
-        ["{\n  \"hooks\": {}\n}\n", r#"{"hooks":{"Stop":[]}}"#, r#"{"model":"x","hooks":{}}"#, "", THEIRS]
-    {
+    for theirs in [
+        "{\n  \"hooks\": {}\n}\n",
+        r#"{"hooks":{"Stop":[]}}"#,
+        r#"{"hooks":{},"statusLine":{"command":"echo \u00e9"}}"#,
+        "",
+        THEIRS,
+    ] {
         for edits in [&[InstallHooks, EnableAnswers][..], &[EnableAnswers, DisableAnswers, EnableAnswers]] {
             let home = Home::new();
             let (old, file) = app(&home, "/old/yardlight");
