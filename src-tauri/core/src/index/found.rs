@@ -32,7 +32,7 @@ pub struct Found {
     /// As it was stored.
     pub before: Option<String>,
     pub unreadable: Vec<Problem>,
-    /// All its copies with their beginnings, the fullest first, if those show them to be several sessions.
+    /// All its copies with their beginnings, if those show them to be several sessions. The one that was forgotten, or else the earliest, is first.
     pub namesakes: Vec<(Location, String)>,
     /// It was forgotten, or is of an agent that only a newer Yardlight reads.
     is_left_alone: bool,
@@ -90,6 +90,10 @@ impl Disk {
         if copies.len() > 1 {
             copies.sort_by_cached_key(|(stamp, location)| self.rank(location, stamp));
             namesakes = self.namesakes(copies.iter().map(|(_, location)| location));
+            let forgotten = known.forgotten_stamp.as_deref().unwrap_or_default();
+            namesakes.sort_by_cached_key(|(it, beginning)| {
+                (!forgotten.starts_with(&*it.place.to_string_lossy()), beginning.clone())
+            });
         }
         copies.dedup_by_key(|(_, location)| location.part);
         let (stamps, locations): (Vec<_>, Vec<_>) = copies.into_iter().unzip();

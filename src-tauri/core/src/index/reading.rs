@@ -153,11 +153,13 @@ fn problems_if_shrunk(
     is_damaged: bool,
     stored: &SessionSummary,
 ) -> Option<Vec<Problem>> {
-    // The file that was read has gone, and an earlier copy of it is left.
     let is_older_copy = fresh.updated_at < stored.updated_at
         && fresh.message_count < stored.message_count
-        && fresh.path != stored.path
-        && !Path::new(&stored.path).exists();
+        && fresh.path != stored.path;
+    // It has only been touched, as by opening it in another editor.
+    if is_older_copy && Path::new(&stored.path).exists() {
+        return Some(stored.problems.clone());
+    }
     let is_stub = is_older_copy
         || (fresh.subtask_count < stored.subtask_count && (fresh.subtask_count == 0 || was_gone(stored)));
     let has_news = (fresh.updated_at > stored.updated_at && !fresh.approximate)

@@ -140,6 +140,8 @@ pub struct Cut {
     pub millis: i64,
     /// Those of the far side at that time.
     pub numbers: RowNumbers,
+    /// The first message after it belongs to an earlier subtask.
+    pub goes_on: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -45,6 +45,22 @@ impl Request {
     /// As a `subtask_index`, it marks a cost that the agent logged for the session as a whole.
     pub const WHOLE_SESSION: u32 = u32::MAX;
 
+    /// As an `id`, it marks the sum of the requests that a restore has cut from the agent's files.
+    pub const CUT_SUM: &str = "cut by a restore";
+
+    /// For such a sum, and one of its requests that is counted by itself.
+    pub fn take_off(&mut self, kept: &Self) {
+        self.tokens = Tokens {
+            input: self.tokens.input.saturating_sub(kept.tokens.input),
+            output: self.tokens.output.saturating_sub(kept.tokens.output),
+            cache_read: self.tokens.cache_read.saturating_sub(kept.tokens.cache_read),
+            cache_write: self.tokens.cache_write.saturating_sub(kept.tokens.cache_write),
+        };
+        let left = self.cost.map(|cost| cost.0 - kept.cost.map_or(0.0, |cost| cost.0));
+        // Sums of floats leave crumbs.
+        self.cost = left.map(|left| Usd(if left < 1e-9 { 0.0 } else { left }));
+    }
+
     pub fn is_paid(&self) -> bool {
         self.tokens != Tokens::default() || self.cost.is_some_and(|cost| cost.0 > 0.0)
     }

@@ -230,7 +230,12 @@ fn insert(
         Ok(!is_generated && stored.is_some_and(|stored| stored != opening(location)))
     };
     let name = name_of(location);
-    let mut id = name.clone();
+    // Where several sessions share its id, it may be one of the later ones, moved.
+    let sql = "SELECT id, prompt_key, started_at FROM sessions WHERE id > ?1 || '~' AND id < ?1 || '~:'";
+    let numbered =
+        rows(db, sql, [&name], |row| Ok((row.get::<_, String>(0)?, (row.get(1)?, time(row, 2)?))))?;
+    let moved = numbered.into_iter().find(|(_, stored)| is_generated && *stored == opening(location));
+    let mut id = moved.map_or(name.clone(), |(id, _)| id);
     for number in 2.. {
         if !is_taken(&id)? {
             break;

@@ -17,7 +17,7 @@ use super::{
     rebuild::folder_of,
     requests::{identity, request},
     revision, rows,
-    splicing::{cut_for, numbers_at},
+    splicing::{cut_at, cut_for},
 };
 use crate::{
     Result,
@@ -88,6 +88,8 @@ struct Bookmark {
     /// Those of the session over here.
     birth: Option<i64>,
     revision: i64,
+    /// The time of its latest prompt, and how many had a time.
+    prompts: (Option<i64>, u32),
     cut_millis: Option<i64>,
     subtasks: Marks,
     blocks: Marks,
@@ -274,15 +276,18 @@ fn session(db: &Connection, order: &Order, room: &mut isize) -> rusqlite::Result
     let unsendable = |cause: serde_json::Error| rusqlite::Error::ToSqlConversionFailure(cause.into());
     let mut marks: Bookmark =
         order.bookmark.as_ref().and_then(|it| Bookmark::deserialize(it).ok()).unwrap_or_default();
-    // A lower revision is that of a database which was put back from a backup.
-    let is_read_afresh = marks.birth != Some(birth) || marks.revision > revision;
+    // A database that was put back from a backup has a lower revision, or fewer prompts than it had by some time.
+    let sql = "SELECT max(at_millis), count(*) FILTER (WHERE at_millis <= ?2), count(at_millis) FROM subtasks WHERE session = ?1";
+    let (latest, still_there, prompt_count): (_, u32, _) =
+        db.prepare_cached(sql)?.query_row((session, marks.prompts.0), |row| row.try_into())?;
+    // The time of a first prompt may yet be corrected.
+    let has_lost_prompts = still_there < marks.prompts.1 && marks.prompts.1 > 1;
+    let is_read_afresh = marks.birth != Some(birth) || marks.revision > revision || has_lost_prompts;
     if let Some(held) = order.held.as_ref().filter(|_| is_read_afresh) {
         marks = Bookmark { cut_millis: Some(cut_for(db, &order.id, held)?), ..Bookmark::default() };
     }
-    (marks.birth, marks.revision) = (Some(birth), revision);
-    let cut = marks
-        .cut_millis
-        .map(|millis| numbers_at(db, &order.id, millis).map(|numbers| Cut { millis, numbers }));
+    (marks.birth, marks.revision, marks.prompts) = (Some(birth), revision, (latest, prompt_count));
+    let cut = marks.cut_millis.map(|millis| cut_at(db, &order.id, millis));
     let mut totals = totals_of(db, &order.id)?;
     totals.passages.open = Passage { number: totals.passages.open.number, ..Passage::default() };
     let spans = "SELECT number, start_millis, end_millis FROM spans WHERE session = ?";

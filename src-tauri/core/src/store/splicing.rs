@@ -19,7 +19,7 @@ use crate::{
 pub(super) const PARTLY_COPIED: &str = "partly copied";
 
 /// For each kind of row, the number of the first from a time on, or else the number that the next will get.
-pub(super) fn numbers_at(db: &Connection, id: &str, millis: i64) -> rusqlite::Result<RowNumbers> {
+fn numbers_at(db: &Connection, id: &str, millis: i64) -> rusqlite::Result<RowNumbers> {
     let first = |number: &str, time: &str, source: &str| {
         let sql = format!(
             "SELECT max(0, coalesce(min({number}) FILTER (WHERE {time} >= ?2), max({number}) + 1, 0)) FROM {source}"
@@ -67,11 +67,21 @@ pub(super) fn cut_for(db: &Connection, id: &str, held: &Held) -> rusqlite::Resul
     Ok(held.prompt_millis.filter(|_| has_it).unwrap_or(held.until_millis.saturating_add(1)))
 }
 
+/// On the far side.
+pub(super) fn cut_at(db: &Connection, id: &str, millis: i64) -> rusqlite::Result<Cut> {
+    let numbers = numbers_at(db, id, millis)?;
+    let sql = format!("SELECT 1 FROM blocks WHERE session = {SESSION} AND position = ?2 AND subtask < ?3");
+    let goes_on = db.prepare_cached(&sql)?.exists((id, numbers.position, numbers.subtask))?;
+    Ok(Cut { millis, numbers, goes_on })
+}
+
 /// What is stored here of a session whose parcels have a cut.
 pub struct Splice {
     /// The far numbers at the cut, and those here.
     from: RowNumbers,
     to: RowNumbers,
+    /// Set if far work goes on from before the cut, and the last subtask here is undone. That work then gets a subtask of its own.
+    resumed_at: Option<Timestamp>,
     summary: SessionSummary,
     outline: Outline,
 }
@@ -82,7 +92,12 @@ impl Store {
         let to = self.read(|db| numbers_at(db, id, cut.millis))?;
         let outline =
             if to == cut.numbers { Outline::default() } else { self.outline(id, -1, Paging::default())?.0 };
-        Ok(self.summary(id)?.map(|summary| Splice { from: cut.numbers, to, summary, outline }))
+        let before = to.subtask.checked_sub(1).and_then(|last| outline.subtasks.get(last as usize));
+        let is_resumed = cut.goes_on && before.is_some_and(|it| it.outcome == Outcome::Undone);
+        let from =
+            RowNumbers { subtask: cut.numbers.subtask.saturating_sub(is_resumed.into()), ..cut.numbers };
+        let resumed_at = Timestamp::from_millis(cut.millis).filter(|_| is_resumed);
+        Ok(self.summary(id)?.map(|summary| Splice { from, to, resumed_at, summary, outline }))
     }
 }
 
@@ -111,27 +126,50 @@ impl Splice {
     ) {
         // Equal numbers mean that no row is missing over there, and the earlier ones may be amended too.
         if self.from != self.to {
-            let undone = self.undone_before_the_cut(rows, stored);
+            let undone = [self.undone_before_the_cut(rows), self.restored_unseen(rows, stored)].concat();
             self.renumber(rows);
-            rows.subtasks.extend(undone);
+            self.mark_resumed(rows);
+            for (index, mut row) in
+                undone.into_iter().filter_map(|index| Some((index, stored.subtask(index)?)))
+            {
+                row.entry.outcome = Outcome::Undone;
+                rows.subtasks.insert(index, row);
+            }
             self.add_up(rows, totals, summary);
         }
         rows.blocks.iter_mut().for_each(|(key, row)| keep_fuller_output(row, || stored.block(*key)));
     }
 
     /// The person may still take back a prompt that both sides have.
-    fn undone_before_the_cut(&self, rows: &Rows, stored: &dyn Stored) -> Vec<(u32, SubtaskRow)> {
+    fn undone_before_the_cut(&self, rows: &Rows) -> Vec<u32> {
         let earlier = rows.subtasks.range(..self.from.subtask).map(|(_, row)| &row.entry);
         let times: Vec<_> =
             earlier.filter(|it| it.outcome == Outcome::Undone).filter_map(|it| it.timestamp).collect();
         let ours =
             self.outline.subtasks.iter().filter(|it| it.timestamp.is_some_and(|at| times.contains(&at)));
-        let undone = |it: &SubtaskEntry| {
-            let mut row = stored.subtask(it.subtask_index)?;
-            row.entry.outcome = Outcome::Undone;
-            Some((it.subtask_index, row))
+        ours.map(|it| it.subtask_index).collect()
+    }
+
+    /// A restore that the far side did not see happen has left only a sum. What is counted here already is taken
+    /// off that. Returns the subtasks that it erased.
+    fn restored_unseen(&self, rows: &mut Rows, stored: &dyn Stored) -> Vec<u32> {
+        let first = rows.requests.get_mut(&self.from.request);
+        let Some(sum) = first.filter(|it| it.id.as_deref() == Some(Request::CUT_SUM)) else {
+            return Vec::new();
         };
-        ours.filter_map(undone).collect()
+        let erased = stored.subtasks_from(self.from.subtask).into_iter();
+        let erased: Vec<_> = erased.filter(|(row, _)| row.entry.subtask_index < self.to.subtask).collect();
+        let (kept, until) = (erased.iter().flat_map(|(_, requests)| requests), sum.at);
+        kept.filter(|it| it.at < until).for_each(|it| sum.take_off(it));
+        erased.iter().map(|(row, _)| row.entry.subtask_index).collect()
+    }
+
+    fn mark_resumed(&self, rows: &mut Rows) {
+        if let Some((row, at)) = rows.subtasks.get_mut(&self.to.subtask).zip(self.resumed_at) {
+            (row.is_unprompted, row.identity) = (true, None);
+            (row.entry.kind, row.entry.timestamp) = (SubtaskKind::Resume, Some(at));
+            rows.prompts.insert(self.to.subtask, String::new());
+        }
     }
 
     fn renumber(&self, rows: &mut Rows) {
@@ -190,7 +228,7 @@ impl Splice {
 
     /// The far figures lack what only this side has, so they are taken from the subtasks.
     fn add_up(&self, rows: &Rows, totals: &mut SessionTotals, summary: &mut SessionSummary) {
-        let Self { from, to, summary: ours, outline } = self;
+        let Self { from, to, summary: ours, outline, .. } = self;
         totals.subtask_count = shifted(totals.subtask_count, from.subtask, to.subtask);
         totals.row_count = shifted(totals.row_count, from.position, to.position);
         totals.request_count = shifted(totals.request_count, from.request, to.request);

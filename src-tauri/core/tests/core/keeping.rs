@@ -246,6 +246,24 @@ fn transcripts_that_share_an_id_and_no_beginning_are_each_read() {
         sessions.iter().map(|it| (&it.id[SESSION.len()..], &*it.title, it.subtask_count)).collect();
     assert_eq!(found, [("~3", "Plums", 1), ("~2", "Pears", 1), ("", "Apples", 2)]);
     assert_eq!(app.sync().unwrap().read, 0);
+
+    fs::remove_file(file("-b")).unwrap();
+    fs::rename(file("-a").parent().unwrap(), file("-moved").parent().unwrap()).unwrap();
+    app.sync().unwrap();
+    assert!(!export(&app).contains("Pears"));
+}
+
+#[test]
+fn a_forgotten_transcript_stays_away_when_another_gets_its_id() {
+    let home = Home::new();
+    let app = home.app();
+    Transcript { millis: START + DAY, ..home.transcript(SESSION) }.user("Apples");
+    app.sync().unwrap();
+    app.forget(SESSION.into()).unwrap();
+    let other = home.at(&format!(".claude/projects/-other/{SESSION}.jsonl"));
+    Transcript::at(other.clone()).user("Pears").say(&noise(1, 100));
+    filetime::set_file_mtime(other, filetime::FileTime::from_unix_time(4_000_000_000, 0)).unwrap();
+    assert_eq!(synced_ids(&app), [format!("{SESSION}~2")]);
 }
 
 #[test]

@@ -94,6 +94,40 @@ fn a_log_that_is_missing_for_a_moment_undoes_nothing() {
 }
 
 #[test]
+fn an_older_copy_in_another_editor_undoes_nothing() {
+    let home = Home::new();
+    let (app, mut task) = (home.app(), ClineTask::started("Dig"));
+    let checkpoint = task.complete().lengths();
+    task.follow_up("Sow").complete().save(&home.task_folder(SESSION));
+    let before = outline(&app);
+    let other = home.at(&CLINE_TASKS.replace("Code", "Cursor")).join(SESSION);
+    task.restore(checkpoint).ask("resume_completed_task", "").save(&other);
+    filetime::set_file_mtime(other.join(LOG), filetime::FileTime::from_unix_time(4_000_000_000, 0)).unwrap();
+    assert_eq!((outline(&app), app.problems().unwrap()), (before, vec![]));
+}
+
+#[test]
+fn output_that_leaves_the_history_before_the_log_is_cut_stays() {
+    for cut_after in 0..2 {
+        let home = Home::new();
+        let (app, folder, mut task) = (home.app(), home.task_folder(SESSION), ClineTask::started("Dig"));
+        let mut checkpoints = vec![task.complete().lengths()];
+        checkpoints.push(task.follow_up("Sow").reply("I will look.").lengths());
+        task.send("Go on")
+            .say("command", "ls")
+            .reply("<execute_command><command>ls</command></execute_command>");
+        task.send("[execute_command for 'ls'] Result:\nwalnut").complete().save(&folder);
+        app.sync().unwrap();
+        task.history.truncate(checkpoints[cut_after].1);
+        for is_log_cut in [false, true] {
+            if is_log_cut { task.restore(checkpoints[cut_after]) } else { &mut task }.save(&folder);
+            app.sync().unwrap();
+            assert_eq!(hits(&app, "walnut").len(), 1, "{cut_after} {is_log_cut}");
+        }
+    }
+}
+
+#[test]
 fn a_rewind_in_an_old_gemini_chat_stays_also_once_that_has_become_a_log() {
     let home = Home::new();
     let (app, file) = (home.app(), home.at(".gemini/tmp/app/chats/session-2026-01-01T10-00-11111111.json"));
@@ -119,4 +153,5 @@ fn a_rewind_in_an_old_gemini_chat_stays_also_once_that_has_become_a_log() {
     let lines = [json!({ "sessionId": SESSION })].into_iter().chain(messages);
     write(&file.with_extension("jsonl"), &lines.map(|line| format!("{line}\n")).collect::<String>());
     assert_eq!(outline(&app), wanted);
+    assert_eq!(app.problems().unwrap(), []);
 }

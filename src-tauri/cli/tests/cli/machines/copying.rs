@@ -260,6 +260,61 @@ fn a_far_transcript_that_begins_again_after_its_history_was_dropped_there_follow
 }
 
 #[test]
+fn a_far_restore_counts_once_and_stays_undone_whenever_the_far_database_is_lost() {
+    let say = |second: i64, kind: &str, text: &str| json!({ "ts": 1_767_261_600_000 + second * 1000, "type": "say", "say": kind, "text": text });
+    let spend = |second, kind| say(second, kind, r#"{"tokensOut":10,"cost":0.5}"#);
+    let first = [say(0, "task", "Dig"), spend(1, "api_req_started")];
+    let second = [say(2, "user_feedback", "Sow"), spend(3, "api_req_started")];
+    let (restore, more) =
+        ([spend(4, "deleted_api_reqs")], [spend(5, "api_req_started"), say(6, "text", "Dug deeper.")]);
+    for is_restore_seen in [false, true] {
+        let (here, far) = (Home::with(&[]), Home::with(&[]));
+        let folder =
+            far.path().join(".config/Code/User/globalStorage/saoudrizwan.claude-dev/tasks/1767261600000");
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join("api_conversation_history.json"), "[]").unwrap();
+        let save = |parts: &[&[Value]]| {
+            fs::write(folder.join("ui_messages.json"), json!(parts.concat()).to_string()).unwrap()
+        };
+        save(&[&first, &second]);
+        here.link("box", &far);
+        save(&[&first, &restore]);
+        is_restore_seen.then(|| here.json(&["sync"]));
+        fs::remove_dir_all(far.data()).unwrap();
+        for parts in [&[&first[..], &restore][..], &[&first, &restore, &more]] {
+            save(parts);
+            here.json(&["sync"]);
+        }
+        let listed = here.json(&["subtasks", "box::1767261600000"]);
+        assert_eq!(
+            (column(&listed["undone"], "prompt"), here.output_tokens()),
+            (vec!["Sow".into()], 30),
+            "{is_restore_seen}"
+        );
+        assert_eq!(column(&listed["subtasks"], "result").last().unwrap(), "Dug deeper.");
+    }
+}
+
+#[test]
+fn a_far_backup_that_has_caught_up_unseen_takes_no_prompt_from_the_copy() {
+    let (here, far) = pair();
+    far.json(&["sync"]);
+    let (database, file) = (far.data().join("yardlight.db"), far.file_of(2));
+    let backup = [&database, &file].map(|it| (it, fs::read(it).unwrap()));
+    far.turn(2, "/work/shop", "Now the tax", "Done.");
+    here.link("box", &far);
+    fs::remove_dir_all(far.data()).unwrap();
+    fs::create_dir_all(far.data()).unwrap();
+    backup.iter().for_each(|(file, bytes)| fs::write(file, bytes).unwrap());
+    for _ in 0..5 {
+        far.turn(2, "/work/shop", "More", "Done.");
+        far.json(&["sync"]);
+    }
+    let prompts = column(&here.json(&["subtasks", &far_id(2)])["subtasks"], "prompt");
+    assert_eq!((prompts.len(), &*prompts[1]), (7, "Now the tax"));
+}
+
+#[test]
 fn a_large_output_that_only_the_copy_has_outlasts_a_far_rebuild() {
     let (here, far) = pair();
     let (file, at) = (

@@ -215,7 +215,9 @@ fn usage(records: &[Record], agent: &Agent) -> (Vec<Request>, Vec<Request>) {
                 last_request = Some(all.len());
                 all.push(usage);
             }
-            ("deleted_api_reqs" | "api_req_deleted", _) => cut.push(usage),
+            ("deleted_api_reqs" | "api_req_deleted", _) => {
+                cut.push(Request { id: Some(Request::CUT_SUM.into()), ..usage })
+            }
             ("subagent_usage", _) => all.push(usage),
             _ => all.extend(record.condensing_cost.map(|cost| Request {
                 at,

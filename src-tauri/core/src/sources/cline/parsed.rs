@@ -67,10 +67,20 @@ impl ParsedSession {
     pub fn write_after(mut self, earlier: SessionTotals, out: &mut Sink) {
         let logged = self.turns.iter().flat_map(Turn::logged_times).collect();
         let is_whole = !self.damaged && self.turns.iter().all(|turn| !turn.approximate);
-        let mut erased = out.find_erased(earlier.subtask_count, &logged, is_whole);
+        let mut erased = out.find_erased(earlier.subtask_count, &self.path, &logged, is_whole);
+        let has_shrunk =
+            earlier.about.message_count + count(self.history_len) < out.totals.about.message_count;
         for turn in &mut self.turns {
+            // Messages that have left the history are rebuilt from the log, which has few of the tools' outputs.
+            let is_rebuilt =
+                turn.messages.iter().any(|row| row.index.is_none() && row.role == Role::Assistant);
+            if let Some(at) = turn.timestamp.filter(|_| is_whole && (has_shrunk || is_rebuilt)) {
+                out.keep_fuller(&erased, at, &mut turn.messages);
+            }
             let unseen = turn.cut_usage.drain(..).filter_map(|sum| without_erased(sum, &erased, &logged));
-            turn.usage.splice(..0, unseen);
+            for sum in unseen {
+                turn.usage.insert(turn.usage.partition_point(|it| it.at <= sum.at), sum);
+            }
         }
         let indexes = (earlier.subtask_count..).zip(&self.turns);
         let indexes: Vec<_> =
@@ -146,17 +156,7 @@ impl ParsedSession {
 /// What is left of a restore's sum, without the requests that are kept one by one. `None` if that is nothing.
 fn without_erased(mut sum: Request, erased: &Erased, logged: &BTreeSet<Timestamp>) -> Option<Request> {
     let cut = (sum.at.and_then(|at| logged.range(..at).next_back().copied()), sum.at);
-    for kept in erased.requests().filter(|it| cut.0 < it.at && it.at < cut.1) {
-        sum.tokens = Tokens {
-            input: sum.tokens.input.saturating_sub(kept.tokens.input),
-            output: sum.tokens.output.saturating_sub(kept.tokens.output),
-            cache_read: sum.tokens.cache_read.saturating_sub(kept.tokens.cache_read),
-            cache_write: sum.tokens.cache_write.saturating_sub(kept.tokens.cache_write),
-        };
-        let left = sum.cost.map(|cost| cost.0 - kept.cost.map_or(0.0, |cost| cost.0));
-        // Sums of floats leave crumbs.
-        sum.cost = left.map(|left| Usd(if left < 1e-9 { 0.0 } else { left }));
-    }
+    erased.requests().filter(|it| cut.0 < it.at && it.at < cut.1).for_each(|kept| sum.take_off(kept));
     sum.is_paid().then_some(sum)
 }
 

@@ -61,6 +61,9 @@ fn read_lines(location: &Location, bookmark: Option<Bookmark>, out: &mut Sink) -
             reader.take_line(out, line, location);
         }
     });
+    if out.has_kept_erased() {
+        mark.log.accept_loss(out);
+    }
     if mark.reader.was_misled && !out.has_kept_erased() {
         out.restart();
         out.problems.clear();
@@ -76,7 +79,7 @@ fn read_whole(location: &Location, out: &mut Sink) {
     let (path, mut reader) = (&location.place, Reader::default());
     let messages = json::read_items(path, Some("messages"), &mut out.problems, Some);
     let logged = messages.values.iter().filter_map(|message| message.time("timestamp")).collect();
-    let mut erased = out.find_erased(0, &logged, messages.complete);
+    let mut erased = out.find_erased(0, path, &logged, messages.complete);
     out.restart();
     describe(location, out);
     out.is_damaged = !messages.complete;

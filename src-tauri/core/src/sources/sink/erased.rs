@@ -4,7 +4,7 @@
 //! given again from the store, in its place among the rest, and is marked as undone.
 
 use std::{
-    collections::{BTreeSet, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     path::Path,
 };
 
@@ -13,9 +13,13 @@ use crate::model::*;
 
 const HAS_KEPT: &str = "has kept erased work";
 
-/// In the order of their times.
 #[derive(Default)]
-pub struct Erased(VecDeque<Turn>);
+pub struct Erased {
+    /// In the order of their times.
+    turns: VecDeque<Turn>,
+    /// The index of each stored subtask, by its time.
+    stored_indexes: BTreeMap<Timestamp, u32>,
+}
 
 struct Turn {
     at: Timestamp,
@@ -27,21 +31,27 @@ struct Turn {
 impl Erased {
     /// How many subtasks it adds before a prompt of this time.
     pub fn count_before(&self, time: Option<Timestamp>) -> u32 {
-        count(self.0.partition_point(|turn| Some(turn.at) < time))
+        count(self.turns.partition_point(|turn| Some(turn.at) < time))
     }
 
     pub fn requests(&self) -> impl Iterator<Item = &Request> {
-        self.0.iter().flat_map(|turn| &turn.requests)
+        self.turns.iter().flat_map(|turn| &turn.requests)
     }
 }
 
 impl Sink<'_> {
-    /// Call it before a restart, with the subtask that the restart goes back to. `logged` has the times of the prompts
-    /// and requests in the files. Unless `is_whole`, what they lack may only be out of reach, and is not taken for undone.
-    pub fn find_erased(&self, first: u32, logged: &BTreeSet<Timestamp>, is_whole: bool) -> Erased {
+    /// Call it before a restart, with the subtask that the restart goes back to. `logged` has the times of the prompts and
+    /// requests at `path`. Unless `is_whole`, what the files lack may only be out of reach, and is not taken for undone.
+    pub fn find_erased(
+        &self,
+        first: u32,
+        path: &Path,
+        logged: &BTreeSet<Timestamp>,
+        is_whole: bool,
+    ) -> Erased {
         let Some(stored) = self.stored().filter(|_| !logged.is_empty()) else { return Erased::default() };
-        let is_remnant = self.was_gone || !Path::new(&self.totals.about.path).exists();
-        let is_believed = is_whole && (!is_remnant || logged.last().copied() > self.totals.updated_at);
+        let is_other_copy = self.was_gone || Path::new(&self.totals.about.path) != path;
+        let is_believed = is_whole && (!is_other_copy || logged.last().copied() > self.totals.updated_at);
         let is_gone = |at: &Timestamp| !logged.contains(at);
         let erased = |(mut row, mut requests): (SubtaskRow, Vec<Request>)| {
             let SubtaskEntry { subtask_index, timestamp, outcome, approximate, .. } = row.entry;
@@ -66,19 +76,45 @@ impl Sink<'_> {
             row = SubtaskRow { entry, is_unprompted: true, ..SubtaskRow::default() };
             Some(Turn { at, row, requests, messages })
         };
-        let mut turns: Vec<_> = stored.subtasks_from(first).into_iter().filter_map(erased).collect();
+        let subtasks = stored.subtasks_from(first);
+        let times =
+            subtasks.iter().filter_map(|(row, _)| Some((row.entry.timestamp?, row.entry.subtask_index)));
+        let stored_indexes = times.collect();
+        let mut turns: Vec<_> = subtasks.into_iter().filter_map(erased).collect();
         turns.sort_by_key(|turn| turn.at);
-        Erased(turns.into())
+        Erased { turns: turns.into(), stored_indexes }
+    }
+
+    /// For a prompt that stands, though its files may have lost some of what followed it. If the stored messages have more
+    /// output than these, they take the place of all but the later ones. Call it before the restart.
+    pub fn keep_fuller(&self, erased: &Erased, prompt_at: Timestamp, messages: &mut Vec<Message>) {
+        let Some((stored, index)) = self.stored().zip(erased.stored_indexes.get(&prompt_at)) else { return };
+        let end = erased.turns.iter().map(|turn| turn.at).find(|at| *at > prompt_at);
+        let kept =
+            stored.messages(*index).into_iter().skip(1).take_while(|it| end.is_none() || it.timestamp < end);
+        let kept: Vec<_> = kept.map(|it| Message { index: None, ..it }).collect();
+        let until = kept.iter().filter_map(|it| it.timestamp).max();
+        let covered = messages.iter().take_while(|it| it.timestamp <= until).count();
+        let output = |all: &[Message]| -> usize {
+            all.iter()
+                .flat_map(Message::tool_calls)
+                .filter_map(|call| call.result.as_ref())
+                .map(String::len)
+                .sum()
+        };
+        if output(&kept) > output(&messages[..covered]) {
+            messages.splice(..covered, kept);
+        }
     }
 
     /// Adds the work that was erased before a prompt of this time.
     pub fn keep_erased_before(&mut self, erased: &mut Erased, time: Option<Timestamp>) {
         let due = erased.count_before(time) as usize;
-        erased.0.drain(..due).for_each(|turn| self.keep(turn));
+        erased.turns.drain(..due).for_each(|turn| self.keep(turn));
     }
 
     /// Adds the rest. The last subtask of the files may still go on, so the session stands as that left it.
-    pub fn keep_last_erased(&mut self, Erased(turns): Erased) {
+    pub fn keep_last_erased(&mut self, Erased { turns, .. }: Erased) {
         let (last, outcome) = (self.subtask_index(), self.outcome());
         let standing = (self.totals.context.clone(), self.totals.trail.clone());
         turns.into_iter().for_each(|turn| self.keep(turn));

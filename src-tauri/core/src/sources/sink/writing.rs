@@ -306,7 +306,7 @@ impl<'a> Sink<'a> {
 
     /// The conversation is now as long as this request and its reply.
     pub fn note_context(&mut self, request: &Request) {
-        if request.tokens != Tokens::default() {
+        if request.tokens != Tokens::default() && request.id.as_deref() != Some(Request::CUT_SUM) {
             (self.totals.context.tokens, self.totals.context.model) =
                 (request.tokens.all(), request.model.clone());
         }

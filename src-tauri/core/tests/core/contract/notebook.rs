@@ -78,7 +78,7 @@ impl Source for Notebook {
                 Vec::new()
             });
         let logged = parts.iter().filter_map(|part| Timestamp::from_millis(part.3)).collect();
-        let mut erased = out.find_erased(0, &logged, !out.is_damaged);
+        let mut erased = out.find_erased(0, place, &logged, !out.is_damaged);
         out.restart();
         (out.totals.about.agent, out.totals.about.path) = (source.clone(), place.display().to_string());
         for (kind, text, result, millis, folder) in parts {
