@@ -1,4 +1,4 @@
-//! Writes sessions as each agent does. Sizes and proportions follow real files: nearly all of the
+//! Writes sessions as Claude Code, Cline and Roo Code do. Sizes and proportions follow real files: nearly all of the
 //! bytes are tool calls, their results and the envelopes around them, and about one in twenty is prose.
 
 use std::{fs, path::Path};
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::prose::Prose;
 
-const CALLS_PER_PROMPT: u32 = 7;
+pub const CALLS_PER_PROMPT: u32 = 7;
 
 pub fn write(path: &Path, text: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -86,6 +86,10 @@ impl Claude {
             "user",
             json!({ "message": { "role": "user", "content": content }, "toolUseResult": response }),
         );
+        if prose.rng.u32(..3) == 0 {
+            let hook = json!({ "type": "hook_success", "hookName": format!("PostToolUse:{name}"), "toolUseID": id, "stdout": "", "exitCode": 0, "durationMs": 40 });
+            self.log(prose, "attachment", json!({ "attachment": hook }));
+        }
     }
 
     pub fn prompt(&mut self, prose: &mut Prose) {
@@ -116,13 +120,15 @@ impl Claude {
             _ => {
                 let (old, new) = (prose.code(300), prose.code(300));
                 let input = json!({ "file_path": path, "old_string": format!("{old}{new}"), "new_string": format!("{old}{}", prose.code(400)) });
-                self.call(
-                    prose,
-                    "Edit",
-                    input,
-                    "The file has been updated.",
-                    json!({ "filePath": path, "originalFile": output.repeat(2) }),
-                );
+                let [before, after] = ["old_string", "new_string"].map(|key| input[key].as_str().unwrap());
+                let signed =
+                    |sign, text: &str| text.lines().map(|line| format!("{sign}{line}")).collect::<Vec<_>>();
+                let (removed, added) = (signed('-', before), signed('+', after));
+                let hunk = json!({ "oldStart": 1, "oldLines": removed.len(), "newStart": 1, "newLines": added.len(), "lines": ([removed, added].concat()) });
+                let response = json!({
+                    "filePath": path, "oldString": before, "newString": after, "originalFile": before.to_owned() + &output.repeat(2), "structuredPatch": [hunk],
+                });
+                self.call(prose, "Edit", input, "The file has been updated.", response);
             }
         }
     }

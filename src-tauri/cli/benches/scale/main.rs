@@ -5,6 +5,7 @@
 mod agents;
 mod machines;
 mod measure;
+mod others;
 mod prose;
 mod sources;
 mod store;

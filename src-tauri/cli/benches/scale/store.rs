@@ -9,6 +9,7 @@ use std::{
 
 use crate::{
     agents::{self, Claude, write},
+    others::Session,
     prose::Prose,
 };
 
@@ -53,8 +54,8 @@ fn write_dated(path: &Path, text: &str, millis: i64) {
     fs::File::options().append(true).open(path).unwrap().set_modified(time).unwrap();
 }
 
-/// Seven in eight are Claude Code's and the rest Cline's sessions. With `every_source`, half of those are task
-/// folders of Cline and Roo, and there are subagents, task lists and Taskmaster plans.
+/// Seven in eight are Claude Code's and the rest Cline's sessions. With `every_source`, half are Claude Code's and
+/// the rest are shared among all the other agents, and there are subagents, task lists and Taskmaster plans.
 pub fn sessions(name: &str, count: usize, every_source: bool) -> PathBuf {
     kept(name, |home| {
         let mut prose = Prose::new();
@@ -88,6 +89,10 @@ pub fn sessions(name: &str, count: usize, every_source: bool) -> PathBuf {
                 }
                 continue;
             }
+            if every_source && number % 2 == 1 {
+                write_other(number % 16, Session { prose: &mut prose, home, project, millis: start, bytes });
+                continue;
+            }
             let mut claude = Claude::new(&mut prose, project, start, false);
             while claude.lines.len() < bytes {
                 claude.turn(&mut prose, number % 5 == 0);
@@ -109,6 +114,17 @@ pub fn sessions(name: &str, count: usize, every_source: bool) -> PathBuf {
             }
         }
     })
+}
+
+fn write_other(kind: usize, mut session: Session) {
+    let (path, text) = match kind {
+        3 => return WRITTEN.set(WRITTEN.get() + session.rows_of("opencode")),
+        11 => return WRITTEN.set(WRITTEN.get() + session.rows_of("kilo")),
+        5 => session.copilot(),
+        13 => session.gemini(),
+        _ => session.codex(),
+    };
+    write_dated(&path, &text, session.millis.min(now_millis()));
 }
 
 pub fn one_session(name: &str, bytes: usize) -> PathBuf {
