@@ -128,8 +128,9 @@ fn net_change(steps: &[FileStep], doubt: Option<&'static str>, folder: &Folder) 
     if hunks.is_empty() && file.exact && status == FileStatus::Changed {
         return None;
     }
-    if steps.iter().any(|step| step.is_unconfirmed) {
-        file.doubt("The log does not say whether each edit or command was carried out.", true);
+    if let Some(step) = steps.iter().find(|step| step.is_unconfirmed) {
+        let unsure = "The log does not say whether each edit or command was carried out.";
+        file.doubt(if step.reach.may_have_missed() { PERHAPS } else { unsure }, true);
     }
     doubt.into_iter().for_each(|reason| file.doubt(reason, true));
     if !is_inside(path) || !is_inside(from) {

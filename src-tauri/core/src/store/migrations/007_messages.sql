@@ -276,9 +276,10 @@ UPDATE sessions SET summary = (SELECT json_set(summary, '$.costUsd', sum(cost_us
 WHERE number IN (SELECT session FROM subtasks WHERE is_copy);
 CREATE INDEX subtasks_that_are_migrated ON subtasks (at_millis) WHERE is_migrated;
 
--- The texts that search shows may now be compressed too.
+-- The texts that search shows may now be compressed too. Ids follow the documents' times and not their arrival, so
+-- as the table's own key they would leave its pages half empty.
 CREATE TABLE packed_texts (
-  id INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE,
+  id INTEGER NOT NULL UNIQUE REFERENCES documents ON DELETE CASCADE,
   place TEXT NOT NULL,
   title TEXT,
   head ANY NOT NULL,
