@@ -153,6 +153,25 @@ test("in 5,000 messages a card lands on its own, and growth moves nothing unless
   await expect(page.getByText("later 19.")).toBeInViewport();
 });
 
+test("work that a restore took back stays, and Follow keeps to the work that goes on", async ({
+  page,
+  home,
+  serve,
+}) => {
+  const task = new Task(join(home.clineTasks, "restored")).prompt("Mend the gate").steps(2, "first");
+  const [log, history] = [task.log.length, task.history.length];
+  await serve([task.steps(40, "astray").save().folder]);
+  await expect(page.getByRole("link", { name: "Mend the gate" }).first()).toBeVisible();
+  [task.log.length, task.history.length] = [log, history];
+  task.save();
+  await page.getByRole("link", { name: "(the rest of the subtask above)" }).click();
+  await expect(page.getByRole("toolbar", { name: "Current subtask" })).toContainText("undone");
+
+  await page.keyboard.press("f");
+  task.steps(30, "again").save();
+  await expect(page.getByText("again 29.")).toBeInViewport();
+});
+
 test("markup in agent text stays text and fetches nothing", async ({ page, home, serve }) => {
   const markup =
     '<img src=x onerror="document.title=1"> ![p](http://127.0.0.1:1/p.png) [go](javascript:alert(1))';

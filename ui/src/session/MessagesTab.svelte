@@ -20,6 +20,12 @@
   const pages = new MessagePages(untrack(() => session.id));
   const total = $derived(pages.rows.total ?? 0);
 
+  /** After a restore, the work goes on above what was undone. */
+  const latest = $derived.by(() => {
+    const standing = session.subtasks.findLastIndex(({ outcome }) => outcome !== "undone");
+    return Math.max(0, ((standing < 0 ? undefined : pages.subtaskPositions[standing + 1]) ?? total) - 1);
+  });
+
   /** The address names a subtask or one row to show. */
   const askedSubtask = $derived(route.number("subtask"));
   const askedRow = $derived(route.number("at"));
@@ -45,7 +51,7 @@
   // The list's scroll position is not a value that Svelte can follow.
   function measure(): void {
     onScreen = list?.visible();
-    if (onScreen && onScreen[1] >= total - 1) seen = total;
+    if (onScreen && onScreen[1] >= latest) seen = total;
   }
 
   $effect(() => {
@@ -63,7 +69,7 @@
     if (total === 0 || !list) return;
     untrack(() => (seen ??= total));
     // The last row grows while it is written, so its coming is followed as well as the count.
-    if (following && (pages.rows.at(total - 1) ?? true)) untrack(() => list?.scrollTo(total - 1, "end"));
+    if (following && (pages.rows.at(latest) ?? true)) untrack(() => list?.scrollTo(latest, "end"));
     const settled = setTimeout(measure, 100);
     return () => clearTimeout(settled);
   });
@@ -95,6 +101,9 @@
 {#if current && total > 0}
   <div class="bar row" role="toolbar" aria-label="Current subtask" data-kind={current.kind}>
     <span class="kind">#{current.subtaskIndex} {KIND_NAMES[current.kind]}</span>
+    {#if current.outcome === "undone"}<span class="chip" title="It was taken back. Its tokens stay spent">
+        undone
+      </span>{/if}
     <span class="grow clip muted">{current.prompt.slice(0, 1200)}</span>
     <ExportMenu id={session.id} subtask={current.subtaskIndex} />
     <button

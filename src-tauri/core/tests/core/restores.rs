@@ -61,18 +61,18 @@ fn a_restored_prompt_stays_as_undone_and_its_cost_counts_once() {
 fn a_restore_to_the_middle_of_a_subtask_keeps_the_rest_apart_until_it_is_back() {
     let home = Home::new();
     let (app, folder, mut task) = (home.app(), home.task_folder(SESSION), ClineTask::started("Dig"));
-    let checkpoint = task.reply("I will look first.").lengths();
-    task.send("Go on").reply("<write_to_file><path>bed.txt</path><content>walnut</content></write_to_file>");
+    let checkpoint = task.reply("I will look first.").send("Go on").lengths();
+    task.reply("<write_to_file><path>bed.txt</path><content>walnut</content></write_to_file>");
     task.send("[write_to_file for 'bed.txt'] Result:\nSaved.").complete().save(&folder);
     let (before, whole) = (outline(&app), (task.log.clone(), task.history.clone()));
     let changed_files = || app.diff(SESSION.into(), DiffQuery::default()).unwrap().files.len();
     assert_eq!(changed_files(), 1);
 
-    task.restore(checkpoint).say("deleted_api_reqs", r#"{"tokensIn":200,"tokensOut":40,"cost":0.02}"#);
+    task.restore(checkpoint).say("deleted_api_reqs", r#"{"tokensIn":100,"tokensOut":20,"cost":0.01}"#);
     task.send("Try again").save(&folder);
-    assert_eq!(outline(&app), ["Dig: Open 40", ": Undone 40"]);
+    assert_eq!(outline(&app), ["Dig: Open 60", ": Undone 20"]);
     task.complete().save(&folder);
-    assert_eq!(outline(&app), ["Dig: Completed 40", ": Undone 40"]);
+    assert_eq!(outline(&app), ["Dig: Completed 60", ": Undone 20"]);
     assert_eq!((hits(&app, "walnut"), changed_files()), (vec![json!(1)], 0));
 
     (task.log, task.history) = whole;

@@ -66,9 +66,7 @@
   const isPrompt = $derived(message.role === "user");
   const number = $derived(message.index ?? "·");
   const origin = $derived(
-    message.index === null
-      ? "From the agent's log, and not in the API history"
-      : `Message ${message.index} of the API history`,
+    message.index === null ? "Not in the API history" : `Message ${message.index} of the API history`,
   );
 
   function fold(at: number): { open: boolean; ontoggle: () => void } {
@@ -98,7 +96,7 @@
     {#if isPrompt && subtask}
       <h2 class="row">
         <span class="kind">#{subtask.subtaskIndex} {KIND_NAMES[subtask.kind]}</span>
-        <span class="mono muted">{messageRange(subtask)}</span>
+        <span class="mono muted">{subtask.outcome === "undone" ? "undone" : messageRange(subtask)}</span>
       </h2>
     {/if}
     {#each message.blocks as block, at (at)}

@@ -32,6 +32,7 @@
 
   const index = $derived(subtask.subtaskIndex);
   const next = $derived(session.subtasks[index + 1]);
+  const isRestoredPart = $derived(subtask.outcome === "undone" && subtask.kind === "steer");
   const Icon = $derived(ICONS[subtask.outcome]);
   const tokens = $derived(subtask.tokens);
   const ending = $derived.by(() => {
@@ -84,7 +85,8 @@
       href={sessionHref(session.id, "messages", { subtask: index })}
       data-row
     >
-      {subtask.prompt.trim().slice(0, 1200) || "(no text)"}
+      {subtask.prompt.trim().slice(0, 1200) ||
+        (isRestoredPart ? "(the rest of the subtask above)" : "(no text)")}
     </a>
     <p class="row muted">
       <span class={["row", { good: subtask.outcome === "completed", bad: subtask.outcome === "failed" }]}>

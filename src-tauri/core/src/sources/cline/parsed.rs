@@ -75,7 +75,7 @@ impl ParsedSession {
             let is_rebuilt =
                 turn.messages.iter().any(|row| row.index.is_none() && row.role == Role::Assistant);
             if let Some(at) = turn.timestamp.filter(|_| is_whole && (has_shrunk || is_rebuilt)) {
-                out.keep_fuller(&erased, at, &mut turn.messages);
+                out.keep_fuller(&mut erased, at, &mut turn.messages);
             }
             let unseen = turn.cut_usage.drain(..).filter_map(|sum| without_erased(sum, &erased, &logged));
             for sum in unseen {

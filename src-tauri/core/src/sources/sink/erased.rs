@@ -87,12 +87,20 @@ impl Sink<'_> {
 
     /// For a prompt that stands, though its files may have lost some of what followed it. If the stored messages have more
     /// output than these, they take the place of all but the later ones. Call it before the restart.
-    pub fn keep_fuller(&self, erased: &Erased, prompt_at: Timestamp, messages: &mut Vec<Message>) {
+    pub fn keep_fuller(&self, erased: &mut Erased, prompt_at: Timestamp, messages: &mut Vec<Message>) {
         let Some((stored, index)) = self.stored().zip(erased.stored_indexes.get(&prompt_at)) else { return };
-        let end = erased.turns.iter().map(|turn| turn.at).find(|at| *at > prompt_at);
-        let kept =
-            stored.messages(*index).into_iter().skip(1).take_while(|it| end.is_none() || it.timestamp < end);
-        let kept: Vec<_> = kept.map(|it| Message { index: None, ..it }).collect();
+        let mut kept: Vec<_> =
+            stored.messages(*index).into_iter().skip(1).map(|it| Message { index: None, ..it }).collect();
+        if let Some(next) = erased.turns.iter_mut().find(|turn| turn.at > prompt_at) {
+            let is_earlier = |it: &&Message| it.timestamp < Some(next.at);
+            kept.truncate(kept.iter().take_while(is_earlier).count());
+            // A restore can keep a request in the log, and still erase the reply to it.
+            if next.row.is_unprompted && messages.iter().all(|it| it.index.is_some()) {
+                let standing = messages.iter().take_while(is_earlier).count().min(kept.len());
+                next.messages.splice(..0, kept.drain(standing..));
+                return;
+            }
+        }
         let until = kept.iter().filter_map(|it| it.timestamp).max();
         let covered = messages.iter().take_while(|it| it.timestamp <= until).count();
         let output = |all: &[Message]| -> usize {
