@@ -56,7 +56,7 @@ impl Tools {
         Self::plan_tools() + Self::history_tools()
     }
 
-    /// Were it passed over, a write could go to another tag. Clients add arguments of their own, which do no harm.
+    /// Ignoring a misspelt `tag` would send a write to the wrong tag. Other unknown arguments are allowed, since clients add their own.
     fn misspelt_argument(&self, request: &CallToolRequestParams) -> Option<Error> {
         let tool = self.get_tool(&request.name)?;
         let known = tool.input_schema.get("properties")?.as_object()?;

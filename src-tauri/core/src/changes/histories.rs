@@ -5,7 +5,7 @@ use std::{
     sync::LazyLock,
 };
 
-use regex::{Captures, Regex};
+use regex::Regex;
 
 use super::{
     folder::{Folder, holds, is_between, is_inside},
@@ -71,20 +71,21 @@ fn without_misses(mut history: History, story: &Story, folder: &Folder) -> Histo
 /// Matches the files that a path or a pattern names, and all below them. As in a shell, `*` leaves out hidden files.
 /// `**` stands for anything, at any depth. Brackets may be a choice of letters, or part of a name as in `[id].tsx`.
 fn matcher(named: &str) -> Option<Regex> {
-    static BRACKETS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\\\[(\w+(?:\\-\w+)*)\\\]").expect("valid pattern"));
-    let plain = |text: &str| {
-        regex::escape(text).replace(r"\*\*", ".*").replace(r"\*", "[^/]*").replace(r"\?", "[^/]")
+    static PIECE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?s)\*\*+/?|\[(?:0-9|a-z|A-Z|[0-9A-Za-z])+\]|.").expect("valid pattern")
+    });
+    let piece = |found: regex::Match| match found.as_str() {
+        "*" if found.start() == 0 || named[..found.start()].ends_with('/') => "(?:[^/.][^/]*)?".into(),
+        "*" => "[^/]*".into(),
+        "?" => "[^/]".into(),
+        "**/" => "(?:.*/)?".into(),
+        any if any.starts_with("**") => ".*".into(),
+        choice if choice.ends_with(']') && choice.len() > 1 => {
+            format!("(?:{}|{choice})", regex::escape(choice))
+        }
+        letter => regex::escape(letter),
     };
-    let segment = |text: &str| match text.strip_prefix('*').filter(|rest| !rest.starts_with('*')) {
-        Some(rest) => format!("/(?:[^/.][^/]*)?{}", plain(rest)),
-        None => format!("/{}", plain(text)),
-    };
-    let pattern = named.split('/').map(segment).collect::<String>()[1..].replace(".*/", "(?:.*/)?");
-    let choice = |found: &Captures| format!("(?:{}|[{}])", &found[0], found[1].replace('\\', ""));
-    let with_choices = Regex::new(&format!("^{}(/|$)", BRACKETS.replace_all(&pattern, choice)));
-    // A name such as `[user-id]` is no valid choice.
-    with_choices.or_else(|_| Regex::new(&format!("^{pattern}(/|$)"))).ok()
+    Regex::new(&format!("^{}(/|$)", PIECE.find_iter(named).map(piece).collect::<String>())).ok()
 }
 
 /// One file's part in the move of a folder or a pattern. `None` for a file of the folder that it all goes into.
@@ -103,7 +104,7 @@ impl Histories<'_, '_> {
     /// A command's step, as one for each file that it is known to have reached.
     fn opened_up(&self, step: FileStep, deed: &Deed) -> Vec<FileStep> {
         let named = step.moved_from.clone().unwrap_or(step.path.clone());
-        if step.reach.may_have_missed() && !self.is_committed(&named) {
+        if step.reach == Reach::Unlisted || (step.reach == Reach::Perhaps && !self.is_committed(&named)) {
             return self.possibly_reached(step, deed);
         }
         let at = |path: &String| FileStep { path: path.clone(), ..step.clone() };
@@ -116,7 +117,6 @@ impl Histories<'_, '_> {
         if step.reach != Reach::Known {
             // A name with no dot is a file's after all, if the last commit has one of that name.
             return match self.is_committed(&named) {
-                true if step.reach == Reach::Unlisted => Vec::new(),
                 true => vec![FileStep { reach: Reach::Known, ..step }],
                 false => self.changed_within(&named, &within).map(at).collect(),
             };

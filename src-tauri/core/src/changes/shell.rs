@@ -35,6 +35,15 @@ impl Simple {
     pub fn program(&self) -> &str {
         self.words.first().map_or("", |word| crate::text::last_segment(word).trim_end_matches(".exe"))
     }
+
+    /// Whether it has any of these. A flag of one letter may be in a group, as in `-rf`.
+    pub fn has_flag(&self, flags: &[&str]) -> bool {
+        let is = |word: &str, flag: &str| {
+            word.starts_with(flag)
+                || (flag.len() == 2 && !word.starts_with("--") && word.contains(&flag[1..]))
+        };
+        self.words.iter().any(|word| word.starts_with('-') && flags.iter().any(|flag| is(word, flag)))
+    }
 }
 
 pub fn simple_commands(line: &str) -> Vec<Simple> {

@@ -91,13 +91,16 @@ pub fn with_braces_opened(word: &str) -> Vec<String> {
     opened().filter(|_| word.len() <= MAX_PATH_BYTES).unwrap_or_else(|| vec![word.into()])
 }
 
-/// A pattern for a path that only the shell knows, with `**` for each part that it fills in. `None` for a scratch file.
+/// A pattern for a path that only the shell knows, with `**` for each part that it fills in. `None` if it is too long,
+/// or begins with a variable whose name says that it is no part of the work.
 pub fn guessed(folder: Option<&str>, path: &str, project: Option<&str>) -> Option<String> {
     static FILLED_IN: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\$\{[^}]*\}|\$\(.*\)|\$[\w@*]+|`.*`|\{\}").expect("valid pattern"));
-    let is_scratch = |it: regex::Match| {
-        ["tmp", "temp"].iter().any(|word| it.as_str().to_lowercase().replace("templ", "").contains(word))
-    };
+        LazyLock::new(|| Regex::new(r"\$\{[^}]*\}|\$\(.*\)|\$[\w@*]+|`[^`]*`|\{\}").expect("valid pattern"));
+    static SCRATCH: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)[^a-z](?:mktemp|te?mp|logs?|build|dist|cache)(?:dir|file)?(?:[^a-z]|$)")
+            .expect("valid pattern")
+    });
+    let is_scratch = |it: regex::Match| SCRATCH.is_match(it.as_str());
     if path.len() > MAX_PATH_BYTES
         || FILLED_IN.find(path).filter(|it| it.start() == 0).is_some_and(is_scratch)
     {

@@ -5,7 +5,7 @@ use super::{
     shell::{Simple, simple_commands},
     shell_paths::{folders, guessed, is_whole, resolved},
     shell_variables::{PLAIN_DOLLAR, with_variables_filled_in},
-    shell_verbs::{EVERYTHING, Setting, WORKTREE, deleted, for_some_of, has_flag, steps_of},
+    shell_verbs::{EVERYTHING, LineContext, WORKTREE, deleted, for_some_of, steps_of},
 };
 use crate::{model::*, text::in_project};
 
@@ -36,8 +36,8 @@ pub fn of_command(call: &ToolCall, project: Option<&str>) -> Vec<FileStep> {
         if !has_surely_run || matches!(part.program(), "cd" | "pushd") {
             continue;
         }
-        let setting = Setting { before: parts[..number].last(), restores_stash, output };
-        let (folder, own) = (folders[number].as_deref(), steps_of(part, setting));
+        let context = LineContext { before: parts[..number].last(), restores_stash, output };
+        let (folder, own) = (folders[number].as_deref(), steps_of(part, context));
         // After a failure, it is not known how far the line got.
         has_surely_run = !call.failed || part.joint != "&&" || !own.is_empty();
         if call.failed && part.joint.is_empty() {
@@ -70,7 +70,7 @@ pub fn of_command(call: &ToolCall, project: Option<&str>) -> Vec<FileStep> {
             let is_outside = |path: &String| is_whole(path);
             let unknown = step.moved_from.iter().chain([&step.path]).find(|path| place(path).is_none());
             let pattern = unknown.and_then(|path| placed(&guessed(folder, path, project)?, project));
-            steps.extend(pattern.map(|pattern| for_some_of(&pattern, &step)));
+            steps.extend(pattern.map(|pattern| for_some_of(&pattern, &step, part)));
             let from = step.moved_from.take().and_then(|from| place(&from)).filter(|it| !is_outside(it));
             match (from, place(&step.path)) {
                 (Some(from), to) if to.as_ref().is_none_or(is_outside) => {
@@ -87,7 +87,7 @@ pub fn of_command(call: &ToolCall, project: Option<&str>) -> Vec<FileStep> {
     let is_git_rm =
         |it: &&Simple| ["git", "rm"].iter().all(|wanted| it.words.iter().any(|word| word == wanted));
     if let Some(part) =
-        parts.iter().find(is_git_rm).filter(|it| !removed.is_empty() && !has_flag(it, "--cached"))
+        parts.iter().find(is_git_rm).filter(|it| !removed.is_empty() && !it.has_flag(&["--cached"]))
     {
         let mut opened: Vec<_> =
             removed.iter().filter(|it| !steps.iter().any(|step| it.ends_with(&step.path))).collect();
@@ -95,7 +95,7 @@ pub fn of_command(call: &ToolCall, project: Option<&str>) -> Vec<FileStep> {
         let is_opened =
             |step: &FileStep| step.reach == Reach::Unlisted || opened.iter().any(|it| holds(&step.path, it));
         steps.retain(|step| step.after.is_none() || !is_opened(step));
-        steps.extend(opened.into_iter().map(|path| deleted(path, !has_flag(part, "-f"))));
+        steps.extend(opened.into_iter().map(|path| deleted(path, !part.has_flag(&["-f"]))));
     }
     steps
 }

@@ -8,37 +8,38 @@ use super::shell::Simple;
 
 /// Stands for a dollar sign that was quoted, as in the name `$id.tsx`, until a path has been worked out.
 pub const PLAIN_DOLLAR: &str = "\u{e000}";
-const MAX_VALUE_BYTES: usize = 4096;
+/// An empty substitution. A loop may pass over any of its values, so with this each stays a path that only the shell knows.
+const UNSURE: &str = "``";
+/// Of all that is filled into one line. Its later variables stay unknown.
+const MAX_FILLED_BYTES: usize = 2048;
 
 #[derive(Default)]
-struct Variables(HashMap<String, Vec<String>>);
+struct Variables {
+    values: HashMap<String, String>,
+    filled_bytes: usize,
+}
 
 impl Variables {
-    /// A loop's several values are given in braces if `takes_many`, and else stay unknown.
-    fn filled_in(&self, word: &str, takes_many: bool) -> String {
+    fn filled_in(&mut self, word: &str) -> String {
         static NAME: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\$(?:(\w+)|\{(\w+)\})").expect("valid pattern"));
-        let value = |found: &Captures| match found
-            .get(1)
-            .or(found.get(2))
-            .and_then(|name| self.0.get(name.as_str()))
-            .map(Vec::as_slice)
-        {
-            Some([only]) => only.clone(),
-            Some(many) if takes_many => format!("{{{}}}", many.join(",")),
-            _ => found[0].to_owned(),
+        let value = |found: &Captures| {
+            let value = found.get(1).or(found.get(2)).and_then(|name| self.values.get(name.as_str()));
+            self.filled_bytes += value.map_or(0, String::len);
+            value
+                .filter(|_| self.filled_bytes <= MAX_FILLED_BYTES)
+                .map_or(&found[0], String::as_str)
+                .to_owned()
         };
-        NAME.replacen(word, if takes_many { 1 } else { 8 }, value).into()
+        NAME.replace_all(word, value).into()
     }
 
-    fn set(&mut self, name: &str, values: &[String]) {
-        let values: Vec<_> = values.iter().map(|value| self.filled_in(value, false)).collect();
-        let is_one_word =
-            |value: &String| !value.is_empty() && (value.starts_with("$(") || !value.contains([' ', ',']));
-        match !values.is_empty() && values.iter().all(is_one_word) && values.concat().len() <= MAX_VALUE_BYTES
-        {
-            true => self.0.insert(name.into(), values),
-            false => self.0.remove(name),
+    /// A value that the shell would split is as good as unknown.
+    fn set(&mut self, name: &str, value: Option<&str>) {
+        let value = value.map(|value| self.filled_in(value));
+        match value.filter(|it| !it.is_empty() && (it.starts_with("$(") || !it.contains(' '))) {
+            Some(value) => self.values.insert(name.into(), value),
+            None => self.values.remove(name),
         };
     }
 }
@@ -48,20 +49,21 @@ pub fn with_variables_filled_in(mut parts: Vec<Simple>) -> Vec<Simple> {
     for part in &mut parts {
         let declared = part.words.iter().skip(1).filter(|_| ["export", "local"].contains(&part.program()));
         for (name, value) in part.assignments.iter().chain(declared).filter_map(|word| word.split_once('=')) {
-            known.set(name, &[value.into()]);
+            known.set(name.trim_end_matches('+'), Some(value).filter(|_| !name.ends_with('+')));
         }
         match (part.program(), &part.words[..]) {
-            ("for", [_, name, _, values @ ..]) => known.set(name, values),
-            ("read", names) => names.iter().for_each(|name| known.set(name, &[])),
+            ("for", [_, name, _, only]) => known.set(name, Some(&format!("{UNSURE}{only}"))),
+            ("for", [_, name, _, values @ ..]) => {
+                known.set(name, Some(&format!("{UNSURE}{{{}}}", values.join(","))))
+            }
+            ("read", names) => names.iter().for_each(|name| known.set(name, None)),
             _ => {}
         }
-        // These treat each of their files alike, so one run on all stands for a run on each.
-        let takes_many = part.words.iter().take(2).any(|word| ["rm", "sed", "perl"].contains(&word.as_str()));
-        let words = part.words.iter_mut().map(|word| (word, takes_many));
-        for (word, takes_many) in words.chain(part.outputs.iter_mut().map(|word| (word, false))) {
-            *word = match part.literals.contains(word) {
-                true => word.replace('$', PLAIN_DOLLAR),
-                false => known.filled_in(word, takes_many),
+        for word in part.words.iter_mut().chain(&mut part.outputs) {
+            *word = if part.literals.contains(word) {
+                word.replace('$', PLAIN_DOLLAR)
+            } else {
+                known.filled_in(word)
             };
         }
     }

@@ -40,7 +40,7 @@ struct Tally {
     /// Those that another process or thread stored first, perhaps from an older look than ours.
     /// Also those that were being written.
     outrun: Vec<String>,
-    /// Those that are read a stretch at a time and have more, and those whose files were just sorted out.
+    /// Those that are read a stretch at a time and have more, and those just split into several sessions.
     unfinished: Vec<String>,
 }
 

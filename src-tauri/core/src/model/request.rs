@@ -48,7 +48,7 @@ impl Request {
     /// As an `id`, it marks the sum of the requests that a restore has cut from the agent's files.
     pub const CUT_SUM: &str = "cut by a restore";
 
-    /// For such a sum, and one of its requests that is counted by itself.
+    /// Subtracts a request that is stored separately from a restore's sum.
     pub fn take_off(&mut self, kept: &Self) {
         self.tokens = Tokens {
             input: self.tokens.input.saturating_sub(kept.tokens.input),

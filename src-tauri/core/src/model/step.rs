@@ -60,9 +60,9 @@ pub enum Reach {
     Known,
     /// Only those that another call has changed, so by itself it is no change.
     Changed,
-    /// As `Changed`, but it has most likely left them alone.
+    /// It could have touched files that another call has changed, but probably did not.
     Perhaps,
-    /// Some of those that are known, and only the shell knew which.
+    /// It touched some of the files that match, and the log does not say which.
     Unlisted,
     /// New ones, whose names the log does not have.
     Unnamed,

@@ -85,8 +85,8 @@ type Marks = Vec<(u32, u64)>;
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Bookmark {
-    /// Those of the session over here.
-    birth: Option<i64>,
+    /// The session's generation and revision when the last parcel was sent.
+    generation: Option<i64>,
     revision: i64,
     /// The time of its latest prompt, and how many had a time.
     prompts: (Option<i64>, u32),
@@ -264,11 +264,11 @@ impl Packer<'_> {
 }
 
 fn session(db: &Connection, order: &Order, room: &mut isize) -> rusqlite::Result<Option<SessionParcel>> {
-    let sql = "SELECT number, summary, parent_id, born_millis, is_always_listed, birth, revision FROM sessions WHERE id = ?";
+    let sql = "SELECT number, summary, parent_id, born_millis, is_always_listed, generation, revision FROM sessions WHERE id = ?";
     let head = |row: &Row| {
         Ok((row.get(0)?, stored(row, 1)?, row.get(2)?, row.get(3)?, row.get(4)?, row.get(5)?, row.get(6)?))
     };
-    let Some((session, summary, parent_id, born_millis, is_always_listed, birth, revision)) =
+    let Some((session, summary, parent_id, born_millis, is_always_listed, generation, revision)) =
         rows(db, sql, [&order.id], head)?.pop()
     else {
         return Ok(None);
@@ -282,11 +282,12 @@ fn session(db: &Connection, order: &Order, room: &mut isize) -> rusqlite::Result
         db.prepare_cached(sql)?.query_row((session, marks.prompts.0), |row| row.try_into())?;
     // The time of a first prompt may yet be corrected.
     let has_lost_prompts = still_there < marks.prompts.1 && marks.prompts.1 > 1;
-    let is_read_afresh = marks.birth != Some(birth) || marks.revision > revision || has_lost_prompts;
+    let is_read_afresh =
+        marks.generation != Some(generation) || marks.revision > revision || has_lost_prompts;
     if let Some(held) = order.held.as_ref().filter(|_| is_read_afresh) {
         marks = Bookmark { cut_millis: Some(cut_for(db, &order.id, held)?), ..Bookmark::default() };
     }
-    (marks.birth, marks.revision, marks.prompts) = (Some(birth), revision, (latest, prompt_count));
+    (marks.generation, marks.revision, marks.prompts) = (Some(generation), revision, (latest, prompt_count));
     let cut = marks.cut_millis.map(|millis| cut_at(db, &order.id, millis));
     let mut totals = totals_of(db, &order.id)?;
     totals.passages.open = Passage { number: totals.passages.open.number, ..Passage::default() };

@@ -145,7 +145,7 @@ fn mend_sessions(db: &Connection) -> rusqlite::Result<()> {
     Recount::after_deleting(db, revision(db)?)?;
     db.execute_batch(
         "DELETE FROM preferences WHERE name = 'priced_with';
-         UPDATE sessions SET birth = random();
+         UPDATE sessions SET generation = random();
          DELETE FROM blocks WHERE body_id NOT IN (SELECT id FROM bodies);
          DELETE FROM bodies WHERE id NOT IN (SELECT body_id FROM blocks);
          UPDATE sessions SET stamp = '', summary = json_set(summary, '$.removed', json('true'))

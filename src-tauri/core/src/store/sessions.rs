@@ -135,7 +135,7 @@ pub(super) fn save(
     // While a long session is read again, it goes on showing as it was.
     let number: i64 = db
         .prepare_cached(
-            "INSERT INTO sessions (id, revision, stamp, parent_id, prompt_key, summary, is_always_listed, born_millis, birth, number)
+            "INSERT INTO sessions (id, revision, stamp, parent_id, prompt_key, summary, is_always_listed, born_millis, generation, number)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, random(), (SELECT coalesce(max(number), 0) + 1 FROM sessions))
              ON CONFLICT (id) DO UPDATE SET revision = ?2, stamp = ?3, parent_id = ?4, prompt_key = ?5, is_always_listed = ?7,
                summary = iif(?9 AND subtask_count > ?6 ->> 'subtaskCount', summary, ?6), born_millis = iif(born_millis = 0, ?8, born_millis)

@@ -85,18 +85,18 @@ impl Sink<'_> {
         Erased { turns: turns.into(), stored_indexes }
     }
 
-    /// For a prompt that stands, though its files may have lost some of what followed it. If the stored messages have more
-    /// output than these, they take the place of all but the later ones. Call it before the restart.
+    /// Keeps the stored messages of a prompt where they hold more tool output than its files now do. Call it before the restart.
     pub fn keep_fuller(&self, erased: &mut Erased, prompt_at: Timestamp, messages: &mut Vec<Message>) {
         let Some((stored, index)) = self.stored().zip(erased.stored_indexes.get(&prompt_at)) else { return };
-        let mut kept: Vec<_> =
-            stored.messages(*index).into_iter().skip(1).map(|it| Message { index: None, ..it }).collect();
+        let mut kept: Vec<_> = stored.messages(*index).into_iter().skip(1).collect();
         if let Some(next) = erased.turns.iter_mut().find(|turn| turn.at > prompt_at) {
-            let is_earlier = |it: &&Message| it.timestamp < Some(next.at);
-            kept.truncate(kept.iter().take_while(is_earlier).count());
+            kept.truncate(kept.iter().take_while(|it| it.timestamp < Some(next.at)).count());
             // A restore can keep a request in the log, and still erase the reply to it.
             if next.row.is_unprompted && messages.iter().all(|it| it.index.is_some()) {
-                let standing = messages.iter().take_while(is_earlier).count().min(kept.len());
+                let is_same = |(old, new): &(&Message, &Message)| {
+                    (old.role, old.timestamp) == (new.role, new.timestamp)
+                };
+                let standing = kept.iter().zip(&*messages).take_while(is_same).count();
                 next.messages.splice(..0, kept.drain(standing..));
                 return;
             }
@@ -111,7 +111,7 @@ impl Sink<'_> {
                 .sum()
         };
         if output(&kept) > output(&messages[..covered]) {
-            messages.splice(..covered, kept);
+            messages.splice(..covered, kept.into_iter().map(|it| Message { index: None, ..it }));
         }
     }
 

@@ -52,5 +52,5 @@ CREATE TABLE clones (
   stamp TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
 
--- It differs once a session has been read afresh, by which a machine that has a copy knows to keep what it has.
-ALTER TABLE sessions ADD COLUMN birth INTEGER NOT NULL DEFAULT 0;
+-- A random number, replaced when a session is stored from scratch. A machine that has a copy then keeps its own rows.
+ALTER TABLE sessions ADD COLUMN generation INTEGER NOT NULL DEFAULT 0;

@@ -244,6 +244,14 @@ fn a_file_that_a_command_may_have_reached_is_exact_only_if_the_folder_shows_it_u
         ("git ls-files -o | xargs rm -f", [false, false]),
         ("git checkout src", [true, false]),
         (r#"find . -exec sh -c 'rm "$1"' _ {} \;"#, [false, false]),
+        (r#"for f in src/*.md; do grep -q x "$f" && continue; rm "$f"; done"#, [true, false]),
+        (r#"for f in a.txt c.txt; do mv "$f" "$f.bak"; done"#, [false, true]),
+        ("f=a.txt; f+=.bak; rm -f $f", [false, false]),
+        ("find . -name '*.md' -not -name 'a*' -o -name '*.rs' | xargs rm", [true, false]),
+        (
+            r#"make | tee "$LOG"; rm -rf "$BUILD_DIR"; cp app $GOPATH/bin/app; cd $X && ls > out"#,
+            [true, true],
+        ),
         ("git clean -fd src", [true, false]),
         ("git diff | git apply -R", [false, false]),
         ("out=/tmp/o.log; npm test > $out; D=$(mktemp -d); rm -rf $D", [true, true]),
@@ -279,7 +287,7 @@ fn a_file_that_a_command_may_have_reached_is_exact_only_if_the_folder_shows_it_u
 fn a_command_counts_however_its_files_are_spelt() {
     let files = [("a.txt", HEDGE), ("routes/$id.tsx", "1\n"), ("src/one.txt", "1\n"), ("src/two.txt", "2\n")];
     let cases: [(&str, &[&str]); 9] = [
-        ("for template in n1.txt a.txt; do rm \"$template\"; done", &["a.txt +0 -4 ~"]),
+        ("for template in n1.txt a.txt; do rm \"$template\"; done", &["n1.txt +1 -0 ~"]),
         ("f=n1; rm ${f}.txt", &[]),
         ("rm n[12].txt", &[]),
         (r"git mv 'routes/$id.tsx' routes/\$slug.tsx", &["n1.txt +1 -0", "routes/$slug.tsx +0 -0"]),

@@ -12,7 +12,10 @@ fn a_session_waits_until_it_is_accepted_and_returns_when_it_changes_more() {
     let home = Home::new();
     set_clock(START + 10_000);
     let (mut log, app) = (home.transcript(SESSION), home.timed_app());
-    home.transcript(OTHER_SESSION).user("Only talk").run("git stash", "").say("Done.");
+    home.transcript(OTHER_SESSION)
+        .user("Only talk")
+        .run("git stash; find . -name '*.pyc' -delete; make | tee $OUT", "")
+        .say("Done.");
     log.user("Go").call(&written("a.txt", None, "a\n"));
     assert_eq!(queue(&app), [""; 0], "it is still at work");
     log.say("Done.");
