@@ -4,6 +4,7 @@ use rusqlite::{Connection, Row};
 
 use super::{
     Store, clones,
+    cuts::{PARTLY_COPIED, held},
     facts::Touched,
     far_lists::save_list,
     forget::keep_away,
@@ -12,9 +13,7 @@ use super::{
     packed::pack,
     plans::save_plan,
     requests::Recount,
-    rows, sessions,
-    splicing::{PARTLY_COPIED, held},
-    to_json,
+    rows, sessions, to_json,
     unpacking::{FarPlan, Unpacked},
 };
 use crate::{

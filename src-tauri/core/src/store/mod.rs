@@ -11,6 +11,7 @@ mod clones;
 mod connection;
 mod contents;
 mod copies;
+mod cuts;
 mod damaged;
 mod documents;
 mod facts;

@@ -11,13 +11,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{
-    Store, from_json,
+    Store,
+    cuts::{cut_at, cut_for},
+    from_json,
     outlines::totals_of,
     packed::unpack,
     rebuild::folder_of,
     requests::{identity, request},
     revision, rows,
-    splicing::{cut_at, cut_for},
 };
 use crate::{
     Result,
