@@ -332,6 +332,31 @@ fn files_that_only_the_shell_named_are_found_by_their_times_and_a_later_hand_edi
 }
 
 #[test]
+fn no_jumble_of_shell_words_gives_an_exact_file_a_name_that_the_shell_would_have_filled_in() {
+    let words = "rm mv cp git find xargs sed tee patch for in do done if then export read cd sh -c -i -f -exec -delete -name -not -o -- \
+                 checkout restore clean stash f f=a.txt f+=x $f ${f} $(ls) `ls` ${ {} {a,b}.txt a.txt src src/ *.txt ** [ab].txt [ . .. / é \
+                 ; ; ; && || | > ( ) \\; + \"";
+    let (words, mut random): (Vec<_>, _) = (words.split_whitespace().collect(), fastrand::Rng::with_seed(5));
+    let mut exact_count = 0;
+    for _ in 0..12 {
+        let home = Home::new();
+        let mut log = home.transcript(SESSION);
+        log.user("Go");
+        for number in 0..60 {
+            let line: Vec<_> = (0..random.usize(1..9)).map(|_| words[random.usize(..words.len())]).collect();
+            log.call(&written("a.txt", Some("0\n"), &format!("{number}\n")))
+                .run(&format!("{} {}", words[number % 10], line.join(" ")), "");
+        }
+        log.call(&written("last.txt", None, "x\n"));
+        for file in diff(&home.app(), None).files.iter().filter(|file| file.exact) {
+            assert!(!file.path.contains(['$', '`', '*']), "{}", file.path);
+            exact_count += 1;
+        }
+    }
+    assert!(exact_count >= 12);
+}
+
+#[test]
 fn a_restored_file_whose_name_has_no_dot_is_known_by_the_last_commit() {
     let home = Home::new();
     repository(&home.at("shop"), &[("Makefile", "all:\n")]);
