@@ -76,7 +76,9 @@ fn copies_of_a_task_show_once_but_namesakes_do_not() {
     home.copy("native-tools", ".cline/data/tasks/task");
     assert_eq!(synced_ids(&home.app()), ["1767261600000", "task", "task~2"]);
 
-    ClineTask::started("The copy that was carried on").save(&home.at(".cline/data/tasks/1767261600000"));
+    let mut later = ClineTask::started("The copy that was carried on");
+    later.log.iter_mut().for_each(|record| record["ts"] = 1_800_000_000_000_i64.into());
+    later.save(&home.at(".cline/data/tasks/1767261600000"));
     let older = fs::File::options().write(true).open(home.task_folder("1767261600000").join(LOG)).unwrap();
     older.set_modified(std::time::UNIX_EPOCH).unwrap();
     assert_eq!(
