@@ -39,11 +39,10 @@ test("a new prompt is all that is fetched of a long session, and a rewind still 
 
   [task.log.length, task.history.length] = [log, history];
   task.save();
-  await expect(page.getByRole("link", { name: "Subtasks 50" })).toBeVisible();
-  await page.getByRole("link", { name: "Files", exact: true }).click();
-  await page.getByText("1 read or unchanged").click();
-  await expect(page.getByText("0.ts")).toBeVisible();
-  await expect(page.getByText("new.ts")).toBeHidden();
+  await page.getByRole("article").first().hover();
+  await page.mouse.wheel(0, 50_000);
+  await expect(page.getByRole("article").filter({ hasText: "One more" })).toContainText("Undone");
+  await expect(page.getByRole("link", { name: "Subtasks 51" })).toBeVisible();
 });
 
 test("a session of many pages of subtasks opens at any of them", async ({ page, home, serve }) => {
