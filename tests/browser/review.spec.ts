@@ -148,6 +148,21 @@ test("a brief is edited, outlives closing its dialog, and is copied in the comma
     .toBe("cd '/work/app' && gemini -i 'Don'\\''t use $HOME'");
 });
 
+test("a key that comes right after a dialog was closed opens it again", async ({ page, home, serve }) => {
+  mending(home);
+  const { url } = await serve();
+  await page.goto(`${url}#/session/${SESSION}`);
+  await page.getByRole("button", { name: "Hand off" }).click();
+  await page.getByRole("button", { name: "Close" }).evaluate(async (button: HTMLElement) => {
+    const closed = new Promise((done) => button.closest("dialog")?.addEventListener("close", done));
+    button.click();
+    await Promise.resolve();
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "g", bubbles: true }));
+    await closed;
+  });
+  await expect(page.getByLabel("Brief")).toBeFocused();
+});
+
 test("on a hunk, c begins a comment and Enter opens the message behind it", async ({ page, home, serve }) => {
   mending(home);
   await serve();

@@ -17,9 +17,17 @@
 
   let dialog: HTMLDialogElement | undefined = $state();
 
-  /** Unlike taking it off the page, this gives the focus back. */
+  let isClosed = false;
+
+  /**
+   * Unlike taking it off the page, this gives the focus back. The owner hears of it at once, since the browser's
+   * own event can come after a key that should open it again.
+   */
   export function close(): void {
+    if (isClosed) return;
+    isClosed = true;
     dialog?.close();
+    onclose();
   }
 </script>
 
@@ -27,13 +35,14 @@
   bind:this={dialog}
   class={["card", { high: isHigh }]}
   aria-label={label}
-  {onclose}
+  oncancel={close}
+  onclose={close}
   onmousedown={(event) => event.target === event.currentTarget && event.detail < 2 && close()}
   {@attach (element) => element.showModal()}
 >
   {@render children()}
   {#if !isBare}
-    <form method="dialog"><button class="quiet-button" aria-label="Close"><X size={16} /></button></form>
+    <button class="quiet-button close" aria-label="Close" onclick={close}><X size={16} /></button>
   {/if}
 </dialog>
 
@@ -52,7 +61,7 @@
     background: rgb(0 0 0 / 40%);
   }
 
-  form {
+  .close {
     position: absolute;
     top: 14px;
     right: 12px;
