@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Yardlight;
-use crate::{Error, ErrorCode, Result, model::*};
+use crate::{Result, model::*};
 
 const USUAL_LIMIT: u32 = 30;
 /// A pattern is run in slices of this length for a caller that follows its cursor, who can then stop at any time.
@@ -18,17 +18,8 @@ impl Yardlight {
         if query.regex != Some(true) {
             return index.store.search(&query, limit, self.time());
         }
-        let cursor = query
-            .cursor
-            .as_deref()
-            .filter(|it| !it.is_empty())
-            .map(str::parse)
-            .transpose()
-            .map_err(|_| {
-                Error::new(ErrorCode::InvalidArgument, "The cursor must be the `next` of an earlier answer.")
-            })?;
         let timeout = if query.cursor.is_some() { SLICE } else { LONGEST_RUN };
-        let mut found = index.store.search_by_pattern(&query, cursor, limit, timeout, self.time())?;
+        let mut found = index.store.search_by_pattern(&query, limit, timeout, self.time())?;
         // For one who does not follow the cursor, the limit is exact.
         if query.cursor.is_none() && found.hits.len() > limit {
             found.hits.truncate(limit);

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use rusqlite::Connection;
 
-use super::{documents::free_id, formats::StoredBlock, packed::from_json, rows};
+use super::{formats::StoredBlock, packed::from_json, rows};
 use crate::{mask::Masker, model::Block, search::Vocabulary};
 
 /// The text of one run. A hit costs reading this much.
@@ -84,13 +84,8 @@ impl NewChunks {
             db.execute("DELETE FROM chunks WHERE id = ?", [stale])?;
         }
         for Chunk { first, last, millis, words, .. } in chunks {
-            db.prepare_cached("INSERT INTO chunks VALUES (?, ?, ?, ?, ?)")?.execute((
-                free_id(db, "chunks", millis.1)?,
-                session,
-                first,
-                last,
-                millis.0,
-            ))?;
+            db.prepare_cached("INSERT INTO chunks VALUES (NULL, ?, ?, ?, ?, ?)")?
+                .execute((session, first, last, millis.0, millis.1))?;
             self.0.insert(db.last_insert_rowid(), words);
         }
         Ok(())

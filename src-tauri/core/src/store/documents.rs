@@ -13,15 +13,11 @@ use crate::{hash::stable_hash, mask::Masker, model::*, search::Indexed, sources:
 /// How many documents of one minute have ids in their time's order.
 const PER_MINUTE: i64 = 1 << 14;
 
-/// The lowest id that a row of this time can have.
-pub(super) fn first_id(millis: i64) -> i64 {
-    millis / 60_000 * PER_MINUTE + 1
-}
-
 /// One that rises with the time. `None` if that minute has none left.
-pub(super) fn free_id(db: &Connection, table: &str, millis: i64) -> rusqlite::Result<Option<i64>> {
-    let sql = format!("SELECT nullif(coalesce(max(id) + 1, ?1), ?2) FROM {table} WHERE id >= ?1 AND id < ?2");
-    db.prepare_cached(&sql)?.query_row((first_id(millis), first_id(millis) + PER_MINUTE), |row| row.get(0))
+fn free_id(db: &Connection, millis: i64) -> rusqlite::Result<Option<i64>> {
+    let sql = "SELECT nullif(coalesce(max(id) + 1, ?1), ?2) FROM documents WHERE id >= ?1 AND id < ?2";
+    let first = millis / 60_000 * PER_MINUTE + 1;
+    db.prepare_cached(sql)?.query_row((first, first + PER_MINUTE), |row| row.get(0))
 }
 
 pub(super) struct Document {
@@ -141,7 +137,7 @@ impl NewWords {
             None => {}
         }
         let Some(Text { head, body, words }) = text else { return Ok(()) };
-        let id = free_id(db, "documents", millis.unwrap_or(0))?;
+        let id = free_id(db, millis.unwrap_or(0))?;
         db.prepare_cached("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, 0, ?)")?
             .execute((id, source, owner, key, kind, millis, hash))?;
         let id = db.last_insert_rowid();

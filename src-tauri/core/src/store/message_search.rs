@@ -13,11 +13,11 @@ use super::{
     Store,
     outlines::SESSION,
     rows,
-    runs::{Match, Runs, STORED, Stored},
+    runs::{Match, Run, Runs, STORED, Stored},
     search,
 };
 use crate::{
-    Result,
+    Error, ErrorCode, Result,
     model::*,
     search::{Finder, Query, highlighted},
 };
@@ -122,15 +122,18 @@ impl Store {
         })
     }
 
-    /// Reads back from `cursor` until it has enough hits, or its time is up.
+    /// Reads back from the query's cursor until it has enough hits, or its time is up.
     pub fn search_by_pattern(
         &self,
         filters: &SearchQuery,
-        cursor: Option<i64>,
         limit: usize,
         timeout: Duration,
         now: Timestamp,
     ) -> Result<Hits> {
+        let bad_cursor =
+            || Error::new(ErrorCode::InvalidArgument, "The cursor must be the `next` of an earlier answer.");
+        let cursor = filters.cursor.as_deref().filter(|it| !it.is_empty());
+        let cursor = cursor.map(|it| Run::of_cursor(it).ok_or_else(bad_cursor)).transpose()?;
         let (finder, deadline) = (Finder::pattern(&filters.text)?, Instant::now() + timeout);
         let look = |block: &Stored| {
             block.look(&finder, |part| filters.within.is_none_or(|it| it.holds(part)), false)
@@ -140,23 +143,23 @@ impl Store {
             if cursor.is_none() && filters.within.is_none() {
                 gathered.hits = search::matching_documents(db, &finder, filters, limit, now)?;
             }
-            let mut below = cursor.unwrap_or(i64::MAX);
+            let mut below = cursor.unwrap_or(Run::END);
             while gathered.hits.len() < limit && (Instant::now() < deadline || next == cursor) {
-                let ids = runs.ids(None, below, BATCH)?;
-                for (id, found) in ids.iter().zip(runs.look(&ids, look)?) {
+                let batch = runs.before(below, None, BATCH)?;
+                for (run, found) in batch.iter().zip(runs.look(&batch, look)?) {
                     // A run is taken whole, so that the next answer can go on from the one before it.
                     if gathered.hits.len() < limit {
                         found.into_iter().try_for_each(|(block, it)| gathered.add(db, &block, it))?;
-                        below = *id;
+                        below = *run;
                     }
                 }
                 next = Some(below);
-                if ids.is_empty() {
+                if batch.is_empty() {
                     return Ok(Hits { hits: gathered.hits, more: false, next: None });
                 }
             }
-            let more = !runs.ids(None, below, 1)?.is_empty();
-            Ok(Hits { hits: gathered.hits, more, next: more.then(|| below.to_string()) })
+            let more = !runs.before(below, None, 1)?.is_empty();
+            Ok(Hits { hits: gathered.hits, more, next: more.then(|| below.cursor()) })
         })
     }
 

@@ -5,7 +5,6 @@ use std::{borrow::Cow, cmp::Reverse};
 use rusqlite::{Connection, Row, named_params, types::Value};
 
 use super::{
-    documents::first_id,
     formats::StoredBlock,
     machines::is_on,
     packed::{self, parse, text_of},
@@ -83,6 +82,27 @@ impl Match {
     }
 }
 
+/// A run of messages. The later one is the greater.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Run {
+    until_millis: i64,
+    id: i64,
+}
+
+impl Run {
+    /// Later than any that is stored.
+    pub const END: Self = Self { until_millis: i64::MAX, id: 0 };
+
+    pub fn cursor(self) -> String {
+        format!("{}.{}", self.until_millis, self.id)
+    }
+
+    pub fn of_cursor(cursor: &str) -> Option<Self> {
+        let (millis, id) = cursor.split_once('.')?;
+        Some(Self { until_millis: millis.parse().ok()?, id: id.parse().ok()? })
+    }
+}
+
 /// The runs of messages that fit a search's filters.
 pub struct Runs<'a> {
     pub db: &'a Connection,
@@ -98,31 +118,31 @@ impl<'a> Runs<'a> {
         Ok(Self { db, filters, folders: search::folders_of(db, filters)?, since, until })
     }
 
-    /// The latest first, from below an id on.
-    pub fn ids(&self, words: Option<&str>, below: i64, most: usize) -> rusqlite::Result<Vec<i64>> {
-        let (from, id, matching) = match words {
-            Some(_) => (
-                "chunk_words CROSS JOIN chunks c ON c.id = chunk_words.rowid",
-                "chunk_words.rowid",
-                "chunk_words MATCH :words",
-            ),
-            None => ("chunks c", "c.id", ":words IS NULL"),
+    /// The latest first.
+    pub fn before(&self, end: Run, words: Option<&str>, most: usize) -> rusqlite::Result<Vec<Run>> {
+        let (from, matching) = match words {
+            Some(_) => {
+                ("chunk_words CROSS JOIN chunks c ON c.id = chunk_words.rowid", "chunk_words MATCH :words")
+            }
+            None => ("chunks c", ":words IS NULL"),
         };
         let sql = format!(
-            "SELECT c.id FROM {from} WHERE {matching} AND {id} >= :first AND {id} < :below AND since_millis < :until
+            "SELECT until_millis, c.id FROM {from} WHERE {matching} AND (until_millis, c.id) < (:end_millis, :end_id)
+               AND until_millis >= :since AND since_millis < :until
                AND (:session IS NULL OR +session IN ({}))
                AND (coalesce(:folders, :agent, :machine) IS NULL OR +session IN (SELECT number FROM sessions
                  WHERE (:folders IS NULL OR project IN (SELECT value FROM json_each(:folders))) AND (:agent IS NULL OR agent = :agent)
                    AND (:machine IS NULL OR {})))
-             ORDER BY {id} DESC LIMIT :most",
+             ORDER BY until_millis DESC, c.id DESC LIMIT :most",
             FAMILY.replace("?1", ":session"),
             is_on("id", ":machine"),
         );
         let is_wanted = self.filters.kind.is_none_or(|kind| kind == HitKind::Session);
         let values = named_params! {
             ":words": words,
-            ":first": self.since.map_or(i64::MIN, |it| first_id(it.millis())),
-            ":below": below,
+            ":end_millis": end.until_millis,
+            ":end_id": end.id,
+            ":since": self.since.map_or(i64::MIN, Timestamp::millis),
             ":until": self.until.map_or(i64::MAX, Timestamp::millis),
             ":session": self.filters.session,
             ":folders": self.folders,
@@ -130,7 +150,7 @@ impl<'a> Runs<'a> {
             ":agent": self.filters.agent.as_ref().map(Agent::id),
             ":most": if is_wanted { count(most) } else { 0 },
         };
-        rows(self.db, &sql, values, |row| row.get(0))
+        rows(self.db, &sql, values, |row| Ok(Run { until_millis: row.get(0)?, id: row.get(1)? }))
     }
 
     /// The latest first.
@@ -150,13 +170,13 @@ impl<'a> Runs<'a> {
     /// For each run, the blocks in which `look` finds something.
     pub fn look(
         &self,
-        ids: &[i64],
+        runs: &[Run],
         look: impl Fn(&Stored) -> Option<Match> + Sync,
     ) -> rusqlite::Result<Vec<Vec<(Stored, Match)>>> {
         let in_run = |blocks: Vec<Stored>| {
             blocks.into_iter().filter_map(|block| look(&block).map(|found| (block, found))).collect()
         };
-        map_while_fetching(ids.iter().map(|id| self.blocks(*id)), in_run)
+        map_while_fetching(runs.iter().map(|run| self.blocks(run.id)), in_run)
     }
 
     /// The words of a query that are in two runs of three. They rule out little, and are the slowest to look up.
@@ -172,17 +192,17 @@ impl<'a> Runs<'a> {
     }
 
     /// Those that have a query's names as they were typed, and the others that have all its words. Both have `most` together.
-    pub fn with(&self, query: &Query, most: usize) -> rusqlite::Result<[Vec<i64>; 2]> {
+    pub fn with(&self, query: &Query, most: usize) -> rusqlite::Result<[Vec<Run>; 2]> {
         let common = self.common_words(query)?;
         let named = match query.name_expression(&common) {
-            Some(names) => self.ids(Some(&names), i64::MAX, most)?,
+            Some(names) => self.before(Run::END, Some(&names), most)?,
             None => Vec::new(),
         };
         let mut others = match named.len() < most {
-            true => self.ids(query.vocabulary_expression(&common).as_deref(), i64::MAX, most)?,
+            true => self.before(Run::END, query.vocabulary_expression(&common).as_deref(), most)?,
             false => Vec::new(),
         };
-        others.retain(|id| named.binary_search_by(|known| id.cmp(known)).is_err());
+        others.retain(|run| named.binary_search_by(|known| run.cmp(known)).is_err());
         others.truncate(most - named.len());
         Ok([named, others])
     }

@@ -369,16 +369,19 @@ CREATE TABLE claims (
   PRIMARY KEY (project, tag, task_id)
 ) STRICT, WITHOUT ROWID;
 
--- A run of messages whose words are indexed together. The id rises with its time. Runs may overlap, and a message
--- may have changed since, so a hit is always read from the messages themselves.
+-- A run of messages whose words are indexed together. Runs may overlap, and a message may have changed since, so a
+-- hit is always read from the messages themselves.
 CREATE TABLE chunks (
+  -- The index stores the gaps between ids, so ids that followed the time would make it twice as large.
   id INTEGER PRIMARY KEY,
   session INTEGER NOT NULL REFERENCES sessions (number) ON DELETE CASCADE,
   first_position INTEGER NOT NULL,
   last_position INTEGER NOT NULL,
-  -- The earliest time in it.
-  since_millis INTEGER NOT NULL
+  -- The earliest time in it, and the latest.
+  since_millis INTEGER NOT NULL,
+  until_millis INTEGER NOT NULL
 ) STRICT;
+CREATE INDEX chunks_by_time ON chunks (until_millis);
 CREATE INDEX chunks_by_session ON chunks (session, first_position);
 CREATE VIRTUAL TABLE chunk_words USING fts5 (words, tokenize = 'ascii', detail = none, content = '', contentless_delete = 1);
 -- By default each word of a large store is merged six times, which is a fifth of the writer's work.
