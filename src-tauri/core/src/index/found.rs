@@ -1,6 +1,11 @@
 //! Where each known session stands on disk, and whether that is news.
 
-use std::{cmp::Reverse, collections::HashMap, ffi::OsString, path::Path};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeSet, HashMap},
+    ffi::OsString,
+    path::Path,
+};
 
 use foldhash::fast::RandomState;
 
@@ -26,7 +31,7 @@ pub struct Disk {
 
 pub struct Found {
     pub id: String,
-    /// The newest copy of each part.
+    /// Of each part, the copy that has got furthest.
     pub locations: Vec<Location>,
     pub stamp: Stamp,
     /// As it was stored.
@@ -86,8 +91,12 @@ impl Disk {
                 None => unreadable.extend(self.listed.get(place).cloned().unwrap_or_default()),
             }
         }
-        let mut namesakes = Vec::new();
-        if copies.len() > 1 {
+        let stored = known.stamp.as_deref().or(known.forgotten_stamp.as_deref()).unwrap_or_default();
+        let (mark, mut namesakes) = (mark_of(&copies), Vec::new());
+        if stored.contains(&mark) {
+            // No copy has changed, so none is opened to choose among them again.
+            copies.sort_by_key(|(stamp, location)| (location.part, !stored.contains(&stamp.text)));
+        } else {
             copies.sort_by_cached_key(|(stamp, location)| self.rank(location, stamp));
             namesakes = self.namesakes(copies.iter().map(|(_, location)| location));
             let forgotten = known.forgotten_stamp.as_deref().unwrap_or_default();
@@ -100,15 +109,16 @@ impl Disk {
         let mut stamp = Stamp::joined(stamps);
         let source = locations.first().and_then(|first| self.sources.of(&first.source));
         stamp.text.extend(source.map(|source| format!(" v{}", source.version())));
-        if let Some(stored) = known.stamp.as_deref().filter(|_| !locations.is_empty()) {
-            stamp.text += &awaited::current_suffix(stored);
-        }
         if locations.is_empty() && !unreadable.is_empty() {
             stamp.text = format!("{UNREADABLE_STAMP} {:x}", hash_of(&unreadable));
         }
         let is_forgotten = known.stamp.is_none()
             && (known.forgotten_until >= Some(stamp.modified_millis)
-                || known.forgotten_stamp.as_deref().map(awaited::without_suffix) == Some(&stamp.text));
+                || known.forgotten_stamp.as_ref().is_some_and(|it| it.starts_with(&stamp.text)));
+        stamp.text += &mark;
+        if let Some(stored) = known.stamp.as_deref().filter(|_| !locations.is_empty()) {
+            stamp.text += &awaited::current_suffix(stored);
+        }
         let is_left_alone =
             is_forgotten || known.source.is_some_and(|agent| self.sources.of(&agent).is_none());
         Found { id: known.id, locations, stamp, before: known.stamp, unreadable, namesakes, is_left_alone }
@@ -122,10 +132,15 @@ impl Disk {
 
     /// Of the copies of one part, the one with the lowest is read.
     fn rank(&self, location: &Location, stamp: &Stamp) -> impl Ord + use<> {
-        let is_stub = self.sources.of(&location.source).is_some_and(|source| source.is_stub(location));
-        // A log only grows, so a shorter one is an older copy, whenever it was made.
-        let logs = location.files.iter().filter(|it| it.extension().is_some_and(|it| it == "jsonl"));
-        let length: u64 = logs.filter_map(|log| Some(log.metadata().ok()?.len())).sum();
-        (location.part, is_stub, Reverse(length), Reverse(stamp.modified_millis))
+        let progress = self.sources.of(&location.source).map(|source| source.progress(location));
+        (location.part, Reverse(progress), Reverse(stamp.modified_millis))
     }
+}
+
+/// The part of a session's stamp that differs when any of its copies has changed. Empty if it has only one.
+fn mark_of(copies: &[(Stamp, Location)]) -> String {
+    if copies.len() < 2 {
+        return String::new();
+    }
+    format!(" of {:x}", hash_of(&copies.iter().map(|(stamp, _)| &stamp.text).collect::<BTreeSet<_>>()))
 }

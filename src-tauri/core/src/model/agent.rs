@@ -45,6 +45,9 @@ pub struct AgentInfo {
     /// Whether `subtasks` has the prompts that were undone in their places, and not in a list of their own.
     #[serde(skip)]
     pub lists_undone_in_place: bool,
+    /// Whether a prompt that is undone can leave its files, so that one which they lack is taken for undone.
+    #[serde(skip)]
+    pub erases_undone: bool,
     /// The command that starts it with a prompt, which follows after a space, or at once after `=`.
     #[serde(skip)]
     pub start_words: Option<&'static str>,
@@ -62,9 +65,15 @@ impl AgentInfo {
             checklist_argument: None,
             lists_every_session: false,
             lists_undone_in_place: false,
+            erases_undone: false,
             start_words: None,
             guesses_editor: false,
         }
+    }
+
+    pub const fn erasing_undone(mut self) -> Self {
+        self.erases_undone = true;
+        self
     }
 
     pub const fn started_by(mut self, words: &'static str) -> Self {

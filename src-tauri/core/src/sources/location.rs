@@ -19,7 +19,7 @@ pub struct Root {
 pub struct Location {
     /// Any agent of the source that reads it.
     pub source: Agent,
-    /// For a session that lies in several formats or pieces, which this is. Each is read from its newest copy, in order.
+    /// For a session that lies in several formats or pieces, which this is. Each is read from one of its copies, in order.
     pub part: u64,
     /// The source's own id for the session.
     pub id: String,
@@ -73,6 +73,12 @@ impl Location {
         let mut place = Stamp { text: self.place.to_string_lossy().into(), modified_millis: 0 };
         place.text.extend(self.title.as_ref().map(|title| format!(" {:x}", hash_of(title))));
         Stamp::joined([place, self.version.clone().unwrap_or_else(|| Stamp::of_files(&self.files))])
+    }
+
+    /// A log only grows, so a shorter one is an older copy, whenever it was made.
+    pub fn log_length(&self) -> u64 {
+        let logs = self.files.iter().filter(|it| it.extension().is_some_and(|it| it == "jsonl"));
+        logs.filter_map(|log| Some(log.metadata().ok()?.len())).sum()
     }
 
     /// The earliest sign of its first file. Of two sessions with the same history, the older made it.

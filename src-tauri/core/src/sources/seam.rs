@@ -56,9 +56,9 @@ pub trait Source: Sync {
         Vec::new()
     }
 
-    /// Whether a copy of a session holds none of its conversation. It is then read only if no other copy does.
-    fn is_stub(&self, _location: &Location) -> bool {
-        false
+    /// How far a copy of a session has got. The one that has got furthest is read, and of equals the one written last.
+    fn progress(&self, location: &Location) -> u64 {
+        location.log_length()
     }
 
     /// For an agent whose copies of one session all begin alike: a mark of that beginning. Files with one id

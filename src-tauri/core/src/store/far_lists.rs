@@ -7,6 +7,8 @@ use rusqlite::Connection;
 use super::{
     copies::is_forgotten,
     facts::{Touched, source_name},
+    outlines::subtask_at,
+    parcels::is_spliced,
     rebuild::facts_of,
     rows, to_json,
     unpacking::FarList,
@@ -48,6 +50,7 @@ pub(super) fn save_list(
     let files = known.iter().filter(|fact| matches!(fact.claim, Claim::Filed { .. } | Claim::Unfiled { .. }));
     let latest: HashMap<_, _> = files.map(|fact| (fact.claim.task_id(), &fact.claim)).collect();
     facts.retain(|(_, fact)| fact.at.is_some() || latest.get(&fact.claim.task_id()) != Some(&&fact.claim));
+    renumber_spots(db, &mut facts)?;
     let mut folder = ListFolder::default();
     (folder.team, folder.modified_millis) = (head.team, head.modified_millis);
     // A team that is made again under its old name takes the folder from the list that had it.
@@ -69,5 +72,23 @@ pub(super) fn save_list(
         .execute((&owner, source, key, id, fact.claim.task_id(), fact.order.0, to_json(&fact)?))?;
     }
     touched.lists.insert(id.into());
+    Ok(())
+}
+
+/// A copy that was joined at a cut may have subtasks that the far side lacks, so there a fact's own is found by its time.
+fn renumber_spots(db: &Connection, facts: &mut [(String, Fact)]) -> rusqlite::Result<()> {
+    let mut spots = HashMap::<_, Vec<_>>::new();
+    for (_, Fact { origin, order, .. }) in facts {
+        if let Some(SessionSpot { session_id, subtask_index }) = &mut origin.spot {
+            spots.entry(&*session_id).or_default().push((subtask_index, Timestamp::from_millis(order.0)));
+        }
+    }
+    for (id, indexes) in spots {
+        if is_spliced(db, id)? {
+            for (index, at) in indexes {
+                *index = subtask_at(db, id, at)?;
+            }
+        }
+    }
     Ok(())
 }

@@ -19,6 +19,14 @@ pub(super) fn totals_of(db: &Connection, id: &str) -> rusqlite::Result<SessionTo
     Ok(rows(db, &sql, [id], |row| from_json(row, 0))?.pop().unwrap_or_default())
 }
 
+/// The last subtask that had begun by a time, or else the first.
+pub(super) fn subtask_at(db: &Connection, id: &str, time: Option<Timestamp>) -> rusqlite::Result<u32> {
+    let sql = format!(
+        "SELECT number FROM subtasks WHERE session = {SESSION} AND +at_millis <= ?2 ORDER BY number DESC LIMIT 1"
+    );
+    Ok(rows(db, &sql, (id, time.map(Timestamp::millis)), |row| row.get(0))?.pop().unwrap_or(0))
+}
+
 fn subtask(row: &Row) -> rusqlite::Result<SubtaskEntry> {
     let tokens = |column| row.get::<_, i64>(column).map(i64::unsigned_abs);
     Ok(SubtaskEntry {
@@ -67,14 +75,7 @@ impl Store {
         })
     }
 
-    /// The last subtask that had begun by a time, or else the first.
     pub fn subtask_at(&self, id: &str, time: Option<Timestamp>) -> Result<u32> {
-        let sql = format!(
-            "SELECT number FROM subtasks WHERE session = {SESSION} AND +at_millis <= ?2 ORDER BY number DESC LIMIT 1"
-        );
-        Ok(self
-            .read(|db| rows(db, &sql, (id, time.map(Timestamp::millis)), |row| row.get(0)))?
-            .pop()
-            .unwrap_or(0))
+        self.read(|db| subtask_at(db, id, time))
     }
 }

@@ -14,8 +14,8 @@ use super::{
     Store,
     cuts::{cut_at, cut_for},
     from_json,
-    outlines::totals_of,
-    packed::unpack,
+    outlines::{SESSION, totals_of},
+    packed::{self, unpack},
     rebuild::folder_of,
     requests::{identity, request},
     revision, rows,
@@ -99,6 +99,13 @@ struct Bookmark {
     checklist_steps: Marks,
     passages: Marks,
     files_and_items: u64,
+}
+
+/// Whether the copy of a session was joined to the far one at a cut, so that the two may number their subtasks differently.
+pub(super) fn is_spliced(db: &Connection, id: &str) -> rusqlite::Result<bool> {
+    let sql = format!("SELECT cursor FROM readings WHERE session = {SESSION} AND cursor NOT NULL");
+    let has_cut = |row: &Row| Ok(packed::from_json(row, 0).is_ok_and(|it: Bookmark| it.cut_millis.is_some()));
+    Ok(rows(db, &sql, [id], has_cut)?.contains(&true))
 }
 
 fn add_to_hash(hasher: &mut FnvHasher, row: &Row) -> rusqlite::Result<()> {

@@ -3,14 +3,14 @@
 //! What was copied up to a time stays as it is, and the far rows from that time on follow it. Each side finds
 //! that time among its own rows, and the far ones are renumbered by the difference.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Store, cuts::numbers_at};
 use crate::{
     Result,
     machines::protocol::{Cut, RowNumbers},
     model::*,
-    sources::{BlockRow, Passage, Rows, SessionTotals, Stored, SubtaskRow},
+    sources::{BlockRow, Passage, Rows, SessionTotals, Sources, Stored, SubtaskRow},
 };
 
 /// What is stored here of a session whose parcels have a cut.
@@ -20,13 +20,14 @@ pub struct Splice {
     to: RowNumbers,
     /// Set if far work goes on from before the cut, and the last subtask here is undone. That work then gets a subtask of its own.
     resumed_at: Option<Timestamp>,
+    erases_undone: bool,
     summary: SessionSummary,
     outline: Outline,
 }
 
 impl Store {
     /// `None` if the session has gone from here since it was ordered.
-    pub fn splice(&self, id: &str, cut: &Cut) -> Result<Option<Splice>> {
+    pub fn splice(&self, id: &str, cut: &Cut, sources: Sources) -> Result<Option<Splice>> {
         let to = self.read(|db| numbers_at(db, id, cut.millis))?;
         let outline =
             if to == cut.numbers { Outline::default() } else { self.outline(id, -1, Paging::default())?.0 };
@@ -35,7 +36,10 @@ impl Store {
         let from =
             RowNumbers { subtask: cut.numbers.subtask.saturating_sub(is_resumed.into()), ..cut.numbers };
         let resumed_at = Timestamp::from_millis(cut.millis).filter(|_| is_resumed);
-        Ok(self.summary(id)?.map(|summary| Splice { from, to, resumed_at, summary, outline }))
+        Ok(self.summary(id)?.map(|summary| {
+            let erases_undone = sources.info(&summary.agent).is_some_and(|info| info.erases_undone);
+            Splice { from, to, resumed_at, erases_undone, summary, outline }
+        }))
     }
 }
 
@@ -64,7 +68,12 @@ impl Splice {
     ) {
         // Equal numbers mean that no row is missing over there, and the earlier ones may be amended too.
         if self.from != self.to {
-            let undone = [self.undone_before_the_cut(rows), self.restored_unseen(rows, stored)].concat();
+            let undone = [
+                self.undone_before_the_cut(rows),
+                self.erased_unseen(rows),
+                self.restored_unseen(rows, stored),
+            ]
+            .concat();
             self.renumber(rows);
             self.mark_resumed(rows);
             for (index, mut row) in
@@ -86,6 +95,18 @@ impl Splice {
         let ours =
             self.outline.subtasks.iter().filter(|it| it.timestamp.is_some_and(|at| times.contains(&at)));
         ours.map(|it| it.subtask_index).collect()
+    }
+
+    /// The prompts that only this side has, after one that both have. Any before that are of files which have gone.
+    fn erased_unseen(&self, rows: &Rows) -> Vec<u32> {
+        let far: BTreeSet<_> = rows.subtasks.values().map(|row| row.entry.timestamp).collect();
+        // A later parcel has only the subtasks that have changed.
+        let has_all = rows.subtasks.range(..self.from.subtask).count() == self.from.subtask as usize;
+        let is_lacking = |entry: &&SubtaskEntry| !far.contains(&entry.timestamp);
+        let ours = self.outline.subtasks.iter().take(self.to.subtask as usize).skip_while(is_lacking);
+        let erased =
+            ours.filter(is_lacking).filter(|entry| self.erases_undone && has_all && !entry.approximate);
+        erased.map(|entry| entry.subtask_index).collect()
     }
 
     /// A restore that the far side did not see happen has left only a sum. What is counted here already is taken

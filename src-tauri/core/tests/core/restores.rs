@@ -107,6 +107,49 @@ fn an_older_copy_in_another_editor_undoes_nothing() {
 }
 
 #[test]
+fn of_two_copies_the_one_with_the_latest_work_is_read_though_it_is_shorter_or_was_written_earlier() {
+    for is_restored in [false, true] {
+        let (home, mut task) = (Home::new(), ClineTask::started("Dig"));
+        let (own, other) =
+            (home.task_folder(SESSION), home.at(&CLINE_TASKS.replace("Code", "Cursor")).join(SESSION));
+        let checkpoint = task.complete().lengths();
+        task.follow_up("Sow").complete().follow_up("Rake").complete().save(&other);
+        if is_restored { task.restore(checkpoint) } else { &mut task }.follow_up("Water").save(&own);
+        edit_items(&other.join(LOG), |log| {
+            log.push(json!({ "ts": 1_800_000_000_000_i64, "type": "ask", "ask": "resume_task" }))
+        });
+        filetime::set_file_mtime(other.join(LOG), filetime::FileTime::from_unix_time(4_000_000_000, 0))
+            .unwrap();
+        let app = home.app();
+        assert_eq!(outline(&app).pop().unwrap(), "Water: Open 20");
+        assert_eq!(app.sync().unwrap().read, 0);
+
+        task.complete().follow_up("Weed").save(&other);
+        assert_eq!(outline(&app).pop().unwrap(), "Weed: Open 20");
+    }
+}
+
+#[test]
+fn a_reply_that_a_restore_erased_stays_though_the_history_has_grown_back() {
+    let home = Home::new();
+    let (app, folder, mut task) = (home.app(), home.task_folder(SESSION), ClineTask::started("Dig"));
+    let checkpoint = task.reply("I will look first.").send("Go on").lengths();
+    task.reply("The walnut goes here.").send("Go on").complete().save(&folder);
+    app.sync().unwrap();
+    task.restore(checkpoint)
+        .send("Try again")
+        .reply("The bean goes here.")
+        .send("Go on")
+        .complete()
+        .save(&folder);
+    for _ in 0..2 {
+        app.sync().unwrap();
+        assert_eq!([hits(&app, "walnut"), hits(&app, "bean")], [[1], [0]]);
+        task.say("text", "Still here.").save(&folder);
+    }
+}
+
+#[test]
 fn output_that_leaves_the_history_before_the_log_is_cut_stays() {
     for cut_after in 0..2 {
         let home = Home::new();

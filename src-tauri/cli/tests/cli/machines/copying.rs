@@ -1,6 +1,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use yardlight_core::model::Timestamp;
 
 use super::{column, far_id, noise, pair, uuid};
 use crate::{
@@ -296,6 +297,82 @@ fn a_far_restore_counts_once_and_stays_undone_whenever_the_far_database_is_lost(
 }
 
 #[test]
+fn a_prompt_that_was_erased_while_the_far_database_was_lost_is_undone_here() {
+    let (here, far) = (Home::with(&[]), Home::with(&[]));
+    let file = far.path().join(".gemini/tmp/app/chats/session-2026-01-01T10-00-00000002.json");
+    fs::create_dir_all(file.parent().unwrap()).unwrap();
+    let turn = |(minute, text): &(u32, &str)| {
+        let at = |second: u32| format!("2026-01-01T10:0{minute}:0{second}.000Z");
+        [
+            json!({ "id": format!("u{minute}"), "timestamp": at(0), "type": "user", "content": text }),
+            json!({ "id": format!("g{minute}"), "timestamp": at(5), "type": "gemini", "content": "Done.", "tokens": { "output": 7 } }),
+        ]
+    };
+    let save = |turns: &[(u32, &str)]| {
+        let messages: Vec<_> = turns.iter().flat_map(turn).collect();
+        fs::write(&file, json!({ "sessionId": uuid(2), "messages": messages }).to_string()).unwrap();
+    };
+    save(&[(1, "Dig"), (2, "Sow walnuts")]);
+    here.link("box", &far);
+    fs::remove_dir_all(far.data()).unwrap();
+    let turns = [(1, "Dig"), (3, "Sow beans"), (4, "Water")];
+    for count in 1..=3 {
+        save(&turns[..count]);
+        let listed = here.json(&["subtasks", &far_id(2)]);
+        assert_eq!(column(&listed["undone"], "prompt"), ["Sow walnuts"]);
+        assert_eq!(
+            (column(&listed["subtasks"], "prompt").len(), here.output_tokens()),
+            (count, 7 + 7 * count as u64)
+        );
+    }
+}
+
+#[test]
+fn a_far_task_leads_to_its_own_subtask_after_the_far_side_has_lost_earlier_ones() {
+    let (here, far) = pair();
+    here.link("box", &far);
+    fs::remove_file(far.file_of(2)).unwrap();
+    fs::remove_dir_all(far.data()).unwrap();
+    far.turn(2, "/work/shop", "Plan the postage", "I will.");
+    let (at, todos) =
+        (Timestamp::now(), json!({ "todos": [{ "content": "Weigh it", "status": "in_progress" }] }));
+    let call = json!({ "type": "tool_use", "id": "t", "name": "TodoWrite", "input": todos });
+    let result = json!({ "type": "tool_result", "tool_use_id": "t", "content": "Saved." });
+    far.append(
+        2,
+        &[
+            json!({ "type": "assistant", "uuid": "a", "timestamp": at, "message": { "content": [call] } }),
+            json!({ "type": "user", "uuid": "u", "timestamp": at, "message": { "content": [result] } }),
+        ],
+    );
+    let worked_in =
+        |home: &Home| home.json(&["tasks", "list"])["tasks"][0]["workedIn"]["subtaskIndex"].take();
+    assert_eq!([worked_in(&far), worked_in(&here)], [0, 1]);
+}
+
+#[test]
+fn a_far_repair_that_loses_messages_takes_none_from_the_copy() {
+    let (here, far) = pair();
+    far.turn(2, "/work/shop", "Now the tax", "Taxed at last.");
+    here.link("box", &far);
+    fs::remove_file(far.file_of(2)).unwrap();
+    far.json(&["sync"]);
+    let file = far.data().join("yardlight.db");
+    let mut bytes = fs::read(&file).unwrap();
+    let page = bytes.chunks_mut(8192).find(|page| page.windows(9).any(|it| it == br#"{"Text":{"#));
+    page.unwrap().fill(0xAB);
+    fs::write(&file, bytes).unwrap();
+    let has_answer =
+        |home: &Home, id: &str| home.json(&["export", id])["messages"].to_string().contains("Taxed at last.");
+    assert!(!has_answer(&far, &uuid(2)));
+
+    far.turn(2, "/work/shop", "The postage", "Done.");
+    let prompts = column(&here.json(&["subtasks", &far_id(2)])["subtasks"], "prompt");
+    assert_eq!(prompts, ["Mend the basket total", "Now the tax", "The postage"]);
+    assert_eq!((has_answer(&here, &far_id(2)), here.output_tokens()), (true, 400));
+}
+
+#[test]
 fn a_far_backup_that_has_caught_up_unseen_takes_no_prompt_from_the_copy() {
     let (here, far) = pair();
     far.json(&["sync"]);
@@ -317,10 +394,7 @@ fn a_far_backup_that_has_caught_up_unseen_takes_no_prompt_from_the_copy() {
 #[test]
 fn a_large_output_that_only_the_copy_has_outlasts_a_far_rebuild() {
     let (here, far) = pair();
-    let (file, at) = (
-        far.file_of(2).with_extension("").join("tool-results/b1.txt"),
-        yardlight_core::model::Timestamp::now(),
-    );
+    let (file, at) = (far.file_of(2).with_extension("").join("tool-results/b1.txt"), Timestamp::now());
     fs::create_dir_all(file.parent().unwrap()).unwrap();
     fs::write(&file, noise(1, 500) + " the very end").unwrap();
     let call = json!({ "type": "tool_use", "id": "t", "name": "Bash", "input": { "command": "make" } });
@@ -360,9 +434,7 @@ fn a_far_clock_that_is_wrong_loses_nothing_and_its_waits_are_told_by_this_one() 
         );
     }
     // By its own clock, which is two hours behind, it finished two hours ago.
-    let then = yardlight_core::model::Timestamp::from_millis(
-        yardlight_core::model::Timestamp::now().millis() - 7_200_000,
-    );
+    let then = Timestamp::from_millis(Timestamp::now().millis() - 7_200_000);
     far.append(5, &[
         json!({ "type": "user", "uuid": "u", "timestamp": then, "message": { "content": "Begin" } }),
         json!({ "type": "assistant", "uuid": "a", "timestamp": then, "message": { "stop_reason": "end_turn", "content": [{ "type": "text", "text": "Done." }] } }),

@@ -227,7 +227,12 @@ impl Copying<'_> {
         let unpacked = match (entry.kind, parcel) {
             (Kind::Session, Parcel::Session(session)) => {
                 let id = on_machine(machine, &entry.id);
-                let splice = session.cut.as_ref().map(|cut| store.splice(&id, cut)).transpose()?.flatten();
+                let splice = session
+                    .cut
+                    .as_ref()
+                    .map(|cut| store.splice(&id, cut, self.index.env.sources))
+                    .transpose()?
+                    .flatten();
                 let from = session
                     .blocks
                     .first()

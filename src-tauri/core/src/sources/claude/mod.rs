@@ -36,6 +36,7 @@ static AGENTS: [AgentInfo; 1] = [AgentInfo {
     checklist_name: "Tasks",
     checklist_argument: None,
     lists_every_session: false,
+    erases_undone: false,
     lists_undone_in_place: true,
     start_words: Some("claude"),
     guesses_editor: true,
@@ -81,8 +82,8 @@ impl Source for Claude {
         paths::subagents_of(file)
     }
 
-    fn is_stub(&self, location: &Location) -> bool {
-        self.beginning(location).is_none()
+    fn progress(&self, location: &Location) -> u64 {
+        self.beginning(location).map_or(0, |_| location.log_length())
     }
 
     fn beginning(&self, location: &Location) -> Option<String> {

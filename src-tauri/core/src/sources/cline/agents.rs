@@ -19,6 +19,7 @@ const fn info(id: Agent, label: &'static str) -> AgentInfo {
         checklist_argument: Some("task_progress"),
         lists_every_session: true,
         lists_undone_in_place: false,
+        erases_undone: true,
         start_words: None,
         guesses_editor: false,
     }

@@ -81,6 +81,12 @@ impl Source for Cline {
         task::locate(folder, names).map_or_else(|| session::locate(folder, names), |task| vec![task])
     }
 
+    /// A restore shortens its files and opening it rewrites them, so only the time of its last work tells.
+    fn progress(&self, location: &Location) -> u64 {
+        let logged = (location.part == agents::TASK_FOLDER).then(|| task::last_work(location)).flatten();
+        logged.map_or_else(|| location.stamp().modified_millis, Timestamp::millis).unsigned_abs()
+    }
+
     fn open_request(
         &self,
         place: &Path,

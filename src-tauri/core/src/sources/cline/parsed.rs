@@ -74,7 +74,8 @@ impl ParsedSession {
             // Messages that have left the history are rebuilt from the log, which has few of the tools' outputs.
             let is_rebuilt =
                 turn.messages.iter().any(|row| row.index.is_none() && row.role == Role::Assistant);
-            if let Some(at) = turn.timestamp.filter(|_| is_whole && (has_shrunk || is_rebuilt)) {
+            let may_have_lost = |at: &Timestamp| has_shrunk || is_rebuilt || erased.has_just_cut(*at);
+            if let Some(at) = turn.timestamp.filter(|at| is_whole && may_have_lost(at)) {
                 out.keep_fuller(&mut erased, at, &mut turn.messages);
             }
             let unseen = turn.cut_usage.drain(..).filter_map(|sum| without_erased(sum, &erased, &logged));

@@ -16,7 +16,8 @@ use serde_json::Value;
 use super::{Hooks, Location, Observed, ProcessLookup, Resumable, Resume, Root, Sink, Source};
 use crate::{Account, model::*};
 
-static AGENTS: [AgentInfo; 1] = [AgentInfo::new("gemini", "Gemini CLI").started_by("gemini -i")];
+static AGENTS: [AgentInfo; 1] =
+    [AgentInfo::new("gemini", "Gemini CLI").started_by("gemini -i").erasing_undone()];
 
 pub struct Gemini;
 
@@ -54,8 +55,8 @@ impl Source for Gemini {
         paths::holds_chats(folder)
     }
 
-    fn is_stub(&self, location: &Location) -> bool {
-        !chat::has_prompt(location)
+    fn progress(&self, location: &Location) -> u64 {
+        if chat::has_prompt(location) { 1 + location.log_length() } else { 0 }
     }
 
     fn affected_by(&self, path: &Path) -> Option<PathBuf> {

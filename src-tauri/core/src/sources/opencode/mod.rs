@@ -18,8 +18,8 @@ use super::{Hooks, Location, Observed, ProcessLookup, Resumable, Resume, Root, S
 use crate::{Account, files, model::*};
 
 static AGENTS: [AgentInfo; 2] = [
-    AgentInfo::new("opencode", "OpenCode").started_by("opencode --prompt"),
-    AgentInfo::new("kilo", "Kilo Code").started_by("kilo --prompt"),
+    AgentInfo::new("opencode", "OpenCode").started_by("opencode --prompt").erasing_undone(),
+    AgentInfo::new("kilo", "Kilo Code").started_by("kilo --prompt").erasing_undone(),
 ];
 
 pub struct OpenCode;

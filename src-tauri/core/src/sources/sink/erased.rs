@@ -34,6 +34,13 @@ impl Erased {
         count(self.turns.partition_point(|turn| Some(turn.at) < time))
     }
 
+    /// Whether this read has found that a restore went back to the middle of the subtask with this prompt.
+    pub fn has_just_cut(&self, prompt_at: Timestamp) -> bool {
+        let next_prompt = self.stored_indexes.range(prompt_at..).nth(1).map(|(at, _)| *at);
+        let next = self.turns.iter().find(|turn| turn.at > prompt_at);
+        next.is_some_and(|turn| next_prompt.is_none_or(|at| turn.at < at))
+    }
+
     pub fn requests(&self) -> impl Iterator<Item = &Request> {
         self.turns.iter().flat_map(|turn| &turn.requests)
     }
