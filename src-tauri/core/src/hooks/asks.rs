@@ -36,6 +36,7 @@ struct AskFile {
 #[derive(Clone)]
 pub struct Ask {
     pub id: String,
+    pub agent: Agent,
     pub asked: Asked,
 }
 
@@ -141,7 +142,7 @@ fn is_held(ask: &Path) -> bool {
 fn read(path: &Path, sources: Sources) -> Option<Ask> {
     let AskFile { agent, at, event } = serde_json::from_slice(&json::read_bytes(path).ok()?).ok()?;
     let asked = sources.hooks_of(agent.id())?.answering()?.asked(&event, at)?;
-    Some(Ask { id: path.file_stem()?.to_str()?.into(), asked })
+    Some(Ask { id: path.file_stem()?.to_str()?.into(), agent, asked })
 }
 
 /// `own` is a file that this process has made. On Windows, the folder has the rights of the person's profile.

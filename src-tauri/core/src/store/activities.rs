@@ -39,6 +39,14 @@ pub(super) fn save_activity(
     }
 }
 
+/// Of several sessions to which agents gave one id, it is the one in that folder, or else the latest.
+fn session_meant(db: &Connection, id: &str, agent: &Agent, folder: Option<&str>) -> rusqlite::Result<String> {
+    let sql =
+        "SELECT id FROM sessions WHERE (id = ?1 OR id BETWEEN ?1 || '~0' AND ?1 || '~:') AND +agent = ?2
+               ORDER BY project IS ?3 DESC, updated_at DESC LIMIT 1";
+    Ok(rows(db, sql, (id, agent.id(), folder), |row| row.get(0))?.pop().unwrap_or_else(|| id.into()))
+}
+
 impl Store {
     /// Those that showed life in the last day or report that they run, with their parents, and those
     /// that are named, with the children of their own last day.
@@ -77,6 +85,11 @@ impl Store {
         })
     }
 
+    /// Our id for the session that an agent's process or hook names by the agent's own.
+    pub fn session_meant(&self, id: &str, agent: &Agent, folder: Option<&str>) -> Result<String> {
+        self.read(|db| session_meant(db, id, agent, folder))
+    }
+
     pub fn signals(&self, now: Timestamp) -> Result<Vec<Signal>> {
         let sql = "SELECT session_id, project, pulse, agent FROM signals WHERE at_millis > ?";
         let signal = |row: &rusqlite::Row| {
@@ -97,6 +110,7 @@ impl Store {
         let masker = self.masker()?;
         self.write(|db, _| {
             for Signal { session_id, agent, project, activity } in signals {
+                let session_id = session_meant(db, session_id, agent, project.as_deref())?;
                 db.prepare_cached(
                     "INSERT INTO signals VALUES (?1, ?2, ?3, ?4, ?7) ON CONFLICT DO UPDATE SET at_millis = ?2, project = ?3, pulse = ?4
                      WHERE ?2 >= at_millis + iif(?5 AND pulse -> '$.sign.Asks' NOT NULL, ?6, 0)",

@@ -17,7 +17,7 @@ use super::Index;
 use crate::{
     Result,
     hash::hash_of,
-    hooks::asks::Asks,
+    hooks::asks::{Ask, Asks},
     model::*,
     status::{self, Evidence, Verdict},
     store::{Dismissal, Recent},
@@ -65,7 +65,11 @@ impl Index {
             signal: signals.get(id).cloned(),
         };
 
-        let asks = Asks::of(&self.env.data_dir()?).open(self.env.sources);
+        let mut asks = Asks::of(&self.env.data_dir()?).open(self.env.sources);
+        for Ask { agent, asked, .. } in &mut asks {
+            let folder = asked.call.request.folder.as_deref();
+            asked.session_id = self.store.session_meant(&asked.session_id, agent, folder)?;
+        }
         let (projects, mut standings) = (self.store.projects()?, Vec::new());
         for (id, session) in recent.iter().filter(|(_, it)| !is_helper(it, &recent)) {
             let children_of = |id| children.get(&Some(id)).into_iter().flatten().copied();

@@ -43,7 +43,9 @@ impl Index {
             let Some((mut listed, agent)) = listed.zip(source.agents().first()) else { continue };
             roster.homes.extend(dunce::canonicalize(path));
             listed.sort_by_key(|it| it.report.at);
-            for registration in listed {
+            for mut registration in listed {
+                let Registration { session_id, project, .. } = &mut registration;
+                *session_id = self.store.session_meant(session_id, &agent.id, project.as_deref())?;
                 let process = self.registered_process(&registration, &mut roster.problems);
                 // A session that was resumed after a crash is listed twice.
                 if process != Process::Dead || !roster.sessions.contains_key(&registration.session_id) {
