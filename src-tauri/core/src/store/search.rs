@@ -1,6 +1,6 @@
 //! Finds and ranks documents: titles, tasks, notes, and the prompts, answers and commands of each subtask.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rusqlite::{Connection, params_from_iter, types::Value};
 
@@ -25,6 +25,8 @@ const RANKED: usize = 1000;
 /// documents if there is nothing else to go by.
 const READ_FOR_LITERALS: usize = 200;
 const READ_WITHOUT_WORDS: usize = 2000;
+/// A word in a title or a prompt counts four times.
+const BM25: &str = "bm25(words, 4, 1, 1)";
 const FEW: u32 = 20_000;
 
 /// The session and the list of the document `d`, and what they make its project and agent.
@@ -43,20 +45,21 @@ pub(super) fn documents(
     now: Timestamp,
 ) -> rusqlite::Result<Vec<Hit>> {
     let (mut hits, mut seen) = (Vec::<Hit>::new(), HashSet::new());
+    let matches = |expression, score| ranked(db, query, expression, score, filters, now);
+    let mut add = |ids: Vec<i64>| {
+        let unseen = ids.into_iter().filter(|id| seen.len() < RANKED && seen.insert(*id));
+        add_hits(db, unseen, query, limit, &mut hits).map(|()| hits.len() > limit)
+    };
     // Those with the words in a row come first, and then those with the whole words. Either may fill the page.
-    let closer =
-        [query.phrase_expression(), query.whole_words_expression()].into_iter().filter(Option::is_some);
-    for expression in closer.chain([query.expression()]) {
-        if hits.len() <= limit {
-            let ids = ranked(db, query, expression, filters, now)?;
-            add_hits(
-                db,
-                ids.into_iter().filter(|id| seen.len() < RANKED && seen.insert(*id)),
-                query,
-                limit,
-                &mut hits,
-            )?;
-        }
+    let whole =
+        query.whole_words_expression().map(|it| matches(Some(it), BM25)).transpose()?.unwrap_or_default();
+    let mut in_a_row =
+        query.phrase_expression().map(|it| matches(Some(it), "0")).transpose()?.unwrap_or_default();
+    // To score a phrase, FTS5 would look for it a second time, so its words' ranks serve.
+    let ranks: HashMap<_, _> = whole.iter().zip(0..).collect();
+    in_a_row.sort_by_key(|id| ranks.get(id).copied().unwrap_or(RANKED));
+    if !(add(in_a_row)? || add(whole)?) {
+        add(matches(query.expression(), BM25)?)?;
     }
     Ok(hits)
 }
@@ -156,6 +159,7 @@ fn ranked(
     db: &Connection,
     query: &Query,
     expression: Option<String>,
+    score: &str,
     filters: &SearchQuery,
     now: Timestamp,
 ) -> rusqlite::Result<Vec<i64>> {
@@ -163,12 +167,7 @@ fn ranked(
         return Ok(Vec::new());
     }
     let (from, order, score, most) = match expression {
-        Some(_) => (
-            "words CROSS JOIN documents d ON d.id = words.rowid",
-            "words.rowid",
-            "bm25(words, 4, 1, 1)",
-            RANKED,
-        ),
+        Some(_) => ("words CROSS JOIN documents d ON d.id = words.rowid", "words.rowid", score, RANKED),
         None => ("documents d", "d.id", "0", READ_WITHOUT_WORDS),
     };
     let (mut conditions, mut values) = conditions(db, filters, now)?;
