@@ -375,6 +375,8 @@ export type DesktopSetup = {
 
 export type Diff = {
 	files: FileChange[],
+	/**  The commands that may have changed files without naming them. Those files are listed only where they are known. */
+	unclearCommands: string[],
 	commits: Commit[],
 	checks: Check[],
 	/**  What each file's `origins` point to. */

@@ -156,6 +156,11 @@
           rememberAs="{session.id}/diff/{JSON.stringify(query)}"
           onfile={(file) => (current = file)}
         />
+      {:else if shown.unclearCommands.length > 0}
+        <Notice title="No change is known">
+          <p>The log does not say which files were changed, if any, by:</p>
+          {#each shown.unclearCommands as command (command)}<p><code>{command}</code></p>{/each}
+        </Notice>
       {:else}
         <Notice title="No file was changed">
           <p>

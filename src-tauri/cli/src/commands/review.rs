@@ -19,7 +19,7 @@ pub fn diff(app: &Yardlight, args: args::review::Diff, output: Output) -> Result
         return output.show(&diff, stat);
     }
     match diff.files.iter().filter(|file| !file.applies).count() {
-        0 if diff.files.is_empty() => note("No file was changed."),
+        0 if diff.files.is_empty() => note(&no_files(&diff)),
         0 => {}
         left => {
             note(&format!("The patch leaves out {}. Its comments say why.", counted(left as u64, "file")))
@@ -28,10 +28,17 @@ pub fn diff(app: &Yardlight, args: args::review::Diff, output: Output) -> Result
     output.print_exactly(&whole_patch(&diff.files))
 }
 
+fn no_files(diff: &Diff) -> String {
+    match &diff.unclear_commands[..] {
+        [] => "No file was changed.".into(),
+        all => format!("No change is known. Files may have been changed by:\n  {}", all.join("\n  ")),
+    }
+}
+
 fn stat(diff: &Diff) -> String {
     let mut parts = Vec::from_iter(diff.branch.as_ref().map(standing));
     parts.push(match diff.files.is_empty() {
-        true => "No file was changed.".into(),
+        true => no_files(diff),
         false => table([">ADDED", ">REMOVED", "FILE", "NOTE"], diff.files.iter().map(file_row)),
     });
     if !diff.commits.is_empty() {

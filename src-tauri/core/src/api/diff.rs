@@ -60,7 +60,9 @@ impl Yardlight {
         }
         let (folder, mut origins) = (self.folder_of(index, session, &story)?, Origins::default());
         let files = changes::net_changes(&story, range.clone(), &folder, &mut origins);
-        Ok(Diff { files, commits: changes::commits(&story.deeds[range]), origins: origins.all, ..diff })
+        let deeds = &story.deeds[range];
+        let (commits, unclear_commands) = (changes::commits(deeds), changes::unclear_commands(deeds));
+        Ok(Diff { files, unclear_commands, commits, origins: origins.all, ..diff })
     }
 
     /// For the command that failed in a message, or else for the last one that failed.

@@ -27,4 +27,4 @@ pub use net::net_changes;
 pub use origins::Origins;
 pub use patch::whole_patch;
 pub use shell::{Simple, simple_commands};
-pub use story::{SessionCalls, Story, deed_of};
+pub use story::{SessionCalls, Story, deed_of, unclear_commands};

@@ -10,6 +10,7 @@ use crate::{
 };
 
 const PROMPT_CHARS: usize = 300;
+const COMMAND_CHARS: usize = 200;
 const EXPLANATION_CHARS: usize = 500;
 
 /// Whether a step by itself changes a file of the working folder.
@@ -19,6 +20,14 @@ pub fn changes_a_file(step: &FileStep) -> bool {
 
 pub fn takes_changes_back(step: &FileStep) -> bool {
     step.reach == Reach::Changed && !is_whole(&step.path)
+}
+
+/// The commands that may have changed files without naming them, each once.
+pub fn unclear_commands(deeds: &[Deed]) -> Vec<String> {
+    let is_unclear = |step: &FileStep| step.reach == Reach::Unlisted && changes_a_file(step);
+    let unclear = deeds.iter().filter(|deed| !deed.is_undone && deed.steps.iter().any(is_unclear));
+    let (lines, mut seen) = (unclear.filter_map(|deed| deed.call.command()), HashSet::new());
+    lines.map(|line| one_line(&line, COMMAND_CHARS)).filter(|line| seen.insert(line.clone())).collect()
 }
 
 /// What a stored call is to a review.

@@ -20,6 +20,8 @@ pub struct DiffQuery {
 #[serde(rename_all = "camelCase")]
 pub struct Diff {
     pub files: Vec<FileChange>,
+    /// The commands that may have changed files without naming them. Those files are listed only where they are known.
+    pub unclear_commands: Vec<String>,
     pub commits: Vec<Commit>,
     pub checks: Vec<Check>,
     /// What each file's `origins` point to.

@@ -94,3 +94,22 @@ fn a_fork_is_reviewed_and_reported_for_its_own_work_alone() {
     fork.call(&written("b.txt", None, "b\n")).block("last", json!({ "type": "text", "text": "Done." }), 5);
     assert_eq!(queue(&app), [OTHER_SESSION, SESSION]);
 }
+
+#[test]
+fn a_session_that_waits_for_a_command_which_names_no_file_says_which() {
+    let home = Home::new();
+    set_clock(START + 3_600_000);
+    let (mut log, app) = (home.transcript(SESSION), home.timed_app());
+    log.user("Tidy")
+        .run("ls *.bak | xargs rm", "")
+        .run("make", "")
+        .run("git clean -fd", "")
+        .run("git clean -fd", "");
+    log.say("Done.");
+    assert_eq!(queue(&app), [SESSION]);
+    let Diff { files, unclear_commands, .. } = diff(&app, None);
+    assert_eq!(
+        (files.len(), unclear_commands),
+        (0, vec!["ls *.bak | xargs rm".into(), "git clean -fd".into()])
+    );
+}
