@@ -49,7 +49,8 @@ fn home(name: &str) -> PathBuf {
         Command::new(std::env::current_exe().unwrap()).args(["--generate", name]).status().unwrap().success()
     );
     let home = generate(name);
-    println!("\n## {name}: {:.0} MB", store::bytes_in(&home) as f64 / 1e6);
+    let agents_bytes = store::bytes_in(&home) - store::bytes_in(&home.join("data"));
+    println!("\n## {name}: {:.1} MB", agents_bytes as f64 / 1e6);
     home
 }
 
@@ -57,7 +58,7 @@ fn index(program: &Program, runs: usize) {
     // The short runs are many, since the first few share the disk with the index that was just written.
     let (first, again) = (program.sync(runs, true), program.sync(41, false));
     println!(
-        "{}: first index {:.2} s, {:.0} MB at peak, {:.0} MB on disk; nothing changed {:.0} ms, {:.0} MB",
+        "{}: first index {:.2} s, {:.0} MB at peak, {:.1} MB on disk; nothing changed {:.0} ms, {:.0} MB",
         program.name,
         first.millis / 1000.0,
         first.peak_megabytes,

@@ -138,14 +138,9 @@ pub fn one_session(name: &str, bytes: usize) -> PathBuf {
     })
 }
 
-/// Leaves out our own and the peer's data.
 pub fn bytes_in(path: &Path) -> u64 {
     match fs::read_dir(path) {
-        Ok(entries) => entries
-            .flatten()
-            .filter(|entry| entry.file_name() != "data")
-            .map(|entry| bytes_in(&entry.path()))
-            .sum(),
+        Ok(entries) => entries.flatten().map(|entry| bytes_in(&entry.path())).sum(),
         Err(_) => fs::metadata(path).map_or(0, |file| file.len()),
     }
 }
