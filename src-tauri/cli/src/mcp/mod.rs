@@ -5,7 +5,7 @@ mod input;
 mod pages;
 mod plans;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
@@ -52,8 +52,10 @@ impl Tools {
         self.app.clone().in_background(operation).await.map_or_else(failure, success)
     }
 
-    fn all() -> ToolRouter<Self> {
-        Self::plan_tools() + Self::history_tools()
+    fn all() -> &'static ToolRouter<Self> {
+        static ALL: LazyLock<ToolRouter<Tools>> =
+            LazyLock::new(|| Tools::plan_tools() + Tools::history_tools());
+        &ALL
     }
 
     /// Ignoring a misspelt `tag` would send a write to the wrong tag. Other unknown arguments are allowed, since clients add their own.

@@ -1,6 +1,6 @@
 //! Cuts a command line into its simple commands. It only reads, and expands nothing.
 
-use std::sync::LazyLock;
+use std::{collections::HashSet, sync::LazyLock};
 
 use regex::Regex;
 
@@ -21,7 +21,7 @@ pub struct Simple {
     /// Those made since the command before it, as `NAME=value`.
     pub assignments: Vec<String>,
     /// Its words whose dollar signs were all quoted.
-    pub literals: Vec<String>,
+    pub literals: HashSet<String>,
     /// The operator that follows it, such as `&&` or `|`. A new line is `;`, and the last has none.
     pub joint: &'static str,
     /// It stands after `if` or `!`, so the line's exit code is not its own.
@@ -78,7 +78,7 @@ pub fn simple_commands(line: &str) -> Vec<Simple> {
         } else if found.get(3).is_some() {
             let word = unquoted(text);
             if word.contains('$') && !QUOTED.replace_all(text, "$1").contains('$') {
-                own.literals.push(word.clone());
+                own.literals.insert(word.clone());
             }
             match std::mem::take(&mut redirection) {
                 "" if own.words.is_empty() && word.contains('=') => own.assignments.push(word),

@@ -124,8 +124,6 @@ fn taken_back(verb: &str, operands: &[&str], part: &Simple, line: LineContext) -
     };
     let restored = |path: &str| reaching(if is_file(path) { Reach::Known } else { Reach::Changed }, path);
     let paths: Vec<_> = part.words.iter().skip_while(|word| *word != "--").skip(1).collect();
-    let says =
-        |words: &[&str]| line.output.lines().any(|printed| words.iter().any(|it| printed.starts_with(it)));
     let everything = vec![reaching(Reach::Changed, WORKTREE)];
     match (verb, operands) {
         ("restore", paths) if !part.has_flag(&["--staged", "-S"]) || part.has_flag(&["--worktree", "-W"]) => {
@@ -136,7 +134,8 @@ fn taken_back(verb: &str, operands: &[&str], part: &Simple, line: LineContext) -
         ("checkout", _) if part.has_flag(&["-b", "-B"]) => Vec::new(),
         // Each name could be a branch or a path.
         ("checkout", names) => {
-            let is_path = |name: &str| name == EVERYTHING || is_file(name) || says(&["Updated "]);
+            let has_updated = line.output.lines().any(|printed| printed.starts_with("Updated "));
+            let is_path = |name: &str| name == EVERYTHING || is_file(name) || has_updated;
             let step =
                 |name: &&str| if is_path(name) { restored(name) } else { reaching(Reach::Perhaps, name) };
             names.iter().filter(|name| !line.output.contains(&format!("branch '{name}'"))).map(step).collect()

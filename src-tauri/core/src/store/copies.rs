@@ -110,17 +110,14 @@ impl Store {
     pub fn order_for(&self, machine: &str, entry: &Entry) -> Result<Option<Order>> {
         let id = on_machine(machine, &entry.id);
         let sql = "SELECT cursor FROM readings JOIN sessions ON number = session WHERE id = ? AND source_version = ?";
-        self.read(|db| {
-            let is_session = entry.kind == Kind::Session;
-            let bookmark =
-                rows(db, sql, (&id, PROTOCOL), |row| from_json(row, 0))?.pop().filter(|_| is_session);
-            let held = held(db, &id)?.filter(|_| is_session);
-            Ok((!is_session || !is_forgotten(db, &id)?).then(|| Order {
-                kind: entry.kind,
-                id: entry.id.clone(),
-                bookmark,
-                held,
-            }))
+        let order = Order { kind: entry.kind, id: entry.id.clone(), bookmark: None, held: None };
+        self.read(|db| match entry.kind {
+            Kind::Session if is_forgotten(db, &id)? => Ok(None),
+            Kind::Session => {
+                let bookmark = rows(db, sql, (&id, PROTOCOL), |row| from_json(row, 0))?.pop();
+                Ok(Some(Order { bookmark, held: held(db, &id)?, ..order }))
+            }
+            _ => Ok(Some(order)),
         })
     }
 
