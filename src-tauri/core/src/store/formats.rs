@@ -93,6 +93,8 @@ pub struct StoredFileUse(#[serde(with = "FileUseFormat")] pub FileUse);
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "FileUse", rename_all = "camelCase")]
 struct FileUseFormat {
+    /// It is kept in a column, and put back by the query.
+    #[serde(skip_serializing)]
     path: String,
     #[serde(default, skip_serializing_if = "is_default")]
     reads: u32,

@@ -14,6 +14,9 @@ use crate::{Result, model::*, sources::SessionTotals};
 /// The number of the session whose id is `?1`.
 pub(super) const SESSION: &str = "(SELECT number FROM sessions WHERE id = ?1)";
 
+/// Each as a whole [`StoredFileUse`].
+pub(super) const FILE_USES: &str = "SELECT json_set(file_use, '$.path', path) FROM file_uses";
+
 pub(super) fn totals_of(db: &Connection, id: &str) -> rusqlite::Result<SessionTotals> {
     let sql = format!("SELECT totals FROM readings WHERE session = {SESSION}");
     Ok(rows(db, &sql, [id], |row| from_json(row, 0))?.pop().unwrap_or_default())
@@ -58,7 +61,7 @@ impl Store {
                  FROM subtasks LEFT JOIN prompts USING (session, number) WHERE session = {SESSION} AND revision > ?2
                    AND number >= ?3 ORDER BY number LIMIT ?4"
             );
-            let files = format!("SELECT file_use FROM file_uses WHERE session = {SESSION} AND revision > ?2 AND ?3 = 0 ORDER BY path");
+            let files = format!("{FILE_USES} WHERE session = {SESSION} AND revision > ?2 AND ?3 = 0 ORDER BY path");
             let items = format!("SELECT item FROM checklist_items WHERE session = {SESSION} ORDER BY number");
             let steps = format!("SELECT step FROM checklist_steps WHERE session = {SESSION} ORDER BY number");
             let outline = Outline {

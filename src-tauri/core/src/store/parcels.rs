@@ -14,7 +14,7 @@ use super::{
     Store,
     cuts::{cut_at, cut_for},
     from_json,
-    outlines::{SESSION, totals_of},
+    outlines::{FILE_USES, SESSION, totals_of},
     packed::{self, unpack},
     rebuild::folder_of,
     requests::{identity, request},
@@ -254,12 +254,9 @@ impl Packer<'_> {
     fn files_and_items(&mut self, hash: &mut u64) -> rusqlite::Result<Option<FilesAndItems>> {
         let (db, session) = (self.db, [self.session]);
         let all = FilesAndItems {
-            files: rows(
-                db,
-                "SELECT file_use FROM file_uses WHERE session = ? ORDER BY path",
-                session,
-                |row| stored(row, 0),
-            )?,
+            files: rows(db, &format!("{FILE_USES} WHERE session = ? ORDER BY path"), session, |row| {
+                stored(row, 0)
+            })?,
             checklist_items: rows(
                 db,
                 "SELECT number, item FROM checklist_items WHERE session = ? ORDER BY number",
@@ -297,8 +294,7 @@ fn session(db: &Connection, order: &Order, room: &mut isize) -> rusqlite::Result
     }
     (marks.generation, marks.revision, marks.prompts) = (Some(generation), revision, (latest, prompt_count));
     let cut = marks.cut_millis.map(|millis| cut_at(db, &order.id, millis));
-    let mut totals = totals_of(db, &order.id)?;
-    totals.passages.open = Passage { number: totals.passages.open.number, ..Passage::default() };
+    let totals = totals_of(db, &order.id)?;
     let spans = "SELECT number, start_millis, end_millis FROM spans WHERE session = ?";
     let steps = "SELECT number, step FROM checklist_steps WHERE session = ?";
     let both = |select: &str| {

@@ -110,7 +110,9 @@ pub(super) struct PreparedBlock {
 
 impl Prepared {
     pub fn of(reading: Reading, context: Context) -> serde_json::Result<Self> {
-        let Reading { totals, rows, activity, .. } = reading;
+        let Reading { mut totals, rows, activity, .. } = reading;
+        // Its document has them, and gives them back to the next read.
+        (totals.passages.open.prompt, totals.passages.open.work) = Default::default();
         let Context { summary, agent, cursor, born_millis, mut hashes, masker, mut mentions } = context;
         let mask = |text: &str| masker.text(text).into_owned();
         let labels =

@@ -8,7 +8,7 @@ use super::{
     Store,
     formats::{StoredBlock, StoredFileUse, StoredSubtask},
     messages::{BLOCKS, block},
-    outlines::{SESSION, totals_of},
+    outlines::{FILE_USES, SESSION, totals_of},
     packed::{from_json, unpack},
     requests::{identity, request},
     rows,
@@ -38,8 +38,14 @@ impl Store {
         source_version: u32,
     ) -> Result<(SessionTotals, Option<serde_json::Value>)> {
         let sql = format!("SELECT cursor FROM readings WHERE session = {SESSION} AND source_version = ?2");
+        let texts = "SELECT head, body FROM documents JOIN document_texts USING (id) WHERE (source, owner, key) = ('session', ?, ?)";
         self.read(|db| {
-            Ok((totals_of(db, id)?, rows(db, &sql, (id, source_version), |row| from_json(row, 0))?.pop()))
+            let mut totals = totals_of(db, id)?;
+            let (open, both) =
+                (&mut totals.passages.open, |row: &Row| Ok((unpack(row, 0)?, unpack(row, 1)?)));
+            (open.prompt, open.work) =
+                rows(db, texts, (id, open.number.to_string()), both)?.pop().unwrap_or_default();
+            Ok((totals, rows(db, &sql, (id, source_version), |row| from_json(row, 0))?.pop()))
         })
     }
 
@@ -139,7 +145,7 @@ impl Stored for StoredRows<'_> {
     }
 
     fn file(&self, path: &str) -> Option<FileUse> {
-        let sql = format!("SELECT file_use FROM file_uses WHERE session = {SESSION} AND path = ?2");
+        let sql = format!("{FILE_USES} WHERE session = {SESSION} AND path = ?2");
         self.one(&sql, &[&path], |row| Ok(from_json::<StoredFileUse>(row, 0)?.0))
     }
 
