@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use yardlight_core::{Env, HookOptions, Platform, Yardlight, api::*, model::*, take_hook_event};
 
 /// Stands between the files of an input.
@@ -39,7 +39,11 @@ pub fn run(target: &str, input: &[u8], with_store: bool) {
                 "history_item.json",
                 "focus_chain_taskid_1.md",
             ];
-            case.session(&case.write(".cline/data/tasks/1", &names), with_store)
+            let folder = case.write(".cline/data/tasks/1", &names);
+            case.session(&folder, with_store);
+            if with_store {
+                case.restore(&folder, &names[..2]);
+            }
         }
         "session" => {
             case.session(&case.write(".cline/data/sessions/1", &["1.json", "1.messages.json"]), with_store)
@@ -54,6 +58,7 @@ pub fn run(target: &str, input: &[u8], with_store: bool) {
             &[".gemini/tmp/app/chats/session-1.jsonl", ".gemini/tmp/app/chats/session-2.json"],
             with_store,
         ),
+        "shell" => case.commands(),
         "opencode" => case.database(),
         "lists" => case.lists(),
         "plan" => case.plan(),
@@ -92,7 +97,9 @@ impl Case<'_> {
         app.sync().unwrap();
         assert_eq!(app.sync().unwrap().read, 0);
         for session in app.sessions(SessionQuery::default()).unwrap().sessions {
-            app.session(session.id).unwrap();
+            app.session(session.id.clone()).unwrap();
+            app.diff(session.id.clone(), DiffQuery::default()).unwrap();
+            assert!(app.hand_off(session.id).unwrap().brief.len() < 8192);
             app.project_overview(session.project.unwrap_or_default()).unwrap();
             app.search(SearchQuery { text: session.title, ..SearchQuery::default() }).unwrap();
         }
@@ -103,6 +110,49 @@ impl Case<'_> {
         app.agents(None, Paging::default()).unwrap();
         app.now().unwrap();
         assert!(app.problems().unwrap().iter().all(|problem| !problem.path.contains("damaged")));
+    }
+
+    /// Cuts each file that is a list to its first half, and then puts it back.
+    fn restore(&self, folder: &Path, names: &[&str]) {
+        for (name, bytes) in names.iter().zip(&self.files) {
+            if let Ok(items) = serde_json::from_slice::<Vec<Value>>(bytes) {
+                fs::write(folder.join(name), json!(items[..items.len() / 2]).to_string()).unwrap();
+            }
+        }
+        self.screens();
+        self.write(".cline/data/tasks/1", names);
+        self.screens();
+    }
+
+    /// Each file is a command line and also its output. They are run after a file was written.
+    fn commands(&self) {
+        let lines = self
+            .files
+            .iter()
+            .take(8)
+            .map(|line| ("Bash", json!({ "command": String::from_utf8_lossy(line) })));
+        let calls = [("Write", json!({ "file_path": "/home/dev/app/src/a.txt", "content": "a\n" }))]
+            .into_iter()
+            .chain(lines);
+        let record = |kind: &str, content: Value| {
+            format!(
+                "{}\n",
+                json!({ "type": kind, "cwd": "/home/dev/app", "message": { "content": content } })
+            )
+        };
+        let mut log = record("user", "Go".into());
+        for (id, (name, input)) in calls.enumerate().map(|(number, call)| (number.to_string(), call)) {
+            log +=
+                &record("assistant", json!([{ "type": "tool_use", "id": id, "name": name, "input": input }]));
+            log += &record(
+                "user",
+                json!([{ "type": "tool_result", "tool_use_id": id, "content": input["command"] }]),
+            );
+        }
+        fs::write(self.write("", &[TRANSCRIPT]).join(TRANSCRIPT), log).unwrap();
+        self.app.sync().unwrap();
+        let id = self.app.sessions(SessionQuery::default()).unwrap().sessions.remove(0).id;
+        whole_patch(&self.app.diff(id, DiffQuery::default()).unwrap().files);
     }
 
     /// Reading on from a bookmark gives what reading it all does.
