@@ -130,6 +130,21 @@ fn of_two_copies_the_one_with_the_latest_work_is_read_though_it_is_shorter_or_wa
 }
 
 #[test]
+fn a_copy_that_is_cut_empty_or_only_reopened_never_stands_in_for_a_whole_one() {
+    let mut task = ClineTask::started("Dig");
+    let log = json!(task.complete().follow_up("Sow").complete().log).to_string();
+    for bad in [&log[..log.len() / 2], "", "[]", r#"[{"ts":1800000000000,"type":"ask","ask":"resume_task"}]"#]
+    {
+        let home = Home::new();
+        let other = home.at(&CLINE_TASKS.replace("Code", "Cursor")).join(SESSION).join(LOG);
+        task.save(&home.task_folder(SESSION));
+        write(&other, bad);
+        filetime::set_file_mtime(other, filetime::FileTime::from_unix_time(4_000_000_000, 0)).unwrap();
+        assert_eq!(outline(&home.app()), ["Dig: Completed 20", "Sow: Completed 20"], "{bad}");
+    }
+}
+
+#[test]
 fn a_reply_that_a_restore_erased_stays_though_the_history_has_grown_back() {
     let home = Home::new();
     let (app, folder, mut task) = (home.app(), home.task_folder(SESSION), ClineTask::started("Dig"));

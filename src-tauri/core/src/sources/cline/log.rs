@@ -78,11 +78,6 @@ impl Record {
         self.kind == "api_req_started"
     }
 
-    /// Reopening a task logs an offer to resume it, which is no work of the agent's.
-    pub fn is_work(&self) -> bool {
-        !self.kind.starts_with("resume_")
-    }
-
     /// A command or a server's tool is known to be running until the next record.
     fn is_running(&self) -> bool {
         matches!(
@@ -127,7 +122,8 @@ pub fn cut(records: &[Record]) -> Vec<&[Record]> {
 pub fn turn(records: &[Record], before: Option<&[Record]>, agent: &Agent) -> Turn {
     let is_prompt = matches!(records[0].kind.as_str(), "task" | "text" | "user_feedback");
     let (outcome, result) = ending(&records[1..]);
-    let work = records[1..].iter().filter(|record| record.is_work());
+    // Reopening a task logs an offer to resume it, which is no work of the agent's.
+    let work = records[1..].iter().filter(|record| !record.kind.starts_with("resume_"));
     let delegations = records.iter().filter(|record| record.data.text("tool") == Some("newTask"));
     let (usage, cut_usage) = usage(records, agent);
     Turn {
@@ -139,7 +135,7 @@ pub fn turn(records: &[Record], before: Option<&[Record]>, agent: &Agent) -> Tur
         ends_of_runs: records
             .windows(2)
             .filter(|pair| pair[0].is_running())
-            .filter_map(|pair| pair[1].timestamp.filter(|_| pair[1].is_work()))
+            .filter_map(|pair| pair[1].timestamp.filter(|_| !pair[1].kind.starts_with("resume_")))
             .collect(),
         usage,
         cut_usage,

@@ -83,8 +83,14 @@ impl Source for Cline {
 
     /// A restore shortens its files and opening it rewrites them, so only the time of its last work tells.
     fn progress(&self, location: &Location) -> u64 {
-        let logged = (location.part == agents::TASK_FOLDER).then(|| task::last_work(location)).flatten();
-        logged.map_or_else(|| location.stamp().modified_millis, Timestamp::millis).unsigned_abs()
+        let parsed = match location.part {
+            agents::TASK_FOLDER => task::read(location),
+            _ => session::read(location, None, Timestamp::now()),
+        };
+        let prompts =
+            parsed.turns.iter().filter(|turn| !turn.prompt.is_empty()).flat_map(|turn| &turn.timestamp);
+        let moments = prompts.chain(parsed.turns.iter().flat_map(|turn| &turn.activity));
+        moments.max().map_or(0, |at| at.millis().unsigned_abs())
     }
 
     fn open_request(

@@ -92,26 +92,21 @@ pub fn read(location: &Location) -> ParsedSession {
     parsed
 }
 
-/// `None` if its log is not whole, as while it is being written.
-pub fn last_work(location: &Location) -> Option<Timestamp> {
-    let log = read_log(&location.place.join(LOG), &mut Vec::new());
-    log.values.iter().rfind(|record| record.is_work()).filter(|_| log.complete)?.timestamp
-}
-
-fn read_log(file: &Path, problems: &mut Vec<Problem>) -> Items<Record> {
-    json::read_items(file, None, problems, |item| item.is_object().then(|| Record::parse(item)))
-}
-
 fn read_both(folder: &Path, problems: &mut Vec<Problem>) -> (Items<Record>, Items<Entry>) {
+    let read_log = |name, problems: &mut _| {
+        json::read_items(&folder.join(name), None, problems, |item| {
+            item.is_object().then(|| Record::parse(item))
+        })
+    };
     let read_history = |name, problems: &mut _| super::history::read(&folder.join(name), None, problems);
-    let (mut log, mut history) = (read_log(&folder.join(LOG), problems), read_history(HISTORY, problems));
+    let (mut log, mut history) = (read_log(LOG, problems), read_history(HISTORY, problems));
     if log.missing || history.missing {
         let has_roles = json::read_items(&folder.join(LEGACY), None, &mut Vec::new(), |item| {
             Some(item.text("role").is_some())
         });
         match has_roles.values.first() {
             Some(true) if history.missing => history = read_history(LEGACY, problems),
-            Some(false) | None if log.missing => log = read_log(&folder.join(LEGACY), problems),
+            Some(false) | None if log.missing => log = read_log(LEGACY, problems),
             _ => {}
         }
     }
