@@ -1,5 +1,7 @@
 //! What sessions' states are worked out from.
 
+use std::path::Path;
+
 use rusqlite::{Connection, OptionalExtension};
 
 use super::{Store, from_json, rows, task_counts::COUNTS, to_json};
@@ -37,14 +39,6 @@ pub(super) fn save_activity(
         )),
         None => db.prepare_cached("DELETE FROM pulses WHERE session_id = ?")?.execute([id]),
     }
-}
-
-/// Of several sessions to which agents gave one id, it is the one in that folder, or else the latest.
-fn session_meant(db: &Connection, id: &str, agent: &Agent, folder: Option<&str>) -> rusqlite::Result<String> {
-    let sql =
-        "SELECT id FROM sessions WHERE (id = ?1 OR id BETWEEN ?1 || '~0' AND ?1 || '~:') AND +agent = ?2
-               ORDER BY project IS ?3 DESC, updated_at DESC LIMIT 1";
-    Ok(rows(db, sql, (id, agent.id(), folder), |row| row.get(0))?.pop().unwrap_or_else(|| id.into()))
 }
 
 impl Store {
@@ -85,9 +79,14 @@ impl Store {
         })
     }
 
-    /// Our id for the session that an agent's process or hook names by the agent's own.
+    /// Our id for the session that a process or a hook names by the agent's own. Of several that the agent gave one
+    /// id, it is the latest of those whose folder is nearest above `folder`.
     pub fn session_meant(&self, id: &str, agent: &Agent, folder: Option<&str>) -> Result<String> {
-        self.read(|db| session_meant(db, id, agent, folder))
+        let sql = "SELECT id, project FROM sessions WHERE (id = ?1 OR id BETWEEN ?1 || '~0' AND ?1 || '~:') AND +agent = ?2
+                     AND project NOT NULL ORDER BY length(project) DESC, updated_at DESC";
+        let all = self.read(|db| rows(db, sql, (id, agent.id()), |row| <(String, String)>::try_from(row)))?;
+        let holds = |(_, project): &(_, String)| folder.is_some_and(|it| Path::new(it).starts_with(project));
+        Ok(all.into_iter().find(holds).map_or_else(|| id.into(), |(id, _)| id))
     }
 
     pub fn signals(&self, now: Timestamp) -> Result<Vec<Signal>> {
@@ -110,7 +109,6 @@ impl Store {
         let masker = self.masker()?;
         self.write(|db, _| {
             for Signal { session_id, agent, project, activity } in signals {
-                let session_id = session_meant(db, session_id, agent, project.as_deref())?;
                 db.prepare_cached(
                     "INSERT INTO signals VALUES (?1, ?2, ?3, ?4, ?7) ON CONFLICT DO UPDATE SET at_millis = ?2, project = ?3, pulse = ?4
                      WHERE ?2 >= at_millis + iif(?5 AND pulse -> '$.sign.Asks' NOT NULL, ?6, 0)",

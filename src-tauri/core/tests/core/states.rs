@@ -367,18 +367,18 @@ fn a_process_and_its_hooks_belong_to_the_transcript_of_their_folder_where_two_ha
     let mut first = home.transcript(SESSION);
     first.extra["cwd"] = "/work/other".into();
     first.user("Apples").say("Done.");
+    let asking = json!({ "tool_name": "Bash", "tool_input": { "command": "make" } });
+    home.event("PermissionRequest", START + 2 * MINUTE, asking);
+    home.timed_app().sync().unwrap();
     let file = home.at(&format!(".claude/projects/-second/{SESSION}.jsonl"));
     Transcript { millis: START + MINUTE, ..Transcript::at(file) }.user("Pears");
-    home.register("busy", START + MINUTE, json!({}));
-    set_clock(START + 2 * MINUTE);
-    let running = |id: &str| state_of(&home.timed_app(), id).and_then(|it| it.way_back.is_running);
-    assert_eq!([running(SESSION), running(&second)], [Some(false), Some(true)]);
-
-    home.event(
-        "PermissionRequest",
-        START + 2 * MINUTE,
-        json!({ "tool_name": "Bash", "tool_input": { "command": "make" } }),
-    );
     let needs_you = |id: &str| verdict(&home, id, 2 * MINUTE + SECOND).starts_with("NeedsYou");
     assert_eq!([needs_you(SESSION), needs_you(&second)], [false, true]);
+
+    let running =
+        |id: &str| state_of(&home.timed_app(), id).and_then(|it| it.way_back.is_running) == Some(true);
+    for (folder, wanted) in [("/work/app", [false, true]), ("/work/other/src", [true, false])] {
+        home.register("busy", START + MINUTE, json!({ "cwd": folder }));
+        assert_eq!([running(SESSION), running(&second)], wanted);
+    }
 }

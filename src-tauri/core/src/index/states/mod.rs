@@ -51,7 +51,10 @@ impl Index {
     /// The last day's sessions and the running ones, the most pressing first.
     pub fn standings(&self) -> Result<Vec<Standing>> {
         let now = (self.env.clock)();
-        let (mut roster, signals) = (self.roster()?, self.store.signals(now)?);
+        let (mut roster, mut signals) = (self.roster()?, self.store.signals(now)?);
+        for Signal { session_id, agent, project, .. } in &mut signals {
+            *session_id = self.store.session_meant(session_id, agent, project.as_deref())?;
+        }
         let recent = self.recent(&roster, &signals, now)?;
         let signals: BTreeMap<_, _> = signals.into_iter().map(|it| (it.session_id, it.activity)).collect();
         let mut children: HashMap<_, Vec<_>> = HashMap::new();
