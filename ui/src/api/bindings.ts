@@ -1232,7 +1232,7 @@ export type SearchQuery = {
 	until?: string | null,
 	/**  30 unless given. */
 	limit?: number | null,
-	/**  For a pattern: an earlier answer's `next`, or nothing but the empty text to begin. The answer then comes within a moment. */
+	/**  For a pattern: an earlier answer's `next`. The answer then comes within a moment. */
 	cursor?: string | null,
 } & ({
 	/**  Words that must all be there. Punctuation is text. */

@@ -7,6 +7,7 @@ use crate::{Result, model::*};
 
 const USUAL_LIMIT: u32 = 30;
 /// A pattern is run in slices of this length for a caller that follows its cursor, who can then stop at any time.
+/// An empty cursor asks for that from the start.
 const SLICE: Duration = Duration::from_millis(150);
 const LONGEST_RUN: Duration = Duration::from_secs(10);
 
@@ -20,7 +21,7 @@ impl Yardlight {
         }
         let timeout = if query.cursor.is_some() { SLICE } else { LONGEST_RUN };
         let mut found = index.store.search_by_pattern(&query, limit, timeout, self.time())?;
-        // For one who does not follow the cursor, the limit is exact.
+        // Tasks and notes come on the first page alone, which has one past the limit if there are more.
         if query.cursor.is_none() && found.hits.len() > limit {
             found.hits.truncate(limit);
             (found.more, found.next) = (true, None);

@@ -39,7 +39,7 @@ pub struct SearchQuery {
     pub until: Option<When>,
     /// 30 unless given.
     pub limit: Option<u32>,
-    /// For a pattern: an earlier answer's `next`, or nothing but the empty text to begin. The answer then comes within a moment.
+    /// For a pattern: an earlier answer's `next`. The answer then comes within a moment.
     pub cursor: Option<String>,
 }
 

@@ -13,6 +13,8 @@ use crate::{mask::Masker, model::Block, search::Vocabulary};
 const CHUNK_BYTES: usize = 32 * 1024;
 /// Messages further apart are in different runs, so that a hit does not cost reading all between them.
 const MAX_GAP: u32 = 4;
+/// Runs are searched in the order of their ends, so none may reach far back.
+const MAX_SPAN_MILLIS: u64 = 3_600_000;
 
 #[derive(Default)]
 pub(super) struct Chunk {
@@ -34,8 +36,10 @@ pub(super) struct Chunks {
 impl Chunks {
     /// Blocks must come in their order.
     pub fn add(&mut self, position: u32, millis: i64, block: &Block, masker: Masker) {
-        let goes_on =
-            |it: &Chunk| position == it.last || (it.bytes < CHUNK_BYTES && position <= it.last + MAX_GAP);
+        let goes_on = |it: &Chunk| {
+            let is_near = position <= it.last + MAX_GAP && millis.abs_diff(it.millis.0) <= MAX_SPAN_MILLIS;
+            position == it.last || (it.bytes < CHUNK_BYTES && is_near)
+        };
         if !self.all.last().is_some_and(goes_on) {
             self.close();
             self.all.push(Chunk { first: position, millis: (millis, millis), ..Chunk::default() });

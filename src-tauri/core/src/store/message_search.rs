@@ -4,7 +4,6 @@ use std::{
     cmp::Reverse,
     collections::{HashMap, HashSet},
     sync::atomic::{AtomicUsize, Ordering::Relaxed},
-    time::{Duration, Instant},
 };
 
 use rusqlite::{Connection, Row};
@@ -13,11 +12,11 @@ use super::{
     Store,
     outlines::SESSION,
     rows,
-    runs::{Match, Run, Runs, STORED, Stored},
+    runs::{Match, Runs, STORED, Stored},
     search,
 };
 use crate::{
-    Error, ErrorCode, Result,
+    Result,
     model::*,
     search::{Finder, Query, highlighted},
 };
@@ -25,9 +24,8 @@ use crate::{
 /// So many runs are read for a query of words, and a few more for each hit that is asked for.
 const RUNS_READ: usize = 250;
 const RUNS_PER_HIT: usize = 5;
-/// So many runs are shared among the cores at once, for a pattern and for words.
-const BATCH: usize = 256;
-const WORD_BATCH: usize = 32;
+/// So many runs are shared among the cores at once.
+const BATCH: usize = 32;
 /// Runs that have the words, but are unlikely to add a hit, are read only up to this many stored bytes, and some more for each hit.
 const GLANCE_BYTES: usize = 1 << 20;
 const GLANCE_BYTES_PER_HIT: usize = 24 << 10;
@@ -37,14 +35,14 @@ const BLOCKS_PER_DOCUMENT: u32 = 400;
 
 /// Hits in the order in which they were found, with those that have the same line taken together.
 #[derive(Default)]
-struct Gathered {
-    hits: Vec<Hit>,
+pub(super) struct Gathered {
+    pub hits: Vec<Hit>,
     by_line: HashMap<(Within, String), usize>,
     seen: HashSet<(i64, u32)>,
 }
 
 impl Gathered {
-    fn add(
+    pub fn add(
         &mut self,
         db: &Connection,
         block: &Stored,
@@ -122,47 +120,6 @@ impl Store {
         })
     }
 
-    /// Reads back from the query's cursor until it has enough hits, or its time is up.
-    pub fn search_by_pattern(
-        &self,
-        filters: &SearchQuery,
-        limit: usize,
-        timeout: Duration,
-        now: Timestamp,
-    ) -> Result<Hits> {
-        let bad_cursor =
-            || Error::new(ErrorCode::InvalidArgument, "The cursor must be the `next` of an earlier answer.");
-        let cursor = filters.cursor.as_deref().filter(|it| !it.is_empty());
-        let cursor = cursor.map(|it| Run::of_cursor(it).ok_or_else(bad_cursor)).transpose()?;
-        let (finder, deadline) = (Finder::pattern(&filters.text)?, Instant::now() + timeout);
-        let look = |block: &Stored| {
-            block.look(&finder, |part| filters.within.is_none_or(|it| it.holds(part)), false)
-        };
-        self.read(|db| {
-            let (runs, mut gathered, mut next) = (Runs::new(db, filters, now)?, Gathered::default(), cursor);
-            if cursor.is_none() && filters.within.is_none() {
-                gathered.hits = search::matching_documents(db, &finder, filters, limit, now)?;
-            }
-            let mut below = cursor.unwrap_or(Run::END);
-            while gathered.hits.len() < limit && (Instant::now() < deadline || next == cursor) {
-                let batch = runs.before(below, None, BATCH)?;
-                for (run, found) in batch.iter().zip(runs.look(&batch, look)?) {
-                    // A run is taken whole, so that the next answer can go on from the one before it.
-                    if gathered.hits.len() < limit {
-                        found.into_iter().try_for_each(|(block, it)| gathered.add(db, &block, it))?;
-                        below = *run;
-                    }
-                }
-                next = Some(below);
-                if batch.is_empty() {
-                    return Ok(Hits { hits: gathered.hits, more: false, next: None });
-                }
-            }
-            let more = !runs.before(below, None, 1)?.is_empty();
-            Ok(Hits { hits: gathered.hits, more, next: more.then(|| below.cursor()) })
-        })
-    }
-
     /// The positions of the messages that have a text, whatever its case.
     pub fn positions_with(&self, id: &str, text: &str) -> Result<Vec<u32>> {
         let finder = Finder::pattern(&format!("(?i){}", regex::escape(text)))?;
@@ -206,10 +163,8 @@ fn messages_with(
             })?);
         }
     }
-    let named_batches = named.chunks(WORD_BATCH).map(|batch| (batch, true));
-    'reading: for (batch, is_named) in
-        named_batches.chain(others.chunks(WORD_BATCH).map(|batch| (batch, false)))
-    {
+    let named_batches = named.chunks(BATCH).map(|batch| (batch, true));
+    'reading: for (batch, is_named) in named_batches.chain(others.chunks(BATCH).map(|batch| (batch, false))) {
         let is_full = documents.len() + gathered.hits.len() > limit;
         if !is_named && (is_full || query.has_name()) && bytes_read.load(Relaxed) > glance {
             is_cut = true;
@@ -232,9 +187,7 @@ fn messages_with(
             found.into_iter().try_for_each(|(block, it)| gathered.add(runs.db, &block, it))?;
         }
     }
-    if !named.is_empty() {
-        gathered.hits.sort_by_key(|hit| Reverse(hit.timestamp));
-    }
+    gathered.hits.sort_by_key(|hit| Reverse(hit.timestamp));
     gathered.hits.iter_mut().for_each(|hit| hit.title_parts = highlighted(&hit.title, query));
     // An agent's own errors are in the documents too.
     gathered.hits.retain(|hit| {

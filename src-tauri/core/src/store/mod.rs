@@ -33,6 +33,7 @@ mod notes;
 mod outlines;
 mod packed;
 mod parcels;
+mod pattern_search;
 mod plans;
 mod preferences;
 mod prepared;

@@ -85,22 +85,13 @@ impl Match {
 /// A run of messages. The later one is the greater.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Run {
-    until_millis: i64,
-    id: i64,
+    pub until_millis: i64,
+    pub id: i64,
 }
 
 impl Run {
     /// Later than any that is stored.
     pub const END: Self = Self { until_millis: i64::MAX, id: 0 };
-
-    pub fn cursor(self) -> String {
-        format!("{}.{}", self.until_millis, self.id)
-    }
-
-    pub fn of_cursor(cursor: &str) -> Option<Self> {
-        let (millis, id) = cursor.split_once('.')?;
-        Some(Self { until_millis: millis.parse().ok()?, id: id.parse().ok()? })
-    }
 }
 
 /// The runs of messages that fit a search's filters.
@@ -151,6 +142,13 @@ impl<'a> Runs<'a> {
             ":most": if is_wanted { count(most) } else { 0 },
         };
         rows(self.db, &sql, values, |row| Ok(Run { until_millis: row.get(0)?, id: row.get(1)? }))
+    }
+
+    /// Whether a run that is later than `run` has a block too, as when a call was read before its result.
+    pub fn has_later(&self, run: Run, block: &Stored) -> rusqlite::Result<bool> {
+        let sql = "SELECT 1 FROM (SELECT * FROM chunks WHERE session = ?1 AND first_position <= ?2 ORDER BY first_position DESC LIMIT 256)
+                   WHERE last_position >= ?2 AND (until_millis, id) > (?3, ?4)";
+        self.db.prepare_cached(sql)?.exists((block.session, block.position, run.until_millis, run.id))
     }
 
     /// The latest first.

@@ -123,6 +123,44 @@ fn a_pattern_is_followed_by_its_cursor_and_a_bad_one_names_its_fault() {
 }
 
 #[test]
+fn pages_of_a_pattern_are_as_long_as_asked_and_have_each_message_once() {
+    let home = Home::new();
+    let (mut log, app) = (home.transcript(SESSION), home.app());
+    for number in 0..20 {
+        let call = Call::new("Bash", json!({ "command": format!("make E{number:04}") }), json!(null));
+        log.user("Go").ask(&call);
+        // Half are read before their results, and so are in two runs.
+        (number < 10).then(|| app.sync().unwrap());
+        log.answer(&call, "Made.", false);
+    }
+    let (mut cursor, mut found) = (None, Vec::new());
+    loop {
+        let page = search(&app, r"E\d{4}", SearchQuery { cursor, limit: Some(3), ..pattern() });
+        assert!(page.hits.len() <= 3 && page.more == page.next.is_some());
+        found.extend(page.hits.into_iter().map(|hit| hit.snippet));
+        cursor = page.next;
+        if cursor.is_none() {
+            break;
+        }
+    }
+    assert_eq!(found, (0..20).rev().map(|number| format!("make E{number:04}")).collect::<Vec<_>>());
+}
+
+#[test]
+fn an_old_output_of_a_session_that_was_resumed_today_is_not_the_latest_hit() {
+    let home = Home::new();
+    let mut resumed = home.transcript(SESSION);
+    resumed.user("Go").run("make", "blight old").millis += 300 * DAY_MILLIS;
+    resumed.user("Go on");
+    Transcript { millis: START + 200 * DAY_MILLIS, ..home.transcript(OTHER_SESSION) }
+        .user("Dig")
+        .run("make", "blight new");
+    for query in [SearchQuery::default(), pattern()] {
+        assert_eq!(snippets(&home.app(), "blight", SearchQuery { limit: Some(1), ..query }), ["blight new"]);
+    }
+}
+
+#[test]
 fn a_credential_in_an_output_is_not_in_the_index_and_a_forgotten_output_leaves_no_word() {
     let (home, key) = (Home::new(), "kq7".repeat(12));
     home.transcript(SESSION).user("Go").run("env", &format!("TOKEN=ghp_{key} axolotl"));
