@@ -81,6 +81,16 @@
       {/each}
     </ul>
   {/if}
+  {#if diff.files.length > 0 && diff.unclearCommands.length > 0}
+    <details>
+      <summary class="heading" title="They do not name their files, so they may have changed others too">
+        {counted(diff.unclearCommands.length, "unclear command")}
+      </summary>
+      {#each diff.unclearCommands as command (command)}
+        <p class="entry clip mono" title={command}>{command}</p>
+      {/each}
+    </details>
+  {/if}
   {#if diff.commits.length > 0}
     <h2 class="heading">{counted(diff.commits.length, "commit")}</h2>
     <ul aria-label="Commits">

@@ -41,6 +41,10 @@ fn stat(diff: &Diff) -> String {
         true => no_files(diff),
         false => table([">ADDED", ">REMOVED", "FILE", "NOTE"], diff.files.iter().map(file_row)),
     });
+    if !diff.files.is_empty() && !diff.unclear_commands.is_empty() {
+        parts
+            .push(format!("Other files may have been changed by:\n  {}", diff.unclear_commands.join("\n  ")));
+    }
     if !diff.commits.is_empty() {
         let rows = diff.commits.iter().map(|it| [it.hash.chars().take(8).collect(), it.subject.clone()]);
         parts.push(table(["COMMIT", "SUBJECT"], rows));

@@ -2,7 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::{folder::is_inside, shell_paths::is_whole, shell_steps};
+use super::{
+    folder::is_inside,
+    shell_paths::{is_pattern, is_whole},
+    shell_steps,
+};
 use crate::{
     model::*,
     sources::{BlockRow, Sources},
@@ -24,8 +28,10 @@ pub fn takes_changes_back(step: &FileStep) -> bool {
 
 /// The commands that may have changed files without naming them, each once.
 pub fn unclear_commands(deeds: &[Deed]) -> Vec<String> {
-    let is_unclear = |step: &FileStep| step.reach == Reach::Unlisted && changes_a_file(step);
-    let unclear = deeds.iter().filter(|deed| !deed.is_undone && deed.steps.iter().any(is_unclear));
+    let is_unclear =
+        |step: &FileStep| changes_a_file(step) && (step.reach == Reach::Unlisted || is_pattern(&step.path));
+    let deeds = deeds.iter().filter(|deed| deed.call.verb == Some(Verb::Run));
+    let unclear = deeds.filter(|deed| !deed.is_undone && deed.steps.iter().any(is_unclear));
     let (lines, mut seen) = (unclear.filter_map(|deed| deed.call.command()), HashSet::new());
     lines.map(|line| one_line(&line, COMMAND_CHARS)).filter(|line| seen.insert(line.clone())).collect()
 }

@@ -103,6 +103,7 @@ fn a_session_that_waits_for_a_command_which_names_no_file_says_which() {
     log.user("Tidy")
         .run("ls *.bak | xargs rm", "")
         .run("make", "")
+        .run("rm src/*.py", "")
         .run("git clean -fd", "")
         .run("git clean -fd", "");
     log.say("Done.");
@@ -110,6 +111,6 @@ fn a_session_that_waits_for_a_command_which_names_no_file_says_which() {
     let Diff { files, unclear_commands, .. } = diff(&app, None);
     assert_eq!(
         (files.len(), unclear_commands),
-        (0, vec!["ls *.bak | xargs rm".into(), "git clean -fd".into()])
+        (0, vec!["ls *.bak | xargs rm".into(), "rm src/*.py".into(), "git clean -fd".into()])
     );
 }
