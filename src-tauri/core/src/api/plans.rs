@@ -124,9 +124,9 @@ impl Yardlight {
             Some(plan) => plan,
             None => {
                 let mut copy = self.plan_at_hand(project, tag.as_deref())?;
-                let message = format!(
-                    "{machine} is out of reach. The plan is shown as it last was, and cannot be changed until that is back."
-                );
+                let cause = self.machine(machine).map_or("has been removed", |_| "is out of reach");
+                let message =
+                    format!("{machine} {cause}. The plan is shown as it last was, and cannot be changed.");
                 copy.problems.insert(0, Problem { path: copy.file.clone(), message });
                 copy.mark_sessions_unknown();
                 copy

@@ -40,11 +40,13 @@ pub(super) fn numbers_at(db: &Connection, id: &str, millis: i64) -> rusqlite::Re
 
 /// `None` if nothing is stored of the session, or its last copy was broken off.
 pub(super) fn held(db: &Connection, id: &str) -> rusqlite::Result<Option<Held>> {
-    let sql = "SELECT at_millis, (SELECT coalesce(max(position) + 1, 0) FROM blocks WHERE session = t.session) - position, updated_at
+    let sql = "SELECT at_millis, (SELECT coalesce(max(position) + 1, 0) FROM blocks WHERE session = t.session) - position, updated_at,
+                 (SELECT max(at_millis) FROM requests WHERE session = t.session)
                FROM sessions s JOIN subtasks t ON session = s.number WHERE id = ? AND stamp != ? AND updated_at NOT NULL
                ORDER BY t.number DESC LIMIT 1";
     let held = |row: &rusqlite::Row| {
-        let until_millis = super::time(row, 2)?.map_or(0, Timestamp::millis);
+        // A request may be dated by its end, which can be later than any message.
+        let until_millis = super::time(row, 2)?.map(Timestamp::millis).max(row.get(3)?).unwrap_or(0);
         Ok(Held { prompt_millis: row.get(0)?, message_count: row.get(1)?, until_millis })
     };
     Ok(rows(db, sql, (id, PARTLY_COPIED), held)?.pop())

@@ -37,7 +37,9 @@ const ENTRIES: [(Kind, &str); 3] = [
     ),
     (
         Kind::List,
-        "SELECT id, revision || problems, coalesce(place, (SELECT place FROM locations WHERE session_id = lists.session_id)),
+        // A database that is rebuilt counts its revisions again, so they alone do not tell.
+        "SELECT id, revision || problems || coalesce(folder, '') || (SELECT format('%d %d', count(*), sum(order_millis % 1000000007)) FROM facts WHERE list_id = lists.id),
+           coalesce(place, (SELECT place FROM locations WHERE session_id = lists.session_id)),
            coalesce((SELECT started_at FROM sessions WHERE id = lists.session_id), updated_at), 0 FROM (SELECT * FROM lists WHERE NOT is_forgotten) lists",
     ),
     (Kind::Plan, "SELECT id, revision || summary, id, NULL, 0 FROM (SELECT project AS id, * FROM plans WHERE summary NOT NULL)"),

@@ -10,7 +10,8 @@ use crate::{
     Result,
     machines::protocol::{Cut, RowNumbers},
     model::*,
-    sources::{BlockRow, Passage, Rows, SessionTotals, Sources, Stored, SubtaskRow},
+    sources::{BlockRow, Passage, Rows, SessionTotals, Sources, Stored, SubtaskRow, Touches},
+    text::in_project,
 };
 
 /// What is stored here of a session whose parcels have a cut.
@@ -76,6 +77,7 @@ impl Splice {
             .concat();
             self.renumber(rows);
             self.mark_resumed(rows);
+            count_file_uses(rows, stored, summary.project.as_deref().map(without_machine));
             for (index, mut row) in
                 undone.into_iter().filter_map(|index| Some((index, stored.subtask(index)?)))
             {
@@ -151,13 +153,14 @@ impl Splice {
             self.outline.files.iter().map(|it| (it.path.clone(), it.clone())).collect();
         for (path, file) in far.files {
             let later = file.subtask_indexes.iter().filter(|index| **index >= from.subtask);
-            let ours =
-                files.entry(path).or_insert_with(|| FileUse { subtask_indexes: Vec::new(), ..file.clone() });
+            // What calls did to it is counted from the calls themselves.
+            let reads = if file.subtask_indexes.is_empty() { file.reads } else { 0 };
+            let ours = files.entry(path.clone()).or_insert(FileUse { path, reads, ..FileUse::default() });
+            ours.edited_by_user |= file.edited_by_user;
             ours.subtask_indexes.extend(later.map(|index| subtask(*index)));
             ours.subtask_indexes.sort_unstable();
             ours.subtask_indexes.dedup();
             ours.position = file.position.filter(|at| *at >= from.position).map(position).or(ours.position);
-            (ours.reads, ours.edits) = (ours.reads.max(file.reads), ours.edits.max(file.edits));
         }
         *rows = Rows {
             subtasks: moved(far.subtasks, from.subtask, to.subtask, |row| {
@@ -217,10 +220,30 @@ impl Splice {
         }
         summary.updated_at = summary.updated_at.max(ours.updated_at);
         summary.thinking_count = summary.thinking_count.max(ours.thinking_count);
-        summary.message_count = sum(|it| it.message_count).max(ours.message_count);
+        let message_count =
+            if totals.about.message_count > 0 { sum(|it| it.message_count) } else { totals.row_count };
+        summary.message_count = message_count.max(ours.message_count);
         (summary.active_seconds, summary.tool_call_count) =
             (sum(|it| it.active_seconds), sum(|it| it.tool_call_count));
         (summary.subtask_count, summary.file_count) = (totals.subtask_count, count(rows.files.len()));
+    }
+}
+
+/// The far counts lack the calls that only this side has. So each call that arrives is added, in place of any that it replaces.
+fn count_file_uses(Rows { blocks, files, .. }: &mut Rows, stored: &dyn Stored, project: Option<&str>) {
+    let mut count = |row: &BlockRow, change: fn(u32, u32) -> u32| {
+        let Block::Tool { call } = &row.block else { return };
+        let has_run = !call.failed && (call.result.is_some() || row.index.is_none());
+        for (path, counts) in Touches::of(call).counts().filter(|_| has_run) {
+            let path = in_project(&path, project);
+            let file = files.entry(path.clone()).or_insert(FileUse { path, ..FileUse::default() });
+            let sums = [&mut file.reads, &mut file.edits, &mut file.lines_added, &mut file.lines_removed];
+            sums.into_iter().zip(counts).for_each(|(sum, count)| *sum = change(*sum, count));
+        }
+    };
+    for (key, row) in blocks {
+        stored.block(*key).iter().for_each(|old| count(old, u32::saturating_sub));
+        count(row, u32::saturating_add);
     }
 }
 

@@ -351,6 +351,67 @@ fn a_far_task_leads_to_its_own_subtask_after_the_far_side_has_lost_earlier_ones(
 }
 
 #[test]
+fn a_board_that_changed_while_the_far_database_was_lost_is_copied() {
+    let (here, far) = pair();
+    far.write_task("plan", "1", json!({}));
+    here.link("box", &far);
+    fs::remove_dir_all(far.data()).unwrap();
+    far.write_task("plan", "1", json!({ "status": "completed" }));
+    far.write_task("plan", "2", json!({}));
+    let mut statuses = column(&here.json(&["tasks", "list"])["tasks"], "status");
+    statuses.sort();
+    assert_eq!(statuses, ["completed", "pending"]);
+}
+
+#[test]
+fn a_copy_that_was_joined_in_the_middle_of_a_turn_goes_on_counting_costs_and_lines() {
+    let (here, far) = (Home::with(&[]), Home::with(&[]));
+    let folder = far.path().join(".local/share/opencode");
+    fs::create_dir_all(&folder).unwrap();
+    let db = rusqlite::Connection::open(folder.join("opencode.db")).unwrap();
+    db.execute_batch(
+        "CREATE TABLE session AS SELECT 'ses_1' AS id, '/work/shop' AS directory;
+         CREATE TABLE message (id, session_id, time_created, time_updated, data);
+         CREATE TABLE part (id, message_id, session_id, time_updated, data)",
+    )
+    .unwrap();
+    let edit = |minute: i64| {
+        let at = 1_767_261_600_000 + minute * 60_000;
+        let add = |id: String, message: Value, part: Value| {
+            db.execute(
+                "INSERT INTO message VALUES (?1, 'ses_1', ?2, ?2, ?3)",
+                (&id, at, message.to_string()),
+            )
+            .unwrap();
+            db.execute("INSERT INTO part VALUES (?1, ?1, 'ses_1', ?2, ?3)", (&id, at, part.to_string()))
+                .unwrap();
+        };
+        add(
+            format!("m{minute}a"),
+            json!({ "role": "user", "time": { "created": at } }),
+            json!({ "type": "text", "text": "Edit" }),
+        );
+        let input = json!({ "filePath": "/work/shop/a.txt", "oldString": "old", "newString": "new\nmore" });
+        let state = json!({ "status": "completed", "input": input, "output": "Done.", "time": { "start": at + 1, "end": at + 2 } });
+        add(
+            format!("m{minute}b"),
+            json!({ "role": "assistant", "finish": "tool-calls", "tokens": { "output": 10 }, "time": { "created": at + 1, "completed": at + 9 } }),
+            json!({ "type": "tool", "tool": "edit", "callID": format!("c{minute}"), "state": state }),
+        );
+    };
+    (1..=2).for_each(edit);
+    here.link("box", &far);
+    db.execute("DELETE FROM message WHERE id GLOB 'm2*'", []).unwrap();
+    fs::remove_dir_all(far.data()).unwrap();
+    for minute in 3..=5 {
+        edit(minute);
+        assert_eq!(here.output_tokens(), 10 * minute as u64);
+    }
+    let file = Server::start(&here, None).get("/history/tasks/box::ses_1").1["files"][0].take();
+    assert_eq!(json!([file["path"], file["edits"], file["linesAdded"]]), json!(["a.txt", 5, 10]));
+}
+
+#[test]
 fn a_far_repair_that_loses_messages_takes_none_from_the_copy() {
     let (here, far) = pair();
     far.turn(2, "/work/shop", "Now the tax", "Taxed at last.");

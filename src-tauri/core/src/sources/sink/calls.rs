@@ -22,6 +22,12 @@ impl Touches {
         });
         Self { action: Action::of(call), read: call.files_read.clone(), edited: edited.collect() }
     }
+
+    /// Each file with its reads, its edits, and its lines added and removed.
+    pub fn counts(self) -> impl Iterator<Item = (String, [u32; 4])> {
+        let edited = self.edited.into_iter().map(|(path, added, removed)| (path, [0, 1, added, removed]));
+        self.read.into_iter().map(|path| (path, [1, 0, 0, 0])).chain(edited)
+    }
 }
 
 impl Sink<'_> {
