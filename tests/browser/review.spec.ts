@@ -177,6 +177,21 @@ test("on a hunk, c begins a comment and Enter opens the message behind it", asyn
   await expect(page.getByRole("list", { name: "Messages" })).toBeVisible();
 });
 
+test("a review names the commands that do not say which files they changed", async ({
+  page,
+  home,
+  serve,
+}) => {
+  const claude = new Claude(home).prompt("Tidy up").run("ls *.bak | xargs rm", "").say("Done.");
+  const { url } = await serve();
+  await page.goto(`${url}#/session/${SESSION}/files`);
+  await expect(page.getByText("No change is known")).toBeVisible();
+  await expect(page.getByText("ls *.bak | xargs rm")).toBeVisible();
+  claude.prompt("Add notes").write("NOTES.md", "# Notes\n").say("Done.");
+  await page.getByText("1 unclear command").click();
+  await expect(page.getByText("ls *.bak | xargs rm")).toBeVisible();
+});
+
 test("a hand-off offers another agent than the one that is stuck", async ({ page, home, serve }) => {
   mending(home);
   await serve();

@@ -87,7 +87,7 @@
         {counted(diff.unclearCommands.length, "unclear command")}
       </summary>
       {#each diff.unclearCommands as command (command)}
-        <p class="entry clip mono" title={command}>{command}</p>
+        <p class="entry clip" title={command}><code>{command}</code></p>
       {/each}
     </details>
   {/if}
