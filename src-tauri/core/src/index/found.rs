@@ -92,11 +92,11 @@ impl Disk {
             }
         }
         let stored = known.stamp.as_deref().or(known.forgotten_stamp.as_deref()).unwrap_or_default();
-        let (mark, mut namesakes) = (mark_of(&copies), Vec::new());
-        if stored.contains(&mark) {
-            // No copy has changed, so none is opened to choose among them again.
-            copies.sort_by_key(|(stamp, location)| (location.part, !stored.contains(&stamp.text)));
-        } else {
+        let was_read = |location: &Location| stored.contains(&format!("{} ", location.place.display()));
+        copies.sort_by_key(|(_, location)| (location.part, !was_read(location)));
+        let mut namesakes = Vec::new();
+        // The copy that was read stays, whatever becomes of it, until one of the others changes.
+        if mark_of_unread(&copies).is_some_and(|mark| !stored.contains(&mark)) {
             copies.sort_by_cached_key(|(stamp, location)| self.rank(location, stamp));
             namesakes = self.namesakes(copies.iter().map(|(_, location)| location));
             let forgotten = known.forgotten_stamp.as_deref().unwrap_or_default();
@@ -104,6 +104,7 @@ impl Disk {
                 (!forgotten.starts_with(&*it.place.to_string_lossy()), beginning.clone())
             });
         }
+        let mark = mark_of_unread(&copies);
         copies.dedup_by_key(|(_, location)| location.part);
         let (stamps, locations): (Vec<_>, Vec<_>) = copies.into_iter().unzip();
         let mut stamp = Stamp::joined(stamps);
@@ -115,7 +116,7 @@ impl Disk {
         let is_forgotten = known.stamp.is_none()
             && (known.forgotten_until >= Some(stamp.modified_millis)
                 || known.forgotten_stamp.as_ref().is_some_and(|it| it.starts_with(&stamp.text)));
-        stamp.text += &mark;
+        stamp.text.extend(mark);
         if let Some(stored) = known.stamp.as_deref().filter(|_| !locations.is_empty()) {
             stamp.text += &awaited::current_suffix(stored);
         }
@@ -137,10 +138,9 @@ impl Disk {
     }
 }
 
-/// The part of a session's stamp that differs when any of its copies has changed. Empty if it has only one.
-fn mark_of(copies: &[(Stamp, Location)]) -> String {
-    if copies.len() < 2 {
-        return String::new();
-    }
-    format!(" of {:x}", hash_of(&copies.iter().map(|(stamp, _)| &stamp.text).collect::<BTreeSet<_>>()))
+/// The end of a session's stamp, for the copies that follow the first of each part. `None` if there are no such.
+fn mark_of_unread(copies: &[(Stamp, Location)]) -> Option<String> {
+    let parts = copies.chunk_by(|(_, one), (_, other)| one.part == other.part);
+    let unread: BTreeSet<_> = parts.flat_map(|part| &part[1..]).map(|(stamp, _)| &stamp.text).collect();
+    (!unread.is_empty()).then(|| format!(" over {:x}", hash_of(&unread)))
 }

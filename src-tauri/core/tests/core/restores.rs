@@ -130,6 +130,18 @@ fn of_two_copies_the_one_with_the_latest_work_is_read_though_it_is_shorter_or_wa
 }
 
 #[test]
+fn a_restore_is_seen_though_it_leaves_less_than_an_old_copy_has() {
+    let home = Home::new();
+    let (app, folder, mut task) = (home.app(), home.task_folder(SESSION), ClineTask::started("Dig"));
+    let checkpoint = task.complete().lengths();
+    task.follow_up("Sow").complete().save(&home.at(&CLINE_TASKS.replace("Code", "Cursor")).join(SESSION));
+    task.follow_up("Water").complete().save(&folder);
+    app.sync().unwrap();
+    task.restore(checkpoint).save(&folder);
+    assert_eq!(outline(&app), ["Dig: Completed 20", "Sow: Undone 20", "Water: Undone 20"]);
+}
+
+#[test]
 fn a_copy_that_is_cut_empty_or_only_reopened_never_stands_in_for_a_whole_one() {
     let mut task = ClineTask::started("Dig");
     let log = json!(task.complete().follow_up("Sow").complete().log).to_string();
