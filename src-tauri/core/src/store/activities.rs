@@ -90,7 +90,8 @@ impl Store {
     }
 
     pub fn signals(&self, now: Timestamp) -> Result<Vec<Signal>> {
-        let sql = "SELECT session_id, project, pulse, agent FROM signals WHERE at_millis > ?";
+        let sql =
+            "SELECT session_id, project, pulse, agent FROM signals WHERE at_millis > ? ORDER BY at_millis";
         let signal = |row: &rusqlite::Row| {
             let (session_id, project, agent) = (row.get(0)?, row.get(1)?, row.get::<_, String>(3)?.into());
             Ok(from_json(row, 2).ok().map(|activity| Signal { session_id, agent, project, activity }))
@@ -107,8 +108,10 @@ impl Store {
             return Ok(());
         }
         let masker = self.masker()?;
+        let meant = |it: &Signal| self.session_meant(&it.session_id, &it.agent, it.project.as_deref());
+        let ids = signals.iter().map(meant).collect::<Result<Vec<_>>>()?;
         self.write(|db, _| {
-            for Signal { session_id, agent, project, activity } in signals {
+            for (session_id, Signal { agent, project, activity, .. }) in ids.iter().zip(signals) {
                 db.prepare_cached(
                     "INSERT INTO signals VALUES (?1, ?2, ?3, ?4, ?7) ON CONFLICT DO UPDATE SET at_millis = ?2, project = ?3, pulse = ?4
                      WHERE ?2 >= at_millis + iif(?5 AND pulse -> '$.sign.Asks' NOT NULL, ?6, 0)",

@@ -368,11 +368,16 @@ fn a_process_and_its_hooks_belong_to_the_transcript_of_their_folder_where_two_ha
     first.extra["cwd"] = "/work/other".into();
     first.user("Apples").say("Done.");
     let asking = json!({ "tool_name": "Bash", "tool_input": { "command": "make" } });
-    home.event("PermissionRequest", START + 2 * MINUTE, asking);
+    home.event("PermissionRequest", START + 2 * MINUTE, asking.clone());
     home.timed_app().sync().unwrap();
     let file = home.at(&format!(".claude/projects/-second/{SESSION}.jsonl"));
     Transcript { millis: START + MINUTE, ..Transcript::at(file) }.user("Pears");
     let needs_you = |id: &str| verdict(&home, id, 2 * MINUTE + SECOND).starts_with("NeedsYou");
+    assert_eq!([needs_you(SESSION), needs_you(&second)], [false, true]);
+    home.event("PermissionRequest", START + 2 * MINUTE, asking);
+    home.send_to_hook(
+        &json!({ "hook_event_name": "UserPromptSubmit", "session_id": SESSION, "cwd": "/work/other" }),
+    );
     assert_eq!([needs_you(SESSION), needs_you(&second)], [false, true]);
 
     let running =

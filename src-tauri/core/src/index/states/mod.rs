@@ -52,6 +52,7 @@ impl Index {
     pub fn standings(&self) -> Result<Vec<Standing>> {
         let now = (self.env.clock)();
         let (mut roster, mut signals) = (self.roster()?, self.store.signals(now)?);
+        // A hook can come before its session has been read.
         for Signal { session_id, agent, project, .. } in &mut signals {
             *session_id = self.store.session_meant(session_id, agent, project.as_deref())?;
         }
