@@ -237,6 +237,7 @@ impl Tools {
             };
             let reply = json!({
                 "branch": diff.branch,
+                "unclearCommandCount": diff.unclear_commands.len(),
                 "unclearCommands": diff.unclear_commands.iter().take(5).map(|it| &**it).collect::<Value>(),
                 "commitCount": diff.commits.len(),
                 "commits": diff.commits[diff.commits.len().saturating_sub(12)..].iter().map(commit).collect::<Value>(),

@@ -20,13 +20,7 @@ impl Yardlight {
             return index.store.search(&query, limit, self.time());
         }
         let timeout = if query.cursor.is_some() { SLICE } else { LONGEST_RUN };
-        let mut found = index.store.search_by_pattern(&query, limit, timeout, self.time())?;
-        // Tasks and notes come on the first page alone, which has one past the limit if there are more.
-        if query.cursor.is_none() && found.hits.len() > limit {
-            found.hits.truncate(limit);
-            (found.more, found.next) = (true, None);
-        }
-        Ok(found)
+        index.store.search_by_pattern(&query, limit, timeout, self.time())
     }
 
     /// The positions of a session's messages that have a text, whatever its case.

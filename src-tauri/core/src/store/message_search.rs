@@ -163,6 +163,8 @@ fn messages_with(
             })?);
         }
     }
+    // The time of the earliest hit, once the page is full.
+    let mut oldest = None;
     let named_batches = named.chunks(BATCH).map(|batch| (batch, true));
     'reading: for (batch, is_named) in named_batches.chain(others.chunks(BATCH).map(|batch| (batch, false))) {
         let is_full = documents.len() + gathered.hits.len() > limit;
@@ -179,8 +181,13 @@ fn messages_with(
             let json = block.json_for(needed.unwrap_or(&finder), false)?;
             Match::in_json(&json, &finder, is_wanted, false)
         };
-        for found in runs.look(batch, look)? {
-            if good(documents) + good(&gathered.hits) > limit {
+        for (run, found) in batch.iter().zip(runs.look(batch, look)?) {
+            if oldest.is_none() && good(documents) + good(&gathered.hits) > limit {
+                oldest =
+                    gathered.hits.iter().map(|hit| hit.timestamp.map_or(i64::MAX, Timestamp::millis)).min();
+            }
+            // A session that ran beside the others may still have later hits.
+            if oldest.is_some_and(|millis| run.until_millis <= millis) {
                 is_cut = true;
                 break 'reading;
             }

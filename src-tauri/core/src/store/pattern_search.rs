@@ -1,9 +1,6 @@
 //! Reads every message for a pattern, the latest first and a page at a time.
 
-use std::{
-    cmp::Reverse,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use super::{
     Store,
@@ -24,7 +21,13 @@ struct Cursor {
 }
 
 impl Cursor {
-    const START: Self = Self { run: Run::END, position: 0 };
+    const START: Self = Self::at_document(i64::MAX);
+    const AFTER_DOCUMENTS: Self = Self::at_document(i64::MIN);
+
+    /// Tasks and notes come first, and so count as later than any run.
+    const fn at_document(id: i64) -> Self {
+        Self { run: Run { id, ..Run::END }, position: 0 }
+    }
 
     fn text(self) -> String {
         format!("{}.{}.{}", self.run.until_millis, self.run.id, self.position)
@@ -52,15 +55,21 @@ impl Store {
         let start = given.map_or(Some(Cursor::START), Cursor::parse).ok_or_else(refusal)?;
         let (finder, deadline) = (Finder::pattern(&filters.text)?, Instant::now() + timeout);
         self.read(|db| {
-            let mut hits = match (given, filters.within) {
-                (None, None) => search::matching_documents(db, &finder, filters, limit, now)?,
+            let mut documents = match filters.within {
+                None if start > Cursor::AFTER_DOCUMENTS => {
+                    search::matching_documents(db, &finder, filters, (start.run.id, limit), now)?
+                }
                 _ => Vec::new(),
             };
-            let (runs, room) = (Runs::new(db, filters, now)?, limit.saturating_sub(hits.len()));
             let mut gathered = Gathered::default();
-            let next = gather(&runs, &finder, start, room, deadline, &mut gathered)?;
-            gathered.hits.sort_by_key(|hit| Reverse(hit.timestamp));
-            hits.append(&mut gathered.hits);
+            let next = match limit.checked_sub(documents.len()) {
+                Some(room) => {
+                    let runs = Runs::new(db, filters, now)?;
+                    gather(&runs, &finder, start.min(Cursor::AFTER_DOCUMENTS), room, deadline, &mut gathered)?
+                }
+                None => documents.pop().map(|(id, _)| Cursor::at_document(id + 1)),
+            };
+            let hits = documents.into_iter().map(|(_, hit)| hit).chain(gathered.hits).collect();
             Ok(Hits { hits, more: next.is_some(), next: next.map(Cursor::text) })
         })
     }
@@ -90,7 +99,7 @@ fn gather(
         for (&run, found) in batch.iter().zip(runs.look(&batch, look)?) {
             for (block, found) in found {
                 let here = Cursor { run, position: block.position };
-                if here >= done || (start != Cursor::START && runs.has_later(run, &block)?) {
+                if here >= done || (start < Cursor::AFTER_DOCUMENTS && runs.has_later(run, &block)?) {
                     continue;
                 }
                 if gathered.hits.len() >= limit {

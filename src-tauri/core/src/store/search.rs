@@ -53,11 +53,14 @@ pub(super) fn documents(
     // Those with the words in a row come first, and then those with the whole words. Either may fill the page.
     let whole =
         query.whole_words_expression().map(|it| matches(Some(it), BM25)).transpose()?.unwrap_or_default();
-    let mut in_a_row =
-        query.phrase_expression().map(|it| matches(Some(it), "0")).transpose()?.unwrap_or_default();
-    // To score a phrase, FTS5 would look for it a second time, so its words' ranks serve.
-    let ranks: HashMap<_, _> = whole.iter().zip(0..).collect();
-    in_a_row.sort_by_key(|id| ranks.get(id).copied().unwrap_or(RANKED));
+    // To score a phrase, FTS5 looks for it a second time. Where its words are very common, their own ranks serve.
+    let are_common = whole.len() == RANKED;
+    let phrase = query.phrase_expression().map(|it| matches(Some(it), if are_common { "0" } else { BM25 }));
+    let mut in_a_row = phrase.transpose()?.unwrap_or_default();
+    if are_common {
+        let ranks: HashMap<_, _> = whole.iter().zip(0..).collect();
+        in_a_row.sort_by_key(|id| ranks.get(id).copied().unwrap_or(RANKED));
+    }
     if !(add(in_a_row)? || add(whole)?) {
         add(matches(query.expression(), BM25)?)?;
     }
@@ -97,28 +100,29 @@ fn add_hits(
     Ok(())
 }
 
-/// The tasks and notes that a pattern matches, and what is kept of sessions that have no messages. The latest first.
+/// The tasks and notes that a pattern matches, and what is kept of sessions that have no messages. The latest first,
+/// each with its id, from below one on. One past the limit says that there are more.
 pub(super) fn matching_documents(
     db: &Connection,
     finder: &Finder,
     filters: &SearchQuery,
-    limit: usize,
+    (below, limit): (i64, usize),
     now: Timestamp,
-) -> rusqlite::Result<Vec<Hit>> {
+) -> rusqlite::Result<Vec<(i64, Hit)>> {
     let (mut conditions, values) = conditions(db, filters, now)?;
     conditions
         .push("(d.source != 'session' OR NOT EXISTS (SELECT 1 FROM blocks WHERE session = s.number))".into());
     let sql = format!(
-        "SELECT d.id FROM documents d {OWNERS} WHERE {} ORDER BY d.id DESC",
+        "SELECT d.id FROM documents d {OWNERS} WHERE {} AND d.id < ? ORDER BY d.id DESC",
         conditions.join(" AND ")
     );
     let found = |text: &str| finder.best_in(&[(Within::Answer, text)]).map(|found| found.pieces);
     let whole = |text: &str| vec![Piece { text: one_line(text, 200), matched: false }];
     let mut hits = Vec::new();
-    for id in rows(db, &sql, params_from_iter(values), |row| row.get(0))? {
+    for id in rows(db, &sql, params_from_iter(values.into_iter().chain([below.into()])), |row| row.get(0))? {
         if hits.len() <= limit && found(&text_of(db, id)?).is_some() {
             let parts = |text: &str| found(text).unwrap_or_else(|| whole(text));
-            hits.push(Hit { exact_phrase: true, ..hit(db, id, &parts, &parts)? });
+            hits.push((id, Hit { exact_phrase: true, ..hit(db, id, &parts, &parts)? }));
         }
     }
     Ok(hits)

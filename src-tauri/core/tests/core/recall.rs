@@ -107,14 +107,21 @@ fn a_pattern_is_followed_by_its_cursor_and_a_bad_one_names_its_fault() {
         log.user("Go").run("make", &format!("said \"E{number:04}\"\tat C:\\é"));
         app.sync().unwrap();
     }
-    home.write_task("shared", "3", json!({ "description": "said \"E9999\"\tat C:\\é" }), START);
+    for id in 1..=7 {
+        home.write_task(
+            "shared",
+            &id.to_string(),
+            json!({ "description": "said \"E9999\"\tat C:\\é" }),
+            START,
+        );
+    }
     let (mut cursor, mut count) = (Some(String::new()), 0);
     while cursor.is_some() {
         let page =
             search(&app, r#""E\d{4}"\tat C:\\é$"#, SearchQuery { cursor, limit: Some(5), ..pattern() });
         (cursor, count) = (page.next, count + page.hits.len());
     }
-    assert_eq!(count, 13);
+    assert_eq!(count, 19);
     assert_eq!([r"e\d{4}", r"(?i)e0011"].map(|text| snippets(&app, text, pattern()).len()), [0, 1]);
 
     let fault = |text: &str| app.search(SearchQuery { text: text.into(), ..pattern() }).unwrap_err().message;
@@ -158,6 +165,33 @@ fn an_old_output_of_a_session_that_was_resumed_today_is_not_the_latest_hit() {
     for query in [SearchQuery::default(), pattern()] {
         assert_eq!(snippets(&home.app(), "blight", SearchQuery { limit: Some(1), ..query }), ["blight new"]);
     }
+}
+
+#[test]
+fn the_hits_of_sessions_that_ran_side_by_side_begin_alike_whatever_the_limit() {
+    let home = Home::new();
+    for (id, name) in [(SESSION, "a"), (OTHER_SESSION, "b")] {
+        let mut log = Transcript { millis: START + i64::from(name == "b"), ..home.transcript(id) };
+        (0..6).fold(log.user("Go"), |log, number| log.run("make", &format!("boom {name}{number}")));
+    }
+    let app = home.app();
+    let first = |limit, query| snippets(&app, "boom", SearchQuery { limit: Some(limit), ..query });
+    assert_eq!(first(3, SearchQuery::default()), ["boom b5", "boom a5", "boom b4"]);
+    for query in [SearchQuery::default(), pattern()] {
+        assert_eq!(first(5, query.clone()), first(12, query)[..5]);
+    }
+}
+
+#[test]
+fn a_phrase_whose_last_word_is_unfinished_is_ranked_too() {
+    let home = Home::new();
+    let mut log = home.transcript(SESSION);
+    log.user("database migration")
+        .say("Done.")
+        .user("Go on")
+        .say(&format!("{} database migration", noise(1, 80)));
+    let best = search(&home.app(), "database migrat", SearchQuery::default()).hits.remove(0);
+    assert_eq!(best.found_in, Some(Within::Prompt));
 }
 
 #[test]
