@@ -4,6 +4,7 @@ mod acting;
 mod copying;
 mod faults;
 mod forgetting;
+mod rebuilding;
 mod sharing;
 #[cfg(target_os = "linux")]
 mod ssh;
