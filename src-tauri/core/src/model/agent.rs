@@ -26,6 +26,15 @@ impl From<String> for Agent {
     }
 }
 
+/// Which prompts can leave an agent's files when they are undone. Such a prompt that its files lack is taken for undone.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Erasing {
+    Never,
+    /// Files that lack the first prompt were deleted and begun again.
+    AfterTheFirst,
+    AnyPrompt,
+}
+
 /// What the rest of Yardlight needs to know of an agent.
 #[derive(Debug, Clone, Serialize, Type, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -45,9 +54,8 @@ pub struct AgentInfo {
     /// Whether `subtasks` has the prompts that were undone in their places, and not in a list of their own.
     #[serde(skip)]
     pub lists_undone_in_place: bool,
-    /// Whether a prompt that is undone can leave its files, so that one which they lack is taken for undone.
     #[serde(skip)]
-    pub erases_undone: bool,
+    pub erases_undone: Erasing,
     /// The command that starts it with a prompt, which follows after a space, or at once after `=`.
     #[serde(skip)]
     pub start_words: Option<&'static str>,
@@ -65,14 +73,14 @@ impl AgentInfo {
             checklist_argument: None,
             lists_every_session: false,
             lists_undone_in_place: false,
-            erases_undone: false,
+            erases_undone: Erasing::Never,
             start_words: None,
             guesses_editor: false,
         }
     }
 
     pub const fn erasing_undone(mut self) -> Self {
-        self.erases_undone = true;
+        self.erases_undone = Erasing::AnyPrompt;
         self
     }
 

@@ -21,7 +21,7 @@ pub struct Splice {
     to: RowNumbers,
     /// Set if far work goes on from before the cut, and the last subtask here is undone. That work then gets a subtask of its own.
     resumed_at: Option<Timestamp>,
-    erases_undone: bool,
+    erases_undone: Erasing,
     summary: SessionSummary,
     outline: Outline,
 }
@@ -38,7 +38,8 @@ impl Store {
             RowNumbers { subtask: cut.numbers.subtask.saturating_sub(is_resumed.into()), ..cut.numbers };
         let resumed_at = Timestamp::from_millis(cut.millis).filter(|_| is_resumed);
         Ok(self.summary(id)?.map(|summary| {
-            let erases_undone = sources.info(&summary.agent).is_some_and(|info| info.erases_undone);
+            let erases_undone =
+                sources.info(&summary.agent).map_or(Erasing::Never, |info| info.erases_undone);
             Splice { from, to, resumed_at, erases_undone, summary, outline }
         }))
     }
@@ -99,16 +100,23 @@ impl Splice {
         ours.map(|it| it.subtask_index).collect()
     }
 
-    /// The prompts that only this side has, after one that both have. Any before that are of files which have gone.
+    /// The prompts that only this side has, and that their agent may have erased.
     fn erased_unseen(&self, rows: &Rows) -> Vec<u32> {
-        let far: BTreeSet<_> = rows.subtasks.values().map(|row| row.entry.timestamp).collect();
         // A later parcel has only the subtasks that have changed.
         let has_all = rows.subtasks.range(..self.from.subtask).count() == self.from.subtask as usize;
+        if self.erases_undone == Erasing::Never || !has_all {
+            return Vec::new();
+        }
+        let far: BTreeSet<_> = rows.subtasks.values().map(|row| row.entry.timestamp).collect();
         let is_lacking = |entry: &&SubtaskEntry| !far.contains(&entry.timestamp);
-        let ours = self.outline.subtasks.iter().take(self.to.subtask as usize).skip_while(is_lacking);
-        let erased =
-            ours.filter(is_lacking).filter(|entry| self.erases_undone && has_all && !entry.approximate);
-        erased.map(|entry| entry.subtask_index).collect()
+        let ours = self.outline.subtasks.iter().take(self.to.subtask as usize);
+        let erasable =
+            ours.skip_while(|entry| self.erases_undone == Erasing::AfterTheFirst && is_lacking(entry));
+        erasable
+            .filter(is_lacking)
+            .filter(|entry| !entry.approximate)
+            .map(|entry| entry.subtask_index)
+            .collect()
     }
 
     /// A restore that the far side did not see happen has left only a sum. What is counted here already is taken

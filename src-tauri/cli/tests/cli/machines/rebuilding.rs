@@ -146,6 +146,15 @@ fn a_prompt_that_was_erased_while_the_far_database_was_lost_is_undone_here() {
             (count, 7 + 7 * count as u64)
         );
     }
+
+    fs::remove_dir_all(far.data()).unwrap();
+    save(&[(5, "Begin again")]);
+    let listed = here.json(&["subtasks", &far_id(2)]);
+    assert_eq!(column(&listed["undone"], "prompt"), ["Dig", "Sow walnuts", "Sow beans", "Water"]);
+    assert_eq!(
+        (column(&listed["subtasks"], "prompt"), here.output_tokens()),
+        (vec!["Begin again".into()], 35)
+    );
 }
 
 #[test]

@@ -36,7 +36,7 @@ static AGENTS: [AgentInfo; 1] = [AgentInfo {
     checklist_name: "Tasks",
     checklist_argument: None,
     lists_every_session: false,
-    erases_undone: false,
+    erases_undone: Erasing::Never,
     lists_undone_in_place: true,
     start_words: Some("claude"),
     guesses_editor: true,

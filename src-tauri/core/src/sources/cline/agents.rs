@@ -1,6 +1,6 @@
 //! The three agents that write these files.
 
-use crate::model::{Agent, AgentInfo};
+use crate::model::{Agent, AgentInfo, Erasing};
 
 pub const CLINE: Agent = Agent::new("cline");
 pub const ROO: Agent = Agent::new("roo");
@@ -19,7 +19,7 @@ const fn info(id: Agent, label: &'static str) -> AgentInfo {
         checklist_argument: Some("task_progress"),
         lists_every_session: true,
         lists_undone_in_place: false,
-        erases_undone: true,
+        erases_undone: Erasing::AfterTheFirst,
         start_words: None,
         guesses_editor: false,
     }
